@@ -30,7 +30,7 @@ def _is_pdf(data: bytes, _name: str) -> bool:
 
 def _is_html(data: bytes, name: str) -> bool:
     opening = decode(data[:4096]).content.lower()
-    prolog = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
+    prolog = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*-->)*"
     if re.match(prolog + r"<(?:!doctype\s+html|html|head|body|title|meta)\b", opening, re.DOTALL):
         return True
     return name.lower().endswith(_HTML_SUFFIXES) and bool(re.search("<[a-z!]", opening))

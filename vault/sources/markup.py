@@ -8,7 +8,7 @@ from unicodedata import normalize
 PAGE_MARKER = re.compile(r"^<!-- page (\d{1,7}) -->$\n?", re.MULTILINE)
 MARGIN_START = "<!-- margin -->"
 MARGIN_END = "<!-- /margin -->"
-MARGIN = rf"{MARGIN_START}[^<]*+(?:<(?!!--)[^<]*+)*+{MARGIN_END}"
+MARGIN = rf"{MARGIN_START}[^<]*+(?:<(?!!--)[^<]*+)*{MARGIN_END}"
 UNREAD = "<!-- no readable text on this page: a scan, a picture or a blank -->"
 MARKER = re.compile("|".join((PAGE_MARKER.pattern, MARGIN_START, MARGIN_END, UNREAD)), re.MULTILINE)
 
@@ -19,7 +19,7 @@ _CONTROLS = re.compile(
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
 # Each is broken by a backslash, which Markdown does not show and a quote does not need.
 _OUR_SYNTAX = re.compile(r"(?<=\[)(?=\[)|(?<=<)(?=!--)")
-_ACTIVE_SYNTAX = re.compile(r"(?<!\\)((?:\\\\)*+)(<(?=[A-Za-z/?])|(?<=!)\[|(?<=%)%)")
+_ACTIVE_SYNTAX = re.compile(r"(?<!\\)((?:\\\\)*)(<(?=[A-Za-z/?])|(?<=!)\[|(?<=%)%)")
 
 
 class Sheet(NamedTuple):

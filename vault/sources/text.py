@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vault.sources.markup import MARKER, PAGE_MARKER
 from vault.text import decode, digest, with_newlines
 
-_FRONT_MATTER = re.compile(r"---\n((?:[a-z0-9_]+: .*\n)++)---\n")
+_FRONT_MATTER = re.compile(r"---\n((?:[a-z0-9_]+: .*\n)+)---\n")
 
 
 class Provenance(NamedTuple):

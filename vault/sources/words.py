@@ -23,7 +23,7 @@ _KINDS = {
 }
 # These run over a text's kinds, one character for each of the text's own:
 # a letter, 0 digit, c unspaced script, $ symbol, * emphasis, ~ invisible.
-_TOKEN = re.compile(r"(?:(?<![a0c.*-])\**+-)?(?:(?<![a0c.])\.)?0++(?:[.,]0++)*+|a++|c++|\$")
+_TOKEN = re.compile(r"(?:(?<![a0c.*-])\**+-)?(?:(?<![a0c.])\.)?0++(?:[.,]0++)*|a++|c++|\$")
 _JOINING_GAP = re.compile(r"[*~]++|[*]*+[-~][* ]*+\n[\s*]*+|- ")
 _CONTRACTION = re.compile(r"(?<=[nN])['’ʼ][tT]\b")
 # Between digits these are part of the number. Elsewhere they end a clause.
