@@ -6,11 +6,29 @@ from checks.engine.gate import gate
 from checks.engine.model import errors
 from vault.catalogue import generated_files, generated_paths
 from vault.files import is_read_only
+from vault.pages.escape import as_text
+from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.snapshots import committed
+from vault.text import one_line
 
 if TYPE_CHECKING:
     from actions.change import Change
+
+MAX_LOG_ENTRY = 300
+
+
+def log_entry(entry: str, words: str = "") -> str:
+    """A line of log.md: `entry` is our own Markdown, and `words` are a user's, which stay text."""
+    # Masking comes first, since a backslash in a secret would disguise it.
+    entry, words = one_line(mask(entry)), one_line(mask(words))
+    if len(entry) > MAX_LOG_ENTRY:
+        # The cut may fall in a code span, and set free what it holds.
+        return as_text(entry[:MAX_LOG_ENTRY])
+    # A comment left open would hide every later line.
+    entry = entry.replace("<!--", "&lt;!--").replace("%%", "%")
+    room = max(0, MAX_LOG_ENTRY - len(entry) - 1)
+    return f"{entry} {as_text(words[:room])}".strip()
 
 
 def regenerate(change: "Change") -> None:
