@@ -17,8 +17,15 @@ class Scope:
     `paths` are the files to check: by default, those that differ. Lint gives `now.files`.
     """
 
-    def __init__(self, now: Snapshot, before: Snapshot, paths: Iterable[str] | None = None) -> None:
+    def __init__(
+        self,
+        now: Snapshot,
+        before: Snapshot,
+        paths: Iterable[str] | None = None,
+        merged: Snapshot | None = None,
+    ) -> None:
         self.now, self.before = now, before
+        self.merged = merged  # in a merge, the other side
         self.is_lint = paths is now.files
         self.changed = frozenset(now.differences(before))  # added, edited or removed
         self.removed = sorted(path for path in self.changed if path not in now.files)
