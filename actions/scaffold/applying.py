@@ -9,7 +9,7 @@ from pathlib import Path
 from actions.scaffold.manifest import MANIFEST_FILE
 from actions.scaffold.release import Release
 from actions.scaffold.swap import swap_in
-from actions.scaffold.upgrade import Plan
+from actions.scaffold.upgrade import NOT_CODE, Plan
 from vault.errors import LoreError
 from vault.files import write_atomic
 from vault.layout import CODE_FOLDER
@@ -40,6 +40,17 @@ def finish_with_new_code(wiki: Wiki) -> None:
     if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode:
         hint = "Put right what is reported above, and run `lore upgrade --apply` again."
         raise LoreError("The new code is in place, but the upgrade is not finished.", hint)
+
+
+def remove_emptied_folders(root: Path) -> None:
+    """Remove each folder in .lore/ that holds nothing but Python's caches.
+
+    Copier and git leave one behind when its code has moved, and Python would still import it, as
+    an empty package.
+    """
+    for folder, _, _ in os.walk(root / CODE_FOLDER, topdown=False):
+        if Path(folder).name not in NOT_CODE and set(os.listdir(folder)) <= NOT_CODE:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _replace_code(root: Path, code: Release) -> None:

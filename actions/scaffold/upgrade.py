@@ -18,7 +18,7 @@ from vault.git import git_line
 from vault.layout import CODE_FOLDER
 from vault.wiki import Wiki
 
-_NOT_CODE = frozenset({"__pycache__", ".DS_Store"})
+NOT_CODE = frozenset({"__pycache__", ".DS_Store"})
 _UNATTENDED_SECONDS = 60
 _WORKFLOW = ".github/workflows/checks.yml"
 
@@ -139,7 +139,7 @@ def _update_shared(
 
 def _present_code(root: Path) -> Release:
     folder = root / CODE_FOLDER
-    return read_tree(folder, CODE_FOLDER, _NOT_CODE) if folder.is_dir() else {}
+    return read_tree(folder, CODE_FOLDER, NOT_CODE) if folder.is_dir() else {}
 
 
 def _differs(one: Release, other: Release, path: str) -> bool:

@@ -26,6 +26,7 @@ class Step(NamedTuple):
     diagnose: Callable[[Receipt], Iterable[Diagnosis]]
     agent: str = ""  # empty when every agent needs it
     follows_wiki: bool = False  # applied again after each commit and pull
+    follows_code: bool = False  # the same, and straight after an upgrade: it is made from .lore/
 
 
 def run_it(wiki: Wiki, arguments: str) -> str:

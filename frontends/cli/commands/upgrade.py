@@ -70,6 +70,7 @@ def _run_step(wiki: Wiki, step: str, address: str) -> int:
     from actions.scaffold.migration import migrate
     from actions.scaffold.source import fetched
     from hooks.git.install import refresh
+    from hooks.install.refresh import refresh_skills
 
     if step == "guard":
         upgrade.refuse_edits(upgrade.edited_code(wiki.root))
@@ -78,6 +79,9 @@ def _run_step(wiki: Wiki, step: str, address: str) -> int:
         with fetched(address) as source:
             plan = upgrade.plan_upgrade(wiki, source, by_copier=True)
         _mention_copies(plan, applying.apply_upgrade(wiki, plan))
+    applying.remove_emptied_folders(wiki.root)
+    for line in refresh_skills(wiki):
+        warn(line)
     if checklist := migrate(wiki):
         say(f"The schema version rose. {checklist} lists what each page now lacks.")
     refresh(wiki)

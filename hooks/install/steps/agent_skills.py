@@ -17,6 +17,7 @@ from hooks.install.model import Diagnosis, Step, run_it, verdict
 from hooks.install.receipt import Receipt
 from vault.files import read_optional, write_atomic
 from vault.text import decode, digest, with_newlines
+from vault.wiki import Wiki
 
 _SEAL = b"\n<!-- Written by `lore install`. Once edited, it is no longer updated. sha256=%s -->\n"
 _HOW_TO_RUN = """
@@ -29,6 +30,11 @@ _ONLY_FOR_CLAUDE = {
     r"\$ARGUMENTS": "(see the user's message)",
     r"/lore:": "lore-",
 }
+
+
+def skill_files(wiki: Wiki) -> list[Path]:
+    """The SKILL.md of each skill in the wiki's own copy of the code."""
+    return sorted(wiki.root.glob(".lore/frontends/skills/*/SKILL.md"))
 
 
 def _portable(skill: bytes, launcher: Path) -> bytes:
@@ -57,13 +63,12 @@ def _folder(agent: str, receipt: Receipt) -> Path:
 
 
 def _wanted(agent: str, receipt: Receipt) -> dict[Path, bytes]:
-    skills = sorted(receipt.wiki.root.glob(".lore/frontends/skills/*/SKILL.md"))
     folder = _folder(agent, receipt)
     return {
         folder / f"lore-{one.parent.name}/SKILL.md": _portable(
             one.read_bytes(), receipt.wiki.launcher
         )
-        for one in skills
+        for one in skill_files(receipt.wiki)
     }
 
 
@@ -107,4 +112,4 @@ def diagnose(agent: str, receipt: Receipt) -> Iterator[Diagnosis]:
 
 def step(agent: str) -> Step:
     actions = partial(apply, agent), partial(reverse, agent), partial(diagnose, agent)
-    return Step(f"{agent}-skills", *actions, agent=agent, follows_wiki=True)
+    return Step(f"{agent}-skills", *actions, agent=agent, follows_code=True)

@@ -10,12 +10,12 @@ from pathlib import Path
 from hooks.install.links import claim_links, is_taken, target_of
 from hooks.install.model import Diagnosis, Step, run_it, verdict
 from hooks.install.receipt import Receipt
+from hooks.install.steps.agent_skills import skill_files
 
 
 def _wanted(receipt: Receipt) -> dict[Path, Path]:
-    skills = sorted(receipt.wiki.root.glob(".lore/frontends/skills/*/SKILL.md"))
     commands = receipt.claude_home / "commands/lore"
-    return {commands / skill.parent.name: skill.parent for skill in skills}
+    return {commands / skill.parent.name: skill.parent for skill in skill_files(receipt.wiki)}
 
 
 def apply(receipt: Receipt) -> list[str]:
@@ -39,4 +39,4 @@ def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     yield verdict(receipt.wiki, not missing, well, ill)
 
 
-STEP = Step("claude-skills", apply, reverse, diagnose, agent="claude", follows_wiki=True)
+STEP = Step("claude-skills", apply, reverse, diagnose, agent="claude", follows_code=True)
