@@ -25,9 +25,13 @@ def prose_of(text: str) -> str:
 
 
 def sub_in_prose(
-    pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str
+    pattern: re.Pattern[str],
+    replace: Callable[[re.Match[str]], str],
+    text: str,
+    *,
+    in_formulas: bool = True,
 ) -> str:
-    prose = prose_of(text)
+    prose = prose_of(text) if in_formulas else find_prose(text).without_formulas()
     return pattern.sub(lambda it: it[0] if prose[it.start()] == HIDDEN else replace(it), text)
 
 
@@ -37,7 +41,7 @@ def tamed(text: str, names: Names, material: str = "") -> str:
     text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
     text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
     text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text)
-    text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text)
+    text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text, in_formulas=False)
     text = sub_in_prose(_ACTIVE, lambda found: f"\\{found[0]}", text)
     text = sub_in_prose(re.compile(_PERCENTS), lambda _: "%\\%", text)
     return text.replace("\x01", "%").strip()

@@ -23,10 +23,11 @@ class LinkScanner:
         self.content, self.lines = content, lines
 
     def in_prose(self, prose: Prose) -> list[Link]:
-        wikilinks = list(self._wikilinks(prose.text, (0, len(prose.text)), prose.table_lines))
-        if "](" not in prose.text and "]:" not in prose.text:
+        text = prose.without_formulas()
+        wikilinks = list(self._wikilinks(text, (0, len(text)), prose.table_lines))
+        if "](" not in text and "]:" not in text:
             return wikilinks
-        rest = hide(prose.text, [link.span for link in wikilinks])
+        rest = hide(text, [link.span for link in wikilinks])
         return sorted([*wikilinks, *self._markdown_links(rest)], key=lambda link: link.span)
 
     def in_property(self, key: str, span: tuple[int, int]) -> list[Link]:

@@ -47,7 +47,7 @@ class Page(NamedTuple):
     has_front_matter: bool
     problems: tuple[Problem, ...]  # with any of these, `written` is only what could be salvaged
     body_start: int = 0
-    links: tuple[Link, ...] = ()  # none from code, comments or generated regions
+    links: tuple[Link, ...] = ()  # none from code, comments, formulas or generated regions
     headings: tuple[Heading, ...] = ()
     anchors: frozenset[str] = frozenset()
     citations: tuple[Citation, ...] = ()

@@ -55,7 +55,7 @@ def _with_body(page: Page, content: str, front: FrontMatter, lines: LineFinder) 
         for link in scanner.in_property(key, (front.start + start, front.start + end))
     ]
     links = scanner.in_prose(prose)
-    headings = find_headings(content, prose.text, lines)
+    headings = find_headings(content, prose.without_formulas(), lines)
     markers = tuple(merge_markers(content[: front.body_start] + prose.text[front.body_start :]))
     return page._replace(
         problems=markers or page.problems,

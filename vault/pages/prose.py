@@ -1,6 +1,7 @@
-"""Tell a page's prose from its code, comments and generated regions.
+"""Tell a page's prose from its code, comments, formulas and generated regions.
 
-What is not prose is overwritten in place, so that offsets and line numbers still hold.
+What is not prose is overwritten in place, so that offsets and line numbers still hold. Formulas are
+only listed: they hold no links or headings, but a quote or a merge marker in one still counts.
 """
 
 import re
@@ -18,14 +19,22 @@ Span = tuple[int, int]
 
 # Without one of these there is no code block or table, and no need to load a Markdown parser.
 _BLOCK_SIGNS = ("```", "~~~", "    ", "\t", "-|", "- |", ":|", ": |", "|-", "| -")
-_OPENER = re.compile(r"\\[\\`\[<%]|`+|<!--|%%")
+_OPENER = re.compile(r"\\[\\`\[<%]|`+|<!--|%%|\$+")
 _NEW_BLOCK = re.compile(r"\n[ \t>]*(?:\r?\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\0|\[\^)")
 _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
+# The group is a sign that may belong to a formula: not escaped, and not in a link or an address.
+_DOLLAR = re.compile(r"\\.|\[\[[^\[\]\r\n]*\]\]|\]\([^\s()\[\]]*\)|https?://[^\s{}]*|(\$)")
+_DOLLARS_FIRST = re.compile(r"^[ \t>]*(?=\$\$)", re.M)
+_BLANK_LINE = re.compile(r"\n[ \t>]*\r?\n")
 
 
 class Prose(NamedTuple):
     text: str
     table_lines: frozenset[int]
+    formulas: tuple[Span, ...] = ()
+
+    def without_formulas(self) -> str:
+        return hide(self.text, self.formulas)
 
 
 def find_prose(content: str, body_start: int = 0) -> Prose:
@@ -33,7 +42,10 @@ def find_prose(content: str, body_start: int = 0) -> Prose:
     text = hide(text, [(region.start, region.end) for region in find_regions(text)])
     code, table_lines = _blocks(text, body_start)
     text = hide(text, code)
-    return Prose(hide(text, _code_spans_and_comments(text)), table_lines)
+    spans = list(_inline_spans(text, table_lines))
+    formulas = tuple(span for span in spans if text[span[0]] == "$")
+    others = (span for span in spans if text[span[0]] != "$")
+    return Prose(hide(text, others), table_lines, formulas)
 
 
 def has_open_fence(text: str) -> bool:
@@ -43,8 +55,9 @@ def has_open_fence(text: str) -> bool:
 
 def find_comments(body: str) -> list[Span]:
     """The comments outside code. A generated region's markers are among them."""
-    text = hide(body, _blocks(body, 0)[0])
-    return [span for span in _code_spans_and_comments(text) if text[span[0]] in "<%"]
+    code, table_lines = _blocks(body, 0)
+    text = hide(body, code)
+    return [span for span in _inline_spans(text, table_lines) if text[span[0]] in "<%"]
 
 
 def hide(text: str, spans: Iterable[Span]) -> str:
@@ -61,7 +74,6 @@ def hide(text: str, spans: Iterable[Span]) -> str:
 def _block_parser() -> Any:
     from markdown_it import MarkdownIt
 
-    # A footnote would otherwise be read as a link definition.
     parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table")
     return parser.disable(["reference", "inline", "text_join"])
 
@@ -74,7 +86,10 @@ def _blocks(text: str, body_start: int) -> tuple[list[Span], frozenset[int]]:
     starts, skipped = [*lines.starts, len(text)], lines(body_start) - 1
     code, table_lines = [], set[int]()
     # A bare alias bar in a header row must not keep the table from being seen as one.
-    for token in _block_parser().parse(re.sub(r"\[\[[^\[\]\r\n]*\]\]", "link", body)):
+    body = re.sub(r"\[\[[^\[\]\r\n]*\]\]", "link", body)
+    # A footnote's later paragraphs are indented as a list item's are, and are not code.
+    body = re.sub(r"(?m)^ {0,3}\[\^[^\[\]\s]+\]:", "-   note", body)
+    for token in _block_parser().parse(body):
         first, last = (skipped + line for line in token.map or (0, 0))
         if token.type in ("fence", "code_block"):
             code.append((starts[first], starts[last]))
@@ -83,9 +98,13 @@ def _blocks(text: str, body_start: int) -> tuple[list[Span], frozenset[int]]:
     return code, frozenset(table_lines)
 
 
-def _code_spans_and_comments(text: str) -> Iterator[Span]:
-    """Whichever opens first wins, so a comment mark in code is code, and the reverse."""
+def _inline_spans(text: str, table_lines: frozenset[int]) -> Iterator[Span]:
+    """Escapes, code spans, comments and formulas.
+
+    Whichever opens first wins, so a comment mark in code is code, and the reverse.
+    """
     code_end = _CodeSpans(text) if "`" in text else None
+    formula_end = _Formulas(text, table_lines) if "$" in text else None
     last_closer = {opener: text.rfind(closer) for opener, closer in _COMMENT_ENDS.items()}
     position = 0
     while opener := _OPENER.search(text, position):
@@ -94,6 +113,9 @@ def _code_spans_and_comments(text: str) -> Iterator[Span]:
             yield opener.span()
         elif mark[0] == "`":
             if code_end and (end := code_end(position, len(mark))):
+                yield opener.start(), (position := end)
+        elif mark[0] == "$":
+            if formula_end and (end := formula_end(opener.start(), len(mark))):
                 yield opener.start(), (position := end)
         elif last_closer[mark] >= position:
             position = text.index(_COMMENT_ENDS[mark], position) + len(_COMMENT_ENDS[mark])
@@ -114,3 +136,50 @@ class _CodeSpans:
         following = bisect_right(ends, position)
         limit = self.block_ends[bisect_right(self.block_ends, position - 1)]
         return ends[following] if following < len(ends) and ends[following] <= limit else None
+
+
+class _Formulas:
+    """Finds where a formula ends, as Obsidian reads `$…$` and `$$…$$`. Prices are not formulas."""
+
+    def __init__(self, text: str, table_lines: frozenset[int]) -> None:
+        self.text, self.table_lines, self.lines = text, table_lines, LineFinder(text)
+        self.singles = [found.start() for found in _DOLLAR.finditer(text) if found[1]]
+        self.signs = set(self.singles)
+        self.doubles = [at for at in self.singles if at + 1 in self.signs]
+        self.first_on_line = {found.end() for found in _DOLLARS_FIRST.finditer(text)}
+
+    def __call__(self, start: int, width: int) -> int | None:
+        if start not in self.signs or width > 2:
+            return None
+        closers = self.singles if width == 1 else self.doubles
+        following = bisect_right(closers, start + width - 1)
+        if following == len(closers):
+            return None
+        closer = closers[following]
+        is_formula = self._is_inline if width == 1 else self._is_display
+        return closer + width if is_formula(start, closer) else None
+
+    def _is_inline(self, start: int, closer: int) -> bool:
+        inside = self.text[start + 1 : closer]
+        if inside != inside.strip() or "`" in inside:
+            return False
+        # As in "5$/6$" and "$5/$6".
+        before, after = self.text[start - 1 : start], self.text[closer + 1 : closer + 2]
+        if before.isdigit() or after.isdigit():
+            return False
+        return self._in_one_block(start, closer)
+
+    def _is_display(self, start: int, closer: int) -> bool:
+        """Set on lines of its own, it may hold lines that look like a list or a heading."""
+        if start in self.first_on_line:
+            return True
+        if closer in self.first_on_line:
+            return not _BLANK_LINE.search(self.text, start, closer)
+        return self._in_one_block(start, closer)
+
+    def _in_one_block(self, start: int, closer: int) -> bool:
+        """A table's cell is a block too."""
+        inside = self.text[start:closer]
+        if self.lines(start) in self.table_lines:
+            return not re.search(r"(?<!\\)\||\n", inside)
+        return not _NEW_BLOCK.search(inside)
