@@ -9,7 +9,7 @@ from vault import layout
 from vault.links import spelling
 from vault.links.editing import Splice
 from vault.links.graph import needs_links
-from vault.links.resolver import link_name
+from vault.links.resolver import is_target, link_name
 from vault.pages.cards import cards
 from vault.pages.model import Link
 from vault.snapshot import Snapshot
@@ -24,23 +24,24 @@ class Guesser:
         self.now, self.head = now, head
         # No page should come to name one that other machines cannot see.
         self.pages = [path for path, card in cards(now).items() if not card.scope]
+        self._near: dict[str, set[str]] = {}
 
     def obvious(self, link: Link, path: str) -> str | None:
         """The file that it led to before a plain rename, or the only one of that name or title."""
         if was := self.head.resolver.resolve(link, self._origins.get(path, path)):
             return self._renamed.get(was)  # a deleted page is not to be replaced by a namesake
-        found = self._by_name.get(_plain(link.target), set())
-        if "/" in link.target:  # the folder says something, when the name is a common one
-            found = {each for each in found if needs_links(each) and not layout.is_root_file(each)}
-            found = {each for each in found if _plain(each) == _plain(link.target)}
-        return _only(found, link, path)
+        # The folder says something, when the name is a common one.
+        names = self._by_file_name if "/" in link.target else self._by_name
+        return _only(names.get(_plain(link.target), set()), link, path)
 
     def likely(self, link: Link, path: str) -> str | None:
         """The only page whose name is one slip of the fingers away. Numbers must be the same."""
         name = _plain(link.target)
-        near = {each for slip in _slips(name) for each in self._by_slip.get(slip, ())}
-        digits = re.findall(r"\d+", name)
-        return _only({p for p in near if re.findall(r"\d+", _plain(p)) == digits}, link, path)
+        if name not in self._near:
+            near = {each for slip in _slips(name) for each in self._by_slip.get(slip, ())}
+            digits = re.findall(r"\d+", name)
+            self._near[name] = {p for p in near if re.findall(r"\d+", _plain(p)) == digits}
+        return _only(self._near[name], link, path)
 
     def splices(self, link: Link, path: str, want: str, content: str) -> list[Splice]:
         """Point a link at `want`. One that read as words keeps them, as its alias."""
@@ -72,10 +73,17 @@ class Guesser:
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
         others = (path for path in self.now.files if not layout.is_markdown(path))
-        seen = (p for p in others if p in self.now.resolver.namesakes(p))
+        seen = filter(is_target, others)
         named = [(_plain(path), path) for path in seen if path not in self.now.ignored]
         self.now.pages(self.pages)
         return _grouped([*named, *(pair for path in self.pages for pair in self._names(path))])
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, set[str]]:
+        """Without titles and aliases, and without the standard files that many folders have."""
+        paths = {path for named in self._by_name.values() for path in named}
+        own = (path for path in paths if needs_links(path) and not layout.is_root_file(path))
+        return _grouped((_plain(path), path) for path in own)
 
     def _names(self, path: str) -> Iterator[tuple[str, str]]:
         aliases = self.now.fields(path).get("aliases")

@@ -1,16 +1,23 @@
-"""How the parsers' time grows on their worst input: any two pieces of syntax, over and over."""
+"""How time grows on the worst input.
+
+For the parsers, that is any two pieces of syntax, over and over. For links, it is many folders
+whose pages have the same names.
+"""
 
 import itertools
+import resource
 import time
 
-from tests.bench.harness import Row, main
+from tests.bench.harness import Row, main, measure
 from tests.fuzz.targets import TARGETS
+from tests.wikis import REPOSITORY, make_wiki, page
 from vault.pages.parser import parse_page
 from vault.rules.blocks import find_blocks
 from vault.rules.outline import read_lines
 from vault.secrets import mask
 
 SMALL, FACTOR = 4_000, 8
+FOLDERS = (200, 2_000)
 PARSERS = {
     "front_matter": lambda text: parse_page(f"---\n{text}\n---\n".encode()),
     "links": lambda text: parse_page(text.encode()),
@@ -40,9 +47,43 @@ def row(name, parse, pieces):
     return Row(what, f"{growth:.1f} x", f"{3 * FACTOR} x", growth <= 3 * FACTOR)
 
 
+def namesake_seconds(bench, folders):
+    """The CPU time of each command, in a wiki whose folders all hold the same three names."""
+    wiki = make_wiki(bench.folder / f"namesakes-{folders}")
+    for number in range(folders):
+        links = f"[[notes]] [[./plan]] [[f{number // 2}/notes]] [up](../f0/plan.md) [here](./)\n"
+        wiki.write(f"pages/all/f{number}/index.md", page(f"Folder {number}", links))
+        wiki.write(f"pages/all/f{number}/notes.md", page("Notes", "[[plan]] [[index]]\n"))
+        wiki.write(f"pages/all/f{number}/plan.md", page("Plan", "[[missing/notes]]\n"))
+    wiki.commit()
+    commands = {
+        "lint": ["lint"],
+        "mv": ["mv", "pages/all", "pages/moved", "--dry-run"],
+        "repair": ["repair", "--dry-run"],
+    }
+    times = {}
+    for name, words in commands.items():
+        start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        measure([REPOSITORY / "lore", *words], cwd=wiki.root, repeat=1)
+        times[name] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - start
+    return times
+
+
+def namesake_rows(bench, sizes=FOLDERS):
+    times = {folders: namesake_seconds(bench, folders) for folders in sizes}
+    for few, many in itertools.pairwise(sizes):
+        for name, short in times[few].items():
+            long = times[many][name]
+            what = f"`lore {name}`, {few:,} then {many:,} folders of same-named pages"
+            figure = f"{short:.1f} s, {long:.1f} s: {long / short:.1f} x"
+            yield Row(what, figure, "15 x", long <= 15 * short)  # a square would be 100
+
+
 def run(bench):
+    yield from namesake_rows(bench)
     for name, parse in PARSERS.items():
         yield row(name, parse, TARGETS[name].pieces)
+    yield row("formulas", PARSERS["links"], ["$", "$$", "a", "1", " ", "\n", "\\", "`", "[[", "]("])
     yield row("secrets", mask, ["key", "token", "=", ":", '"', "-", "sk-", "A1b", "://", "@", " "])
 
 

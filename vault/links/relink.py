@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from urllib.parse import unquote
 
 from vault.errors import LoreError
@@ -103,11 +104,21 @@ class Relinker:
         return None if stays else spelling.relative_target(link, home, place)
 
     def _moved_folder(self, place: str) -> str:
-        inside = next((old for old in self.moves if old.startswith(f"{place}/")), None)
+        inside = self._moved_from.get(place)
         if inside is None or self.new.is_beyond(Link(place, "", 0, (0, 0), (0, 0), True), ""):
             return place
         rest, new = inside.removeprefix(place), self.moves[inside]
         return new.removesuffix(rest) if new.endswith(rest) else posixpath.dirname(new) or "."
+
+    @cached_property
+    def _moved_from(self) -> dict[str, str]:
+        """For each folder that files leave, the first of them."""
+        first: dict[str, str] = {}
+        for old in self.moves:
+            folder = old
+            while folder := folder.rpartition("/")[0]:
+                first.setdefault(folder, old)
+        return first
 
     def _wanted(self, link: Link, path: str) -> str | None:
         old = target_of(self.old, link, path)

@@ -27,6 +27,7 @@ class Resolver:
         self._paths = list(paths)
         self._lookups = 0
         self._choices: dict[tuple[str, str, bool], str | None] = {}
+        self._groups: dict[str, _Namesakes] = {}
 
     def resolve(self, link: Link, source: str) -> str | None:
         """The file that a link in the page `source` leads to."""
@@ -47,7 +48,7 @@ class Resolver:
         if self._lookups > _LOOKUPS_WORTH_AN_INDEX:
             return self._named.get(name, [])
         near = self._with_a_part_starting(name) if name else self._paths
-        return [file for file in near if link_name(file) == name and _is_target(file)]
+        return [file for file in near if link_name(file) == name and is_target(file)]
 
     def shortest(self, path: str) -> str:
         """What to write between `[[` and `]]` to reach a file from anywhere."""
@@ -78,7 +79,7 @@ class Resolver:
     @cached_property
     def _named(self) -> dict[str, list[str]]:
         named: dict[str, list[str]] = {}
-        for path in filter(_is_target, self._paths):
+        for path in filter(is_target, self._paths):
             named.setdefault(link_name(path), []).append(path)
         return named
 
@@ -91,42 +92,82 @@ class Resolver:
         return folders
 
     def _choose(self, target: str, folder: str, relative_first: bool) -> str | None:
-        candidates = self.namesakes(target)
-        if not candidates:
+        name = link_name(target)
+        if name not in self._groups:
+            self._groups[name] = _Namesakes(self.namesakes(target))
+        group = self._groups[name]
+        if not group.paths:
             return None
-        if "/" not in target and len(candidates) == 1 and not is_markdown(target):
-            return candidates[0]
+        if "/" not in target and len(group.paths) == 1 and not is_markdown(target):
+            return group.paths[0]
         relative = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
         anchored = target.startswith(("/", "./", "../"))
         places = [relative] if anchored else [relative, target] if relative_first else [target]
         for place in places:
-            if found := _matching(candidates, place, whole=True):
-                return found[0]
-        found = [] if anchored else _matching(candidates, target, whole=False)
-        return min(found, key=lambda path: _distance(path, folder), default=None)
+            if found := group.at(place) or group.at(f"{place}.md"):
+                return found
+        if anchored:
+            return None
+        return group.nearest(f"/{target}", folder) or group.nearest(f"/{target}.md", folder)
 
 
-def _is_target(path: str) -> bool:
+class _Namesakes:
+    """The files of one name, indexed so that choosing one costs the same however many there are."""
+
+    def __init__(self, paths: list[str]) -> None:
+        self.paths = paths
+        self._nearest: dict[str, dict[str, str]] = {}  # by ending, and then by folder
+
+    def at(self, place: str) -> str | None:
+        """The file at a whole path. One that is spelled exactly alike comes first."""
+        found = self._by_path.get(fold(place), [])
+        return place if place in found else min(found, default=None)
+
+    def nearest(self, ending: str, folder: str) -> str | None:
+        """Of the paths with that ending, the shortest under `folder`, or else the shortest.
+
+        Sources come last, so that ingesting a document never takes a name from a page.
+        """
+        if ending not in self._nearest:
+            self._nearest[ending] = self._best_by_folder(ending)
+        best = self._nearest[ending]
+        if not best:
+            return None
+        anywhere = best[""]
+        below = best.get(folder, anywhere)
+        return anywhere if is_source(below) and not is_source(anywhere) else below
+
+    def _best_by_folder(self, ending: str) -> dict[str, str]:
+        def rank(path: str) -> tuple[bool, int, bool, str]:
+            return is_source(path), len(path), not f"/{path}".endswith(ending), path
+
+        best: dict[str, str] = {}
+        for path in sorted(self._by_ending.get(fold(ending), []), key=rank):
+            folder = path
+            while folder:
+                folder = folder.rpartition("/")[0]
+                best.setdefault(folder, path)
+        return best
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[str]]:
+        by_path: dict[str, list[str]] = {}
+        for path in self.paths:
+            by_path.setdefault(fold(path), []).append(path)
+        return by_path
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[str]]:
+        """`a/b.md` is under `/b.md` and `/a/b.md`."""
+        by_ending: dict[str, list[str]] = {}
+        for path in self.paths:
+            ending = ""
+            for part in reversed(fold(path).split("/")):
+                ending = f"/{part}{ending}"
+                by_ending.setdefault(ending, []).append(path)
+        return by_ending
+
+
+def is_target(path: str) -> bool:
+    """Whether a link can lead to this file."""
     return not is_hidden(path) and not path.startswith(_NOT_TARGETS)
-
-
-def _matching(candidates: list[str], place: str, *, whole: bool) -> list[str]:
-    """Files at `place`, or else at `place.md`. Those spelled exactly alike come first."""
-    for wanted in (f"/{place}", f"/{place}.md"):
-        folded = fold(wanted)
-        found = [
-            path
-            for path in candidates
-            if (fold(f"/{path}") == folded if whole else fold(f"/{path}").endswith(folded))
-        ]
-        if found:
-            return sorted(found, key=lambda path: (not f"/{path}".endswith(wanted), path))
-    return []
-
-
-def _distance(path: str, folder: str) -> tuple[bool, bool, int]:
-    """A file under the linking page's folder is nearest, and then the shortest path.
-
-    Sources come last, so that ingesting a document never takes a name from a page.
-    """
-    return is_source(path), not path.startswith(f"{folder}/"), len(path)
