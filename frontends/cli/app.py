@@ -92,7 +92,7 @@ def _dispatch(argv: list[str]) -> int:
         return 0 if name else UsageError.exit_code
     command = load_command(name)
     if hasattr(command, "main"):
-        return int(command.main(arguments))
+        return int(command.main([word for word in arguments if word != "--"]))
     from frontends.cli.arguments import run_command
 
     return run_command(name, command, arguments)
@@ -103,6 +103,8 @@ def _hand_over(argv: list[str]) -> None:
     name, arguments = _split(argv)
     if not name or name.startswith("-") or name in _NEVER_HANDED_OVER:
         return
+    if "--" in arguments:
+        arguments = arguments[: arguments.index("--")]
     pairs = zip(arguments, arguments[1:], strict=False)  # noqa: RUF007 (no import on this path)
     named = [value for flag, value in pairs if flag == "--wiki"]
     named += [word.removeprefix("--wiki=") for word in arguments if word.startswith("--wiki=")]

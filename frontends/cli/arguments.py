@@ -10,10 +10,16 @@ from vault.errors import UsageError
 from vault.locate import find_wiki
 from vault.wiki import Wiki
 
+# Put before a word so that argparse cannot take it for an option. No real argument holds a NUL.
+_SHIELD = "\0"
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(message, f"`{self.prog} --help` shows how to call it.")
+        hint = (
+            f"`{self.prog} --help` shows how to call it. Put `--` before text that starts with -."
+        )
+        raise UsageError(message.replace(_SHIELD, "").replace("\\x00", ""), hint)
 
 
 def build_parser(name: str, command: ModuleType) -> argparse.ArgumentParser:
@@ -30,12 +36,28 @@ def build_parser(name: str, command: ModuleType) -> argparse.ArgumentParser:
 
 def run_command(name: str, command: ModuleType, arguments: list[str]) -> int:
     try:
-        return int(command.run(build_parser(name, command).parse_intermixed_args(arguments)))
+        return int(command.run(_parse(build_parser(name, command), arguments)))
     except UsageError as error:
         error.exit_code = getattr(command, "USAGE_EXIT", error.exit_code)
         raise
     except SystemExit as stop:  # argparse, after printing --help
         return int(stop.code or 0)
+
+
+def _parse(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    """Options may stand anywhere before `--`. `parse_intermixed_args` alone loses that mark."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    plain = [_SHIELD + word if word.startswith("-") else word for word in arguments[end + 1 :]]
+    args = parser.parse_intermixed_args([*arguments[:end], *plain])
+    return argparse.Namespace(**{name: _unshielded(value) for name, value in vars(args).items()})
+
+
+def _unshielded(value: object) -> object:
+    if isinstance(value, list):
+        return [_unshielded(item) for item in value]
+    if isinstance(value, Path):
+        return Path(str(value).removeprefix(_SHIELD))
+    return value.removeprefix(_SHIELD) if isinstance(value, str) else value
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

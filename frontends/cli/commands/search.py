@@ -1,7 +1,8 @@
 """Find pages, or passages of sources.
 
 The query is plain text in any language; no word or character is an operator. Each hit shows its
-best passage. Superseded, archived and overdue pages are marked and ranked lower.
+best passage. Superseded, archived and overdue pages are marked and ranked lower. Put `--` before
+words that start with a dash: lore search -- --force
 """
 
 import argparse
