@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from actions.scaffold.manifest import MANIFEST_FILE, describe
 from actions.scaffold.release import Release, Rendered, render
-from actions.scaffold.source import ANSWERS_FILE, fetched, own_address
+from actions.scaffold.source import ANSWERS_FILE, fetched, own_address, recorded_answers
 from vault.errors import LoreError
 from vault.files import is_vacant, read_optional
 from vault.git import git, git_line, require_recent_git, run_git, unknown_author
@@ -70,6 +70,23 @@ def claim_copied(root: Path, release: Release) -> Added:
     same = {path for path, file in release.items() if read_optional(root / path) == file.data}
     same.add(ANSWERS_FILE)
     return Added(sorted(same), sorted(release.keys() - same))
+
+
+def update_obstacle(root: Path) -> LoreError | None:
+    """Why `copier update` will not work on a wiki that `copier copy` has just made."""
+    answers = recorded_answers(root)
+    address, commit = str(answers.get("_src_path")), answers.get("_commit")
+    template = Path(os.path.expanduser(address))
+    if not commit:
+        cause = f"{address} is not the top folder of a git repository"
+    elif template.is_dir() and not git_line(
+        template, "rev-parse", "--verify", f"{commit}^{{commit}}"
+    ):
+        cause = f"{address} has uncommitted changes, which were copied too"
+    else:
+        return None
+    hint = f"Upgrade it with `{LAUNCHER} upgrade --apply`, which does the same."
+    return LoreError(f"`copier update` cannot update this wiki: {cause}.", hint)
 
 
 def is_taken(root: Path, path: str) -> bool:

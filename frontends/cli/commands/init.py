@@ -49,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
         warn(f"These were there already, and are neither changed nor committed: {kept}")
     if failure:
         warn(failure.message, failure.hint)
+    if args.copied and (obstacle := create.update_obstacle(root)):
+        warn(obstacle.message, obstacle.hint)
     # Success even without a commit: after a failed task, copier would delete the wiki.
     code = _install(root) if args.install else 0
     say(_next_steps(root, args.install))
