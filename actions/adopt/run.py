@@ -7,7 +7,7 @@ from actions.adopt.hypomnema import RETIRED_HOOK
 from actions.adopt.plan import Plan, plan_adoption
 from actions.adopt.survey import require_adoptable
 from actions.commit import as_on_disk, commit_entries
-from actions.scaffold.create import new_release, start_repository
+from actions.scaffold.create import finish_git_init, new_release, start_repository
 from actions.scaffold.manifest import file_digest
 from vault.errors import LoreError
 from vault.files import read_json, read_optional, write_json
@@ -34,6 +34,7 @@ def adopt(
     require_adoptable(wiki, is_resumed=record is not None)
     if not dry_run and (hint := unknown_author(root)):
         raise LoreError("Git does not know who you are, so nothing was changed.", hint)
+    finish_git_init(root)  # or git could not list the notes
     release, _ = new_release(root, {**answers, "starter": False}, source=source, ref=ref)
     plan = plan_adoption(root, release, _leftovers(root, record or {}))
     if not dry_run:

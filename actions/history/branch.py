@@ -12,6 +12,7 @@ from actions.history.trees import Entries, put_entries
 from vault.errors import LoreError
 from vault.files import read_optional
 from vault.git import git, run_git
+from vault.locks import Busy, locked
 from vault.snapshots import commit_id
 from vault.wiki import Wiki
 
@@ -38,11 +39,12 @@ def stand_aside(wiki: Wiki) -> None:
 
 
 def _is_user_committing(wiki: Wiki) -> bool:
-    """pre-commit has set their unstaged edits aside, and cannot put them back over a pull."""
-    with contextlib.suppress(OSError, ValueError):
-        os.kill(int((wiki.state / "committing").read_bytes()), 0)  # the git hook's process
+    """Their commit fails if the branch moves during its hooks, which hold this lock."""
+    try:
+        with locked(wiki.state / "commit.lock", timeout=0):
+            return False
+    except Busy:
         return True
-    return False
 
 
 def drop_own_lock(wiki: Wiki) -> None:

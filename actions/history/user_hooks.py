@@ -1,4 +1,4 @@
-"""The commit hooks that the user added. Given `--files`, pre-commit sets no edit aside."""
+"""The commit hooks that the user added, run for an automatic commit."""
 
 import os
 import re
@@ -31,7 +31,7 @@ def run_user_hooks(wiki: Wiki, draft: Draft, paths: list[str]) -> None:
     """Run them as git would for a commit of `draft`, whose changed files are `paths`."""
     skipped = ",".join([*HOOKS, os.environ.get("SKIP", "")])
     for command in _commands(wiki, paths):
-        _run(wiki, command, {**draft.env, "SKIP": skipped})
+        _run(wiki, command, {**draft.env, "SKIP": skipped, "PRE_COMMIT_COLOR": "never"})
 
 
 def has_user_hooks(wiki: Wiki) -> bool:
@@ -42,11 +42,11 @@ def _commands(wiki: Wiki, paths: list[str]) -> Iterator[list[str]]:
     if os.access(script := _earlier_script(wiki), os.X_OK):
         yield [str(script)]
     if _config_has_more(wiki):
-        # With no file at all pre-commit would stash, and it drops a name that does not exist.
-        names = [f"./{path}" for path in paths] or [".git/no-file"]
-        for start in range(0, len(names), _FILES_PER_RUN):
+        names = [f"./{path}" for path in paths]
+        # Once at least: a hook may be `always_run`.
+        for start in range(0, max(len(names), 1), _FILES_PER_RUN):
             files = names[start : start + _FILES_PER_RUN]
-            yield python_command("pre_commit", "run", "--color=never", "--files", *files)
+            yield python_command("actions.history.pre_commit_runner", *files)
 
 
 def _earlier_script(wiki: Wiki) -> Path:

@@ -17,6 +17,7 @@ from vault.machine import trust
 from vault.wiki import is_wiki
 
 FIRST_MESSAGE = "Create the wiki"
+_UNFINISHED = ".lore-init.tmp"  # lies in a folder for as long as `lore init` is filling it
 
 
 class Added(NamedTuple):
@@ -40,12 +41,25 @@ def new_release(
 
 
 def require_empty(root: Path) -> None:
-    if not is_vacant(root):
+    """Refuse a folder that holds anything, unless an interrupted `lore init` put it there."""
+    if not is_vacant(root) and not (root / _UNFINISHED).exists():
         if is_wiki(root):
             hint = f"`{shlex.quote(str(root / LAUNCHER))} install` connects your agent to it."
             raise LoreError(f"{root} is a wiki already.", hint)
         hint = "Name a new or empty folder. `lore adopt` turns existing notes into a wiki."
         raise LoreError(f"{root} already exists, and is not an empty folder.", hint)
+
+
+def fill(root: Path, release: Release) -> Added:
+    """Write a new wiki's files. Until `mark_finished`, another run may take over from this one."""
+    root.mkdir(parents=True, exist_ok=True)
+    (root / _UNFINISHED).touch()
+    add_missing(root, release)
+    return Added(list(release), [])
+
+
+def mark_finished(root: Path) -> None:
+    (root / _UNFINISHED).unlink(missing_ok=True)
 
 
 def add_missing(root: Path, release: Release) -> Added:
@@ -98,12 +112,31 @@ def is_taken(root: Path, path: str) -> bool:
 
 def start_repository(root: Path, remote: str = "") -> None:
     """Make `root` a repository unless it is one, and tell this machine that its code may run."""
+    finish_git_init(root)
     if not (root / ".git").exists():
-        branch = git_line(root, "config", "init.defaultBranch") or "main"
-        git(root, "init", "--quiet", f"--initial-branch={branch}")
+        _git_init(root)
     if remote and not git_line(root, "remote", "get-url", "origin"):
         git(root, "remote", "add", "--", "origin", remote)
     trust(root)
+
+
+def finish_git_init(root: Path) -> None:
+    """Complete a .git folder that a killed `git init` left. One with any history is not that."""
+    folder = root / ".git"
+    is_whole = all((folder / name).exists() for name in ("HEAD", "config", "objects", "refs"))
+    if is_whole or not folder.is_dir():
+        return
+    if any(path.is_file() for name in ("objects", "refs") for path in (folder / name).rglob("*")):
+        return
+    for lock in folder.glob("*.lock"):
+        lock.unlink()
+    _git_init(root)
+
+
+def _git_init(root: Path) -> None:
+    branch = git_line(root, "config", "init.defaultBranch") or "main"
+    # A time limit gives git its own session, so it ends cleanly even if we are killed.
+    git(root, "init", "--quiet", f"--initial-branch={branch}", timeout=60)
 
 
 def first_commit(root: Path, paths: list[str]) -> LoreError | None:

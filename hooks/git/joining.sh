@@ -11,7 +11,8 @@ if [ "${hook##*/}" = prepare-commit-msg ]; then
     [ -e "$(git rev-parse --git-path rebase-merge/stopped-sha)" ] || exit $status
 fi
 
+# With PRE_COMMIT set, the first check does the work of all four.
 for gate in schema feedback-gate managed-block integrity; do
-    .lore/lore check $gate || status=1
+    PRE_COMMIT=1 .lore/lore check $gate || status=1
 done
 exit $status

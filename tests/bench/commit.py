@@ -47,7 +47,7 @@ def run(bench):
         to_no_op, to_small = seconds[wiki] / seconds[twin], seconds[wiki] / seconds[pairs[100][0]]
         what = f"One-page commit, {pages:,} pages"
         figure = f"{to_no_op:.2f} x a no-op hook ({seconds[wiki] * 1000:.0f} ms)"
-        yield Row(what, figure, *(("3 x", to_no_op <= 3) if pages == 10_000 else ()))
+        yield Row(what, figure, *(("2.5 x", to_no_op <= 2.5) if pages == 10_000 else ()))
         if pages > 100:
             target = ("1.5 x", to_small <= 1.5) if pages == 10_000 else ()
             yield Row(what, f"{to_small:.2f} x the same at 100 pages", *target)

@@ -2,14 +2,18 @@
 
 import shlex
 import shutil
+import subprocess
 import sys
 
 import pytest
 
+from actions.history.branch import stand_aside
 from hooks.git.install import arm, disarm, is_armed
+from hooks.install.steps.git_hooks import diagnose_gate
 from tests.support.scaffold import RealWiki, run
 from tests.wikis import REPOSITORY
 from vault.errors import LoreError
+from vault.locks import locked
 
 GATES = [f"check {gate}" for gate in ("schema", "feedback-gate", "managed-block", "integrity")]
 CONFIG = ".pre-commit-config.yaml"
@@ -74,11 +78,13 @@ def test_a_later_install_of_a_runner_runs_everything_once(repo, calls, runner):
     arm(repo)
     run(*runner, "install", cwd=repo.root)
     assert is_armed(repo)
+    assert "sets unstaged edits aside" in diagnose_gate(repo).message
     if "hook.prek" in repo.git("config", "--list"):  # a recent git runs it as well as our script
         assert commit(repo.root, calls) == [*GATES, "mine", *GATES]
         return
     assert commit(repo.root, calls) == ["mine", *GATES]
     arm(repo)
+    assert diagnose_gate(repo).severity == "ok"
     assert commit(repo.root, calls) == ["mine", *GATES]
     disarm(repo)
     assert not is_armed(repo)
@@ -136,3 +142,115 @@ def test_checks_that_cannot_run_refuse_the_commit_and_the_remedy_works(repo, cal
     assert refused.returncode == 1
     run("sh", "-c", refused.said.split("`")[1], cwd=repo.root)
     assert commit(repo.root, calls) == GATES
+
+
+def add_hook(repo, body, options="files: ^pages/"):
+    """A hook of the user's, in a wiki with three pages, whose git hooks are armed."""
+    script(repo.git_dir / "mine", body)
+    hook = f"{{id: mine, name: mine, entry: .git/mine, language: system, {options}}}"
+    repo.write(CONFIG, f"{repo.read(CONFIG)}  - repo: local\n    hooks:\n      - {hook}\n")
+    for name in "abc":
+        repo.write(f"pages/{name}.md", f"{name}\n")
+    repo.commit()
+    arm(repo)
+
+
+def git_commit(repo, *words):
+    return run("git", "commit", "-qm", "Change", *words, cwd=repo.root, check=False)
+
+
+def stage(repo, path, text):
+    repo.write(path, text)
+    repo.git("add", path)
+
+
+def test_a_clean_commit_prints_four_lines(repo):
+    arm(repo)
+    said = git_commit(repo, "--allow-empty").said
+    assert [line.rpartition(".")[2] for line in said.splitlines()] == ["Passed"] * 4
+
+
+@pytest.mark.parametrize(
+    "words", [(), ("pages/a.md",), ("--amend",), ("-a",), ("--allow-empty", "--only")]
+)
+def test_saves_during_the_hooks_stay_and_the_commit_is_made(repo, words):
+    saves = "for name in a b c; do echo Saved >>pages/$name.md; done"
+    add_hook(
+        repo, f"[ -e .git/seen ] || {{ cp pages/b.md .git/seen; {saves}; }}", "always_run: true"
+    )
+    stage(repo, "pages/a.md", "Staged\n")
+    repo.write("pages/b.md", "Unstaged\n")
+    result = git_commit(repo, *words)
+    assert result.returncode == 0, result.said
+    assert repo.read(".git/seen") == "Unstaged\n"
+    texts = [repo.read(f"pages/{name}.md") for name in "abc"]
+    assert texts == ["Staged\nSaved\n", "Unstaged\nSaved\n", "c\nSaved\n"]
+    assert "Saved" not in repo.git("show")
+
+
+@pytest.mark.parametrize("signal", ["HUP", "KILL"])
+def test_a_killed_commit_leaves_every_edit_and_blocks_nothing(repo, signal):
+    add_hook(repo, f"kill -{signal} 0", "always_run: true")
+    repo.git("rm", "-q", "pages/a.md")
+    repo.write("pages/b.md", "Unstaged\n")
+    killed = subprocess.run(["git", "commit", "-qm", "Gone"], cwd=repo.root, start_new_session=True)
+    assert killed.returncode < 0
+    assert repo.read("pages/b.md") == "Unstaged\n"
+    with locked(repo.state / "commit.lock", timeout=10):  # until its last process has gone
+        stand_aside(repo)
+
+
+@pytest.mark.parametrize(
+    ("staged", "on_disk", "code"),
+    [("TODO\n", "Done\n", 1), ("Done\n", "TODO\n", 0), ("TODO\n", None, 1)],
+)
+def test_a_user_s_hook_judges_what_is_staged(repo, staged, on_disk, code):
+    add_hook(repo, '! grep -H TODO "$@"')
+    stage(repo, "pages/a.md", staged)
+    repo.write("pages/a.md", on_disk) if on_disk else (repo.root / "pages/a.md").unlink()
+    result = git_commit(repo)
+    assert (result.returncode, "\npages/a.md:TODO" in result.said) == (code, bool(code))
+
+
+@pytest.mark.parametrize(("on_disk", "left"), [("colour\n", "color\n"), ("colour!\n", "colour!\n")])
+def test_a_formatter_stops_the_commit_and_spares_an_unstaged_edit(repo, on_disk, left):
+    add_hook(repo, 'for f; do sed s/colour/color/ "$f" >.git/new; cat .git/new >"$f"; done')
+    stage(repo, "pages/a.md", "colour\n")
+    repo.write("pages/a.md", on_disk)
+    result = git_commit(repo)
+    assert result.returncode == 1 and "pages/a.md: this hook rewrites" in result.said
+    assert repo.read("pages/a.md") == left
+
+
+def test_a_hook_gets_every_staged_file_that_it_asks_for_whatever_its_name(repo):
+    add_hook(repo, r'printf "%s\0" "$@" >>.git/seen', r"files: '\.md$', require_serial: true")
+    names = {"--all.md", "a b'\".md", "line\nbreak.md", "발효.md", "*.md"}
+    names |= {f"pages/{number:0100}.md" for number in range(2000)}
+    for name in (*names, "other.txt"):
+        repo.write(name, "Text\n")
+    (repo.root / "pages/a.md").unlink()
+    assert repo.try_commit().returncode == 0
+    assert set(repo.read(".git/seen").split("\0")[:-1]) == names
+
+
+def test_what_a_hook_stages_is_checked_too(repo, calls):
+    add_hook(repo, "echo More >>pages/b.md; git add pages/b.md", "always_run: true")
+    assert commit(repo.root, calls) == GATES * 2
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_the_first_release_s_hook_is_reported_or_replaced(repo, lore, monkeypatch, is_installed):
+    arm(repo)
+    script(repo.git_dir / "hooks/pre-commit", "# Loregate's git hook.\npre-commit hook-impl")
+    assert "sets unstaged edits aside" in diagnose_gate(repo).message
+    monkeypatch.chdir(repo.root)
+    lore("hook", "post-commit") if is_installed else lore("install", "--git-only")
+    assert diagnose_gate(repo).severity == "ok"
+
+
+def test_a_runner_at_a_later_stage_is_reported_and_the_remedy_works(repo):
+    arm(repo)
+    run(sys.executable, "-m", "pre_commit", "install", "-t", "commit-msg", cwd=repo.root)
+    assert "commit-msg sets unstaged edits aside" in (found := diagnose_gate(repo)).message
+    run("sh", "-c", found.remedy.split("`")[1])
+    assert diagnose_gate(repo).severity == "ok"

@@ -28,11 +28,13 @@ def test_a_rule_and_new_code_reach_the_other_machine(real_wiki, tmp_path):
     assert "[[pages/pot|Pot]]" in first.read("index.md")
 
 
-def test_it_stands_aside_while_pre_commit_has_the_user_s_edits_set_aside(real_wiki):
+def test_it_stands_aside_while_the_hooks_of_the_user_s_commit_run(real_wiki):
     real_wiki.write(".git/sync", "#!/bin/sh\n.lore/lore sync >.git/said\nexit 0\n").chmod(0o755)
     config = real_wiki.read(".pre-commit-config.yaml") + OWN_HOOK.replace('"true"', ".git/sync")
     real_wiki.write(".pre-commit-config.yaml", config)
     skip = {"SKIP": "schema,feedback-gate,managed-block,integrity"}
     assert real_wiki.try_commit("Mine", env=skip).returncode == 0
     assert "`git commit` is under way" in real_wiki.read(".git/said")
-    assert not (real_wiki.state / "committing").exists()
+    # The first release's marker, left by a killed commit. Process 1 is always there.
+    real_wiki.write(".git/lore/committing", "1\n")
+    real_wiki.lore("sync", check=True)

@@ -63,9 +63,11 @@ def _dispatch(event: str, agent: str, named: str | None) -> None:
 def _after_git(stage: str) -> None:
     """Git runs its hooks at the top of the repository, whatever $LORE_WIKI says."""
     from frontends.cli.output import warn
+    from hooks.git.install import renew
     from hooks.install.refresh import refresh
 
     if is_wiki(Path.cwd()):
         with noting_failure(wiki := Wiki(Path.cwd()), stage):
+            renew(wiki)
             for line in refresh(wiki) if wiki.settings["hooks"]["enabled"] else ():
                 warn(line)

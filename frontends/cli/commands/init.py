@@ -41,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
     added, remote = _claim(root, args) if args.copied else _write(root, args)
     create.start_repository(root, remote)
     arm(Wiki(root))
+    create.mark_finished(root)
     failure = create.first_commit(root, added.created)
     say(f"Created a wiki in {root}. Every commit there is checked.")
     sys.stdout.flush()
@@ -66,7 +67,7 @@ def _write(root: Path, args: argparse.Namespace) -> tuple["Added", str]:
     ask = sys.stdin is not None and sys.stdin.isatty() and not args.defaults
     answers["workflow"] = not args.no_workflow
     release, remote = create.new_release(root, answers, source=args.source, ref=args.ref, ask=ask)
-    return create.add_missing(root, release), remote
+    return create.fill(root, release), remote
 
 
 def _claim(root: Path, args: argparse.Namespace) -> tuple["Added", str]:

@@ -1,8 +1,9 @@
 """Arm the wiki's git hooks, and have them tell this machine of each commit and pull."""
 
+import shlex
 from collections.abc import Iterator
 
-from hooks.git.install import arm, disarm, is_armed
+from hooks.git.install import arm, disarm, is_armed, is_current, later_runners, sets_edits_aside
 from hooks.install.model import Diagnosis, Step, run_it, verdict
 from hooks.install.receipt import Receipt
 from vault.wiki import Wiki
@@ -40,9 +41,19 @@ def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
 
 
 def diagnose_gate(wiki: Wiki) -> Diagnosis:
-    if is_armed(wiki):
-        return Diagnosis("ok", "Every commit is checked.")
-    return Diagnosis("error", "Commits are not checked.", run_it(wiki, "install --git-only"))
+    remedy = run_it(wiki, "install --git-only")
+    if sets_edits_aside(wiki):
+        cause = "The git hook sets unstaged edits aside during a commit, which can lose a save."
+        return Diagnosis("error", cause, remedy)
+    if not is_armed(wiki):
+        return Diagnosis("error", "Commits are not checked.", remedy)
+    if runners := [str(hook) for hook in later_runners(wiki)]:
+        cause = f"{', '.join(runners)} sets unstaged edits aside, which can lose a save."
+        how = f"If you can do without that stage, run `rm {shlex.join(runners)}`."
+        return Diagnosis("warning", cause, f"{how} Then: {remedy}")
+    if not is_current(wiki):
+        return Diagnosis("warning", "The git hook is not this release's.", remedy)
+    return Diagnosis("ok", "Every commit is checked.")
 
 
 STEP = Step("git", apply, reverse, diagnose)
