@@ -10,7 +10,7 @@ from actions.adopt import formats, hypomnema
 from actions.adopt.checklist import CHECKLIST, checklist
 from actions.adopt.configure import configure
 from actions.adopt.placement import welcome_files
-from actions.adopt.remarks import remarks
+from actions.adopt.remarks import about_editor_files, remarks
 from actions.adopt.survey import Survey, survey
 from actions.export.stand_ins import displaced_pages
 from actions.scaffold.create import with_our_lines
@@ -20,6 +20,7 @@ from checks.engine.model import Finding
 from checks.engine.registry import all_checks, in_order, run_check
 from checks.engine.scope import Scope
 from vault.catalogue import generated_files
+from vault.editor_files import is_editor_file
 from vault.files import read_optional
 from vault.layout import CODE_FOLDER, IGNORE_FILE, is_markdown
 from vault.settings import Settings
@@ -70,12 +71,15 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> Plan:
     ours = {p: f.data for p, f in (created | extended).items() if not p.startswith(CODE_FOLDER)}
     after = notes.changed(ours)
     ignored = [path for path in notes.files if path in after.ignored and path not in head.files]
-    after = after.changed(dict.fromkeys(ignored))
+    editors = [path for path in notes.files if is_editor_file(path, notes.files)]
+    untracked = [path for path in editors if path not in head.files]
+    after = after.changed(dict.fromkeys([*ignored, *untracked]))
     # That check looks for projects on disk, where a moved index.md is not yet.
     findings = [each for each in _findings(after) if not (moved and each.rule == "unknown-project")]
     held = _held(found, head, findings)
     said = [*setup.notes, *remarks(notes, kind, created), *_about_ignored(ignored)]
-    out = {*ignored, *held}
+    said += about_editor_files([path for path in editors if path in head.files], untracked)
+    out = {*ignored, *untracked, *held}
     imported = [] if commit_id(wiki) else [path for path in found.notes.files if path not in out]
     # Generated text names only what is committed.
     public = after.changed(dict.fromkeys(out)) if imported else head.changed(ours)

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from shlex import join
 
 from actions.adopt.formats import HYPOMNEMA, KIOKU, Format
 from vault import layout
 from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
 from vault.sources.paths import find_text
+from vault.text import few
 
+_MAX_NAMED = 10
 _RESERVED = {
     "inbox": "`lore ingest` moves what is there into sources/",
     "review": "it is for drafts that wait for `lore review`",
@@ -31,6 +34,22 @@ def remarks(notes: Snapshot, kind: Format, added: Collection[str]) -> Iterator[s
         how = "copy your notes there" if "hot.md" in added else "`lore mv wiki/hot.md hot.md`"
         yield f"A session opens with `hot.md` at the top, not with `wiki/hot.md`: {how}."
     yield from _kept_files(notes, added)
+
+
+def about_editor_files(tracked: list[str], untracked: list[str]) -> Iterator[str]:
+    """Say which of an editor's own files git has, and which stay out of it."""
+    if tracked:
+        command = join(["git", "rm", "--cached", "--", *tracked[:_MAX_NAMED]])
+        yield (
+            f"Git tracks {_named(tracked)}, which an editor keeps for one machine. Sync commits "
+            f"no change to such a file. To take it out of git and keep it: {as_code(command)}."
+        )
+    if untracked:
+        yield f"An editor's temporary and state files stay out of git: {_named(untracked)}."
+
+
+def _named(paths: list[str]) -> str:
+    return few([as_code(path) for path in paths], _MAX_NAMED)
 
 
 def unsearched_folders(notes: Snapshot, kind: Format) -> Counter[str]:

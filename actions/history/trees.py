@@ -44,6 +44,29 @@ def differences(wiki: Wiki, old: str | None, new: str) -> dict[str, Difference]:
     return dict(zip(words[1::2], map(read_difference, words[::2]), strict=True))
 
 
+def renames(wiki: Wiki, old: str, new: str) -> dict[str, str]:
+    """Where the files of `old` that were moved are in `new`."""
+    options = ("-M", "--diff-filter=R", "--name-status")
+    # Commit by commit too: a page that was moved and then rewritten is no longer like itself.
+    history = ("--reverse", "--topo-order", "--format=", f"{old}..{new}", "--")
+    steps = git_paths(wiki.root, "log", *options, *history)
+    origins: dict[str, str] = {}
+    for before, after in zip(steps[1::3], steps[2::3], strict=True):
+        origins[after] = origins.pop(before, before)
+    overall = git_paths(wiki.root, "diff-tree", "-r", *options, old, new)
+    changes = differences(wiki, old, new)
+    removed = {path for path, change in changes.items() if not change.new}
+    added = {path for path, change in changes.items() if not change.old}
+    moves = {}
+    stepwise = [(before, after) for after, before in origins.items()]
+    for before, after in (*stepwise, *zip(overall[1::3], overall[2::3], strict=True)):
+        if before in removed and after in added:
+            moves[before] = after
+            removed.remove(before)
+            added.remove(after)
+    return moves
+
+
 def read_difference(raw: str) -> Difference:
     """One record of git's `--raw` format."""
     old_mode, new_mode, old_id, new_id, _ = raw.strip().lstrip(":").split(" ")

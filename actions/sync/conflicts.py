@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from actions.review.format import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
 from actions.sync.report import Notice
+from vault.editor_files import is_editor_setting
 from vault.layout import REVIEW_FOLDER, is_hidden, is_markdown, is_source, stem
 from vault.snapshot import blob_id
 
@@ -25,7 +26,10 @@ def park(path: str, stays: bytes | None, gives_way: bytes, whose: str) -> Parked
         hint = f"`lore review show {stem(place)}` compares them; then accept or reject it."
     else:
         name = path.rpartition("/")[2].lstrip(".")[-60:]
-        place, data = f"{REVIEW_FOLDER}conflict-{blob_id(gives_way)[:8]}-{name}", gives_way
+        # An editor's settings clash again and again, so each copy replaces the last.
+        # The version that gives way is always in a commit too.
+        key = path.encode(errors="replace") if is_editor_setting(path) else gives_way
+        place, data = f"{REVIEW_FOLDER}conflict-{blob_id(key)[:8]}-{name}", gives_way
         hint = "Take what you want from that copy, then delete it."
     message = f"{path} was changed on two machines. {whose} version waits in {place}."
     return Parked(place, data, Notice("conflict", message, hint, path))

@@ -1,7 +1,8 @@
 """Move the working tree to a later commit, touching only the files that differ.
 
 New contents are prepared first, and each is put in place by one rename. Uncommitted edits are
-merged with what arrives. A move that was killed is finished by the next sync.
+merged with what arrives, also when either side renamed the file. A move that was killed is
+finished by the next sync.
 """
 
 import contextlib
@@ -17,12 +18,15 @@ from actions.sync.conflicts import kept_despite_removal, park
 from actions.sync.report import Notice
 from actions.sync.texts import merge_versions
 from actions.sync.twins import twins_of_removed
+from checks.engine.scope import Scope
+from vault.editor_files import is_editor_file
 from vault.errors import LoreError
 from vault.files import read_json, write_atomic, write_json
 from vault.git import SUBMODULE, git
-from vault.layout import parents
+from vault.layout import is_source, parents
 from vault.snapshot import Snapshot, blob_id, read_as_git_does
-from vault.snapshots import commit_id, committed
+from vault.snapshots import commit_id, committed, working_tree
+from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 _TRIES = 20
@@ -38,6 +42,9 @@ def move_forward(
     plan = wiki.state / "forward.json"
     with moving(wiki, old, new, {path: change.new for path, change in changes.items()}):
         write_json(plan, [old, new, notices])
+        if old:
+            work.follow_their_renames(old)
+            work.follow_our_renames()
         work.carry_out()
     plan.unlink()
     shutil.rmtree(work.folder, ignore_errors=True)
@@ -67,12 +74,56 @@ class _Move:
         self.wiki, self.changes, self.notices = wiki, changes, list(notices)
         self.commit, self.folder = commit, wiki.state / "incoming"
         self.arriving = {p: c.new for p, c in changes.items() if c.new and c.new.mode != SUBMODULE}
+        self.renamed_here: dict[str, str] = {}
         shutil.rmtree(self.folder, ignore_errors=True)
         # Git writes them, with its modes and filters, and refuses names such as `.git/config`.
         command = ("checkout-index", f"--prefix={self.folder}/", "-z", "--stdin")
         git(wiki.root, *command, stdin=trees.path_list(self.arriving), env=Draft(wiki, commit).env)
         for path in self.arriving:
             self._refuse_if_blocked(path)
+
+    def follow_their_renames(self, base: str) -> None:
+        """Move each file with uncommitted edits to its new name, where it is then merged."""
+        # Under another name, the edits to an ignored file would be committed.
+        ignored = Visibility(self.wiki).ignored
+        leaving = self.changes.keys() - self.arriving.keys()
+        edited = {path for path in leaving if path not in ignored and self._is_edited(path)}
+        moves = trees.renames(self.wiki, base, self.commit) if edited else {}
+        for old, new in moves.items():
+            if old in edited and new in self.arriving and self._rename(old, new):
+                self.changes[new] = Difference(self.changes.pop(old).old, self.arriving[new])
+
+    def follow_our_renames(self) -> None:
+        """Find where the files that they edited went, if they were renamed here uncommitted."""
+        edited = (path for path in self.arriving if self.changes[path].old)
+        missing = {path for path in edited if not os.path.lexists(self.wiki.root / path)}
+        if not missing:
+            return
+        scope = Scope(working_tree(self.wiki), committed(self.wiki))
+        for path in scope.paths:
+            if path in self.changes or is_editor_file(path):
+                continue
+            if (origin := scope.origin(path)) and origin in missing:
+                self.renamed_here.setdefault(origin, path)
+
+    def _is_edited(self, path: str) -> bool:
+        data = self._read(path)
+        return data is None or not self._is(path, data, self.changes[path].old)
+
+    def _rename(self, old: str, new: str) -> bool:
+        """Whether the file is now at `new`. A move that was killed may have put it there."""
+        source, target = self.wiki.root / old, self.wiki.root / new
+        if not os.path.lexists(source):
+            return target.is_file()
+        if not source.is_file() or os.path.realpath(source) != str(source):
+            return False
+        # On macOS, kiln.md and Kiln.md are one file.
+        if os.path.lexists(target) and not (target.exists() and target.samefile(source)):
+            return False
+        if not all(_is_folder(up) or not os.path.lexists(up) for up in target.parents):
+            return False
+        os.renames(source, target)
+        return True
 
     def carry_out(self) -> None:
         # Removals go first: on macOS, kiln.md and Kiln.md are one file.
@@ -99,6 +150,8 @@ class _Move:
         file = self.wiki.root / path
         if os.path.realpath(file.parent) != str(file.parent) or (data := self._read(path)) is None:
             return
+        if is_editor_file(path) and not is_source(path):
+            return  # it left git, and the editor here may still need it
         if not self._is(path, data, self.changes[path].old) or self._read(path) != data:
             self.notices.append(kept_despite_removal(path))
             return
@@ -108,24 +161,27 @@ class _Move:
 
     def _write(self, path: str) -> bool:
         """False if an editor saved the file while we worked out what it becomes."""
-        file, found, (old, new) = self.wiki.root / path, self._read(path), self.changes[path]
+        place = self.renamed_here.get(path, path)
+        file, found, (old, new) = self.wiki.root / place, self._read(place), self.changes[path]
         ready: Path | None = self.folder / path
         if found is None and old:
             self.notices.append(kept_despite_removal(path))
         elif found is not None and not (self._is(path, found, old) or self._is(path, found, new)):
-            ready = self._merged(path, found)
+            ready = self._merged(path, place, found)
         if _is_folder(file):
             shutil.rmtree(file)  # it holds only empty folders
         file.parent.mkdir(parents=True, exist_ok=True)
-        if ready and self._read(path) != found:
+        if ready and self._read(place) != found:
             return False
         if ready:
             shutil.move(ready, file)
         return True
 
-    def _merged(self, path: str, found: bytes) -> Path | None:
+    def _merged(self, path: str, place: str, found: bytes) -> Path | None:
         """In a clash the uncommitted version stays: it may hold what must not be copied."""
-        file, (old, new) = self.wiki.root / path, self.changes[path]
+        file, (old, new) = self.wiki.root / place, self.changes[path]
+        if old == new or is_editor_file(path):  # only renamed, or this machine's own
+            return None
         incoming = trees.content(self.wiki, new)
         if self.arriving[path].is_file and not file.is_symlink():
             merged = merge_versions(
@@ -136,7 +192,7 @@ class _Move:
                 ready.unlink(missing_ok=True)
                 write_atomic(ready, merged, mode=file.stat().st_mode & 0o777)
                 return ready
-        parked = park(path, trees.content(self.wiki, old), incoming, "The other machine's")
+        parked = park(place, trees.content(self.wiki, old), incoming, "The other machine's")
         write_atomic(self.wiki.root / parked.path, parked.data)
         self.notices.append(parked.notice)
         return None

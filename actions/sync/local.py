@@ -14,8 +14,8 @@ from actions.sync.report import Notice
 from actions.sync.selection import Selection, first_to_fail
 from actions.sync.twins import removed_together
 from checks.engine.model import Refused
+from vault.editor_files import is_editor_file
 from vault.errors import LoreError
-from vault.files import is_unfinished_write
 from vault.git import SUBMODULE, git_paths
 from vault.snapshot import Snapshot
 from vault.snapshots import commit_id, committed
@@ -105,11 +105,15 @@ def _changes(wiki: Wiki, head: str | None, before: Snapshot) -> dict[str, Entry 
     if any("U" in line[:2] or line[:2] in ("AA", "DD") for line in lines):
         hint = "Resolve those that `git status` lists, then run `lore sync`."
         raise LoreError("Git has conflicts that are not resolved.", hint)
-    paths = {line[3:] for line in lines if not is_unfinished_write(line[3:])}
+    paths = {line[3:] for line in lines}
+    known = paths | before.files.keys()
+    editors = {path for path in paths if is_editor_file(path, known)}
     # Both versions count: a line taken out of .loreignore lets files go only once it is committed.
     ignored = _ignored(wiki, before, paths)
     removed = {line[3:] for line in lines if line[0] == "D"} & ignored  # by `git rm --cached`
-    wanted = {p for p in paths - removed if p in before.files or p not in ignored}
+    # Of an editor's file that git tracks, only the removal is committed.
+    removed |= {line[3:] for line in lines if "D" in line[:2]} & editors & before.files.keys()
+    wanted = {p for p in paths - removed - editors if p in before.files or p not in ignored}
     wanted = {path for path in wanted if not path.endswith("/")}
     return (as_on_disk(wiki, head, wanted) if wanted else {}) | dict.fromkeys(removed)
 

@@ -10,7 +10,7 @@ from actions.sync.texts import merge_versions
 from checks.engine.gate import gate
 from checks.engine.model import errors
 from vault.catalogue import generated_files
-from vault.git import git_paths
+from vault.editor_files import is_editor_file
 from vault.layout import parents
 from vault.snapshot import Snapshot
 from vault.snapshots import committed
@@ -64,9 +64,8 @@ class _Merge:
         edited = {
             p for p, change in editor.items() if change.new and p in mover and not mover[p].new
         }
-        options = ("-r", "-M", "--diff-filter=R", "--name-status", base, tip)
-        words = git_paths(self.wiki.root, "diff-tree", *options) if edited else []
-        for old, new in zip(words[1::3], words[2::3], strict=True):
+        moves = trees.renames(self.wiki, base, tip) if edited else {}
+        for old, new in moves.items():
             if old in edited and new not in editor:
                 edit = editor[old]
                 editor[new], editor[old] = edit, mover[old]
@@ -76,6 +75,8 @@ class _Merge:
     def _both(
         self, path: str, old: Entry | None, ours: Entry | None, theirs: Entry | None
     ) -> Entry | None:
+        if is_editor_file(path, self.sides[1].files):
+            return theirs if ours else None  # not worth a conflict, and a removal is welcome
         if ours is None or theirs is None:
             self.notices.append(kept_despite_removal(path))
             return ours or theirs

@@ -2,17 +2,17 @@
 
 import re
 import tomllib
-from collections import Counter
 from collections.abc import Sequence
 
 from actions.crystallize import seen
 from actions.ingest import overview
+from actions.sync.logs import head_and_body, merge_logs
 from vault import layout
 from vault.catalogue import blank_regions, generated_files, generated_paths
 from vault.merging import merge_cleanly
 from vault.pages.front_matter import body_start
 from vault.snapshot import Snapshot
-from vault.text import decode, split_lines, undecodable_line, with_newlines
+from vault.text import decode, undecodable_line, with_newlines
 
 _UPDATED = re.compile(r"""^updated:[ \t]*["']?(\d{4}-\d\d-\d\d)["']?[ \t]*(?=\r?$)""", re.M)
 
@@ -44,7 +44,7 @@ def _merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     if base in (ours, theirs) or ours == theirs:
         return theirs if base == ours else ours
     if layout.is_log(path) and layout.is_markdown(path):
-        return _union(base, ours, theirs)
+        return merge_logs(path, base, ours, theirs)
     merged = merge_cleanly(base, ours, theirs)
     if merged is None and seen.is_handoff(path):
         return _both_handoffs(base, ours, theirs)
@@ -55,12 +55,13 @@ def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     """Two sessions closed one project. The next must see both, and would not look in review/."""
     if any(undecodable_line(decode(data)) for data in (base, ours, theirs)):
         return None
-    heads, bodies = zip(*map(_parts, (base, ours, theirs)), strict=True)
-    if (head := merge_cleanly(*("\n".join([*lines, ""]).encode() for lines in heads))) is None:
+    heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
+    if (head := merge_cleanly(*(text.encode() for text in heads))) is None:
         return None
-    old, own, other = (seen.parts_of("\n".join(lines)) for lines in bodies)
+    old, own, other = (seen.parts_of(body.removesuffix("\n")) for body in bodies)
     kept = [part for part in (*own, *other) if part not in old or (part in own and part in other)]
-    text, gap = decode(ours), "\n" * (bodies[1][:1] == [""])
+    text = decode(ours)
+    gap = "\n" if bodies[1].startswith("\n") else ""
     return text.encode(with_newlines(f"{head.decode()}{gap}{seen.joined(kept)}\n", text.newline))
 
 
@@ -86,34 +87,6 @@ def _with_later_date(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
         )
         for text, at in zip(texts, found, strict=True)
     ]
-
-
-def _union(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """Their lines, less those we removed, and then those that only we added."""
-    text = decode(ours)
-    (_, old), (head, own), (other_head, other) = (_parts(data) for data in (base, ours, theirs))
-    before, here, there = Counter(old), Counter(own), Counter(other)
-    removed = (before - here) - (before - there)
-    # Blank lines recur by nature; another line that both sides added is one event.
-    known = before | Counter({line: number for line, number in there.items() if line})
-    lines = [*(head or other_head), *_without(other, removed), *_without(own, known)]
-    return text.encode("".join(line + text.newline for line in lines))
-
-
-def _parts(data: bytes) -> tuple[list[str], list[str]]:
-    text = decode(data)
-    start = body_start(text.readable)
-    head, body = split_lines(text.content[:start]), split_lines(text.content[start:])
-    return [line.rstrip("\r\n") for line in head], [line.rstrip("\r\n") for line in body]
-
-
-def _without(lines: list[str], unwanted: Counter[str]) -> list[str]:
-    kept = []
-    for line in lines:
-        unwanted[line] -= 1
-        if unwanted[line] < 0:
-            kept.append(line)
-    return kept
 
 
 def _is_toml(data: bytes | None) -> bool:

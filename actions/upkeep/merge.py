@@ -12,10 +12,10 @@ from vault.errors import LoreError
 from vault.layout import is_feedback
 from vault.links.editing import Splice, spliced
 from vault.links.relink import Relinker
-from vault.pages.escape import as_text
+from vault.pages.escape import as_code, as_text
 from vault.pages.model import Fields
 from vault.pages.parser import parse_page
-from vault.pages.prose import HIDDEN, find_prose
+from vault.pages.prose import find_prose
 from vault.pages.writer import set_fields
 from vault.shapes.dates import today
 from vault.snapshot import Snapshot
@@ -25,6 +25,7 @@ from vault.wiki import Wiki
 _LISTS = ("tags", "aliases", "related", "supersedes", "contradicts", "sources")
 _CARRIED = ("description", "verify_by", "verify_by_date", "stale")
 _OWN = ("title", "type", "updated", "created")
+_HEADING = re.compile(r"(?<=\n\n)#{1,6} ")
 _FOOTNOTE_LABEL = re.compile(r"\[\^([^\[\]\s]+)\]")
 _DEFINITION = re.compile(r"^ {0,3}\[([^^\[\]\n][^\[\]\n]*)\]:[ \t]*(\S*[./]\w\S*)", re.M)
 
@@ -48,7 +49,7 @@ def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> Report:
         for path, data in plan.files.items():
             if data is not None:
                 change.write(path, data)
-        change.log("merge", f"`{old}` into `{into}`")
+        change.log("merge", f"{as_code(old)} into {as_code(into)}")
         kept = {} if dry_run else keep_uncommitted(wiki, [old])
         copies = [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
         return Report.of(plan.steps, plan.left + copies, change.apply(dry_run=dry_run))
@@ -61,9 +62,11 @@ def plan_merge(snapshot: Snapshot, old: str, into: str) -> Merge:
     _check_link_labels(giver, taker, old)
     given, own = (snapshot.types.tidy(parse_page(data).written) for data in (giver, taker))
     changes = _joined_fields(snapshot, into, own, {**given, "title": snapshot.title(old)})
-    merged = set_fields(_appended(taker, giver, snapshot.title(old)), changes, into)
+    appended = _appended(taker, giver, snapshot.title(old), snapshot.title(into))
+    merged = set_fields(appended, changes, into)
     kept = own | changes
-    lost = [key for key in given if key not in (*_OWN, *_LISTS) and kept.get(key) != given[key]]
+    joined = _LISTS if snapshot.page(into).has_front_matter else ()
+    lost = [key for key in given if key not in (*_OWN, *joined) and kept.get(key) != given[key]]
     left = [f"These fields of {old} are not carried over: {', '.join(lost)}."] if lost else []
     steps = [f"merge {old} into {into}", *followed.steps]
     return Merge({**followed.files, into: merged, old: None}, steps, followed.left + left)
@@ -119,11 +122,13 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _appended(taker: bytes, giver: bytes, title: str) -> bytes:
+def _appended(taker: bytes, giver: bytes, title: str, own_title: str) -> bytes:
+    """The taker with the giver's text as a section at its end."""
     text, own, body = decode(taker), _body(taker), _body(giver)
-    if f"\n{body}\n" in f"\n{own}\n":
+    # One line may be the answer to its own page's title, so it is no copy.
+    if not body or (body == own and ("\n" in body or title == own_title)):
         return taker
-    body = _without_repeats(_with_own_footnotes(body, own), own)
+    body = _without_shared_introduction(_with_own_footnotes(body, own), own)
     heading = "#" if body.startswith("# ") else f"## {as_text(title)}\n\n"
     gap = "\n" if text.content.endswith(("\n", "\r")) else "\n\n"
     return text.encode(text.content + with_newlines(f"{gap}{heading}{body}\n", text.newline))
@@ -145,12 +150,16 @@ def _with_own_footnotes(body: str, other: str) -> str:
     return decode(spliced(data, (Splice(m.end(1), m.end(1), suffix) for m in clashes))).content
 
 
-def _without_repeats(body: str, other: str) -> str:
-    """Leave out the plain paragraphs that the other page has word for word."""
-    present = set(other.split("\n\n"))
-    pairs = zip(body.split("\n\n"), find_prose(body).text.split("\n\n"), strict=True)
-    return "\n\n".join(
-        block
-        for block, prose in pairs
-        if block not in present or HIDDEN in prose or not block[:1].isalnum()
-    )
+def _without_shared_introduction(body: str, other: str) -> str:
+    """Leave out the text above the first heading, if the other page opens with the same.
+
+    Nothing else is left out: "No." under one heading does not repeat "No." under another.
+    """
+    heading = _HEADING.search(find_prose(body).text)
+    if not heading:
+        return body
+    introduction = body[: heading.start()]
+    # A bare "No." answers the page's title, and the two titles differ.
+    if len(introduction.split()) > 1 and f"{other}\n\n".startswith(introduction):
+        return body[heading.start() :]
+    return body

@@ -9,6 +9,7 @@ from actions.ingest.overview import with_overview
 from actions.resume import resume
 from actions.review.decide import accept
 from actions.review.queue import waiting
+from actions.sync.run import pull
 from tests.machines import KILN, token
 from tests.wikis import page
 
@@ -181,3 +182,55 @@ def test_two_machines_close_one_project_and_the_next_session_sees_both(a, b):
     assert resume(b, "shop", None).next.text == both and not b.parked()
     close(b, "later", "- One step")
     assert resume(b, "shop", None).next.text == "## Next Up\n\n- One step"
+
+
+def rename_kiln(machine):
+    (machine.root / "pages/kiln.md").rename(machine.root / "pages/oven.md")
+    machine.edit("pages/glaze.md", "[[kiln]]", "[[oven]]")
+
+
+def start_session(machine):
+    with machine.at_home():
+        return pull(machine)
+
+
+@pytest.mark.parametrize("mover", ["a", "b"])
+def test_an_edit_follows_a_rename_when_one_of_them_is_not_committed(a, b, mover):
+    a.edit("pages/kiln.md", "Line 1.", "From a.")
+    b.edit("pages/kiln.md", "Line 8.", "From b.")
+    rename_kiln(a if mover == "a" else b)
+    a.synced()
+    assert not start_session(b).notices and not b.has("pages/kiln.md")
+    both = KILN.replace("Line 1.", "From a.").replace("Line 8.", "From b.")
+    assert b.read("pages/oven.md") == both
+    b.synced()
+    converge(a, b)
+
+
+def test_an_uncommitted_edit_follows_a_page_that_was_renamed_and_then_grew(a, b):
+    rename_kiln(a)
+    a.synced()
+    more = "".join(f"Another line, number {number}.\n" for number in range(40))
+    a.write("pages/oven.md", KILN + more)
+    a.synced()
+    b.edit("pages/kiln.md", "Line 1.", "From b.")
+    assert not start_session(b).notices and not b.has("pages/kiln.md")
+    assert b.read("pages/oven.md") == KILN.replace("Line 1.", "From b.") + more
+
+
+def test_an_uncommitted_edit_that_clashes_follows_the_rename_too(a, b):
+    a.edit("pages/kiln.md", "Line 1.", "From a.")
+    rename_kiln(a)
+    a.synced()
+    b.edit("pages/kiln.md", "Line 1.", "From b.")
+    assert kinds(start_session(b)) == ["conflict"] and not b.has("pages/kiln.md")
+    assert "From b." in b.read("pages/oven.md") and "From a." in b.parked()
+
+
+def test_an_uncommitted_edit_never_replaces_a_file_at_the_new_name(a, b):
+    rename_kiln(a)
+    a.synced()
+    b.edit("pages/kiln.md", "Line 1.", "From b.")
+    b.write("pages/oven.md", page("Oven", "Another page.\n"))
+    start_session(b)
+    assert "From b." in b.read("pages/kiln.md") and "Another page." in b.read("pages/oven.md")

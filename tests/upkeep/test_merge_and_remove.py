@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.support.upkeep import add_source, commit_errors, contents
@@ -86,3 +88,22 @@ def test_a_merge_never_sends_a_reference_link_astray(wiki, lore):
     assert "different addresses" in lore("merge", "a", "b").err
     wiki.write("pages/b.md", wiki.read("pages/b.md").replace(".com/b", ".com/a"))
     assert lore("merge", "a", "b").code == 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_merge_keeps_the_whole_text_of_both_pages(wiki, lore, seed):
+    chance = random.Random(seed)
+    blocks = ("No.", "No.", "## Safe with alcohol", "Take two.", "- Yes", "```\nNo.\n```")
+    giver = "\n\n".join(["No.", *chance.choices(blocks, k=chance.randint(0, 5))]) + "\n"
+    taker = "\n\n".join(chance.choices(blocks, k=chance.randint(1, 8))) + "\n"
+    wiki.write("pages/a.md", page("Safe for children", giver))
+    wiki.write("pages/b.md", page("Aspirin", taker))
+    assert lore("merge", "a", "b").code == 0
+    assert wiki.read("pages/b.md").endswith(f"{taker}\n## Safe for children\n\n{giver}")
+
+
+def test_lists_that_a_page_without_front_matter_cannot_take_are_named(wiki, lore):
+    wiki.configure('[pages]\nfront_matter_optional = ["notes/"]')
+    wiki.write("pages/a.md", page("A", aliases="[Oven]"))
+    wiki.write("notes/b.md", "Plain.\n")
+    assert "not carried over: aliases" in lore("merge", "a", "b").out
