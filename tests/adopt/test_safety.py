@@ -141,3 +141,14 @@ def test_it_asks_for_a_git_identity_first(notes, adopt, home):
     vault = notes(KILN)
     assert "user.email" in adopt(vault).err
     assert os.listdir(vault.root) == ["kiln.md"]
+
+
+def test_an_editor_s_tracked_file_is_named_with_the_remedy(notes, adopt):
+    vault = notes(KILN | {".obsidian/workspace.json": "{}"}, git=True)
+    assert "git rm --cached -- .obsidian/workspace.json" in " ".join(adopt(vault).out.split())
+
+
+def test_an_editor_s_temporary_files_are_not_imported(notes, adopt):
+    vault = notes(KILN | {".kiln.md.swp": TOKEN, "kiln.txt.bak": "Old.\n"})
+    assert "kiln.txt.bak" in adopt(vault).out
+    assert vault.git("ls-files", "*kiln*") == "kiln.md\n"

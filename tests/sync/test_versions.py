@@ -11,7 +11,7 @@ from tests.machines import token
 LINES = [f"- 2026-01-05 session: number {number}\n" for number in range(60)]
 KEY = [
     "-----BEGIN PRIVATE" + " KEY-----\n",
-    "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7\n",
+    "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgE\n",
 ]
 
 
