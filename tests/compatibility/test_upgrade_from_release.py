@@ -21,7 +21,7 @@ RELEASE = "624c56e"
 DENY = "Bash(git push --force*)"
 DECIDED = ("--reason=It went wrong", "--sensitivity=public", "--priority=4", "--global")
 UTF_16_PAGE = page("Töpfern", "Wedging takes the air out.\n").replace("\n", "\r\n").encode("utf-16")
-REWRITTEN = (".lore/", ".copier-answers.yml", ".git", ".pre-commit-config.yaml")
+REWRITTEN = (".lore/", ".copier-answers.yml", ".git", ".pre-commit-config.yaml", "index.md")
 
 
 @pytest.fixture(scope="session")
@@ -109,16 +109,32 @@ def by_wheel(wiki, request):
     )
 
 
-def by_pull(wiki, request):
-    """Another machine upgrades. This one keeps the release's git hooks, which run the new code."""
-    other = RealWiki(wiki.root.with_name("other"))
-    run("git", "clone", "-q", wiki.root, other.root)
+def upgrade_on_another_machine(wiki):
+    remote, other = wiki.root.with_name("remote.git"), RealWiki(wiki.root.with_name("other"))
+    run("git", "clone", "-q", "--bare", wiki.root, remote)
+    wiki.git("remote", "add", "origin", remote)
+    run("git", "clone", "-q", remote, other.root)
     other.lore("upgrade", "--apply", check=True)
     other.commit("Upgrade")
-    wiki.git("pull", "-q", "--ff-only", other.root)
+    other.git("push", "-q")
 
 
-@pytest.mark.parametrize("upgrade", [by_lore, by_copier, by_wheel, by_pull])
+def by_pull(wiki, request):
+    """This machine keeps the release's git hooks, and they run the new code."""
+    upgrade_on_another_machine(wiki)
+    wiki.git("pull", "-q", "--ff-only", "origin", "HEAD")
+
+
+def by_sync(wiki, request):
+    """The release's sync replaces its own code while it runs, and has a page to push."""
+    upgrade_on_another_machine(wiki)
+    wiki.write("pages/jug.md", page("Jug"))
+    wiki.commit()
+    wiki.lore("sync", "--accept", check=True)
+    assert wiki.git("ls-remote", "origin", "HEAD").split()[0] in wiki.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("upgrade", [by_lore, by_copier, by_wheel, by_pull, by_sync])
 def test_everything_works_straight_after_an_upgrade(old, home, pristine_wiki, upgrade, request):
     tracked = old.git("ls-files", "-z").split("\0")[:-1]
     own = {p: (old.root / p).read_bytes() for p in tracked if not p.startswith(REWRITTEN)}
@@ -130,7 +146,7 @@ def test_everything_works_straight_after_an_upgrade(old, home, pristine_wiki, up
     assert_skills_work(old, home, skills)
     assert {path: (old.root / path).read_bytes() for path in own} == own
     assert code_files(old.root) == code_files(pristine_wiki)
-    if upgrade is not by_pull:  # git leaves a folder that still holds Python's caches
+    if upgrade not in (by_pull, by_sync):  # git leaves a folder that still holds Python's caches
         assert code_folders(old.root) == code_folders(pristine_wiki)
 
     assert_pages_work(old, home)
