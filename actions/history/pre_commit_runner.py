@@ -3,8 +3,8 @@
 Left to itself, pre-commit takes unstaged edits out of the working tree while its hooks run, and
 fails a hook when any tracked file is saved meanwhile. Here it does neither.
 
-    pre_commit_runner.py --git-hook EARLIER   all that git's hook does; EARLIER is the user's script
-    pre_commit_runner.py FILE...              only the configured hooks, on these staged files
+    pre_commit_runner.py --git-hook   for `git commit`: the configured hooks, and the four checks
+    pre_commit_runner.py FILE...      for lore's own commits: the configured hooks, on these files
 
 A copy of this file lies beside the git hooks, which also serve checkouts of other releases. So it
 imports nothing of Loregate's. The parts of pre-commit that it replaces are the pinned version's.
@@ -28,17 +28,14 @@ from pre_commit.main import main as pre_commit_main
 _CONFIG = Path(".pre-commit-config.yaml")
 _CHECKS = ("schema", "feedback-gate", "managed-block", "integrity")
 _NO_FILE = ".git/no-file"  # given no name at all, pre-commit would set edits aside
-_NEEDLESS_NOTES = ("- duration:", *(f"- hook id: {check}" for check in _CHECKS))
+_NEEDLESS_NOTES = {f"- hook id: {check}" for check in _CHECKS}
 _print_note = pre_commit_run._subtle_line
 
 
-def git_hook(earlier: str) -> bool:
+def git_hook() -> bool:
     """Whether the commit may go ahead. Every hook runs, so that one try shows every fault."""
     with _announcing_commit():
         results = []
-        if os.access(earlier, os.X_OK):
-            # Through the shell, as git does it, so that a script needs no `#!` line.
-            results.append(subprocess.call(["sh", "-c", '"$0"', earlier]) == 0)
         staged = _staged()
         # A wiki that kept a configuration of its own, or has none, is checked all the same.
         if not _CONFIG.is_file() or b".lore/lore check" not in _CONFIG.read_bytes():
@@ -132,7 +129,7 @@ def _edited(files: Sequence[str]) -> set[str]:
 
 def _print_useful_note(note: str, use_color: bool) -> None:
     """Our hooks are `verbose` for their warnings, which would add two lines to each."""
-    if not note.startswith(_NEEDLESS_NOTES):
+    if note not in _NEEDLESS_NOTES and not note.startswith("- duration:"):
         _print_note(note, use_color)
 
 
@@ -177,7 +174,7 @@ def _git(*args: str, stdin: bytes = b"") -> str:
 
 def main(argv: list[str]) -> int:
     try:
-        passed = git_hook(argv[1]) if argv[:1] == ["--git-hook"] else run_hooks(argv)
+        passed = git_hook() if argv == ["--git-hook"] else run_hooks(argv)
     except KeyboardInterrupt:
         return 130
     except OSError as error:

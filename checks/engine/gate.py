@@ -23,7 +23,7 @@ def gate(
     merged: Snapshot | None = None,
 ) -> list[Finding]:
     """Findings on a change. In a merge, what was wrong in the `merged` side is old too."""
-    scope = Scope(after, before)
+    scope = Scope(after, before, merged=merged)
     parents = [before, merged] if merged else [before]
     checks = [check for check in all_checks().values() if check.hook in hooks]
     return in_order(

@@ -1,13 +1,14 @@
 #!/bin/sh
 # Loregate's git hook. It is rewritten on upgrade, so keep your own in pre-commit.before-lore.
 hook=${0%.legacy}
+status=0
+if [ -x "$hook.before-lore" ]; then "$hook.before-lore" "$@" || status=1; fi
 
 # A later `pre-commit install` renames this file to *.legacy, calls it, and runs the checks itself.
 if [ "$hook" != "$0" ]; then
-    echo "lore: this git hook sets unstaged edits aside, and can lose a save." \
+    echo "lore: this git hook sets unstaged edits aside, which can lose a save." \
         "Run \`.lore/lore install --git-only\`." >&2
-    [ -x "$hook.before-lore" ] || exit 0
-    exec "$hook.before-lore"
+    exit $status
 fi
 
 if [ ! -x .lore/lore ]; then
@@ -17,4 +18,5 @@ if [ ! -x .lore/lore ]; then
 fi
 
 # Through the launcher, so that a deleted cache is rebuilt.
-exec .lore/lore --python "$hook.lore.py" --git-hook "$hook.before-lore"
+.lore/lore --python "$hook.lore.py" --git-hook || status=1
+exit $status

@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
+import subprocess
 
 from actions.sync.run import pull
 from hooks.install.refresh import refresh
 from tests.faults.world import KILLED, RULE
 from tests.wikis import page
 from vault.layout import stem
+from vault.locks import locked
 
 _DAMAGE = "<<<<<<< damaged\n"
 OPERATIONS = {}
@@ -131,6 +134,40 @@ def commit_a_secret_unchecked(world, machine):
     machine.write(path, page("Leak", f"{world.secret()}\n"))
     machine.git("add", path)
     machine.git("commit", "-q", "--no-verify", "-m", "Unchecked", path)
+
+
+@operation(4)
+def commit_while_an_editor_saves(world, machine):
+    """One page is committed by hand, while another has an unstaged edit. Both are saved again."""
+    if machine.has(".git/index.lock"):
+        return
+    staged, unstaged = world.random.sample(world.pages(machine), 2)
+    for path in (staged, unstaged):
+        machine.write(path, f"{machine.read(path)}\nLine {(mark := world.mark())}.\n")
+        world.acknowledge(mark)
+    machine.git("add", staged)
+    saves = {staged: world.mark(), unstaged: world.mark()}
+    script = [rf"printf '\nLine {mark}.\n' >>{shlex.quote(path)}" for path, mark in saves.items()]
+    script.append(f"echo {saves[staged]} >.git/saved")
+    if signal := world.random.choice(["", "", "HUP", "KILL"]):
+        script.append(f"kill -{signal} 0")
+    result = subprocess.run(
+        ["git", "commit", "-qm", "By hand"],
+        cwd=machine.root,
+        env=machine.environment | {"MEANWHILE": "; ".join(script)},
+        capture_output=True,
+        text=True,
+        start_new_session=True,  # so that the signal reaches this commit alone
+    )
+    said = result.stdout + result.stderr
+    world.story.append(f"  git commit {signal} -> {result.returncode}\n{said}")
+    assert machine.read(".git/saved").strip() == saves[staged], said
+    world.acknowledge(*saves.values())
+    assert signal or result.returncode == 0 or ": error: " in said, said
+    world.counts["commit " + (signal or ("refused" if result.returncode else "made"))] += 1
+    # Until its last process has gone, sync would stand aside.
+    with locked(machine.state / "commit.lock"):
+        pass
 
 
 @operation(1)

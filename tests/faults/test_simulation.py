@@ -1,6 +1,6 @@
 import pytest
 
-from tests.faults import invariants, sizes
+from tests.faults import invariants, operations, sizes
 from tests.faults.kills import Killer
 from tests.faults.simulation import settle, simulate
 from tests.faults.world import World
@@ -14,6 +14,15 @@ def test_three_machines_keep_the_invariants(tmp_path):
     assert world.acknowledged
     print(f"{sizes.OPERATIONS} operations, {len(world.acknowledged)} writes to keep")
     print(f"notices: {dict(world.counts)}\nkills: {dict(killer.kills)}")
+
+
+def test_an_editor_that_saves_during_commits_loses_nothing(tmp_path):
+    world = World(tmp_path / "world", seed=1, names="a")
+    while not {"commit made", "commit HUP", "commit KILL"} <= world.counts.keys():
+        operations.commit_while_an_editor_saves(world, world.machines[0])
+        assert "commit refused" not in world.counts, world.story[-1]
+    settle(world)
+    invariants.check(world)
 
 
 def drop_the_loser(world, a, b, patch):

@@ -4,15 +4,18 @@ import contextlib
 import io
 import random
 import re
+import shlex
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from actions.environment import lore_command
 from actions.extract.dispatch import extract
 from frontends.cli.app import BUG_EXIT, main
 from tests.machines import Network, token
-from tests.wikis import page
+from tests.wikis import REPOSITORY, page
 from vault.errors import UsageError
 
 MARK = re.compile(r"mark\d{5}")
@@ -22,6 +25,16 @@ _CONTAINER = b"<learned_behaviors>\r\n</learned_behaviors>\r\n"
 RULE = ("--reason", "It broke", "--global", "--sensitivity", "public", "--priority", "3")
 KILLED = 137
 UNTOUCHED = ("\ufeff" + page("Untouched", "Trailing space  \n").replace("\n", "\r\n")).encode()
+# Commands run in this process, so the git hooks have nothing to do, unless a commit names a script
+# in $MEANWHILE. Then pre-commit and the checks really run, and that script in the midst of them.
+_LAUNCHER = f"""#!/bin/sh
+[ -n "$MEANWHILE" ] || exit 0
+case "$*" in
+--python*) shift; exec {shlex.quote(sys.executable)} "$@" ;;
+"check feedback-gate") sh -c "$MEANWHILE" ;;
+esac
+[ "$1" != check ] || exec {shlex.join(lore_command())} "$@"
+"""
 
 
 class Ran(NamedTuple):
@@ -112,6 +125,7 @@ class World:
 def _furnish(machine):
     machine.write("pages/untouched.md", UNTOUCHED)
     machine.write(".gitignore", "/inbox/\n.lore-*.tmp\n")
-    # Install wants a launcher. Commands run in this process, so the git hooks have nothing to do.
-    machine.write(".lore/lore", "#!/bin/sh\n").chmod(0o755)
+    machine.write(".lore/lore", _LAUNCHER).chmod(0o755)
+    config = ".pre-commit-config.yaml"
+    machine.write(config, (REPOSITORY / f"template/{config}.jinja").read_bytes())
     machine.commit()

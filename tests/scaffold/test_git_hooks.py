@@ -251,6 +251,7 @@ def test_the_first_release_s_hook_is_reported_or_replaced(repo, lore, monkeypatc
 def test_a_runner_at_a_later_stage_is_reported_and_the_remedy_works(repo):
     arm(repo)
     run(sys.executable, "-m", "pre_commit", "install", "-t", "commit-msg", cwd=repo.root)
-    assert "commit-msg sets unstaged edits aside" in (found := diagnose_gate(repo)).message
+    found = diagnose_gate(repo)
+    assert "commit-msg sets unstaged edits aside" in found.message
     run("sh", "-c", found.remedy.split("`")[1])
     assert diagnose_gate(repo).severity == "ok"
