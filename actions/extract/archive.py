@@ -105,7 +105,7 @@ def _refuse_entities(name: str, content: bytes) -> None:
 
 def _root_opens_before(text: bytes, end: int) -> bool:
     prolog = (
-        rb"[^<]*+(?:(?:<\?(?:(?!\?>).)*+\?>|<!--(?:(?!-->).)*+-->"
-        rb"|<!DOCTYPE(?:[^\[>\"']|\"[^\"]*+\"|'[^']*+')*+>)\s*+)*+<[A-Za-z]"
+        rb"[^<]*+(?>(?:(?><\?.*?\?>|<!--.*?-->"
+        rb"|<!DOCTYPE(?>(?:[^\[>\"']++|\"[^\"]*+\"|'[^']*+')*)>)\s*+)*)<[A-Za-z]"
     )
     return re.compile(prolog, re.DOTALL).match(text, 0, end) is not None

@@ -10,7 +10,9 @@ Keys = Sequence[str | int]
 _SPACE = re.compile(r"[ \t\r\n]*")
 _INDENTED = re.compile(r"[\r\n]([ \t]+)\S")
 _UP_TO_A_COMMENT = re.compile(
-    r'((?:[^"/]++|"(?:[^"\\]++|\\.)*+"?|/(?![/*]))*+)(//[^\r\n]*|/\*.*?(?:\*/|\Z)|.?)', re.DOTALL
+    r'((?>(?:[^"/]++|"(?>(?:[^"\\]++|\\.)*)"?|/(?![/*]))*))'
+    r"(//[^\r\n]*|/\*.*?(?:\*/|\Z)|.?)",
+    re.DOTALL,
 )
 _DECODER = json.JSONDecoder()
 
