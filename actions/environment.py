@@ -57,8 +57,13 @@ def lore_command(*args: str) -> list[str]:
 
 def _child(statement: str, args: tuple[str, ...]) -> list[str]:
     path = list(dict.fromkeys([str(CODE_ROOT), *filter(os.path.isabs, sys.path)]))
-    script = f"import sys; sys.path[:] = {path!a}; {statement}"
+    script = f"import sys; {_mend_bytecode()}; sys.path[:] = {path!a}; {statement}"
     return [sys.executable, "-I", "-S", "-X", "utf8", "-c", script, *args]
+
+
+def _mend_bytecode() -> str:
+    """One statement that runs vault/bytecode.py, wherever the code lies by then."""
+    return f"exec({(CODE_ROOT / 'vault/bytecode.py').read_bytes()!r}, dict())"
 
 
 def failure_log() -> Path:
@@ -132,6 +137,8 @@ def _build_core(folder: Path) -> None:
     _run(os.path.realpath(sys.executable), "-I", "-m", "venv", "--without-pip", folder)
     site = next(folder.glob("lib/python*/site-packages"))
     _install("core", folder / "bin/python", site)
+    # Python runs this line at each start, so that it also holds for pre-commit.
+    write_atomic(site / "lore-bytecode.pth", f"import sys; {_mend_bytecode()}\n".encode())
     (folder / "site").symlink_to(site.relative_to(folder))
 
 
@@ -143,13 +150,14 @@ def _build_extra(extra: str, folder: Path) -> None:
 def _install(name: str, python: Path, target: Path) -> None:
     """Try each installer in turn: one may know of a mirror or a proxy that another does not."""
     pins = (REQUIREMENTS / f"{name}.txt").read_text()
-    said = "neither uv nor pip was found. On Debian and Ubuntu, install python3-venv."
+    said = "neither uv nor pip was found."
+    hint = "On Debian or Ubuntu, run `sudo apt install python3-venv`; elsewhere, install uv."
     for installer, processes in _installers(python):
         try:
             return _install_together(installer, _shares(pins, processes), target)
         except LoreError as error:
             said = error.message
-    hint = "Check the connection to your package index, and run the command again."
+            hint = "Check the free disk space and the connection to your package index; try again."
     raise LoreError(f"The {name} libraries could not be installed: {said}", hint)
 
 
@@ -204,4 +212,5 @@ def _run(*command: str | Path) -> None:
     )
     if result.returncode:
         lines = (result.stderr or result.stdout).decode(errors="replace").strip().splitlines()
-        raise LoreError("\n".join(lines[-4:]), "Put that right and run the command again.")
+        said = "\n".join(lines[-4:]) or f"{command[0]} stopped with status {result.returncode}."
+        raise LoreError(said, "Put that right and run the command again.")

@@ -141,3 +141,33 @@ def test_pins_are_exact_agree_and_match_their_hash():
         for line in pins.splitlines():
             name, version, marker = re.fullmatch(r"([\w.-]+)==([\w.]+)( ; .*)?", line).groups()
             assert versions.setdefault((name, marker), version) == version, line
+
+
+@pytest.mark.parametrize("words", [[], ["extra"], ["--python", "-c", "import tiny"]])
+@pytest.mark.parametrize("damage", [b"", b"\0" * 99], ids=["cut", "zeroed"])
+def test_damaged_bytecode_is_compiled_again(launcher, tmp_path, words, damage):
+    run(launcher, *words)
+    files = [*tmp_path.glob("my code/**/*.pyc"), *tmp_path.glob("my cache/**/*.pyc")]
+    assert {"tiny", "environment"} <= {file.name.partition(".")[0] for file in files}
+    for file in files:
+        file.write_bytes(file.read_bytes()[:24] + damage)
+    assert run(launcher, *words).stderr == ""
+    shutil.rmtree(tmp_path / "my cache")  # building imports the code too
+    assert "installing" in run(launcher).stderr
+
+
+def test_a_run_that_may_write_only_small_files_does_not_spoil_the_next(launcher, tmp_path):
+    run(launcher, "extra")
+    for file in tmp_path.glob("my code/**/*.pyc"):
+        file.unlink()
+    run("sh", "-c", 'ulimit -f 4; exec "$0" extra', launcher)
+    assert run(launcher, "extra").stdout == "['a b']\n"
+
+
+def test_a_python_without_pip_is_told_the_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("LORE_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("sysconfig.get_path", lambda name: str(tmp_path / "lib/python3"))
+    monkeypatch.setattr("sysconfig.get_config_var", lambda name: None)
+    assert environment.main(str(tmp_path / "core")) == 1
+    assert "`sudo apt install python3-venv`" in capsys.readouterr().err
