@@ -1,8 +1,8 @@
 """Write what adoption has decided into the template's lore.toml."""
 
+import json
 import re
 
-from vault.pages.yaml_writer import quoted
 from vault.settings import Settings
 
 _WHY = {
@@ -38,11 +38,16 @@ def _lines(values: dict[str, str | list[str]]) -> str:
 
 
 def _line(key: str, value: str | list[str]) -> str:
-    """A double-quoted YAML string, as we write it, is a TOML string too."""
-    name = key if re.fullmatch(r"[a-z][a-z_-]*", key) else quoted(key)
+    name = key if re.fullmatch(r"[a-z][a-z_-]*", key) else _quoted(key)
     if isinstance(value, str):
-        return f"{name} = {quoted(value)}\n"
-    items = list(map(quoted, value))
+        return f"{name} = {_quoted(value)}\n"
+    items = list(map(_quoted, value))
     if len(line := f"{name} = [{', '.join(items)}]\n") <= _WIDTH:
         return line
     return f"{name} = [\n" + "".join(f"  {item},\n" for item in items) + "]\n"
+
+
+def _quoted(text: str) -> str:
+    """A JSON string is a TOML string too, but for DEL and the bytes that were not decoded."""
+    decoded = re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return json.dumps(decoded, ensure_ascii=False).replace("\x7f", r"\u007f")

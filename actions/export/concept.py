@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, AliasEvent, ScalarEvent, ScalarNode, YAMLError
 
 from actions.export.links import Linker
 from vault import layout
@@ -14,11 +14,14 @@ from vault.pages.link_scanner import LinkScanner
 from vault.pages.model import Fields, Link, Page
 from vault.pages.parser import PLAIN_TEXT, parse_page
 from vault.pages.writer import set_fields
+from vault.pages.yaml_reader import YamlFault, parse_events
+from vault.pages.yaml_writer import plain_tag
 from vault.regions import find_regions, marker
 from vault.sources.text import parse_source
 from vault.text import LineFinder, decode, digest, with_newlines
 
-_TYPED_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TYPED = YAML(typ="safe", pure=True)
+_TYPED.version = (1, 1)
 
 
 def page_concept(linker: Linker, path: str) -> bytes:
@@ -69,14 +72,28 @@ def _misread(content: str) -> Iterator[str]:
     if not (front := read_front_matter(content)):
         return
     entries = content[front.start : front.end]
-    for key, _, start, end in front.entries:
+    for key, value, start, end in front.entries:
         try:
-            (value,) = yaml.load(entries[start:end], _TYPED_LOADER).values()
-        except (yaml.YAMLError, ValueError):  # such as the date 0000-00-00
+            tags = list(_scalar_tags(entries[start:end]))
+        except (YamlFault, YAMLError, ValueError, LookupError):  # such as the date 0000-00-00
             yield key
         else:
-            if key in ("type", "title") and not isinstance(value, str):
+            is_text = isinstance(value, str) and len(tags) == 2 and tags[1].endswith(":str")
+            if key in ("type", "title") and not is_text:
                 yield key
+
+
+def _scalar_tags(entry: str) -> Iterator[str]:
+    """The type of each scalar in an entry, key included. Raises where a typed reader fails."""
+    for event in parse_events(entry):
+        if isinstance(event, AliasEvent):
+            raise ValueError("its anchor may be in an entry that is written again")
+        if isinstance(event, ScalarEvent):
+            implied = "tag:yaml.org,2002:str" if event.style else plain_tag(event.value)
+            tag = event.tag or implied
+            if not tag.endswith((":str", ":merge", ":float")):  # these cannot fail
+                _TYPED.constructor.construct_document(ScalarNode(tag, event.value))
+            yield tag
 
 
 def _without_regions(content: str) -> str:

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from actions.scaffold.source import ANSWERS_FILE, Source
 from vault.errors import LoreError
 from vault.files import write_atomic
 from vault.layout import CODE_FOLDER, LAUNCHER
+from vault.pages.yaml_reader import read_mapping
 
 VERSION_FILE = ".lore/schema/VERSION"
 
@@ -41,7 +40,7 @@ def render(source: Source, answers: Mapping[str, object], folder_name: str, ask:
         code_folders = _split_off_code(source.folder, template)
         remote = _run_copier(template, output, answers, ask).get("remote", "")
         release = read_tree(output)
-    excluded = yaml.safe_load((source.folder / "copier.yml").read_bytes()).get("_exclude", [])
+    excluded = read_mapping((source.folder / "copier.yml").read_text("utf-8")).get("_exclude", [])
     for folder in code_folders:
         release |= read_tree(folder, f"{CODE_FOLDER}{folder.name}/", frozenset(excluded))
     release[LAUNCHER] = release[LAUNCHER]._replace(executable=True)  # a wheel may lose the bit

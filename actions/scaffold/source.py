@@ -9,12 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import yaml
-
 from vault.errors import LoreError
 from vault.files import read_optional
 from vault.git import GitError, git, git_line
 from vault.machine import CODE_ROOT
+from vault.pages.yaml_reader import YamlFault, read_mapping
 from vault.text import decode
 
 ANSWERS_FILE = ".copier-answers.yml"
@@ -31,10 +30,9 @@ class Source(NamedTuple):
 def recorded_answers(root: Path) -> dict[str, Any]:
     """A wiki's record of its source. Empty when it is missing or unreadable."""
     try:
-        answers = yaml.safe_load(decode(read_optional(root / ANSWERS_FILE) or b"").content)
-    except (yaml.YAMLError, ValueError, LoreError):
+        return read_mapping(decode(read_optional(root / ANSWERS_FILE) or b"").content)
+    except (YamlFault, ValueError, LoreError):
         return {}
-    return answers if isinstance(answers, dict) else {}
 
 
 def own_address() -> str:

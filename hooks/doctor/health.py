@@ -19,7 +19,10 @@ from vault.shapes.dates import local_minute
 from vault.wiki import Wiki
 
 _REMOTE_SECONDS = 10
-_LIBRARIES = "import sqlite3, yaml, jsonschema_rs, markdown_it, pathspec, Stemmer, pre_commit"
+_LIBRARIES = (
+    "import sqlite3, ruamel.yaml.cyaml, jsonschema, regex, markdown_it, pathspec, Stemmer, "
+    "pre_commit"
+)
 
 
 def environment(wiki: Wiki) -> Iterator[Diagnosis]:

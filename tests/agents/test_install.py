@@ -5,12 +5,12 @@ import re
 import tomllib
 
 import pytest
-import yaml
 
 from hooks.install.json_text import without_comments
 from hooks.install.receipt import receipt_file
 from tests.lifecycle.test_install import files_of
 from tests.support.lifecycle import lend_code
+from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, make_wiki
 
 CONFIG, GEMINI = ".codex/config.toml", ".gemini/settings.json"
@@ -72,7 +72,7 @@ def test_the_skills_follow_the_standard(wiki, home, lore):
     copies = sorted(home.glob(".agents/skills/*/SKILL.md"))
     assert len(copies) == len([*REPOSITORY.glob("frontends/skills/*/SKILL.md")])
     for file in copies:
-        fields = yaml.safe_load((text := file.read_text()).split("---\n")[1])
+        fields = load_yaml((text := file.read_text()).split("---\n")[1])
         assert fields.keys() == {"name", "description"} and 0 < len(fields["description"]) <= 1024
         assert fields["name"] == file.parent.name and re.fullmatch("lore(-[a-z]+)+", fields["name"])
         assert not re.search(r"\$ARGUMENTS|/lore:", text) and f"{wiki.root}/.lore/lore" in text

@@ -1,8 +1,8 @@
 import pytest
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.yaml import load_yaml
 from tests.wikis import page
 from vault.errors import LoreError
 from vault.pages.names import slugify
@@ -118,7 +118,9 @@ def test_setting_fields_changes_no_other_byte():
 def test_any_text_is_written_so_that_every_reader_gets_it_back(text):
     written = render_page({"title": text, "aliases": [text]})
     assert parse_page(written.encode()).written == {"title": text, "aliases": [text]}
-    assert yaml.safe_load(written[4:-4]) == {"title": text, "aliases": [text]}
+    assert load_yaml(written[4:-4]) == {"title": text, "aliases": [text]}
+    if text not in ("y", "Y", "n", "N"):  # only ruamel.yaml takes these for flags
+        assert load_yaml(written[4:-4], (1, 1)) == {"title": text, "aliases": [text]}
 
 
 @given(st.sampled_from(["", "---\n"]), pages)

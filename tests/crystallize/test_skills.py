@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
-import yaml
 
 from actions.crystallize.run import crystallize
 from frontends.cli.app import load_command
 from frontends.cli.arguments import build_parser
+from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, page
 
 SPECIFIED_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
@@ -19,7 +19,7 @@ SKILLS = {file.parent.name: file for file in REPOSITORY.glob("frontends/skills/*
 @pytest.mark.parametrize("name", sorted(SKILLS))
 def test_a_skill_is_valid_and_calls_what_exists(name):
     _, front, body = SKILLS[name].read_text().split("---\n", 2)
-    fields = yaml.safe_load(front)
+    fields = load_yaml(front)
     assert fields["name"] == name and re.fullmatch("[a-z]+(-[a-z]+)*", name)
     assert fields.keys() <= SPECIFIED_FIELDS
     assert "Use when" in fields["description"] and len(fields["description"]) <= 1024

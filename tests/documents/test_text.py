@@ -1,9 +1,9 @@
 """The stored text: provenance, pages, and a document's inability to pose as our markup."""
 
-import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.yaml import load_yaml
 from vault.sources.markup import Sheet, inert, render_sheets
 from vault.sources.paths import find_text, is_text
 from vault.sources.text import Provenance, parse_source, render_source, render_tombstone
@@ -36,7 +36,7 @@ def test_a_document_cannot_forge_pages_links_or_provenance(title, body):
     assert source.is_intact
     assert b"[[" not in data
     assert source.body.count("<!--") == 2
-    header = yaml.safe_load(data.decode().split("\n---\n")[0])
+    header = load_yaml(data.decode().split("\n---\n")[0])
     assert header.get("title", "") == source.provenance.title
 
 

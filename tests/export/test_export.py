@@ -3,11 +3,11 @@ import re
 from urllib.parse import unquote
 
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 
 from tests.support.adopt import contents, copy_vault
 from tests.support.scaffold import RealWiki
+from tests.support.yaml import load_yaml
 from tests.wikis import TOKEN, page
 from vault.sources.text import Provenance, render_source
 from vault.text import digest
@@ -59,7 +59,7 @@ def studio(wiki):
 
 def split(data):
     found = re.fullmatch(r"(?:---\n(.*?)---\n)?(.*)", data.decode(), re.S)
-    return yaml.safe_load(found[1] or "{}"), found[2]
+    return load_yaml(found[1] or "{}"), found[2]
 
 
 def assert_conforms(bundle):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.parsers import expat
 
-import yaml
+from ruamel.yaml import YAMLError
 
 from actions.extract.archive import unpack
 from actions.extract.document import Refusal
+from tests.support.yaml import load_yaml
 from vault.errors import LoreError
 from vault.pages.parser import parse_page
 from vault.pages.writer import mend_quoting, set_fields
@@ -63,8 +64,8 @@ def front_matter(text):
             written[key] == page.written[key] for key in page.written if key.lower() != "stale"
         )
     if not page.problems and body_of(data) == "Body.\n" and text.isascii():
-        with suppress(yaml.YAMLError):  # the two readers differ on tabs
-            theirs = yaml.load(f"{text}\n", yaml.BaseLoader)
+        with suppress(YAMLError):  # the two readers differ on tabs
+            theirs = load_yaml(f"{text}\n", typ="base")
             assert {*page.written} == {*(theirs or ())} or "<<" in theirs
 
 

@@ -44,9 +44,13 @@ def test_a_recursive_type_works(wiki, lore):
     assert "`tree.a.n` is missing" in lint_with_type(wiki, lore, schema, tree="{n: 1, a: {}}").out
 
 
-def test_a_pattern_that_backtracks_is_a_finding(wiki, lore):
-    schema = {"properties": {"glaze": {"pattern": r"^(a+)+(?=b)\1$"}}}
-    assert "takes too long to match" in lint_with_type(wiki, lore, schema, glaze="a" * 50).out
+@pytest.mark.parametrize(
+    ("pattern", "said"),
+    [(r"^(a+)+(?=b)\1$", "cannot be"), (r"^(a|aa)+$", "takes too long to match")],
+)
+def test_a_pattern_that_backtracks_is_a_finding(wiki, lore, pattern, said):
+    schema = {"properties": {"glaze": {"pattern": pattern}}}
+    assert f"`glaze` {said}" in lint_with_type(wiki, lore, schema, glaze="a" * 90 + "!").out
 
 
 def test_an_ignore_pattern_with_many_stars(wiki, lore):

@@ -4,13 +4,13 @@ import sys
 import tomllib
 
 import pytest
-import yaml
 
 from actions.scaffold.create import add_missing, new_release, with_our_lines
 from actions.scaffold.release import read_tree
 from hooks.git.install import is_armed
 from tests.support.releases import COPIER
 from tests.support.scaffold import RealWiki, run
+from tests.support.yaml import load_yaml
 from tests.wikis import page
 from vault.machine import installed_wiki, known_wikis
 
@@ -28,7 +28,7 @@ def test_copier_makes_a_committed_armed_wiki_from_a_relative_source(releases):
     assert wiki.git("status", "--porcelain") == ""
     assert is_armed(wiki)
     assert wiki.settings["wiki"]["name"] == "my wíki"
-    answers = yaml.safe_load(wiki.read(".copier-answers.yml"))
+    answers = load_yaml(wiki.read(".copier-answers.yml"))
     assert answers["_src_path"] == str((releases / "template").resolve())
     assert ".lore/lore install" in (releases / "said").read_text()
 
@@ -184,7 +184,7 @@ def test_git_keeps_the_bytes_of_sources_and_ignores_the_inbox(real_wiki):
 
 
 def test_the_workflow_catches_what_no_verify_let_through(real_wiki):
-    workflow = yaml.safe_load(real_wiki.read(".github/workflows/checks.yml"))
+    workflow = load_yaml(real_wiki.read(".github/workflows/checks.yml"))
     script = workflow["jobs"]["checks"]["steps"][-1]["run"]
     base = real_wiki.git("rev-parse", "HEAD").strip()
     real_wiki.write("pages/kiln.md", page(updated=None))

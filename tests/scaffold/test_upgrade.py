@@ -1,13 +1,13 @@
 import shutil
 
 import pytest
-import yaml
 
 from actions.scaffold.release import read_tree
 from actions.scaffold.shared_files import updated
 from actions.scaffold.upgrade import has_update
 from tests.support.releases import COPIER, MARKER, NEW_HOOK, OWN_HOOK
 from tests.support.scaffold import run
+from tests.support.yaml import load_yaml
 from tests.wikis import SampleWiki, page
 
 CONFIG = ".pre-commit-config.yaml"
@@ -115,7 +115,7 @@ def test_a_source_that_moved_is_named_with_from_and_remembered(old_wiki, release
     refused = old_wiki.lore("upgrade")
     assert refused.returncode == 1 and "--from" in refused.stderr
     assert upgrade("--from", f"file://{releases}/template").code == 0
-    answers = yaml.safe_load(old_wiki.read(".copier-answers.yml"))
+    answers = load_yaml(old_wiki.read(".copier-answers.yml"))
     assert answers["_src_path"] == f"file://{releases}/template"
     assert answers["_commit"] in SampleWiki(releases / "template").git("rev-parse", "HEAD")
 

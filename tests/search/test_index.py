@@ -165,7 +165,15 @@ def test_a_fresh_index_needs_no_heavy_import(wiki):
     wiki.write("pages/a.md", page("Kiln"))
     found(wiki)
     said = start_python(SEARCH + "import vault.index.recall; print(*sys.modules)").communicate()[0]
-    heavy = {"yaml", "jsonschema_rs", "markdown_it", "pathspec", "rich", "subprocess", "tomllib"}
+    heavy = {
+        "ruamel",
+        "jsonschema",
+        "markdown_it",
+        "pathspec",
+        "rich",
+        "subprocess",
+        "tomllib",
+    }
     assert "pages/a.md" in said and heavy.isdisjoint(said.split())
 
 

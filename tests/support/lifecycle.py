@@ -6,14 +6,14 @@ import os
 import sys
 from typing import NamedTuple
 
-import jsonschema_rs
+import jsonschema
 import pytest
 
 from hooks.events import background, notices
 from tests.wikis import REPOSITORY, page
 from vault.claude import units
 
-OUTPUT = jsonschema_rs.validator_for(
+OUTPUT = jsonschema.Draft202012Validator(
     json.loads((REPOSITORY / "tests/lifecycle/output.schema.json").read_text())
 )
 

@@ -2,10 +2,10 @@ import random
 import shlex
 
 import pytest
-import yaml
 
 from checks.engine.lint import lint
 from tests.bench.harness import VOCABULARY
+from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, page
 from vault.shapes.dates import today
 
@@ -120,6 +120,6 @@ def test_verify_lists_what_is_due_and_records_a_check(wiki, lore):
 
 
 def test_the_dashboard_has_its_views():
-    views = yaml.safe_load((REPOSITORY / "template/dashboard.base").read_text())["views"]
+    views = load_yaml((REPOSITORY / "template/dashboard.base").read_text())["views"]
     names = ["Recent", "Projects", "Ingests", "Orphans", "Stale", "Rules"]
     assert [view["name"] for view in views] == names

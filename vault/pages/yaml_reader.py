@@ -1,20 +1,35 @@
-"""The one YAML loader: libyaml's events, built into plain data within limits.
+"""Read YAML: the events of ruamel.yaml's C parser, built into plain data within limits.
 
+The library's own loader has no limits, and crashes the process on deep nesting.
 Scalars stay text and nulls become None; a page's schema gives them their types later.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
-import yaml
+from ruamel.yaml import events
+from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 MAX_DEPTH = 20
 MAX_EXPANDED = 500_000  # characters and values, with every alias written out
 
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _WIKILINK = re.compile(r"\[\[[^\[\]\"\n]+\]\]")
+
+# Valid YAML that the C parser refuses; see `parse_events`. In the first two, the `syntax` group
+# takes the places where the sign is not text.
+_COLON = re.compile(  # as in [project:shop]
+    r"""(?P<syntax>(?:["'\[\]{},]|:[ \t])[ \t]*+:)|:(?=[^\s,?\[\]{}])"""
+)
+_QUESTION = re.compile(  # as in [Why?]
+    r"(?P<syntax>(?:^|\r)[ \t-]*+\?|(?:[\[{,]|:[ \t])[ \t]*+\?)|\?", re.M
+)
+_ESCAPE = re.compile(r"\\(?:(u[dD][89abAB][\da-fA-F]{2})\\(u[dD][c-fC-F][\da-fA-F]{2})|.)")
+_PRIVATE_USE = range(0xF0000, 0x10FFFE)
 
 
 class YamlFault(Exception):
@@ -33,22 +48,67 @@ class Entry(NamedTuple):
 
 
 def read_entries(text: str) -> list[Entry]:
+    return _Reader(text).document()
+
+
+def read_mapping(text: str) -> dict[str, Any]:
+    return {entry.key: entry.value for entry in read_entries(text)}
+
+
+def parse_events(text: str) -> Iterator[Any]:
+    """The parser's events, one at a time. Raises YamlFault.
+
+    The C parser refuses a `:` or `?` inside an unquoted item of a list, and an emoji that is
+    escaped as two halves. Those characters pass through it as stand-ins, so no offset moves.
+    """
+    hidden, stand_ins = _with_stand_ins(text)
+    parser = CParser(hidden)
     try:
-        return _Reader(text).document()
-    except yaml.MarkedYAMLError as error:
+        while event := parser.get_event():
+            if stand_ins and isinstance(event, events.ScalarEvent):
+                event.value = _restored(event.value, event.style, stand_ins)
+            yield event
+    except MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         if error.problem_mark and "block" in (error.context or ""):
             mark = error.problem_mark  # the context is then only where the mapping began
         raise YamlFault(mark.index if mark else 0, str(error.problem)) from None
-    except yaml.reader.ReaderError as error:
-        offset = len(text.encode()[: error.position].decode(errors="ignore"))
+    except ReaderError as error:
+        offset = len(hidden.encode()[: error.position].decode(errors="ignore"))
         raise YamlFault(offset, "it holds a control character", "Delete that character.") from None
+
+
+def _with_stand_ins(text: str) -> tuple[str, str]:
+    """The text for the parser, and the stand-ins for `:`, `?` and a backslash, if it has any."""
+    if "?" not in text and "\\u" not in text and not _COLON.search(text):
+        return text, ""
+    escaped = {int(code, 16) for code in re.findall(r"\\U([0-9a-fA-F]{8})", text)}
+    taken = escaped.union(map(ord, text))
+    colon, question, backslash = islice((chr(n) for n in _PRIVATE_USE if n not in taken), 3)
+
+    def hide_pair(found: re.Match[str]) -> str:
+        return f"{backslash}{found[1]}{backslash}{found[2]}" if found[1] else found[0]
+
+    text = _COLON.sub(lambda found: found["syntax"] or colon, text)
+    text = _QUESTION.sub(lambda found: found["syntax"] or question, text)
+    return _ESCAPE.sub(hide_pair, text), colon + question + backslash
+
+
+def _restored(value: str, style: str, stand_ins: str) -> str:
+    colon, question, backslash = stand_ins
+
+    def decode_pair(found: re.Match[str]) -> str:
+        return bytes.fromhex(found[1] + found[2]).decode("utf-16-be")
+
+    if style == '"' and backslash in value:
+        value = re.sub(f"{backslash}u(....){backslash}u(....)", decode_pair, value)
+    return value.replace(colon, ":").replace(question, "?").replace(backslash, "\\")
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self.events: Iterator[Any] = parse_events(text)
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         self.size = 0
         self.deepest = 0
@@ -56,21 +116,21 @@ class _Reader:
 
     def document(self) -> list[Entry]:
         next(self.events)
-        if isinstance(next(self.events), yaml.StreamEndEvent):
+        if isinstance(next(self.events), events.StreamEndEvent):
             return []
-        if not isinstance(next(self.events), yaml.MappingStartEvent):
+        if not isinstance(next(self.events), events.MappingStartEvent):
             raise YamlFault(0, "it is not a list of `key: value` lines")
         entries = list(self._entries(1))
         next(self.events)
-        if not isinstance(next(self.events), yaml.StreamEndEvent):
+        if not isinstance(next(self.events), events.StreamEndEvent):
             raise YamlFault(self.end, "a second YAML document follows")
         return entries
 
     def _entries(self, depth: int) -> Iterator[Entry]:
         seen = set()
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+        while not isinstance(event := next(self.events), events.MappingEndEvent):
             start = event.start_mark.index
-            if not isinstance(event, yaml.ScalarEvent):
+            if not isinstance(event, events.ScalarEvent):
                 raise YamlFault(start, "a value in braces needs quotes")
             key = str(event.value)
             if (same := key.lower() if depth == 1 else key) in seen:
@@ -82,7 +142,7 @@ class _Reader:
 
     def _value(self, event: Any, depth: int) -> Any:
         start = event.start_mark.index
-        if isinstance(event, yaml.AliasEvent):
+        if isinstance(event, events.AliasEvent):
             return self._alias(event, depth)
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise YamlFault(start, "a value that starts with `!` needs quotes")
@@ -96,12 +156,12 @@ class _Reader:
 
     def _build(self, event: Any, depth: int) -> Any:
         self.end = event.end_mark.index
-        if isinstance(event, yaml.ScalarEvent):
+        if isinstance(event, events.ScalarEvent):
             return None if not event.style and event.value in _NULLS else event.value
-        if isinstance(event, yaml.MappingStartEvent):
+        if isinstance(event, events.MappingStartEvent):
             return {entry.key: entry.value for entry in self._entries(depth + 1)}
         items = []
-        while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+        while not isinstance(item := next(self.events), events.SequenceEndEvent):
             items.append(self._value(item, depth + 1))
         self._close(item)
         # To YAML an unquoted [[link]] is a list in a list, which nobody means.

@@ -1,19 +1,24 @@
-"""Values as YAML that every reader, ours or not, reads back as the same thing."""
+"""Write values as YAML that every reader, ours or not, reads back as the same thing."""
 
+import io
 import json
 import re
+import sys
+from collections.abc import Iterator
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, events
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.tag import Tag
 
 from vault.shapes.dates import date_readings
 
 _PLAIN = re.compile(r"\w[\w ./()'+-]*(?::\w[\w./-]*)?(?<! )")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER_LIKE = re.compile(r"[\d_.]+(?:e[-+]?\d+)?|0o\d+", re.I)  # to YAML 1.2, but not to 1.1
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
-_RESOLVER: Any = yaml.resolver.Resolver()
+_RESOLVER = VersionedResolver(version=(1, 1))
 
 
 def yaml_line(key: str, value: Any) -> str:
@@ -22,22 +27,57 @@ def yaml_line(key: str, value: Any) -> str:
 
 def yaml_value(value: Any) -> str:
     """Always one line."""
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(yaml_value, value))}]"
-    if isinstance(value, dict):
-        return f"{{{', '.join(yaml_line(key, item) for key, item in value.items())}}}"
-    if not isinstance(value, str):
-        return json.dumps(value)
-    return value if _is_plain(value) else quoted(value)
+    return _emit(list(_events(value)))
 
 
 def quoted(text: str) -> str:
-    escaped = json.dumps(_UNDECODED.sub("\ufffd", text), ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped)
+    return _emit([_scalar(text, style='"')])
+
+
+def plain_tag(text: str) -> str:
+    """The tag that readers of YAML 1.1 give to this text when it has no quotes."""
+    if text in ("y", "Y", "n", "N"):  # flags by the standard, but to no reader in common use
+        return "tag:yaml.org,2002:str"
+    return str(_RESOLVER.resolve(ScalarNode, text, (True, False)))
+
+
+def _events(value: Any) -> Iterator[events.Event]:
+    if isinstance(value, list | tuple):
+        yield events.SequenceStartEvent(None, None, implicit=True, flow_style=True)
+        for item in value:
+            yield from _events(item)
+        yield events.SequenceEndEvent()
+    elif isinstance(value, dict):
+        yield events.MappingStartEvent(None, None, implicit=True, flow_style=True)
+        for key, item in value.items():
+            yield from _events(key)
+            yield from _events(item)
+        yield events.MappingEndEvent()
+    elif isinstance(value, str):
+        yield _scalar(value, style=None if _is_plain(value) else '"')
+    else:
+        yield _scalar(json.dumps(value), style=None)
+
+
+def _scalar(text: str, style: str | None) -> events.ScalarEvent:
+    tag_is_implied = (True, True, True)
+    text = _UNDECODED.sub("\ufffd", text)
+    return events.ScalarEvent(None, Tag(), tag_is_implied, text, style=style)
+
+
+def _emit(value: list[events.Event]) -> str:
+    """The value is written as the one item of a list: alone, it would be a whole document."""
+    written = io.StringIO()
+    yaml = YAML(typ="base", pure=True)
+    yaml.width = sys.maxsize
+    opening = events.SequenceStartEvent(None, None, implicit=True, flow_style=True)
+    document = [events.DocumentStartEvent(), opening, *value, events.SequenceEndEvent()]
+    ending = [events.DocumentEndEvent(), events.StreamEndEvent()]
+    yaml.emit([events.StreamStartEvent(), *document, *ending], written)
+    return written.getvalue().removeprefix("[").removesuffix("]\n")
 
 
 def _is_plain(text: str) -> bool:
     if not _PLAIN.fullmatch(text) or _NUMBER_LIKE.fullmatch(text):
         return False
-    kind = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
-    return bool(kind.endswith(":str") or (_DATE.fullmatch(text) and date_readings(text)))
+    return bool(plain_tag(text).endswith(":str") or (_DATE.fullmatch(text) and date_readings(text)))
