@@ -16,7 +16,7 @@ from vault.wiki import Wiki
 
 _BATCH = 100
 _CONTEXT_LINES = 12  # a credential's name, or a key's first line, may stand above it
-_TABLE_RULE = re.compile(rb"[\s>|:-]+")
+_CELL_BORDER = re.compile(rb"[|,;\t]")
 
 
 def worth_scanning(
@@ -71,10 +71,12 @@ def _near_changes(lines: list[bytes], newer: list[bytes]) -> set[int]:
 
 
 def _tables(lines: list[bytes]) -> Iterator[range]:
+    """Each run of lines that could be a Markdown, CSV or TSV table. None starts as a list does."""
     start = None
     for number, line in enumerate([*lines, b""]):
-        if start is not None and b"|" not in line:
+        has_cells = _CELL_BORDER.search(line)
+        if start is None and has_cells and not line.startswith(b"- "):
+            start = number
+        elif start is not None and not has_cells:
             yield range(start, number)
             start = None
-        elif start is None and b"|" in line and _TABLE_RULE.fullmatch(line):
-            start = max(number - 1, 0)

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hooks.git import hooks_path
+from hooks.git import attributes, hooks_path
 from hooks.git.hooks_path import is_runner
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
@@ -38,6 +38,7 @@ def arm(wiki: Wiki) -> None:
             _make_room(hook)
             write_atomic(hook, wanted, mode=0o755)
     git(wiki.root, "config", "merge.lore.driver", _MERGE_DRIVER)
+    attributes.add(wiki)
 
 
 def refresh(wiki: Wiki) -> None:
@@ -57,6 +58,7 @@ def disarm(wiki: Wiki) -> None:
     """Remove the hooks, and put back what they replaced."""
     hooks_path.release(wiki)
     run_git(wiki.root, "config", "--remove-section", "merge.lore")
+    attributes.remove(wiki)
     for name in _SCRIPTS:
         _restore(hooks_path.default_folder(wiki) / name)
     (hooks_path.default_folder(wiki) / _PROGRAM_COPY).unlink(missing_ok=True)

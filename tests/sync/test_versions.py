@@ -38,3 +38,14 @@ def test_a_secret_that_a_later_insertion_breaks_up(wiki):
 
 def test_a_secret_in_utf_16(wiki):
     assert chosen(wiki, [[token()], LINES], "utf-16") == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"), [("| Site | {} |\n|---|---|\n", "| {} | {} |\n"), ("site,{}\n", "{},{}\n")]
+)
+def test_a_cell_far_below_the_heading_that_names_it(wiki, heading, row):
+    rows = [row.format(f"site{number}", "none") for number in range(40)]
+    secret = row.format("shop", "Zq8Lm3Xv9!Tb2Kd7")
+    with_secret = [heading.format("Password"), *rows, secret, *rows]
+    assert chosen(wiki, [with_secret, [heading.format("Password"), *rows, *rows]]) == [1, 0]
+    assert chosen(wiki, [with_secret, [heading.format("Note"), *with_secret[1:]]]) == [1, 0]
