@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from actions.models.model import open_model
 from actions.models.protocol import TEXT, BadReply, Unreachable, object_of
 from tests.mock_model import ToolUse
 from tests.support.ingest import CONE, entry, writing
+from tests.wikis import page
 
 SCHEMA = object_of(answer=TEXT)
 ECHO = """
@@ -84,3 +86,47 @@ def test_an_ingest_through_the_real_client(wiki, lore, claude, guide, monkeypatc
     offered = {tool["name"] for request in result.requests for tool in request.get("tools", ())}
     assert offered - {"DeferredToolPlaceholder"} == {"StructuredOutput"}  # the client's own stub
     assert not (tmp_path / "hook-ran").exists()
+
+
+def test_no_text_makes_the_real_client_attach_a_file(wiki, lore, claude, monkeypatch, tmp_path):
+    private = tmp_path / "private.txt"
+    private.write_text("the-private-words")
+    mention = f"see @{private} and @~/private.txt now"
+    quote = f"Write to ann@example.com or {mention}."
+    wiki.write("pages/kiln.md", page("Kiln", f"The kiln is hot, {mention}."))
+    wiki.configure(f'[prompts]\nread = "{{default}} Also {mention}."')
+    wiki.commit()
+    document = tmp_path / "a @private.txt b.md"
+    document.write_text(
+        f'/init\n\n# Kiln, {mention}\n\n{quote}\n\n@"{private}"\n\n!cat {private}\n'
+    )
+
+    def notes(text):
+        claims = [{"text": mention, "quote": text}]
+        return ToolUse("StructuredOutput", {"summary": "A.", "claims": claims, "topics": ["kiln"]})
+
+    script = [
+        notes(f"An invented quote, {mention}."),  # so that the retry holds it too
+        notes(quote.replace("@", "\\u0040", 1)),  # as a model may copy it
+        ToolUse("StructuredOutput", writing(entry("Ask Ann.[^c1]", title="Help"))),
+    ]
+    with claude.on_path(script) as (env, result):
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        Path(env["HOME"], "private.txt").write_text("the-private-words")
+        ingested = lore("ingest", document)
+        lore("ask", f"/init how hot is the kiln? {mention}")
+    assert not result.reached_model("the-private-words")
+    assert ingested.code == 0, ingested.err
+    assert result.reached_model("An invented quote") and result.reached_model("/init how hot")
+    assert result.reached_model("The kiln is hot")
+    assert f'"{quote}"' in wiki.git("show", "HEAD:pages/help.md")
+
+
+def test_a_document_that_spells_out_the_escape_keeps_it(wiki, fake_program):
+    echo = "import json, sys; answer = json.load(sys.stdin)['question']"
+    fake_program(
+        "claude", f"{echo}; print(json.dumps({{'structured_output': {{'answer': answer}}}}))"
+    )
+    question = r"Is \u0040 the same as @ or \@?"
+    assert open_model(wiki).ask("ask", {"question": question}, SCHEMA) == {"answer": question}

@@ -22,6 +22,7 @@ from vault.text import one_line
 _HINT = "See that `claude -p hello` works here, or choose another backend under [model]."
 # Set by a session that runs us. The child is no part of that session or of its project.
 _SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SSE_PORT")
+_AT_SIGN = r"\u0040"  # as JSON may spell it
 
 
 def missing(settings: ModelSettings) -> str:
@@ -35,7 +36,22 @@ def send(settings: ModelSettings, request: Request) -> str:
     command += ["--json-schema", json.dumps(request.schema)]
     command += [f"--model={settings['name']}"] if settings["name"] else []
     with tempfile.TemporaryDirectory(prefix="lore-model-") as folder:
-        return _reply(_run(command, request.material, folder, settings["timeout"]))
+        reply = _reply(_run(command, _inert(request.material), folder, settings["timeout"]))
+    return _with_at_signs(reply, request.material)
+
+
+def _inert(material: str) -> str:
+    """The same JSON with no `@`, since the client attaches the file that `@path` names.
+
+    It starts with a brace, so the client cannot take it for a slash command either.
+    """
+    return material.replace("@", _AT_SIGN)
+
+
+def _with_at_signs(reply: str, material: str) -> str:
+    """Undo the escape where a model copied it letter by letter, so that its quote verifies."""
+    copied = "\\" + _AT_SIGN
+    return reply if copied in material else reply.replace(copied, "@")
 
 
 def _run(
