@@ -33,6 +33,11 @@ class Item(NamedTuple):
         hint = f"See it with: lore review show {quote(self.id)}"
         return Finding(self.path, 1, "waiting-for-review", self.reason, hint, "info")
 
+    def masked(self) -> "Item":
+        """The item as it may be printed: a file's name can hold a credential."""
+        files = [mask(file) for file in self.files]
+        return self._replace(id=mask(self.id), path=mask(self.path), files=files)
+
 
 def waiting(wiki: Wiki) -> list[Item]:
     """Everything in review/ that this machine may show."""
@@ -44,7 +49,7 @@ def waiting(wiki: Wiki) -> list[Item]:
 def find_item(wiki: Wiki, name: str) -> Item:
     """By its id, its path, or a part of its id that fits no other."""
     items = waiting(wiki)
-    found = [item for item in items if name in (item.id, item.path)]
+    found = [item for item in items if name in (item.id, item.path, mask(item.id))]
     found = found or [item for item in items if name and name in item.id]
     if len(found) == 1:
         return found[0]

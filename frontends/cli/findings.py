@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from checks.engine.model import Finding
 from frontends.cli.output import count, say, warn
+from vault.secrets import mask
 
 if TYPE_CHECKING:
     from actions.change import Outcome
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def print_findings(findings: list[Finding]) -> None:
     for finding in findings:
-        say(str(finding))
+        say(str(finding._replace(hint=mask(finding.hint))))  # a hint can repeat the file's name
 
 
 def summary(findings: list[Finding]) -> str:

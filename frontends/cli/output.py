@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from vault.secrets import mask
+
 
 def say(text: str = "") -> None:
     print(_inert(text))
@@ -42,6 +44,13 @@ def print_json(value: Any) -> None:
 
 
 def plain(value: Any) -> Any:
+    """The value as dicts and lists. A credential in a finding's file name is masked.
+
+    Nothing else is: a program needs other paths, ids and addresses as they are.
+    """
+    # Told by its fields, since importing `Finding` would slow every command that prints.
+    if getattr(value, "_fields", ())[:3] == ("path", "line", "rule"):
+        value = value._replace(path=mask(value.path), hint=mask(value.hint))
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):

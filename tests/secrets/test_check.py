@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -60,3 +61,13 @@ def test_a_name_is_scanned_too_and_never_printed(wiki, lore):
     wiki.git("reset", "-q")
     assert lore("sync").code == 1
     assert TOKEN not in wiki.git("ls-tree", "-r", "HEAD")
+
+
+def test_verify_and_review_never_print_a_name_either(wiki, lore):
+    wiki.write(f"pages/{TOKEN}.md", page(verify_by_date="2020-01-01"))
+    wiki.write(f"review/{TOKEN}.md", "A note.\n")
+    shown = json.loads(lore("review", "--json").out)["items"][0]["id"]
+    for command in (["verify"], ["review"], ["review", "show", shown]):
+        for flags in ([], ["--json"]):
+            printed = lore(*command, *flags).out
+            assert "REDACTED(github-token)" in printed and TOKEN not in printed

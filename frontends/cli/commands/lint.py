@@ -12,7 +12,6 @@ from frontends.cli.arguments import add_json, open_wiki, wiki_path
 from frontends.cli.findings import print_findings, summary
 from frontends.cli.output import print_json, progress, say
 from vault.errors import UsageError
-from vault.secrets import mask
 from vault.snapshots import commit_id
 from vault.wiki import Wiki
 
@@ -43,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         with progress("Reading") as report:
             findings += deep_findings(wiki, prefixes, report)
     if args.json:
-        print_json({"findings": [each._replace(path=mask(each.path)) for each in findings]})
+        print_json({"findings": findings})
     else:
         print_findings(findings)
         say(summary(findings))

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(wiki: Wiki, args: argparse.Namespace) -> None:
-    items = waiting(wiki)
+    items = [item.masked() for item in waiting(wiki)]
     if args.json:
         return print_json({"items": items, "findings": [item.finding for item in items]})
     for item in items:
@@ -55,6 +55,7 @@ def _list(wiki: Wiki, args: argparse.Namespace) -> None:
 def _show(wiki: Wiki, args: argparse.Namespace) -> None:
     item = find_item(wiki, args.id)
     text = diff(wiki, item.path)
+    item = item.masked()
     if args.json:
         return print_json({**item._asdict(), "diff": text})
     return say(f"{item.id}\n{item.reason}\n\n{text.rstrip()}")
