@@ -27,6 +27,7 @@ hooks hooks.events hooks.events.model hooks.events.notices hooks.events.run
 hooks.hosts hooks.hosts.claude hooks.hosts.model hooks.hosts.output schema
 vault vault.cache vault.errors vault.files vault.invisible vault.layout vault.light_typing
 vault.locate vault.locks vault.machine vault.secrets vault.secrets.table vault.secrets.values
+vault.secrets.named vault.secrets.vendors
 vault.settings vault.text vault.wiki
 """
 OWN = {

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from vault.secrets import mask, scan
 from vault.secrets.table import KINDS
+from vault.secrets.vendors import NAMES
 
 ROOT = Path(__file__).parents[2]
 R = "q7Zp2LmX9vRt4KwB8nYc3HdJ6sFg1TaE5uVo0iNb" * 3
@@ -46,6 +47,7 @@ SECRETS = [
     ("hugging-face-token", "", "hf_" + R[:34], ""),
     ("sendgrid-key", "", f"SG.{R[:22]}.{R[:43]}", ""),
     ("age-key", "", "AGE-SECRET-KEY-1" + R[:58].upper(), ""),
+    ("vendor-key", "Use ", "gsk_" + R[:52], "."),
     ("jwt", "Bearer ", f"eyJ{R[:20]}.eyJ{R[:40]}.{R[:43]}", ""),
     ("service-account-key-id", '"private_key_id": "', HEX[:40], '",'),
     ("azure-key", "AccountName=a;AccountKey=", R[:86] + "==", ";EndpointSuffix=x"),
@@ -99,7 +101,7 @@ def test_a_credential_is_found_and_only_it_is_masked(kind, before, value, after)
 
 
 def test_every_kind_has_an_example():
-    assert {kind.name for kind in KINDS} == {row[0] for row in SECRETS}
+    assert {kind.name for kind in KINDS} | set(NAMES) <= {row[0] for row in SECRETS}
 
 
 @pytest.mark.parametrize("text", HARMLESS)

@@ -1,10 +1,12 @@
-"""Find and mask credentials. One table serves both, so whatever is masked scans clean."""
+"""Find and mask credentials. One scan serves both, so whatever is masked scans clean."""
 
 from collections.abc import Collection, Iterator
 
 from vault.invisible import without_invisible
 from vault.light_typing import NamedTuple
+from vault.secrets.named import named_credentials
 from vault.secrets.table import KINDS
+from vault.secrets.vendors import Span, known_keys, other_keys
 from vault.text import digest
 
 
@@ -53,16 +55,20 @@ def fingerprint(value: str) -> str:
     return digest("".join(value.split()), 16)
 
 
-def _spans(text: str) -> Iterator[tuple[int, int, str]]:
-    lowered = text.lower()
+def _spans(text: str) -> Iterator[Span]:
+    """Where credentials are. The more specific ways to find one come first, and so name it."""
+    lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
+    yield from known_keys(text)
     for kind in KINDS:
         if any(keyword in lowered for keyword in kind.keywords):
             yield from ((start, end, kind.name) for start, end in kind.find(text))
+    yield from named_credentials(text, lowered)
+    yield from other_keys(text)
 
 
-def _merged(spans: Iterator[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
-    """Overlapping spans as one. The sort is stable, so the table's order settles its kind."""
-    merged: list[tuple[int, int, str]] = []
+def _merged(spans: Iterator[Span]) -> list[Span]:
+    """Overlapping spans as one. The sort is stable, so the first to be found settles its kind."""
+    merged: list[Span] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if merged and start < merged[-1][1]:
             first, last, first_kind = merged[-1]

@@ -1,4 +1,4 @@
-"""Every kind of credential that we know, the specific before the general.
+"""The credentials that have a form or a place of their own, the specific before the general.
 
 A pattern is compiled only when one of its keywords is in the text. To keep scanning linear,
 a repeat must be bounded, or end its pattern, or be unable to start again inside its own run.
@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 
 from vault.light_typing import NamedTuple
 from vault.secrets import values
+from vault.secrets.named import BARE
+from vault.secrets.vendors import START
 
 
 class Kind(NamedTuple):
@@ -24,18 +26,7 @@ class Kind(NamedTuple):
                 yield match.span(group)
 
 
-# Not inside a word, though an escape such as \n or %3D may come just before.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _IS = r"""(?:\\?["']\]?|\*\*|`)?[ \t]{0,20}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,20}"""
-_QUOTED = r"""\\?["'`]([^\s"'`\\]{%d,4096})"""
-# A bare value ends before the next query parameter, closing punctuation or CJK prose.
-# The class names what is allowed, since `re` takes long to compile the rest of Unicode.
-_BARE = (
-    r"""((?:(?![&;,]\w{1,30}=|[\s"'`\\<>|])[\x00-\u1fff]){%d,4096}"""
-    r"""(?<![.,;:)\]}*]))"""
-)
-_PASSWORD_NAMES = ("password", "passwd", "passphrase", "pwd", "_pass")
-_KEY_NAMES = r"secret|token|credentials?|(?:api|access|secret|private|auth|signing)[_ -]?key"
 
 _GAP = r"""(?:[\s>"',#]|\\[nr]|(?<!\d)\d{1,5}[\t→]){0,40}"""
 _KEY_LINE = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -47,48 +38,23 @@ _KEY_BLOCK = (
 
 
 def _token(name: str, keywords: str, pattern: str) -> Kind:
-    return Kind(name, tuple(keywords.split()), f"{_START}(?:{pattern})", values.is_token)
-
-
-def _assigned(names: str, shortest: int) -> str:
-    return f"(?i:{names}){_IS}(?:{_QUOTED % shortest}|{_BARE % shortest})"
+    return Kind(name, tuple(keywords.split()), f"{START}(?:{pattern})", values.is_token)
 
 
 KINDS = (
     Kind("private-key", ("private key",), _KEY_BLOCK, values.is_key_block),
-    _token("anthropic-key", "sk-ant-", r"sk-ant-[\w-]{20,}"),
-    _token("openai-key", "sk-", r"sk-(?:(?:proj|svcacct|admin|or-v1)-|[A-Za-z0-9]{12})[\w-]{8,}"),
-    _token(
-        "github-token",
-        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
-        r"(?:gh[pousr]|github_pat)_\w{20,}",
-    ),
-    _token(
-        "gitlab-token",
-        "glpat- gldt- glrt- glptt- glcbt- gloas-",
-        r"gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w\w\.\w{9})?",
-    ),
-    _token(
-        "google-key",
-        "aiza gocspx- ya29.",
-        r"(?<![+/])AIza[\w-]{30,45}(?![\w+/-])|(?:GOCSPX-|ya29\.)[\w-]{24,}",
-    ),
+    # These two have no mark between the prefix and the tail.
+    _token("google-key", "aiza", r"(?<![+/])AIza[\w-]{30,45}(?![\w+/-])"),
     _token("aws-key-id", "akia asia", r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    _token("slack-token", "xox xapp-", r"(?:xox[abeoprs]|xapp)-[\w-]{10,}"),
-    _token(
+    Kind(
         "webhook",
-        "hooks.slack.com /api/webhooks/",
-        r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)"
-        r"/([\w/-]{30,})",
+        ("hook", "/trigger", "/bot", "/key/", "/token/"),
+        r"(?i:(?<![a-z-])(?:web)?hooks?(?:\.[\w-]{1,30}){2,4}"
+        r"|\.[a-z]{2,10}(?::\d{2,5})?(?:/[\w-]{1,30}){0,4}?"
+        r"/(?:[a-z_-]{0,12}hook(?:s|b2)?|triggers?|bot|key|token))"
+        r"/(?:[a-z]{1,15}/){0,3}([\w/@-]{20,})",
+        values.is_webhook_path,
     ),
-    _token("vercel-token", "vercel_ vcp_ vck_", r"(?:vercel|vc[pk])_\w{20,}"),
-    _token("npm-token", "npm_", r"npm_[A-Za-z0-9]{30}\w*"),
-    _token("pypi-token", "pypi-age", r"pypi-AgE[\w-]{40,}"),
-    _token("stripe-key", "k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_\w{16,}"),
-    _token("supabase-key", "sbp_ sb_secret_", r"(?:sbp|sb_secret)_[\w-]{20,}"),
-    _token("hugging-face-token", "hf_", r"hf_[A-Za-z0-9]{30}\w*"),
-    _token("sendgrid-key", "sg.", r"SG\.[\w-]{22}\.[\w-]{40,}"),
-    _token("age-key", "age-secret-key-1", r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
     _token("jwt", "eyj", r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
     _token(
         "service-account-key-id", "private_key_id", rf"""private_key_id{_IS}\\?["']?(\w{{32,}})"""
@@ -121,28 +87,22 @@ KINDS = (
     Kind(
         "url-password",
         ("curl ",),
-        rf"""curl [^\n]{{0,300}}?(?<= )(?:-u ?|--user[ =])["']?[\w.@-]{{1,100}}:{_BARE % 6}""",
+        rf"""curl [^\n]{{0,300}}?(?<= )(?:-u ?|--user[ =])["']?[\w.@-]{{1,100}}:({BARE})""",
         values.is_password,
     ),
-    Kind("password", _PASSWORD_NAMES, _assigned("|".join(_PASSWORD_NAMES), 6), values.is_password),
-    # Letters alone count only where they cannot be prose: quoted in code, or in an env file.
+    Kind("url-password", ("@",), r"://([\w-]{20,256})@[\w\[]", values.is_generated),
+    # The programs whose flag for a password is one letter.
     Kind(
         "password",
-        ("passw",),
-        rf"""(?:(?i:passw(?:or)?d)(?:["']:| ?=) ?{_QUOTED % 10}["']|PASSW(?:OR)?D={_BARE % 8})""",
-        values.is_literal,
+        ("mysql", "mariadb", "sshpass", " login ", "mongo", "redis-cli", "sqlcmd"),
+        r"(?:(?:mysql|mariadb)[^\n]{0,200}? -p|(?:sshpass|mongo|\w login)[^\n]{0,200}? -p ?"
+        rf"""|redis-cli[^\n]{{0,200}}? -a |sqlcmd[^\n]{{0,200}}? -P ?)["']?(?!\d+:\d)({BARE})""",
+        values.is_password,
     ),
     Kind(
-        "secret-value",
-        ("secret", "token", "credential", "key"),
-        _assigned(_KEY_NAMES, 12),
-        values.is_random,
-    ),
-    # A table's cell, named by the one to its left.
-    Kind(
-        "secret-value",
-        ("secret", "token", "credential", "key", "password"),
-        rf"(?i:{_KEY_NAMES}|password)[*`]{{0,2}} {{1,80}}\| {{1,80}}`?{_BARE % 12}`? {{1,80}}\|",
-        values.is_random,
+        "authorization",
+        ("cookie:",),
+        r"(?i:cookie:[^\n]{0,300}?(?:session|sessid|sid)(?:_?id)?)=([\w.%+/-]{20,}=*)",
+        values.is_generated,
     ),
 )

@@ -12,37 +12,117 @@ _STAND_IN = (
     r"|^(?:postgres|guest|root|admin|user|test|bar|required|optional|x-oauth-basic)$"
 )
 _CODE = (
-    r"^[<{\[(/~\\]|^\.\.?/|^\$(?:[{(]|[A-Z_0-9]+$|[a-z_:]+\w?$)|^%[\w(]+(?:%|\)s)$|^\w+://"
-    r"|^[A-Za-z_][\w.]*[(\[](?:[\w.,=/-]*|.*[)\]].*)$|\{\w*\}|\$\{|^\d{4}-\d\d-\d\d"
+    r"^[<{\[(/~\\]|^\.\.?/|^\$(?:[{(]|[A-Z_0-9]+$|[a-z_:]+\w?$|env:)|^%[\w(]+(?:%|\)s)$|^\w+://"
+    r"|^[A-Za-z_][\w.]*[(\[](?:[\w.,:=/-]*|.*[)\]].*)$|\{\w*\}|\$\{|^\d{4}-\d\d-\d\d"
+    r"|^v?\d{1,4}(?:\.\d{1,4}){1,3}(?:[-+.]?[a-z]+\.?\d*)?$"  # a version
+    r"|^[!#&*][a-z_/-]+$|^!Ref$"  # a tag, or YAML's anchor
 )
 _WORD = r"(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15}){0,5}|[A-Z]{1,15})?\d{0,4}[a-z]?"
+_LIKE_A_WORD = (
+    r"[A-Z][a-z]{2,}|(?<![A-Z0-9])[a-z]{3,}|[a-z]{4,}|(?<![A-Za-z0-9])[A-Z]{3,}(?![A-Za-z0-9])"
+)
+# What a note says of a password in its place: where it is kept, its algorithm, its length or age.
+_TERM = (
+    r"(?i)(?<![a-z0-9])(?:1password\d?|keepass\w{0,8}|yubikey\d?|auth0|oauth2?|[2m]fa|fido2|u2f"
+    r"|(?:sha|aes|rsa|md|utf|base|wpa|pbkdf|pkcs|argon|bcrypt|scrypt|chacha|blake|ed|x|[hre]s|rfc"
+    r"|iso|nist|varchar|u?int)[#-]?\d{1,5}(?:id|[bdis])?"
+    r"|\d{1,4}[+-]?(?:char(?:acter)?|digit|letter|word|bit|byte|day|week|month|year)s?)(?![a-z0-9])"
+)
+_SMALL_WORDS = (
+    r"(?i)\b(?:an?|the|is|are|be|in|on|at|of|to|for|by|as|or|and|not?|with|from|see|ask|use|same"
+    r"|must|enter|pass\w*|secrets?)\b"
+)
+# Public keys and addresses: SSH, DER, DID, age, Nostr, Bitcoin, Ethereum, a publishable API key.
+_PUBLIC = r"AAAA[BCE]|MII.{0,8}ANBg|MFkw|z6Mk|age1|npub1|bc1[qp]|[xyz]pub|0x[0-9a-fA-F]{40}$|pk[_.]"
+_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # Enough to judge any value by, and it keeps the judging of a huge one cheap.
-_SAMPLE = 120
+SAMPLE = 120
 
 
 def is_token(value: str) -> bool:
-    """It has a vendor's prefix and length; only an evident placeholder or a slug is let off."""
-    sample = value[:_SAMPLE]
+    """It is no evident placeholder or slug, which is enough where a key is expected."""
+    sample = value[:SAMPLE]
     return not re.search(_PLACEHOLDER, sample) and not _is_words(sample)
 
 
 def is_random(value: str) -> bool:
     """It could have come from a key generator."""
-    has_digit_or_length = re.search(r"\d|[A-Za-z]{24}", value[:_SAMPLE])
-    return is_literal(value) and is_token(value) and bool(has_digit_or_length)
+    has_digit_or_length = re.search(r"\d|[A-Za-z]{24}", value[:SAMPLE]) or is_scrambled(value)
+    return bool(has_digit_or_length) and is_literal(value) and is_token(value)
+
+
+def is_scrambled(value: str) -> bool:
+    """It has letters of both cases, which do not spell words as those of an identifier do."""
+    sample = value[:SAMPLE]
+    if not re.search(r"[a-z]\d*[A-Z]|[A-Z]\d*[a-z]", sample):
+        return False
+    words = re.findall(_LIKE_A_WORD, sample)
+    spelled = sum(len(word) for word in words if _can_be_said(word))
+    letters = sum(map(str.isalpha, sample))
+    return spelled < letters * 0.62 and not _is_words(sample)
+
+
+def is_generated(value: str) -> bool:
+    """It is a long random string, of both cases or of one, and not of a form that is public."""
+    sample = value[:SAMPLE]
+    longest = max(re.split(r"[^A-Za-z0-9]", sample), key=len)
+    if len(longest) < 8 or len(sample) < 20 or not is_literal(sample):
+        return False
+    if re.match(_PUBLIC, sample) or re.search(_UUID, sample):
+        return False
+    if is_scrambled(sample):
+        return True
+    is_one_case = longest.islower() or longest.isupper()
+    has_digits_throughout = len(re.findall(r"[A-Za-z]\d", longest)) >= 3
+    is_no_word = len(longest) >= 32 and not longest.isdecimal()
+    return len(longest) >= 20 and is_one_case and (has_digits_throughout or is_no_word)
 
 
 def is_password(value: str) -> bool:
     """It mixes letters with digits or symbols, as a word of prose or a variable does not."""
-    sample = value[:_SAMPLE]
-    mixed = re.search(r"[A-Za-z]", sample) and re.search(r"[\d!#$%^&+]|[a-z][A-Z]{2}[a-z]", sample)
-    return is_literal(value) and bool(mixed) and not re.fullmatch(r"[a-z_]+\d?[._][a-z_.]+", sample)
+    sample = value[:SAMPLE]
+    if len(sample) < 6 or " " in sample:
+        return False
+    if sample.isdecimal():
+        return sample not in "01234567890" and len(set(sample)) > 2
+    symbols = r"[\d!#$%^&+]|[a-z][A-Z]{2}[a-z]|\w[@*?]\w+$"
+    is_mixed = re.search(symbols, sample) or (len(sample) >= 10 and is_scrambled(sample))
+    if not is_mixed or not re.search(r"[A-Za-z]", sample):
+        return False
+    is_code_or_word = re.fullmatch(r"[a-z_]+\d?[._][a-z_.]+|[a-z]+!", sample)
+    return not is_code_or_word and is_literal(sample) and not _is_remark(sample)
+
+
+def is_evident_password(value: str) -> bool:
+    """It is a password even in a sentence, where a date, a file or a product could stand."""
+    sample = value[:SAMPLE]
+    if len(sample) < 8 or not re.search(r"[A-Za-z]", sample) or not re.search(r"\d", sample):
+        return False
+    is_compound = re.search(r"[-_./:]", sample) and _is_words(sample)
+    is_address = re.search(r"^[\w.-]+=[^=]|\.[a-z]{2,4}(?:$|[/:#])|\]\(|^#|^[0-9a-f]+$", sample)
+    return not is_compound and not is_address and is_password(sample)
+
+
+def is_passphrase(value: str, fewest_words: int) -> bool:
+    """It is a row of words that, unlike a remark or a form's label, makes no sentence."""
+    sample = value[:SAMPLE]
+    words = re.split(r"[ -]", sample)
+    is_plain = all(re.fullmatch(r"[A-Za-z0-9!#$&]+", word) for word in words)
+    is_label = sample[:1].isupper() and not re.search(r"\d", sample)
+    if len(words) < fewest_words or len(sample) < 12 or not is_plain or is_label:
+        return False
+    return is_literal(sample) and not re.search(_SMALL_WORDS, sample) and not _is_remark(sample)
 
 
 def is_literal(value: str) -> bool:
     """It is neither a stand-in, nor code, a path or a reference to a variable."""
-    sample = value[:_SAMPLE]
+    sample = value[:SAMPLE]
     return not any(re.search(pattern, sample) for pattern in (_PLACEHOLDER, _STAND_IN, _CODE))
+
+
+def is_literal_password(value: str) -> bool:
+    """It stands where only a password can, so letters alone count too."""
+    return is_literal(value) and not _is_remark(value[:SAMPLE])
 
 
 def is_basic_login(value: str) -> bool:
@@ -61,5 +141,22 @@ def is_key_block(value: str) -> bool:
     return not re.search(r"REDACTED|(?i:x{16})", value)
 
 
+def is_webhook_path(path: str) -> bool:
+    """One of its parts is random, and no commit: repositories are named after hooks too."""
+    parts = path[:400].split("/")
+    return any(is_generated(part) and not re.fullmatch(r"[0-9a-f]{40}", part) for part in parts)
+
+
+def _is_remark(value: str) -> bool:
+    """It is a term such as `1Password` or `AES-256`, alone or joined to plain words."""
+    rest, terms = re.subn(_TERM, "", value)
+    return bool(terms) and bool(re.fullmatch(r"(?:[A-Za-z]{0,20}[-_/+:>() ])*[A-Za-z]*[!=]*", rest))
+
+
 def _is_words(value: str) -> bool:
     return all(re.fullmatch(_WORD, piece) for piece in re.split(r"[-_./:]", value))
+
+
+def _can_be_said(word: str) -> bool:
+    is_odd = re.search(r"[^aeiouy]{5}|^[^aeiouy]+$|q(?!u|l)|[jz][^aeiouy]|[^aeiouy]x", word.lower())
+    return not is_odd
