@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ruamel.yaml import YAML, AliasEvent, ScalarEvent, ScalarNode, YAMLError
+from ruamel.yaml import YAML, AliasEvent, ScalarEvent, ScalarNode
+from ruamel.yaml.error import YAMLError
 
 from actions.export.links import Linker
 from vault import layout

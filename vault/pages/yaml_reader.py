@@ -78,10 +78,10 @@ def parse_events(text: str) -> Iterator[Any]:
         raise YamlFault(offset, "it holds a control character", "Delete that character.") from None
 
 
-def _with_stand_ins(text: str) -> tuple[str, str]:
+def _with_stand_ins(text: str) -> tuple[str, list[str]]:
     """The text for the parser, and the stand-ins for `:`, `?` and a backslash, if it has any."""
     if "?" not in text and "\\u" not in text and not _COLON.search(text):
-        return text, ""
+        return text, []
     escaped = {int(code, 16) for code in re.findall(r"\\U([0-9a-fA-F]{8})", text)}
     taken = escaped.union(map(ord, text))
     colon, question, backslash = islice((chr(n) for n in _PRIVATE_USE if n not in taken), 3)
@@ -91,10 +91,10 @@ def _with_stand_ins(text: str) -> tuple[str, str]:
 
     text = _COLON.sub(lambda found: found["syntax"] or colon, text)
     text = _QUESTION.sub(lambda found: found["syntax"] or question, text)
-    return _ESCAPE.sub(hide_pair, text), colon + question + backslash
+    return _ESCAPE.sub(hide_pair, text), [colon, question, backslash]
 
 
-def _restored(value: str, style: str, stand_ins: str) -> str:
+def _restored(value: str, style: str, stand_ins: list[str]) -> str:
     colon, question, backslash = stand_ins
 
     def decode_pair(found: re.Match[str]) -> str:
