@@ -1,72 +1,210 @@
-"""A citation names a source and a page that exist, and its quote occurs there."""
+"""A citation names a source and a page that exist, and each quotation is in what it cites."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from checks.engine.model import Check, Finding, Rule
 from checks.engine.scope import Scope
-from vault.layout import SOURCES_FOLDER, is_log, is_source
-from vault.pages.model import Citation
+from vault.layout import SOURCES_FOLDER, is_log, is_markdown, is_source
+from vault.pages.footnotes import IN_PROSE, page_anchor
+from vault.pages.model import Citation, Link
+from vault.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from vault.sources.verify import Fault
+
+_UNASSIGNED = "If it is a quote, copy it exactly and put its link right after it."
+
+
+class Case(NamedTuple):
+    """A citation to judge. It holds if it holds for any one of its targets."""
+
+    path: str
+    citation: Citation
+    targets: dict[str, Link]  # sources first, then pages
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    by_source: dict[str, list[tuple[str, Citation]]] = defaultdict(list)
-    linkers = scope.linkers(() if scope.is_lint else filter(is_source, scope.changed))
-    # A session log answers for what it quotes when it is written, and never blocks a later change.
-    logs = [] if scope.is_lint else list(filter(is_log, scope.pages))
-    for path in (*linkers, *logs):
-        for citation in scope.now.page(path).citations:
-            target = scope.now.resolver.resolve(citation.link, path)
+    return _Audit(scope).findings()
+
+
+class _Audit:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.now = scope, scope.now
+
+    def findings(self) -> Iterator[Finding]:
+        cases = []
+        for path, citation in self._citations():
+            missing = list(self._missing_sources(path, citation))
+            yield from missing
+            if targets := self._targets(path, citation):
+                cases.append(Case(path, citation, targets))
+            elif citation.quote and citation.certain and not missing:
+                yield from self._without_text(path, citation)
+        for case, faults in zip(cases, self._faults(cases), strict=True):
+            if all(faults.values()) and (fault := faults[next(iter(case.targets))]):
+                yield self._finding(case, fault)
+
+    def _citations(self) -> Iterator[tuple[str, Citation]]:
+        """Those of the files to check, and those that a changed source or page may have upset."""
+        scope = self.scope
+        linkers = scope.linkers(() if scope.is_lint else filter(is_source, scope.changed))
+        # A session log answers for its quotes when it is written, and never blocks a later change.
+        logs = [] if scope.is_lint else list(filter(is_log, scope.pages))
+        for path in (*linkers, *logs):
+            yield from ((path, citation) for citation in self.now.page(path).citations)
+        reworded = set() if scope.is_lint else set(filter(self._lost_a_line, scope.changed))
+        for path in sorted(set(scope.linkers(reworded)).difference(linkers)):
+            for citation in self.now.page(path).citations:
+                if not reworded.isdisjoint(self._targets(path, citation)):
+                    yield path, citation
+
+    def _lost_a_line(self, path: str) -> bool:
+        """Finding who quotes a page takes time, so it is not done for a page that only grew."""
+        if not (self.now.is_page(path) and path in self.scope.before.files):
+            return False
+        old, new = (_body_lines(snapshot, path) for snapshot in (self.scope.before, self.now))
+        return not old <= new
+
+    def _targets(self, path: str, citation: Citation) -> dict[str, Link]:
+        """The sources and pages that may have the quotation."""
+        sources, pages = self._resolved(path, (citation.link, *citation.also))
+        if not citation.quote:
+            return sources
+        # In prose, a link to a page is more often a mention of its subject than a citation.
+        if not sources and (citation.place == IN_PROSE or not pages):
+            sources, nearby_pages = self._resolved(path, citation.nearby)
+            pages |= nearby_pages
+        if not sources and (citation.place == IN_PROSE or not citation.certain):
+            return {}
+        return sources | pages
+
+    def _resolved(
+        self, path: str, links: tuple[Link, ...]
+    ) -> tuple[dict[str, Link], dict[str, Link]]:
+        """The sources that links lead to, and the pages."""
+        sources: dict[str, Link] = {}
+        pages: dict[str, Link] = {}
+        for link in links:
+            target = self.now.resolver.resolve(link, path)
             if target and is_source(target):
-                by_source[target].append((path, citation))
-            elif _claims_a_source(citation, target) or _lacks_its_suffix(scope, citation, target):
-                yield _missing(path, citation, target)
-    for target, citations in by_source.items():  # one source in memory at a time
-        yield from _verified(scope, target, citations)
+                # Two pages of one source: the quotation may be on either.
+                is_second = sources.get(target, link).anchor != link.anchor
+                sources[target] = link._replace(anchor="") if is_second else link
+            elif target and is_markdown(target):
+                pages[target] = link
+        return sources, pages
+
+    def _faults(self, cases: list[Case]) -> list[dict[str, "Fault | None"]]:
+        """For each case, what is wrong with it in each of its targets."""
+        if not cases:
+            return []
+        from vault.sources.verify import PageVerifier, Verifier
+
+        by_target = defaultdict(list)
+        faults: list[dict[str, Fault | None]] = [{} for _ in cases]
+        for case, found in zip(cases, faults, strict=True):
+            for target in case.targets:
+                by_target[target].append((case, found))
+        for target, waiting in by_target.items():  # one text in memory at a time
+            if is_source(target):
+                source = Verifier(target, self.now, self.scope.before)
+                for (_, citation, targets), found in waiting:
+                    anchor = page_anchor(citation, targets[target])
+                    found[target] = source.fault(citation.quote, anchor)
+            else:
+                page = PageVerifier(target, self.now)
+                for (path, citation, _), found in waiting:
+                    found[target] = page.fault(citation.quote or "", is_own=path == target)
+        return faults
+
+    def _finding(self, case: Case, fault: "Fault") -> Finding:
+        path, citation, targets = case
+        line, message = citation.line or citation.link.line, f"{_name(citation)} {fault.cause}."
+        if not citation.certain:
+            return Finding(path, line, "unassigned-quote", message, f"{_UNASSIGNED} {fault.hint}")
+        is_old_quote_of_a_page = not any(map(is_source, targets)) and (
+            path not in self.scope.changed or citation.quote in self._earlier_quotes_of_pages
+        )
+        severity = "warning" if is_old_quote_of_a_page else ""
+        return Finding(path, line, fault.rule, message, fault.hint, severity)
+
+    @cached_property
+    def _earlier_quotes_of_pages(self) -> set[str | None]:
+        """What the changed files quoted from pages before. A quote that moves is not new."""
+        quotes = set()
+        for parent in filter(None, (self.scope.before, self.scope.merged)):
+            paths = [it for it in self.scope.changed if it in parent.files and is_markdown(it)]
+            for path, page in parent.pages(path for path in paths if not is_source(path)).items():
+                for citation in page.citations:
+                    target = parent.resolver.resolve(citation.link, path)
+                    if citation.place != IN_PROSE and not is_source(target or ""):
+                        quotes.add(citation.quote)
+        return quotes
+
+    def _missing_sources(self, path: str, citation: Citation) -> Iterator[Finding]:
+        """Other links, such as one to a page that is not written, are the link check's business."""
+        if not citation.certain:
+            return
+        for link in (citation.link, *citation.also):
+            target = self.now.resolver.resolve(link, path)
+            if target is None:
+                is_missing = _names_a_source(link) or (citation.quote and self._lacks_suffix(link))
+            else:
+                is_quoted_in_a_note = citation.quote and citation.place != IN_PROSE
+                is_missing = is_quoted_in_a_note and not is_source(target) and _names_a_source(link)
+            if is_missing:
+                message = f"{_name(citation)} cites {link.shown}, which is not in sources/."
+                hint = f"Add it with `lore ingest {target or 'FILE'}`, or mend the link."
+                yield Finding(path, link.line, "missing-source", message, hint)
+
+    def _lacks_suffix(self, link: Link) -> bool:
+        """`[[paper]]` for sources/paper.pdf would pass as a page that is not yet written."""
+        return f"{SOURCES_FOLDER}{link.target}".casefold() in self._sources_without_suffixes
+
+    @cached_property
+    def _sources_without_suffixes(self) -> set[str]:
+        paths = (path.casefold() for path in filter(is_source, self.now.files))
+        return {path[:at] for path in paths for at, char in enumerate(path) if char == "."}
+
+    def _without_text(self, path: str, citation: Citation) -> Iterator[Finding]:
+        """A quotation is attributed, but to nothing that can be read."""
+        if citation.place != IN_PROSE or _names_a_source(citation.link):
+            from vault.sources.verify import quoting
+
+            said = f"{_name(citation)} {quoting(citation.quote or '')}"
+            message = f"{said}, but links no source or page to check it against."
+            hint = "Link the source or the page that has these words."
+            yield Finding(path, citation.line, "unassigned-quote", message, hint)
 
 
-def _claims_a_source(citation: Citation, target: str | None) -> bool:
-    """Other footnotes, such as one that links to a page, are the link check's business."""
-    link = citation.link
-    like_a_source = link.anchor.lower().startswith("page=") or _names_a_document(link.target)
-    return bool(like_a_source and (target is None or citation.quote))
+def _name(citation: Citation) -> str:
+    return f"[^{citation.label}]" if citation.label else "The text"
 
 
-def _names_a_document(target: str) -> bool:
+def _body_lines(snapshot: Snapshot, path: str) -> set[bytes]:
+    lines = (snapshot.read(path) or b"").splitlines()
+    return {line for line in lines if not line.startswith(b"updated:")}
+
+
+def _names_a_source(link: Link) -> bool:
     from vault.sources.formats import SUFFIXES
 
-    name = target.lower()
+    name = link.target.lower()
     is_document = name.endswith(SUFFIXES) and not name.endswith((".md", ".markdown"))
-    return is_document or f"/{SOURCES_FOLDER}" in f"/{name}"
-
-
-def _lacks_its_suffix(scope: Scope, citation: Citation, target: str | None) -> bool:
-    """`[[paper]]` for sources/paper.pdf would pass as a page that is not yet written."""
-    if target or not citation.quote:
-        return False
-    start = f"{SOURCES_FOLDER}{citation.link.target}.".casefold()
-    return any(path.casefold().startswith(start) for path in scope.now.files)
-
-
-def _missing(path: str, citation: Citation, target: str | None) -> Finding:
-    message = f"[^{citation.label}] cites {citation.link.shown}, which is not in sources/."
-    hint = f"Add it with `lore ingest {target or 'FILE'}`, or mend the link."
-    return Finding(path, citation.link.line, "missing-source", message, hint)
-
-
-def _verified(scope: Scope, target: str, cited: list[tuple[str, Citation]]) -> Iterator[Finding]:
-    from vault.sources.verify import Verifier
-
-    verifier = Verifier(target, scope.now, scope.before)
-    for path, citation in cited:
-        if problem := verifier.problem(citation):
-            yield Finding.of(path, problem)
+    is_in_the_folder = f"/{SOURCES_FOLDER}" in f"/{name}"
+    return is_document or is_in_the_folder or link.anchor.lower().startswith("page=")
 
 
 CHECK = Check(
     "integrity",
     {
         "unverified-quote": Rule("error", "A quote does not occur where its citation says."),
+        "unassigned-quote": Rule(
+            "warning", "A quotation is in nothing linked near it, or it is unclear whose it is."
+        ),
         "missing-source": Rule("error", "A citation names a source that does not exist."),
         "missing-page": Rule("error", "A citation names a page that its source does not have."),
         "cites-tombstone": Rule("warning", "A citation names a source that was removed."),

@@ -8,6 +8,7 @@ from actions.ask.answer import with_marks
 from actions.ask.model import VERIFIED, Answer, Citation, Statement
 from actions.ask.verify import quote_in
 from actions.change import Change, Outcome, editing
+from actions.ingest.citations import invented_quotes
 from actions.ingest.markdown import tamed
 from actions.ingest.places import Names
 from actions.new.page import add_page, new_fields
@@ -62,6 +63,9 @@ def _claim(change: Change, access: Access, answer: Answer, said: Statement) -> _
     cited = [one for one in answer.citations if one.number in said.citations]
     notes = [note for one in cited if (note := _footnote(access, one))]
     if said.problem or not notes or len(notes) != len(said.citations):
+        return None
+    # Its footnotes will vouch for what it quotes, so the words must be in what they cite.
+    if any(invented_quotes(said.text, *(load(access, one.path).quotable for one in cited))):
         return None
     text = tamed(said.text, Names(change.before), "\n".join(one.text for one in answer.evidence))
     return (

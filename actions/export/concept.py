@@ -146,7 +146,7 @@ def _with_sources(fields: Fields, linker: Linker, page: Page, path: str) -> Fiel
     entries = [entry for item in items if item for entry in _listed(linker, path, item)]
     for citation in page.citations:
         found = linker.now.resolver.resolve(citation.link, path)
-        if found and layout.is_source(found) and found in linker.exported:
+        if citation.label and found and layout.is_source(found) and found in linker.exported:
             _cite(entries, citation.label, _entry(linker, found))
     return fields | {"sources": entries} if entries or listed else fields
 

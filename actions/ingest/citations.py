@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from actions.ingest.markdown import prose_of, sub_in_prose
+from actions.ingest.markdown import sub_in_prose
 from actions.ingest.subject import Subject
 from vault.pages.escape import as_text
+from vault.pages.footnotes import find_quotations
+from vault.pages.quotations import MARKS, in_marks
 from vault.sources.closest import closest_passage
 from vault.sources.quotes import find_quote
 from vault.sources.text import SourceText
@@ -18,9 +20,6 @@ _REFERENCE = re.compile(r"\[\^?(c\d{1,6}(?:, ?\^?c\d{1,6}){0,20})\]|\[\^([^\[\]\
 _EMPHASIS = re.compile(r"(?<![\\\w*])\*{1,3}([^\s*](?:[^*]{0,200}[^\s*\\])?)\*{1,3}(?![\w*])")
 _ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")
 _DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
-_QUOTED = re.compile(
-    r'(?<![A-Za-z0-9])["“„«「『]([^"“”„«»「」『』]{1,4000})["”“»」』]|^ {0,3}> ?(?!\[!)(.+)', re.M
-)
 
 
 class Quote(NamedTuple):
@@ -32,10 +31,19 @@ def verified(source: SourceText, words: str) -> Quote | None:
     """The very text that goes into the footnote is what is looked for."""
     plain = _ESCAPE.sub("", _EMPHASIS.sub(r"\1", words)).strip()
     text = as_text(plain[1:-1] if re.fullmatch('["“][^"“”]*["”]', plain) else plain)
+    if not _reads_as_one_quotation(text):
+        text = re.sub(f"[{MARKS}]", "'", text)
     if len(text.encode()) < MIN_QUOTE_BYTES or len(text) > MAX_QUOTE:
         return None
     found = find_quote(source, text)
     return Quote(text, found.page) if found else None
+
+
+def _reads_as_one_quotation(text: str) -> bool:
+    """Whether the marks inside a quote leave it whole when a footnote puts marks around it."""
+    written = f'"{text}"'
+    found = in_marks(written, written, 0, len(written))
+    return [each.words for each in found] == [text]
 
 
 def why_not(source: SourceText, words: str) -> str:
@@ -48,10 +56,8 @@ def why_not(source: SourceText, words: str) -> str:
 
 def invented_quotes(text: str, *sources: SourceText) -> Iterator[str]:
     """A problem for each run of words that prose shows as a quote, and no source has."""
-    for found in _QUOTED.finditer(prose_of(text)):
-        words = _REFERENCE.sub("", text[slice(*found.span(found.lastindex or 0))]).strip()
-        is_a_term = len(words.split()) < 4 and len(words.encode()) - len(words) < 16
-        if not is_a_term and not any(find_quote(source, words) for source in sources):
+    for words in find_quotations(sub_in_prose(_REFERENCE, lambda _: "", text)):
+        if not any(find_quote(source, words) for source in sources):
             yield why_not(sources[0], words)
 
 

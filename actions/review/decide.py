@@ -6,6 +6,7 @@ from actions.change import Outcome, editing
 from actions.review.format import read_proposal
 from actions.review.propose import REJECTED
 from actions.review.queue import find_item
+from actions.review.quotes import INGEST, check_quotes
 from actions.review.rebase import check_target, is_setting, rebased
 from actions.trash import keep_uncommitted
 from vault.errors import LoreError
@@ -28,6 +29,8 @@ def accept(wiki: Wiki, name: str, *, settings: bool = False, dry_run: bool = Fal
                 change.delete(edit.path)
             else:
                 change.write(edit.path, new)
+        if proposal.origin == INGEST:
+            check_quotes(change, proposal, item.path)
         change.delete(item.path)
         change.log("review", f"accepted `{item.id}`")
         if not dry_run:

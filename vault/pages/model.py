@@ -32,11 +32,16 @@ class Heading(NamedTuple):
 
 
 class Citation(NamedTuple):
-    """A link in a footnote, and the words quoted with it. The link may lead anywhere."""
+    """A quotation and its link, or a footnote's link that has none. A link may lead anywhere."""
 
-    label: str
+    label: str  # of the footnote; empty in prose and for an inline footnote
     link: Link
     quote: str | None
+    line: int = 0  # where the quotation begins
+    place: str = "footnote"  # how it is attributed; the values are in `vault.pages.footnotes`
+    certain: bool = True  # False if the wording leaves open whether it quotes the link
+    also: tuple[Link, ...] = ()  # links that have as good a claim to it
+    nearby: tuple[Link, ...] = ()  # links to turn to, if none of those can be meant
 
 
 class Page(NamedTuple):

@@ -1,11 +1,13 @@
 """The real passage that a failed quote most resembles."""
 
 from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from vault.sources.quotes import MAX_QUOTE, Passage, passage, readings
+from vault.sources.matching import LONG_TEXT
+from vault.sources.quotes import MAX_QUOTE, Passage, passage, stretch_of
 from vault.sources.text import SourceText
-from vault.sources.words import Words
+from vault.sources.words import GRAM, Words
 
 _GRAM = 4
 _MAX_PLACES = 200  # a commoner run of letters says nothing about where the quote is
@@ -16,7 +18,8 @@ def closest_passage(source: SourceText, quote: str) -> Passage | None:
     wanted = Words(quote[:MAX_QUOTE]).letters
     if source.is_tombstone or not wanted:
         return None
-    guesses = ((*_likeliest_start(each.letters, wanted), each) for each in readings(source.body))
+    readings = stretch_of(source.body).readings()
+    guesses = ((*_likeliest_start(each, wanted), each) for each in readings)
     votes, centre, words = max(guesses, key=lambda guess: guess[0])
     if not votes:
         return None
@@ -26,17 +29,29 @@ def closest_passage(source: SourceText, quote: str) -> Passage | None:
     return passage(source, *words.text_span(*_whole_words(words, low + start, low + end)))
 
 
-def _likeliest_start(letters: str, wanted: str) -> tuple[int, int]:
+def _likeliest_start(words: Words, wanted: str) -> tuple[int, int]:
     """Each short run of the quote votes for where the quote would begin: (votes, place)."""
-    votes: Counter[int] = Counter()
+    is_indexed = len(words.letters) >= LONG_TEXT and len(wanted) >= 4 * GRAM
+    starts = _starts_by_index(words, wanted) if is_indexed else _starts_by_scan(words, wanted)
+    votes = Counter(max(start, 0) // 8 for start in starts)
+    return max(((votes[place] + votes[place + 1], place * 8) for place in votes), default=(0, 0))
+
+
+def _starts_by_index(words: Words, wanted: str) -> Iterator[int]:
+    runs = [words.grams.get(wanted[at : at + GRAM], []) for at in range(len(wanted) - GRAM + 1)]
+    for offset, places in enumerate(runs):
+        if len(places) <= _MAX_PLACES:
+            yield from (at - offset for at in places)
+
+
+def _starts_by_scan(words: Words, wanted: str) -> Iterator[int]:
     for offset in range(0, max(len(wanted) - _GRAM, 0) + 1, max(len(wanted) // 60, 1)):
         gram = wanted[offset : offset + _GRAM]
-        if letters.count(gram) <= _MAX_PLACES:
-            at = letters.find(gram)
+        if words.letters.count(gram) <= _MAX_PLACES:
+            at = words.letters.find(gram)
             while at >= 0:
-                votes[max(at - offset, 0) // 8] += 1
-                at = letters.find(gram, at + 1)
-    return max(((votes[place] + votes[place + 1], place * 8) for place in votes), default=(0, 0))
+                yield at - offset
+                at = words.letters.find(gram, at + 1)
 
 
 def _aligned(window: str, wanted: str) -> tuple[int, int]:

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from vault.sources.markup import MARGIN, MARKER
-from vault.sources.matching import matches
+from vault.sources.matching import LONG_TEXT, matches
 from vault.sources.text import SourcePage, SourceText
 from vault.sources.words import Words
 from vault.text import one_line
@@ -16,18 +16,24 @@ from vault.text import one_line
 MAX_QUOTE = 4000  # characters
 MAX_PARTS = 50
 
-_LONG_TEXT = 20_000
 _GUESSES = 20
+_SEARCHES_WORTH_AN_INDEX = 16
 
 _ELLIPSIS = re.compile(r"…|\.\.\.|\. \. \.")
 # What interrupts a sentence without being part of it. A quote may leave it out, but not alter it.
 _LINK_TARGET = r"(?<=\])\([^()\s]{1,2000}\)"
 _BLOCKQUOTE = r"^ *+>[ >]*+"
 _NOTE_MARK = r"\[\^[\w-]{1,20}\](?!:)|\[\d{1,3}\]"
+_ALIASED_TARGET = r"(?<=\[\[)[^\[\]|\n]{1,500}\|"  # the `a|` of `[[a|b]]`, which shows as b
 _ASIDES = (
-    re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}", re.MULTILINE),
+    re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}|{_ALIASED_TARGET}", re.MULTILINE),
     re.compile(_NOTE_MARK),
 )
+_ESCAPE = re.compile(r"\\(?=[*^|#])")
+_LINK_IN_A_QUOTE = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()\s]*\)")
+# An editor's brackets: `[T]he`, `fire[s]`, `[sic]`, `[the kiln]`. None may hold a number.
+_BRACKETS = re.compile(r"(\w*)\\?\[([^\[\]\d^]{1,60}?)\\?\](\w*)")
+_NEGATION = re.compile(r"\b(?:not?|never|nor|none|cannot|without|nicht|kein\w*|pas)\b|n['’]t", re.I)
 
 
 class Passage(NamedTuple):
@@ -46,16 +52,44 @@ def parts_of(quote: str) -> list[Words]:
 
 def find_quote(source: SourceText, quote: str, page: int | None = None) -> Passage | None:
     """Where the quote stands. With `page`, only a passage that touches that page counts."""
-    parts = parts_of(quote)
-    if not 0 < len(parts) <= MAX_PARTS or len(quote) > MAX_QUOTE:
+    if len(quote) > MAX_QUOTE:
         return None
-    stretches = _stretches(source, page)
-    for offset, text in (each for whole in stretches for each in _likeliest_first(*whole, quote)):
-        for words in chain(readings(text), _as_copied(text, parts)):
-            for start, end in matches(words, parts):
-                found = passage(source, offset + start, offset + end)
-                if page is None or found.page <= page <= found.last_page:
-                    return found
+    found = (_find(source, spelling, page) for spelling in _spellings(quote))
+    return next(filter(None, found), None)
+
+
+def _spellings(quote: str) -> list[str]:
+    """The quote as written; as it shows; and without what its editor put in brackets."""
+    shown = _LINK_IN_A_QUOTE.sub(lambda link: link[1] or link[2] or "", _ESCAPE.sub("", quote))
+    unedited = _BRACKETS.sub(_unedited, shown) if "[" in shown else shown
+    return list(dict.fromkeys((quote, shown, unedited)))
+
+
+def _unedited(brackets: re.Match[str]) -> str:
+    """What the source must have in place of brackets and the word that they touch."""
+    before, inside, after = brackets.groups()
+    if _NEGATION.search(inside):
+        return brackets[0]
+    if len(inside) == 1 and after and not before:
+        return f"…{inside}{after}"  # a part's first letter may be of either case
+    if before.isascii() and before and not after:
+        return before if len(inside) <= 3 else brackets[0]  # an ending
+    is_in_a_word = (before + after).isascii() and (before or after)
+    return brackets[0] if is_in_a_word else f"{before}…{after}"
+
+
+def _find(source: SourceText, quote: str, page: int | None) -> Passage | None:
+    parts = parts_of(quote)
+    if not 0 < len(parts) <= MAX_PARTS:
+        return None
+    for start_of_text, text in _stretches(source, page):
+        for start_in_text, stretch in stretch_of(text).likeliest_first(quote):
+            offset = start_of_text + start_in_text
+            for words in chain(stretch.readings(), _as_copied(stretch.text, parts)):
+                for start, end in matches(words, parts):
+                    found = passage(source, offset + start, offset + end)
+                    if page is None or found.page <= page <= found.last_page:
+                        return found
     return None
 
 
@@ -74,10 +108,62 @@ def pages_of(source: SourceText) -> Sequence[SourcePage]:
     return source.pages
 
 
+@lru_cache(maxsize=8)
+def page_places(source: SourceText) -> dict[int, list[int]]:
+    """For each page number, its places in `pages_of`. A text added by hand may repeat one."""
+    places: dict[int, list[int]] = {}
+    for index, page in enumerate(pages_of(source)):
+        places.setdefault(page.number, []).append(index)
+    return places
+
+
+class Stretch:
+    """A part of a source's body. It is split into words once, however many quotes are sought."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._searches = 0
+
+    def readings(self) -> Iterator[Words]:
+        """Its words as they stand, and then without each kind of aside."""
+        yield self._words
+        yield from self._without_asides
+
+    def likeliest_first(self, quote: str) -> Iterator[tuple[int, "Stretch"]]:
+        """Splitting a book into words is slow, so for a few quotes try near a rare word first."""
+        self._searches += 1
+        if len(self.text) > LONG_TEXT and self._searches <= _SEARCHES_WORTH_AN_INDEX:
+            yield from self._near_a_rare_word(quote)
+        yield 0, self
+
+    def _near_a_rare_word(self, quote: str) -> Iterator[tuple[int, "Stretch"]]:
+        text, longest = self.text, sorted(re.findall(r"\w{1,12}", quote), key=len)[-3:]
+        if counts := {word: count for word in longest if (count := text.count(word))}:
+            rarest = min(counts, key=counts.__getitem__)
+            for hit in islice(re.finditer(rarest, text), _GUESSES):
+                start = text.rfind("\n", 0, max(hit.start() - 2 * len(quote), 0)) + 1
+                end = text.find("\n", hit.end() + 2 * len(quote))
+                end = len(text) if end < 0 else end
+                if end - start < LONG_TEXT:
+                    yield start, Stretch(text[start:end])
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words(MARKER.sub(_blank, self.text))
+
+    @cached_property
+    def _without_asides(self) -> list[Words]:
+        text, readings = self.text, []
+        for aside in _ASIDES:
+            text, found = aside.subn(_blank, text)
+            if found:
+                readings.append(Words(MARKER.sub(_blank, text)))
+        return readings
+
+
 @lru_cache(maxsize=32)
-def _words_of(text: str) -> Words:
-    """The words of a stretch of a source's body."""
-    return Words(MARKER.sub(_blank, text))
+def stretch_of(text: str) -> Stretch:
+    return Stretch(text)
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -87,37 +173,15 @@ def _blank(match: re.Match[str]) -> str:
 def _stretches(source: SourceText, number: int | None) -> Iterator[tuple[int, str]]:
     """The cited page alone, which is quick and usually enough; then with its neighbours."""
     pages = pages_of(source)
-    if number is None and pages:
-        yield 0, source.body
-    for index, page in enumerate(pages):
-        if page.number == number:
-            yield page.start, page.text
-            first, last = pages[max(index - 1, 0)], pages[min(index + 1, len(pages) - 1)]
-            if first is not last:
-                yield first.start, source.body[first.start : last.start + len(last.text)]
-
-
-def _likeliest_first(offset: int, text: str, quote: str) -> Iterator[tuple[int, str]]:
-    """Splitting a whole book into words is slow, so first try the lines around a rare word."""
-    longest = sorted(re.findall(r"\w{1,12}", quote), key=len)[-3:] if len(text) > _LONG_TEXT else []
-    if counts := {word: count for word in longest if (count := text.count(word))}:
-        rarest = min(counts, key=counts.__getitem__)
-        for hit in islice(re.finditer(rarest, text), _GUESSES):
-            start = text.rfind("\n", 0, max(hit.start() - 2 * len(quote), 0)) + 1
-            end = text.find("\n", hit.end() + 2 * len(quote))
-            end = len(text) if end < 0 else end
-            if end - start < _LONG_TEXT:
-                yield offset + start, text[start:end]
-    yield offset, text
-
-
-def readings(text: str) -> Iterator[Words]:
-    """A stretch's words as they stand, and then without each kind of aside."""
-    yield _words_of(text)
-    for aside in _ASIDES:
-        text, found = aside.subn(_blank, text)
-        if found:
-            yield _words_of(text)
+    if number is None:
+        if pages:
+            yield 0, source.body
+        return
+    for index in page_places(source).get(number, []):
+        yield pages[index].start, pages[index].text
+        first, last = pages[max(index - 1, 0)], pages[min(index + 1, len(pages) - 1)]
+        if first is not last:
+            yield first.start, source.body[first.start : last.start + len(last.text)]
 
 
 def _as_copied(text: str, parts: Sequence[Words]) -> Iterator[Words]:
@@ -135,6 +199,6 @@ def _as_copied(text: str, parts: Sequence[Words]) -> Iterator[Words]:
         kept.append(start.strip() or end.strip())
         return start.ljust(len(margin[0])) if start.strip() else end.rjust(len(margin[0]))
 
-    text = re.sub(MARGIN, trimmed, text) if len(text) < _LONG_TEXT * 2 else text
+    text = re.sub(MARGIN, trimmed, text) if len(text) < LONG_TEXT * 2 else text
     if any(kept):
-        yield from readings(text)
+        yield from Stretch(text).readings()

@@ -1,17 +1,17 @@
-"""Judge the citations of one source."""
+"""Judge the quotes of one source, or of one page."""
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
-from vault.errors import Problem
 from vault.layout import is_source
-from vault.pages.model import Citation
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.sources.library import Library
 from vault.sources.paths import TEXT_SUFFIX, find_text
-from vault.sources.quotes import MAX_PARTS, MAX_QUOTE, find_quote, pages_of, parts_of
-from vault.sources.text import SourceText
+from vault.sources.quotes import MAX_PARTS, MAX_QUOTE, find_quote, page_places, pages_of, parts_of
+from vault.sources.text import SourceText, parse_source
+from vault.text import fold
 
 _SHOWN = 400
 _NO_PAGE = -1
@@ -25,6 +25,35 @@ def cited_page(anchor: str) -> int | None:
     return int(number[1]) if number else _NO_PAGE
 
 
+class Fault(NamedTuple):
+    rule: str
+    # It does not name the source, so an old fault stays old when the source is renamed.
+    cause: str  # completes a sentence that begins with the citation's name
+    hint: str
+
+
+def quoting(quote: str) -> str:
+    """The start of a fault's cause."""
+    return f'quotes "{_short(quote, 80)}"'
+
+
+class PageVerifier:
+    """Judges quotes of one of the wiki's own pages."""
+
+    def __init__(self, target: str, now: Snapshot) -> None:
+        self._target, self._text = target, parse_source(now.read(target) or b"")
+
+    def fault(self, quote: str, *, is_own: bool = False) -> Fault | None:
+        """A page that quotes itself has the words in that very citation, so it needs them twice."""
+        text = self._text
+        if is_own and (found := find_quote(text, quote)):
+            text = SourceText(None, f"{text.body[: found.start]}\n{text.body[found.end :]}")
+        if find_quote(text, quote):
+            return None
+        cause = f"{quoting(quote)}, which is not in the page that it cites"
+        return Fault("unverified-quote", cause, _advice(text, self._target, quote))
+
+
 class Verifier:
     """`before` is the wiki before the change that is being judged."""
 
@@ -32,34 +61,31 @@ class Verifier:
         self._target, self._now, self._before = target, Library(now), Library(before)
         self._text = self._now.text(target)
 
-    def problem(self, citation: Citation) -> Problem | None:
-        found = self._fault(citation.quote, cited_page(citation.link.anchor))
-        if found is None:
-            return None
-        rule, cause, hint = found
-        # It does not name the source, so an old fault stays old when the source is renamed.
-        return Problem(citation.link.line, rule, f"[^{citation.label}] {cause}.", hint)
-
-    def _fault(self, quote: str | None, page: int | None) -> tuple[str, str, str] | None:
-        text, name = self._text, self._now.original_of(self._target)
+    def fault(self, quote: str | None, anchor: str) -> Fault | None:
+        """What is wrong with citing the source at this anchor, for these words or for none."""
+        text, name, page = self._text, self._now.original_of(self._target), cited_page(anchor)
         if text is None:
             hint = f"Extract its text with `lore ingest {name}`, or drop the quote."
-            return ("unverified-quote", "quotes a source that has no text", hint) if quote else None
+            cause = "quotes a source that has no text"
+            return Fault("unverified-quote", cause, hint) if quote else None
         if text.provenance and text.is_tombstone:
             hint = f"{name} went on {text.provenance.removed}. Cite another, or drop the claim."
-            return "cites-tombstone", "cites a source that was removed", hint
-        if page is not None and all(each.number != page for each in pages_of(text)):
+            return Fault("cites-tombstone", "cites a source that was removed", hint)
+        if page is not None and page not in page_places(text):
             hint = f"The last page of {name} is {pages_of(text)[-1].number}."
             hint += f" {_advice(text, name, quote)}" if quote else ""
-            return "missing-page", "names a page that its source does not have", hint
+            return Fault("missing-page", "names a page that its source does not have", hint)
         if quote and (hint := self._why_unverified(text, name, quote, page)):
             where = "in its source" if page is None else f"on page {page} of its source"
-            return "unverified-quote", f'quotes "{_short(quote, 80)}", which is not {where}', hint
+            return Fault("unverified-quote", f"{quoting(quote)}, which is not {where}", hint)
         return None
 
     def _why_unverified(self, text: SourceText, name: str, quote: str, page: int | None) -> str:
         if not find_quote(text, quote, page):
-            return _advice(text, name, quote)
+            is_its_title = text.provenance and fold(quote.strip(",.")) == fold(
+                text.provenance.title
+            )
+            return "" if is_its_title else _advice(text, name, quote)
         if self._earlier and not find_quote(self._earlier, quote):
             return (
                 f"It is only in the text of {name} as this same change rewrites it. "
@@ -92,9 +118,8 @@ def _advice(text: SourceText, name: str, quote: str) -> str:
     if found := find_quote(text, quote):
         return f"The quote is on page {found.page} of {name}: write #page={found.page}."
     if near := closest_passage(text, quote):
-        return (
-            f'The closest passage is on page {near.page} of {name}: "{_short(near.text, _SHOWN)}"'
-        )
+        where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
+        return f'The closest passage is {where}: "{_short(near.text, _SHOWN)}"'
     return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
 
 

@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
+
+GRAM = 6  # the length of the runs of letters that a long text is indexed by
 
 _UNSPACED = re.compile(  # scripts that put no space between words
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff"
@@ -28,6 +31,13 @@ _JOINING_GAP = re.compile(r"[*~]++|[*]*+[-~][* ]*+\n[\s*]*+|- ")
 _CONTRACTION = re.compile(r"(?<=[nN])['’ʼ][tT]\b")
 # Between digits these are part of the number. Elsewhere they end a clause.
 _NUMBER_MARK = re.compile(r"(?<=\d)[．٫٬](?=\d)|(?<=[０-９])[，：／](?=[０-９])")
+# Punctuation and Markdown's marks, where they are operators: `!=`, `!ready`, `~5`, `2^3`, `5 * 3`.
+_OPERATOR = re.compile(
+    r"(?=[!*/^|~:#-])(?:[!^~/](?==)|(?<=\s)[*|:-](?==)|(?<![^\s(])!(?=[A-Za-z(])"
+    r"|(?<![~\w])~(?=\d)|(?<=[\w)])\^(?=[\w(])|(?<=\b[A-Z])#(?!\w)"
+    r"|(?:(?<=\d )|(?<=\b[a-z] ))[*/](?=\s(?:\d|[b-z]\b))|(?<=\d)\*(?=\d))"
+)
+_AS_SYMBOL = dict(zip("!*/^|~:#-", "¬∗∕⌃∣∼∶♯∸", strict=True))
 _RAISED = re.compile("([²³¹¼-¾⁰-₟⅐-⅞])")  # folding these would turn 10² into 102
 
 
@@ -64,6 +74,7 @@ class Words:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        text = _OPERATOR.sub(lambda sign: _AS_SYMBOL[sign[0]], text)
         plain_marks = text if text.isascii() else _NUMBER_MARK.sub(",", text)
         self._kinds = plain_marks.translate(_KIND_TABLE)
         self.spans = [token.span() for token in _TOKEN.finditer(self._kinds)]
@@ -74,6 +85,14 @@ class Words:
     @cached_property
     def breaks(self) -> frozenset[int]:
         return frozenset(self.starts)
+
+    @cached_property
+    def grams(self) -> dict[str, list[int]]:
+        """`letters` cut into runs of `GRAM`, and where each stands."""
+        places = defaultdict(list)
+        for at in range(0, len(self.letters), GRAM):
+            places[self.letters[at : at + GRAM]].append(at)
+        return dict(places)
 
     def breaks_within(self, start: int, end: int) -> list[int]:
         return self.starts[bisect_right(self.starts, start) : bisect_right(self.starts, end - 1)]

@@ -1,12 +1,14 @@
 """Where a page's links lead in the reader, and whether its quotes hold."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from actions.reading.document import load
 from frontends.reader.visit import Visit
 from vault import layout
 from vault.pages.anchors import anchor_key
+from vault.pages.footnotes import IN_PROSE, page_anchor
 from vault.pages.model import Citation, Link
 from vault.sources.library import Library
 from vault.sources.quotes import MAX_QUOTE, find_quote
@@ -29,6 +31,26 @@ class Destination(NamedTuple):
     verdict: Verdict | None = None  # of a citation
 
 
+def citations_by_link(
+    visit: Visit, page: str, citations: Iterable[Citation]
+) -> dict[Link, Citation]:
+    """The citation that each link shows: a failed quote before a verified one, before none."""
+    ranked = []
+    for citation in citations:
+        leads = {
+            it: destination(visit, page, it, citation) for it in (citation.link, *citation.also)
+        }
+        holding = [link for link in leads if leads[link].verdict == Verdict(VERIFIED)]
+        sources = [link for link in leads if leads[link].kind == "source"]
+        if not citation.quote:
+            ranked.append((0, citation.link, citation))
+        elif holding:
+            ranked.append((1, holding[0], citation))
+        elif citation.certain and (sources or citation.place != IN_PROSE):
+            ranked.append((2, (sources or [citation.link])[0], citation))
+    return {link: citation for _, link, citation in sorted(ranked, key=lambda each: each[0])}
+
+
 def destination(visit: Visit, page: str, link: Link, citation: Citation | None) -> Destination:
     """A link to a hidden file looks the same as a link to none."""
     target = visit.snapshot.resolver.resolve(link, page) or ""
@@ -48,7 +70,9 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     quote = (citation and target != page and citation.quote) or ""
     is_source = layout.is_source(target)
     verdict = (
-        judge(visit, target, link.anchor, quote) if citation and (quote or is_source) else None
+        judge(visit, target, page_anchor(citation, link), quote)
+        if citation and (quote or is_source)
+        else None
     )
     query = {"quote": quote[: MAX_QUOTE + 1]}
     if is_source:
@@ -66,9 +90,8 @@ def judge(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
 
     def compute() -> Verdict:
         if layout.is_source(target):
-            cited = Citation("", Link(target, anchor, 0, (0, 0), (0, 0)), quote or None)
-            if problem := Verifier(target, visit.snapshot, visit.snapshot).problem(cited):
-                return Verdict(FAILED, f"It{problem.message.removeprefix('[^]')} {problem.hint}")
+            if fault := Verifier(target, visit.snapshot, visit.snapshot).fault(quote, anchor):
+                return Verdict(FAILED, f"It {fault.cause}. {fault.hint}")
         elif not find_quote(load(visit.access, target).quotable, quote):
             return Verdict(FAILED, "The page does not have these words now.")
         return Verdict(VERIFIED if quote else UNQUOTED)

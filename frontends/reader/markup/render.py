@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from frontends.reader.markup.highlight import END, START, with_highlight
-from frontends.reader.markup.links import Destination, destination
+from frontends.reader.markup.links import Destination, citations_by_link, destination
 from frontends.reader.markup.rules import SCHEME, SLOT, SLOT_END, SLOT_START, Context, Slot, parser
 from frontends.reader.markup.structure import Entry, restructure, take_title
 from frontends.reader.visit import Visit
@@ -95,7 +95,7 @@ def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, Context]:
     """Each wikilink, and each address in the wiki, gives way to its number."""
     prose = find_prose(text)
     links = LinkScanner(text, LineFinder(text)).in_prose(prose)
-    citations = {one.link: one for one in find_citations(text, prose.text, links)}
+    citations = citations_by_link(visit, path, find_citations(text, prose.text, links))
     context, pieces, position = Context([], {}), [], 0
     for link in sorted(links, key=_replaced):
         start, end = _replaced(link)
