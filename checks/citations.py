@@ -70,13 +70,13 @@ class _Audit:
 
     def _targets(self, path: str, citation: Citation) -> dict[str, Link]:
         """The sources and pages that may have the quotation."""
-        sources, pages = self._resolved(path, (citation.link, *citation.also))
+        sources, pages = self._resolved(path, citation.links)
         if not citation.quote:
             return sources
-        # In prose, a link to a page is more often a mention of its subject than a citation.
-        if not sources and (citation.place == IN_PROSE or not pages):
+        if not sources:
             sources, nearby_pages = self._resolved(path, citation.nearby)
             pages |= nearby_pages
+        # In prose, a link to a page is more often a mention of its subject than a citation.
         if not sources and (citation.place == IN_PROSE or not citation.certain):
             return {}
         return sources | pages
@@ -148,7 +148,7 @@ class _Audit:
         """Other links, such as one to a page that is not written, are the link check's business."""
         if not citation.certain:
             return
-        for link in (citation.link, *citation.also):
+        for link in citation.links:
             target = self.now.resolver.resolve(link, path)
             if target is None:
                 is_missing = _names_a_source(link) or (citation.quote and self._lacks_suffix(link))

@@ -68,7 +68,7 @@ def test_in_every_form_a_true_quote_passes_and_a_changed_word_fails(before):
         ('["Nobody opens a cold kiln"](../sources/a.txt)', REFUSED),
         ('It says "never fired" (§).', REFUSED),
         (
-            'It says "invented words here and more" ([[sources/c.txt]]).',
+            'It says "some words" ([[sources/c.txt]]).',
             [("missing-source", "error")],
         ),
         ('We call this the "old shed" era; see §.', []),

@@ -217,8 +217,9 @@ class CitedText:
         citations = []
         for quotation in kept:
             owners = self._owners(quotation, runs, links_come_last=kept[0].start < links[0].start)
-            meant = [each._replace(label=note.label, place=IN_NOTE) for each in owners]
-            citations.append(self._citation(quotation, meant, _around(links, quotation), True))
+            clause = self._same_clause(owners)
+            meant = [each._replace(label=note.label, place=IN_NOTE) for each in clause]
+            citations.append(self._citation(quotation, meant, owners, True))
         quoted = {citation.link for citation in citations if not citation.also}
         citations += [Citation(note.label, it, None) for it in _links_of(links) if it not in quoted]
         yield from sorted(citations, key=lambda citation: citation.link.span)
@@ -242,6 +243,16 @@ class CitedText:
         if links_come_last:
             return after if is_adjacent else after + before
         return before + after if is_adjacent and re.search(r"[(—–]", gap_after) else before
+
+    def _same_clause(self, owners: list[Reference]) -> list[Reference]:
+        """In `[[a]], p. 2; [[b]] "words"`, only b: those that no `;` parts from the nearest."""
+        nearest, text = owners[0].start, self._note_text
+        spans = [sorted((nearest, each.start)) for each in owners]
+        return [
+            it
+            for it, span in zip(owners, spans, strict=True)
+            if not _CLAUSE_END.search(text, *span)
+        ]
 
     # Prose
 

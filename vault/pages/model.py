@@ -41,7 +41,11 @@ class Citation(NamedTuple):
     place: str = "footnote"  # how it is attributed; the values are in `vault.pages.footnotes`
     certain: bool = True  # False if the wording leaves open whether it quotes the link
     also: tuple[Link, ...] = ()  # links that have as good a claim to it
-    nearby: tuple[Link, ...] = ()  # links to turn to, if none of those can be meant
+    nearby: tuple[Link, ...] = ()  # links to turn to, if none of those is a source
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return (self.link, *self.also)
 
 
 class Page(NamedTuple):
