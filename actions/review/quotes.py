@@ -1,5 +1,7 @@
 """Hold a model's pages to the check that sent them to review: they quote only their source."""
 
+import re
+
 from actions.change import Change
 from actions.ingest.citations import invented_quotes
 from actions.review.format import Proposal
@@ -11,6 +13,8 @@ from vault.sources.library import Library
 from vault.sources.text import SourceText
 
 INGEST = "ingest"  # the origin of a proposal that an ingest made
+# The model writes the overview in a marked region, which would not be read as prose.
+_REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
 
 
 def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
@@ -21,7 +25,8 @@ def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
     titles = [source.provenance.title for source in sources if source.provenance]
     for path in paths:
         known = SourceText(None, "\n\n".join([*titles, body_of(change.before.read(path) or b"")]))
-        for problem in invented_quotes(body_of(after.read(path) or b""), *sources, known):
+        body = _REGION_MARKER.sub("", body_of(after.read(path) or b""))
+        for problem in invented_quotes(body, *sources, known):
             hint = f"In {file}, correct the words or take off the quotation marks; then accept it."
             raise LoreError(f"{path} would hold an invented quote. {problem}", hint)
 

@@ -4,12 +4,17 @@ They have few page breaks in prose. $LORE_PDFS may name a folder of more PDFs, m
 """
 
 import os
+import random
 import shutil
 import time
 from pathlib import Path
 
-from tests.bench.harness import Row, main
+from checks import citations
+from checks.engine.scope import Scope
+from tests.bench.harness import VOCABULARY, Row, main
 from tests.documents import corpus, poppler
+from tests.wikis import make_wiki, page
+from vault.snapshot import Snapshot
 from vault.sources.quotes import find_quote
 
 PER_DOCUMENT = 300
@@ -54,7 +59,36 @@ def independent(files, prefix=""):
     yield rate(f"{prefix}Two whole sentences with a page break between", pairs, "", lambda _: None)
 
 
+def check_seconds(wiki, megabytes, count, is_true):
+    """The CPU time of checking a page with that many quotes of one source, which is new to us."""
+    chance = random.Random(f"{megabytes} {count} {is_true}")
+    lines = [" ".join(chance.choices(VOCABULARY, k=14)) for _ in range(megabytes * 10_000)]
+    quotes = [
+        line if is_true else f"{line[:42]}wrong{line[48:]}" for line in chance.sample(lines, count)
+    ]
+    notes = "".join(f'[^{at}]: [[sources/a.txt]] "{it}"\n' for at, it in enumerate(quotes))
+    before = Snapshot(wiki, {}).changed({"sources/a.txt": ".\n".join(lines).encode()})
+    after = before.changed({"pages/a.md": page("A", notes).encode()})
+    start = time.process_time()
+    findings = list(citations.run(Scope(after, before)))
+    assert len(findings) == (0 if is_true else count)
+    return time.process_time() - start
+
+
+def growth(bench):
+    """Ten times the quotes, and then ten times the source too. A product would be 100 x."""
+    wiki = make_wiki(bench.folder / "quotes")
+    for kind, is_true in (("true", True), ("wrong", False)):
+        usual = check_seconds(wiki, 1, 100, is_true)
+        for megabytes in (1, 10):
+            large = check_seconds(wiki, megabytes, 1_000, is_true)
+            what = f"100 {kind} quotes of a 1 MB source, then 1,000 of {megabytes} MB"
+            figure = f"{usual:.1f} s, {large:.1f} s: {large / usual:.1f} x"
+            yield Row(what, figure, "15 x", large <= 15 * usual)
+
+
 def run(bench):
+    yield from growth(bench)
     if not (bench.shared / "data").is_dir():
         yield Row("Quote matching", "not measured: the shared documents are absent")
         return

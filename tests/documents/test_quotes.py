@@ -40,6 +40,10 @@ def source(*sheets):
         ("率は３．５％で、３，０００円", "率は3.5%で、3,000円"),
         ("到2020，30人参加", "30人参加"),
         ("pages 10–20", "pages 10-20"),
+        ("It was founded in 1998. Then", "It was founded in 1998."),
+        ("and the kiln fires daily", "[T]he kiln [sic] fires [almost] daily"),
+        ("while x!=y and 5 * 3", "while x != y and 5 \\* 3"),
+        ("in [[shed|the old shed]] today", "in the old shed today"),
         ("use [[wikilinks]] and <b> tags", "use [[wikilinks]] and <b> tags"),
     ],
 )
@@ -70,6 +74,14 @@ def test_forgiven(text, quote):
         ("it cost $5", "it cost €5"),
         ("up 5% today", "up 5 today"),
         ("when p < 0.05", "when p > 0.05"),
+        ("if status = 200", "if status != 200"),
+        ("if status != 200", "if status = 200"),
+        ("if !ready then", "if ready then"),
+        ("so n -= 1", "so n = 1"),
+        ("it is 6 * 3 now", "it is 6 / 3 now"),
+        ("it took ~5 days", "it took 5 days"),
+        ("we use C# here", "we use C here"),
+        ("it is safe", "it is [un]safe"),
         ("take vitamin B12", "take vitamin B"),
         ("draws 5 mW", "draws 5 MW"),
         ("it rose.[12] So", "it rose.[13] So"),
@@ -113,6 +125,15 @@ def test_a_long_text_gives_the_same_answers():
     assert text.body[found.start : found.end] == "an illegal kiln"
     assert find_quote(text, "corrected", 1)
     assert not find_quote(text, "legal kiln", 1)
+
+
+def test_the_index_of_a_long_text_finds_each_quote_and_its_closest_passage():
+    lines = [f"The kiln of potter {number} reached {number * 7} degrees" for number in range(2000)]
+    text = source(".\n".join(lines))
+    for line in lines[::37]:
+        assert find_quote(text, line).text == line
+        assert not find_quote(text, line.replace("kiln", "oven"))
+    assert closest_passage(text, lines[1234].replace("kiln", "oven")).text == lines[1234]
 
 
 def test_the_closest_passage_has_the_real_words_and_page():

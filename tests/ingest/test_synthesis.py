@@ -153,6 +153,15 @@ def test_what_fails_twice_goes_to_review(wiki, lore, run, writer, answer):
     assert lore("ingest", "--json").json["sources"] == []
 
 
+@pytest.mark.parametrize("field", ["summary", "overview"])
+def test_accepting_runs_the_check_that_sent_a_quote_to_review(wiki, lore, run, field):
+    (proposal,) = run(writing(**{field: f'It says "{INVENTED}"'}), code=1)["review"]
+    refused = lore("review", "accept", proposal)
+    assert refused.code == 1 and "would hold an invented quote" in refused.err
+    wiki.write(proposal, wiki.read(proposal).replace(f'"{INVENTED}"', "that it gets hot."))
+    assert lore("review", "accept", proposal).code == 0
+
+
 def test_a_reading_with_no_quote_is_no_summary(wiki, run, writer):
     writer.on("read", {"summary": "It is about bread.", "claims": [], "topics": []})
     source = run(writing(summary="It is about bread."), code=1)

@@ -246,13 +246,12 @@ class CitedText:
 
     def _same_clause(self, owners: list[Reference]) -> list[Reference]:
         """In `[[a]], p. 2; [[b]] "words"`, only b: those that no `;` parts from the nearest."""
-        nearest, text = owners[0].start, self._note_text
-        spans = [sorted((nearest, each.start)) for each in owners]
-        return [
-            it
-            for it, span in zip(owners, spans, strict=True)
-            if not _CLAUSE_END.search(text, *span)
-        ]
+        same = []
+        for each in owners:
+            if _CLAUSE_END.search(self._note_text, *sorted((owners[0].start, each.start))):
+                break
+            same.append(each)
+        return same
 
     # Prose
 

@@ -82,9 +82,8 @@ class Verifier:
 
     def _why_unverified(self, text: SourceText, name: str, quote: str, page: int | None) -> str:
         if not find_quote(text, quote, page):
-            is_its_title = text.provenance and fold(quote.strip(",.")) == fold(
-                text.provenance.title
-            )
+            title = text.provenance.title if text.provenance else ""
+            is_its_title = title and fold(quote.strip(",.")) == fold(title)
             return "" if is_its_title else _advice(text, name, quote)
         if self._earlier and not find_quote(self._earlier, quote):
             return (

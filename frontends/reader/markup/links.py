@@ -37,9 +37,9 @@ def citations_by_link(
     """The citation that each link shows: a failed quote before a verified one, before none."""
     ranked = []
     for citation in citations:
-        leads = {
-            it: destination(visit, page, it, citation) for it in (citation.link, *citation.also)
-        }
+        leads = {it: destination(visit, page, it, citation) for it in citation.links}
+        if not any(each.kind == "source" for each in leads.values()):
+            leads |= {it: destination(visit, page, it, citation) for it in citation.nearby}
         holding = [link for link in leads if leads[link].verdict == Verdict(VERIFIED)]
         sources = [link for link in leads if leads[link].kind == "source"]
         if not citation.quote:
