@@ -42,7 +42,9 @@ def commands():
     yield "# Commands"
     yield (
         "`lore` takes its wiki from `--wiki DIR`, `$LORE_WIKI`, the current folder, the wiki that "
-        "holds the launcher, or else the installed one. It asks nothing when its input is not a "
+        "holds the launcher, or else the installed one. A launcher that is called by its path, as "
+        "`~/team/.lore/lore`, puts its own wiki before the current folder. `--` ends the options. "
+        "It asks nothing when its input is not a "
         "terminal. It exits with 0 on success, 1 on findings or a refusal, 2 on misuse and 70 on "
         "a bug."
     )
