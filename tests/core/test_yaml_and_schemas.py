@@ -11,6 +11,8 @@ from vault.pages.yaml_reader import YamlFault, read_mapping
 from vault.pages.yaml_writer import yaml_line
 from vault.shapes.validate import Shape
 
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+
 
 @pytest.mark.parametrize(
     ("written", "value"),
@@ -63,6 +65,7 @@ def test_what_is_written_is_one_line_that_reads_back():
         ({"format": "uri"}, "https://example.org/a", "a b", 'is not a "uri"'),
         ({"format": "email"}, "a@example.org", "@", 'is not a "email"'),
         ({"dependentRequired": {"a": ["b"]}}, {}, {"a": 1}, "`key.b` is missing"),
+        ({"$schema": DRAFT_7, "required": ["a"]}, {"a": 1}, {}, "`key.a` is missing"),
         ({"properties": {"a": False}}, {}, {"a": 1}, "`key.a` is not valid"),
         ({"patternProperties": {"^(a|aa)+$": {}}}, {"a": 1}, {"a" * 90 + "!": 1}, "too long"),
     ],
@@ -76,8 +79,10 @@ def test_a_keyword_passes_and_fails(about, good, bad, said):
 
 def test_a_reference_to_another_file_is_never_followed(tmp_path):
     (other := tmp_path / "other.json").write_text("{}")
-    for reference in (other.as_uri(), "#/$defs/absent"):
-        assert "is not in this file" in Shape({"properties": {"a": {"$ref": reference}}}).fault()
+    for reference in (other.as_uri(), "#/$defs/absent", "#/properties/a/$ref"):
+        assert (
+            "is no schema in this file" in Shape({"properties": {"a": {"$ref": reference}}}).fault()
+        )
 
 
 def test_a_type_that_is_only_itself_is_a_finding():

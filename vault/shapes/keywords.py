@@ -45,9 +45,20 @@ _FORMAT_PATTERNS = {
 
 def make_validator(schema: Schema) -> Any:
     """A validator that never fetches a remote `$ref`."""
-    # With `$schema`, a `$ref` to the root would switch to the library's own keywords.
-    schema = {key: value for key, value in schema.items() if key != "$schema"}
-    return _Validator(schema, registry=Registry(), format_checker=_formats())
+    return _Validator(_without_dialects(schema), registry=Registry(), format_checker=_formats())
+
+
+def _without_dialects(value: Any) -> Any:
+    """At each `$schema`, the library would switch back to its own keywords."""
+    if isinstance(value, list):
+        return [_without_dialects(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: _without_dialects(item)
+        for key, item in value.items()
+        if not (key == "$schema" and isinstance(item, str))
+    }
 
 
 def schema_error(schema: Schema) -> ValidationError | None:
@@ -59,7 +70,7 @@ def schema_error(schema: Schema) -> ValidationError | None:
 
 
 def broken_reference(schema: Schema) -> str | None:
-    """A `$ref` that leads nowhere. The library would notice only when a page reaches it."""
+    """A `$ref` that leads to no schema. The library would notice only when a page reaches it."""
     root = DRAFT202012.create_resource(schema)
     waiting = [(root, Registry().resolver_with_root(root))]
     seen = set()
@@ -72,6 +83,8 @@ def broken_reference(schema: Schema) -> str | None:
             try:
                 target = resolver.lookup(reference)
             except (Unresolvable, ValueError, TypeError):
+                return str(reference)
+            if id(target.contents) not in seen and schema_error(target.contents):
                 return str(reference)
             waiting.append((DRAFT202012.create_resource(target.contents), target.resolver))
         # A definition counts only once something refers to it.

@@ -1,6 +1,7 @@
 """Validate against JSON Schema 2020-12, and say what to change."""
 
 import json
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ class Shape:
         if error := schema_error(self.schema):
             return _worded(error)[:200]
         if reference := broken_reference(self.schema):
-            return f"`{reference}` is not in this file; keep shared parts under $defs"
+            return f"`{reference}` is no schema in this file; keep shared parts under $defs"
         return None
 
     def flaws(self, value: Any) -> list[Flaw]:
@@ -90,6 +91,8 @@ class Shape:
             errors = list(self._validator.iter_errors(plain))
         except TimeoutError:
             return [Flaw((), f"A key {_TOO_SLOW}.", _TOO_SLOW_HINT)]
+        except re.error as error:  # under `unevaluatedProperties`, the library matches keys itself
+            return [Flaw((), f"A pattern for keys cannot be used: {error}.", _TOO_SLOW_HINT)]
         except RecursionError:
             return [Flaw((), "The type refers to itself without end.", "Correct its `$ref`.")]
         return [self._explain(error) for error in _in_order(errors)]
