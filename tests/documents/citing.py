@@ -32,6 +32,7 @@ NOTES = (
     *('S, on the so-called "old shed": Q', "S O\n\n    Q", "S O\n\n    It goes on: Q"),
     *("S\n    > W", "S O\n\n    > W", "S\n\n    > O\n\n    > W", "S\n    > O\n    >\n    > W"),
     *("S\n    - O\n    - Q", "S\n- Q", "T R\n\n    S Q", "A remark.\n\n    S Q", "\n    S Q"),
+    "T R; also Q, as in S",
     "S Q, also at [the site](https://example.org/a)",
 )
 PROSE = (
@@ -47,6 +48,7 @@ PROSE = (
     *("> Q — S", "> W -- S", "> W\n> S", "> W\n\nSource: S", "> W[^1]\n\n[^1]: S", "S:\n> W"),
     *("As S has it:\n\n> W", "It says:[^1]\n\n> W\n\n[^1]: S", "> [!quote] S\n> W"),
     *("> O\n>\n> W\n> — S", "> R — T\n>\n> W — S", "- > W\n  > — S", "> Q, she wrote (S)."),
+    *("> S says Q", "> W S", "> S: Q", "> S:\n> W", "S says\n\n> W", "> W\n> — S\nA remark."),
     *("> W\n> — Ann Lee[^1]\n\n[^1]: S", "It says Q ([notes][n]).\n\n[n]: ../sources/a.txt"),
 )
 FORMS = (*(f"A claim.[^1]\n\n[^1]: {note}" for note in NOTES), *PROSE)

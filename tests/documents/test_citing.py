@@ -39,7 +39,7 @@ REFUSED, UNASSIGNED = [("unverified-quote", "error")], [("unassigned-quote", "wa
 
 def test_in_every_form_a_true_quote_passes_and_a_changed_word_fails(before):
     wrong = []
-    for true, changed in citing.cases(seed=11, each=6):
+    for true, changed in citing.cases(seed=11, each=4):
         wrong += [true] if found(before, true) else []
         wrong += [changed] if found(before, changed) != REFUSED else []
     assert wrong == []

@@ -39,17 +39,23 @@ _BEFORE_A_CITED_LINK = re.compile(
     r"(?:[(（—–][^()]{0,60}|\b(?:see|in|from|per|to|cf\.|sources?:)\s+|\|\s*)\Z", re.I
 )
 _BETWEEN_LINKS = re.compile(r"[\s,;&()]*(?:and\s+)?")
+_ANNOUNCES = re.compile(rf"(?:[:：]|{SPEECH},?)\Z")
 _GOES_ON = re.compile(rf"\s*(?:It|This|The \w+)(?: also)? {SPEECH}", re.I)
 # The end of a block quote that says whose it is, and a line below one that says so.
 _REFERENCE = f"[{LINK}{MARK}]"
+_POINTERS = "see also read in at on to of by for from with and or the is are via per check"
+_NO_POINTER = "".join(rf"(?<!\b{word})" for word in _POINTERS.split())
 _SIGNATURES = [
     re.compile(pattern, re.M | re.I)
     for pattern in (
-        rf"^[ \t>*_]*(?:{_DASH}|(?:sources?|from)[*_]*:|<cite>).{{0,120}}?{_REFERENCE}.*\s*\Z",
+        rf"^[ \t>*_]*(?:{_DASH}|(?:sources?|from)[*_]*:|<cite>).{{0,120}}?{_REFERENCE}"
+        r".*(?:\n[^>\n]*)*\Z",
         rf"[(（][^(){LINK}]{{0,60}}{LINK}[^()]*[)）][\s.*_{MARK}]*\Z",
         rf"{_DASH}[^—–―{LINK}\n]{{0,60}}{LINK}.{{0,600}}\s*\Z",
         rf"{_DASH}\s*(?-i:[A-Z][\w.]*,? ?){{1,4}}{MARK}+\s*\Z",
         rf"(?:(?<=[.!?。{MARKS}])\s|^[ \t>]*)(?:sources?: )?{LINK}+(?:,? pp?\. ?[\d–-]+)?[\s.]*\Z",
+        # After other words a link signs a quotation, but not in a remark such as `see [[this]]`.
+        rf"(?<=\w){_NO_POINTER} {LINK}+\s*\Z",
         rf"(?<!{MARK}){MARK}+[\s.*_{MARKS}]*\Z",
     )
 ]
@@ -58,7 +64,11 @@ _SIGNATURE_BELOW = re.compile(
     rf"(?:[,)].{{0,60}}|[\s.*_]*)\s*",
     re.I,
 )
-_QUOTE_CALLOUT = re.compile(r"[ \t>]*\[!(?:quote|cite)\].*\n?", re.I)
+# The first line of a block quote that says whose it is: a callout's title, or `[[source]]:`.
+_QUOTE_TITLE = re.compile(
+    rf"[ \t>]*(?:\[!(?:quote|cite)\].*\n?|[^\n{LINK}]{{0,60}}{LINK}+[^\n{LINK}]{{0,30}}:\s*\n)",
+    re.I,
+)
 _QUOTE_PARAGRAPH = re.compile(r"(?:^[ \t>]*[^\s>].*\n?)+", re.M)
 _QUOTE_ITEM = re.compile(r"[\s\d.)*_+-]{0,40}")  # before a quotation that begins its paragraph
 _QUOTE_PREFIX = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)]) +)?[ \t>]*")
@@ -217,7 +227,7 @@ class CitedText:
         citations = []
         for quotation in kept:
             owners = self._owners(quotation, runs, links_come_last=kept[0].start < links[0].start)
-            clause = self._same_clause(owners)
+            clause = self._same_clause(owners, quotation)
             meant = [each._replace(label=note.label, place=IN_NOTE) for each in clause]
             citations.append(self._citation(quotation, meant, owners, True))
         quoted = {citation.link for citation in citations if not citation.also}
@@ -244,13 +254,14 @@ class CitedText:
             return after if is_adjacent else after + before
         return before + after if is_adjacent and re.search(r"[(—–]", gap_after) else before
 
-    def _same_clause(self, owners: list[Reference]) -> list[Reference]:
-        """In `[[a]], p. 2; [[b]] "words"`, only b: those that no `;` parts from the nearest."""
+    def _same_clause(self, owners: list[Reference], quotation: Quotation) -> list[Reference]:
+        """Less the links that a `;` parts from a nearer one: a, in `[[a]]; [[b]] "words"`."""
         same = []
+        nearest: dict[bool, int] = {}  # on each side of the quotation
         for each in owners:
-            if _CLAUSE_END.search(self._note_text, *sorted((owners[0].start, each.start))):
-                break
-            same.append(each)
+            start = nearest.setdefault(each.start < quotation.start, each.start)
+            if not _CLAUSE_END.search(self._note_text, *sorted((start, each.start))):
+                same.append(each)
         return same
 
     # Prose
@@ -356,12 +367,12 @@ class CitedText:
     # Block quotes
 
     def _is_lead_in(self, block: Block) -> bool:
-        """Whether a block ends with a colon, or is a list item that only gives a link."""
+        """Whether a block ends with a colon or `says`, or is a list item that only gives a link."""
         text = self._text[block.start : block.end]
         if block.kind == ITEM and _SIGNATURE_BELOW.fullmatch(text):
             return True
-        ends_with_a_colon = text.rstrip(f" \t\r\n*_{MARK}").endswith((":", "："))
-        return ends_with_a_colon and bool(_within(self._references, block.start, block.end))
+        announces = bool(_ANNOUNCES.search(text.rstrip(f" \t\r\n*_{MARK}")[-30:]))
+        return announces and bool(_within(self._references, block.start, block.end))
 
     def _introducing(self, lead_in: Block | None) -> list[Reference]:
         return _within(self._references, lead_in.start, lead_in.end)[-_NEAREST:] if lead_in else []
@@ -378,7 +389,7 @@ class CitedText:
 
     def _of_block_quote(self, index: int, around: list[Reference]) -> Iterator[Citation]:
         block = self._blocks[index]
-        if title := _QUOTE_CALLOUT.match(self._text, block.start, block.end):
+        if title := _QUOTE_TITLE.match(self._text, block.start, block.end):
             around = [*_within(self._references, *title.span()), *around]
         unsigned: list[Quotation] = []
         for quotations, signature in self._quoted_paragraphs(self._text, block):
@@ -388,19 +399,28 @@ class CitedText:
                     meant = signed_by if _links_of(signed_by) else around
                     yield from (self._citation(each, meant, around, True) for each in unsigned)
                 unsigned = []
-        above = self._introducing(self._blocks[index - 1]) if index else []
-        for each in unsigned:
-            marks = [it for it in _within(self._references, each.start, each.end) if it.label]
-            if _links_of(meant := [*marks[:_NEAREST], *around]):
-                yield self._citation(each, meant, [], True)
-            elif self._text.find(LINK, each.start, each.end) >= 0:  # a remark, not a quotation
-                yield from self._of_paragraph(each.start, each.end, [])
-            elif _links_of(above):
-                yield self._citation(each, above, [], False)
+        own = _within(self._references, unsigned[0].start, block.end) if unsigned else []
+        marks = [each for each in own[:_NEAREST] if each.place != IN_PROSE]
+        if _links_of(meant := [*marks, *around]):
+            yield from (self._citation(each, meant, [], True) for each in unsigned)
+        elif unsigned:
+            yield from self._of_unsigned(index, unsigned)
+
+    def _of_unsigned(self, index: int, quotations: list[Quotation]) -> Iterator[Citation]:
+        """A block quote that does not say whose it is may be a remark, with quotations in it."""
+        block = self._blocks[index]
+        start = max(self._text.rfind("\n", 0, quotations[0].start) + 1, block.start)
+        inner = list(self._of_paragraph(start, block.end, []))
+        near = _within(self._references, start, block.end)[:_NEAREST]
+        near += self._introducing(self._blocks[index - 1]) if index else []
+        if inner or not _links_of(near):
+            yield from inner
+        else:
+            yield from (self._citation(each, near, [], False) for each in quotations)
 
     def _quoted_paragraphs(self, text: str, block: Block) -> Iterator[tuple[list[Quotation], Span]]:
         """What each paragraph of a block quote quotes, and the end of it that says from where."""
-        title = _QUOTE_CALLOUT.match(text, block.start, block.end)
+        title = _QUOTE_TITLE.match(text, block.start, block.end)
         offset = title.end() if title else block.start
         for found in _QUOTE_PARAGRAPH.finditer(text[offset : block.end]):
             prefix = _QUOTE_PREFIX.match(found[0])

@@ -76,7 +76,8 @@ class Quotation(NamedTuple):
     @property
     def is_term(self) -> bool:
         """Whether it names a thing, as in `the "old shed" era`, and reports nobody's words."""
-        return bool(_NAMED.search(self.lead)) or (self.is_short and self.is_used_as_a_word)
+        is_named = _NAMED.search(self.lead) and len(self.words.split()) <= _MOST_WORDS_OF_A_TITLE
+        return bool(is_named) or (self.is_short and self.is_used_as_a_word)
 
     @property
     def is_title(self) -> bool:

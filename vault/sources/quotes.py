@@ -24,7 +24,7 @@ _ELLIPSIS = re.compile(r"…|\.\.\.|\. \. \.")
 _LINK_TARGET = r"(?<=\])\([^()\s]{1,2000}\)"
 _BLOCKQUOTE = r"^ *+>[ >]*+"
 _NOTE_MARK = r"\[\^[\w-]{1,20}\](?!:)|\[\d{1,3}\]"
-_ALIASED_TARGET = r"(?<=\[\[)[^\[\]|\n]{1,500}\|"  # the `a|` of `[[a|b]]`, which shows as b
+_ALIASED_TARGET = r"\[\\?\[[^\[\]|\n]{1,500}\|"  # the start of `[[a|b]]`, which shows as b
 _ASIDES = (
     re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}|{_ALIASED_TARGET}", re.MULTILINE),
     re.compile(_NOTE_MARK),
