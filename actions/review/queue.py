@@ -36,7 +36,8 @@ class Item(NamedTuple):
     def masked(self) -> "Item":
         """The item as it may be printed: a file's name can hold a credential."""
         files = [mask(file) for file in self.files]
-        return self._replace(id=mask(self.id), path=mask(self.path), files=files)
+        reason = mask(self.reason)
+        return self._replace(id=mask(self.id), path=mask(self.path), reason=reason, files=files)
 
 
 def waiting(wiki: Wiki) -> list[Item]:

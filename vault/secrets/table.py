@@ -48,13 +48,14 @@ KINDS = (
     _token("aws-key-id", "akia asia", r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
     Kind(
         "webhook",
-        ("hook", "/trigger", "/bot", "/key/", "/token/"),
+        ("hook", "/trigger", "/bot", "/key/"),
         r"(?i:(?<![a-z-])(?:web)?hooks?(?:\.[\w-]{1,30}){2,4}"
         r"|\.[a-z]{2,10}(?::\d{2,5})?(?:/[\w-]{1,30}){0,4}?"
-        r"/(?:[a-z_-]{0,12}hook(?:s|b2)?|triggers?|bot|key|token))"
+        r"/(?:[a-z_-]{0,12}hook(?:s|b2)?|triggers?|bot|key))"
         r"/(?:[a-z]{1,15}/){0,3}([\w/@-]{20,})",
         values.is_webhook_path,
     ),
+    _token("webhook", "hook/", rf"(?<=\w/)(?:web)?hook/({values.UUID})"),
     _token("jwt", "eyj", r"(?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}"),
     _token(
         "service-account-key-id", "private_key_id", rf"""private_key_id{_IS}\\?["']?(\w{{32,}})"""

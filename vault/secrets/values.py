@@ -16,6 +16,7 @@ _CODE = (
     r"|^[A-Za-z_][\w.]*[(\[](?:[\w.,:=/-]*|.*[)\]].*)$|\{\w*\}|\$\{|^\d{4}-\d\d-\d\d"
     r"|^v?\d{1,4}(?:\.\d{1,4}){1,3}(?:[-+.]?[a-z]+\.?\d*)?$"  # a version
     r"|^[!#&*][a-z_/-]+$|^!Ref$"  # a tag, or YAML's anchor
+    r"|^(?:[a-z_]+\.)+\w*(?i:passw)\w*$|^[A-Z_]+_PASSWORD\w*$"  # a variable
 )
 _WORD = r"(?:[A-Z]?[a-z]{1,15}(?:[A-Z][a-z]{2,15}){0,5}|[A-Z]{1,15})?\d{0,4}[a-z]?"
 _LIKE_A_WORD = (
@@ -24,17 +25,22 @@ _LIKE_A_WORD = (
 # What a note says of a password in its place: where it is kept, its algorithm, its length or age.
 _TERM = (
     r"(?i)(?<![a-z0-9])(?:1password\d?|keepass\w{0,8}|yubikey\d?|auth0|oauth2?|[2m]fa|fido2|u2f"
+    r"|saml2|icloud"
     r"|(?:sha|aes|rsa|md|utf|base|wpa|pbkdf|pkcs|argon|bcrypt|scrypt|chacha|blake|ed|x|[hre]s|rfc"
     r"|iso|nist|varchar|u?int)[#-]?\d{1,5}(?:id|[bdis])?"
-    r"|\d{1,4}[+-]?(?:char(?:acter)?|digit|letter|word|bit|byte|day|week|month|year)s?)(?![a-z0-9])"
+    r"|\d{1,4}[+ -]?(?:char(?:acter)?|digit|letter|word|bit|byte|day|week|month|year)s?)"
+    r"(?![a-z0-9])"
 )
 _SMALL_WORDS = (
     r"(?i)\b(?:an?|the|is|are|be|in|on|at|of|to|for|by|as|or|and|not?|with|from|see|ask|use|same"
-    r"|must|enter|pass\w*|secrets?)\b"
+    r"|must|enter|never|always|per|least|pass\w*|secrets?)\b"
 )
 # Public keys and addresses: SSH, DER, DID, age, Nostr, Bitcoin, Ethereum, a publishable API key.
-_PUBLIC = r"AAAA[BCE]|MII.{0,8}ANBg|MFkw|z6Mk|age1|npub1|bc1[qp]|[xyz]pub|0x[0-9a-fA-F]{40}$|pk[_.]"
-_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_PUBLIC = (
+    r"AAAA(?:[BC]3Nz|E2Vj)|MII.{0,8}ANBg|MFkw|z6Mk|age1|npub1|bc1[qp]|[xyz]pub"
+    r"|0x[0-9a-fA-F]{40}$|pk[_.]"
+)
+UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # Enough to judge any value by, and it keeps the judging of a huge one cheap.
 SAMPLE = 120
 
@@ -68,7 +74,7 @@ def is_generated(value: str) -> bool:
     longest = max(re.split(r"[^A-Za-z0-9]", sample), key=len)
     if len(longest) < 8 or len(sample) < 20 or not is_literal(sample):
         return False
-    if re.match(_PUBLIC, sample) or re.search(_UUID, sample):
+    if re.match(_PUBLIC, sample) or re.search(UUID, sample):
         return False
     if is_scrambled(sample):
         return True
@@ -83,6 +89,8 @@ def is_password(value: str) -> bool:
     sample = value[:SAMPLE]
     if len(sample) < 6 or " " in sample:
         return False
+    if re.fullmatch(r"[a-z]{15,}", sample):  # longer than a word
+        return "passw" not in sample and is_literal(sample)
     if sample.isdecimal():
         return sample not in "01234567890" and len(set(sample)) > 2
     symbols = r"[\d!#$%^&+]|[a-z][A-Z]{2}[a-z]|\w[@*?]\w+$"
@@ -108,6 +116,8 @@ def is_passphrase(value: str, fewest_words: int) -> bool:
     sample = value[:SAMPLE]
     words = re.split(r"[ -]", sample)
     is_plain = all(re.fullmatch(r"[A-Za-z0-9!#$&]+", word) for word in words)
+    if is_plain and " " in sample and re.search(r"[A-Za-z]\d[a-z]", sample):  # l3tters as digits
+        return not re.search(_TERM, sample)
     is_label = sample[:1].isupper() and not re.search(r"\d", sample)
     if len(words) < fewest_words or len(sample) < 12 or not is_plain or is_label:
         return False
@@ -144,13 +154,19 @@ def is_key_block(value: str) -> bool:
 def is_webhook_path(path: str) -> bool:
     """One of its parts is random, and no commit: repositories are named after hooks too."""
     parts = path[:400].split("/")
-    return any(is_generated(part) and not re.fullmatch(r"[0-9a-f]{40}", part) for part in parts)
+    return any(is_generated(part) and not re.fullmatch(r"(?i)[0-9a-f]{40}", part) for part in parts)
 
 
 def _is_remark(value: str) -> bool:
-    """It is a term such as `1Password` or `AES-256`, alone or joined to plain words."""
+    """It reads like `rotated-2024`, or joins plain words to a term such as `1Password`."""
+    if re.match(r"(?i)(?:see|ask|min|max|tbd|todo|q[1-4]|[a-z]{4,}ed)-", value) and _is_words(
+        value
+    ):
+        return True
     rest, terms = re.subn(_TERM, "", value)
-    return bool(terms) and bool(re.fullmatch(r"(?:[A-Za-z]{0,20}[-_/+:>() ])*[A-Za-z]*[!=]*", rest))
+    return bool(terms) and bool(
+        re.fullmatch(r"(?:[A-Za-z]{0,20}[-_/+:>(). ])*[A-Za-z]*[!=]*", rest)
+    )
 
 
 def _is_words(value: str) -> bool:

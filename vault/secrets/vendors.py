@@ -33,7 +33,7 @@ START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _MORE = r"(?:\.[\w-]{20,}|\.\w\w\.\w{9})?"
 _KEY = (
     r"(?:(?<![\w\\%-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\W[_-])|(?<=\W__)|(?<=/bot))(?:"
-    r"(?P<prefix>(?:(?:[a-z][a-z0-9]{0,9}|[A-Z][A-Z0-9]{0,9})[_.-])"
+    r"(?P<prefix>(?:(?:[a-z][a-z0-9]{0,9}|[A-Z][A-Z0-9]{0,9}|[A-Z][a-z]{1,9}(?=_))[_.-])"
     r"(?:(?:[a-z]{1,10}\d{0,2}|[A-Z]{1,10}|\d)[_.-]){0,3}|[a-z]{0,3}api(?=\w{32})|SK(?=\w{32}))"
     r"|(?P<id>\d{5,20}[:|_-]|[A-Za-z0-9]{14,32}(?:\.[\w-]{6})?[.:])"
     rf")(?P<tail>[\w-]{{20,}}{_MORE})"
@@ -45,13 +45,18 @@ _SAYS_NO_KEY = (
     r"(?i)\b(?:sha\d*|md5|blake\w*|hash|\w*sum|digest|etag|nonce|sig|commit|rev|git|build|cache"
     r"|pk|pub\w*|ssh|ed25519|addr|tx\w{0,2}|\w{0,2}id|msg|req|resp|call|\w*toolu|\w*cmpl|run|job"
     r"|task|trace|span|session|thread|batch|event|evt|user|org|order|item|node|file|doc|page|note"
-    r"|img|image|video|tmp|temp|backup|data|log|lore|rs|cs)\b"
+    r"|img|image|video|tmp|temp|backup|data|log|lore|rs)\b"
 )
 # A label that says so: base64 can start like a prefix by chance.
 _LABEL_OF_NO_KEY = (
     r"(?i)(?:sha-?\d+|md5|h1|hash|sum|digest|etag|integrity|(?<![a-z])id|verification"
     r"|fingerprint|pub(?:lic)?[ _-]?key)\W{1,4}[_-]{0,2}$"
 )
+_ABBREVIATION = (
+    r"(?!(?:main|wip|fix|tag|app|test|blob|model|chunk|asset)[_-]$)"
+    r"(?:\w{2,5}_|\w{2,9}_\w{2,4}_|[a-z]{2,4}-|[A-Z]{2,5}-)"
+)
+_DIGEST_LENGTHS = (32, 40, 56, 64, 96, 128)
 _SHORTEST_TAIL = 16
 _TAIL_AS_DASHES = bytes(
     ord("-") if chr(byte).isalnum() or chr(byte) in "_-" else ord(" ") for byte in range(256)
@@ -107,7 +112,7 @@ def _is_key(match: re.Match[str], before: str) -> bool:
     prefix = match["prefix"]
     said = prefix.replace("_", " ")
     if re.search(_SAYS_NO_KEY, said):
-        return False
+        return bool(re.search(r"(?<!pk)(?<!pub) (?:live|secret|sk) ", said))
     if re.search(_SAYS_KEY, said) and not re.fullmatch(r"api-[0-9a-f]{40}", match[0]):
         return True
     if is_scrambled:
@@ -117,6 +122,9 @@ def _is_key(match: re.Match[str], before: str) -> bool:
     # A tail of one case is most often a digest, unless the prefix is a vendor's abbreviation.
     is_slug = is_in_path and prefix.count("_") < 2 and not before.endswith("=")
     is_file = is_slug or re.match(r"\.\w|\]\]", following)
-    is_abbreviation = re.fullmatch(r"(?:\w{2,9}_){1,2}|[a-z]{2,4}-|[A-Z]{2,5}-", prefix)
-    is_commit = prefix.endswith("-") and re.fullmatch(r"[0-9a-f]{40}", tail)
-    return len(tail) >= 32 and bool(is_abbreviation) and not is_file and not is_commit
+    is_odd_hex = re.fullmatch(r"[0-9a-f]+", tail) and len(tail) not in _DIGEST_LENGTHS
+    is_abbreviation = re.fullmatch(_ABBREVIATION, prefix)
+    is_commit = prefix.endswith("-") and re.fullmatch(r"g?[0-9a-f]{40}", tail)
+    if len(tail) < 32 or is_file or is_commit or prefix.endswith("."):
+        return False
+    return bool(is_abbreviation or is_odd_hex)
