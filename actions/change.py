@@ -15,21 +15,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from actions.commit import commit_paths
-from actions.generated import regenerate
+from actions.generated import log_entry, regenerate
+from actions.history.operations import require_settled, unsettled
 from actions.history.tracking import track_new
 from actions.journal import Journal
 from checks.engine.gate import gate
 from checks.engine.model import Finding, Refused, errors
 from vault.errors import LoreError
 from vault.layout import LOG_FILE
-from vault.secrets import mask
 from vault.shapes.dates import today
 from vault.snapshot import Snapshot, read_as_git_does
 from vault.snapshots import working_tree
-from vault.text import decode, fold, one_line
+from vault.text import decode, fold
 from vault.wiki import Wiki
-
-MAX_LOG_ENTRY = 300
 
 
 class Outcome(NamedTuple):
@@ -81,11 +79,11 @@ class Change:
         self._original(path)
         self.pending[path] = None
 
-    def log(self, kind: str, entry: str) -> None:
-        """Add one line to log.md."""
+    def log(self, kind: str, entry: str, words: str = "") -> None:
+        """Add one line to log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
         text = decode(self.read(LOG_FILE) or b"# Log\n\n")
         gap = "" if text.content.endswith(("\n", "\r")) or not text.content else text.newline
-        said = one_line(mask(entry))[:MAX_LOG_ENTRY].replace("<!--", "&lt;!--").replace("%%", "%")
+        said = log_entry(entry, words)
         self.write(
             LOG_FILE, text.encode(f"{text.content}{gap}- {today()} {kind}: {said}{text.newline}")
         )
@@ -95,7 +93,14 @@ class Change:
         return gate(self.before, self.after)
 
     def apply(self, *, dry_run: bool = False, commit: str | None = None) -> Outcome:
-        """Write everything, or raise `Refused`. With a message in `commit`, also commit it."""
+        """Write everything, or raise `Refused`. With a message in `commit`, also commit it.
+
+        It raises `Unsettled` on a detached HEAD, in a rebase or the like, which could drop a write.
+        """
+        # Generated text alone is made again if dropped, and making it settles a merge's conflict.
+        can_be_lost = not dry_run and bool(self.pending or commit)
+        if can_be_lost:
+            require_settled(self.wiki)  # before the gate, whose findings may come of that state
         if errors(findings := self.findings()):
             raise Refused(findings)
         regenerate(self)
@@ -104,6 +109,8 @@ class Change:
         outcome = Outcome(written, sorted(new.keys() - written), findings)
         if dry_run or not (new or commit):
             return outcome
+        if can_be_lost:
+            require_settled(self.wiki)  # the gate takes time, and git does not take our lock
         self._refuse_if_overtaken(new)
         journal = Journal(self.wiki)
         journal.carry_out(self._found, new, commit, list(self.pending), self.modes)
@@ -129,7 +136,9 @@ class Change:
         return self._found[path]
 
     def _refuse_if_overtaken(self, new: dict[str, bytes | None]) -> None:
-        """An editor does not take our lock."""
+        """Neither an editor nor git takes our lock."""
+        if Journal(self.wiki).pending():  # `editing` had to leave it, and git has settled since
+            raise LoreError("An earlier change is not finished; nothing was written.", "Try again.")
         for path in new:
             if read_as_git_does(str(self.wiki.root / path)) != self._found[path]:
                 raise LoreError(f"{path} was edited meanwhile; nothing was written.", "Try again.")
@@ -140,7 +149,7 @@ def editing(wiki: Wiki, timeout: float = 120) -> Iterator[Change]:
     """Take the wiki's lock, and first finish any change that was killed halfway."""
     with wiki.lock(timeout):
         journal = Journal(wiki)
-        if plan := journal.pending():
+        if (plan := journal.pending()) and not unsettled(wiki):
             journal.finish(plan)
             track_new(wiki, [step.path for step in plan.steps if step.old is None])
             _commit(wiki, plan.paths, plan.commit)

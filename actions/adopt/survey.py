@@ -7,6 +7,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from actions.history.branch import is_mid_operation
+from actions.history.operations import require_settled
 from actions.scaffold.source import ANSWERS_FILE, recorded_answers
 from vault.errors import LoreError
 from vault.git import git, git_line, git_paths
@@ -35,6 +36,7 @@ def require_adoptable(wiki: Wiki, is_resumed: bool) -> None:
         _refuse_part_of_a_repository(root)
     elif is_mid_operation(wiki):
         raise LoreError("A merge or rebase is under way there.", "Finish it, then adopt.")
+    require_settled(wiki)
 
 
 def survey(wiki: Wiki, ignore_lines: bytes, skip: Collection[str]) -> Survey:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from shlex import quote
 
+from actions.history.operations import operation, require_settled
 from actions.history.trees import Entries, put_entries
 from vault.errors import LoreError
 from vault.files import read_optional
@@ -16,24 +17,18 @@ from vault.locks import Busy, locked
 from vault.snapshots import commit_id
 from vault.wiki import Wiki
 
-_PICKS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
-_OPERATIONS = ("MERGE_HEAD", "rebase-merge", "rebase-apply", *_PICKS)
 _CLAIM = b"Held by lore. If no lore command is running, `lore sync` removes this file.\n"
 LOCK_WAIT_SECONDS = 3.0
 
 
 def is_mid_operation(wiki: Wiki) -> bool:
     """Whether the user is in the middle of a merge, a rebase or the like."""
-    if wiki.git_dir is None:
-        return False
-    if (wiki.git_dir / "reftable").is_dir() and any(commit_id(wiki, name) for name in _PICKS):
-        return True  # there, these two are not files
-    return any((wiki.git_dir / name).exists() for name in _OPERATIONS)
+    return operation(wiki) is not None
 
 
 def stand_aside(wiki: Wiki) -> None:
-    if is_mid_operation(wiki):
-        raise LoreError("A merge or rebase is under way.", "Finish it, then run `lore sync`.")
+    """Raise unless the branch is ours to move."""
+    require_settled(wiki)
     if _is_user_committing(wiki):
         raise LoreError("A `git commit` is under way.", "Let it finish, then run `lore sync`.")
 

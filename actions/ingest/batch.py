@@ -5,6 +5,7 @@ from functools import partial
 
 from actions import trace
 from actions.change import editing
+from actions.history.operations import require_settled
 from actions.ingest import backlog, inbox
 from actions.ingest.document import Ingester
 from actions.ingest.inputs import expand
@@ -34,6 +35,7 @@ def ingest(
     model = _model(wiki, report) if use_model else None
     ingester = Ingester(wiki, model, dry_run=dry_run, commit=commit)
     if not dry_run:
+        require_settled(wiki)  # now, and not after the model has done its work
         with editing(wiki):  # which finishes a run that was killed while it wrote
             forget_unused(wiki)
     work = list(expand(wiki, inputs)) if inputs else _waiting(ingester, report)

@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from actions.history.operations import require_settled
 from actions.scaffold.manifest import MANIFEST_FILE
 from actions.scaffold.release import Release
 from actions.scaffold.swap import swap_in
@@ -20,6 +21,7 @@ def apply_upgrade(wiki: Wiki, plan: Plan) -> Path | None:
     """Write the plan. Returns the folder of copies for the user to look at, if there are any."""
     copies = wiki.state / "upgrades" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     with wiki.lock():
+        require_settled(wiki)
         for path in plan.edited_code:
             write_atomic(copies / path, (wiki.root / path).read_bytes())
         for path, file in plan.unmerged.items():

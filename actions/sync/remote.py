@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from actions.history.operations import current_branch
 from vault.errors import LoreError
 from vault.git import GitError, git, git_line, known_trouble, run_git
 from vault.secrets import mask
@@ -31,11 +32,6 @@ class Upstream(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.remote}/{self.branch}"
-
-
-def current_branch(wiki: Wiki) -> str | None:
-    name = git_line(wiki.root, "symbolic-ref", "-q", "HEAD")
-    return name.removeprefix("refs/heads/") if name else None
 
 
 def upstream(wiki: Wiki) -> Upstream | None:

@@ -91,8 +91,6 @@ class _Run:
 
     def recover(self) -> None:
         stand_aside(self.wiki)
-        if remote.current_branch(self.wiki) is None:
-            raise LoreError("No branch is checked out.", "Run `git switch -`, then `lore sync`.")
         with self.wiki.lock(self.lock_seconds):
             drop_own_lock(self.wiki)
             if (self.wiki.state / "forward.json").exists():
@@ -103,12 +101,23 @@ class _Run:
     def commit(self) -> None:
         from actions.sync.local import commit_valid
 
+        saved, unsaved = self._save_kept_summaries()
         paths, held_back = commit_valid(self.wiki)
+        paths, held_back = [*saved, *paths], [*unsaved, *held_back]
         others = [notice for notice in self.report.notices if notice.kind != "held-back"]
         paths = sorted({*self.report.committed, *paths})
         self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
         if paths:
             run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
+
+    def _save_kept_summaries(self) -> tuple[list[str], list[Notice]]:
+        """Write what crystallize had to keep. Returns the paths, and a notice for each failure."""
+        if not (self.wiki.state / "kept").is_dir():
+            return [], []
+        from actions.crystallize.run import save_kept
+
+        paths, failures = save_kept(self.wiki)
+        return paths, [Notice("held-back", error.message, error.hint) for error in failures]
 
     def exchange(self, accepted: str, *, push: bool) -> None:
         if not (source := remote.upstream(self.wiki)):

@@ -2,7 +2,8 @@
 
 import json
 
-from actions.change import MAX_LOG_ENTRY, editing
+from actions.change import editing
+from actions.generated import MAX_LOG_ENTRY
 from actions.review.format import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
 from actions.upkeep.verify import MAX_DAYS
 from checks.hot import MAX_HOT_CHARACTERS
