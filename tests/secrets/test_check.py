@@ -71,3 +71,23 @@ def test_verify_and_review_never_print_a_name_either(wiki, lore):
         for flags in ([], ["--json"]):
             printed = lore(*command, *flags).out
             assert "REDACTED(github-token)" in printed and TOKEN not in printed
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ("password: “VALUE”", 1),
+        ("password:: VALUE", 1),
+        ("| Site | Password |\n|---|---|\n| shop | VALUE |", 1),
+        ("`tool --password VALUE`", 1),
+        ("GROQ_KEY=gsk_" + "aBcD" * 13, 1),
+        ("Password: 1Password", 0),
+        ("second_pass=v2.1.0", 0),
+    ],
+    ids=["quotes", "dataview", "column", "flag", "vendor", "remark", "version"],
+)
+def test_a_staged_page_is_refused_for_a_credential_and_not_for_a_note(wiki, lore, body, code):
+    wiki.write("pages/a.md", page(body=body.replace("VALUE", "Tr0ub" + "4dor")))
+    wiki.git("add", "-A")
+    result = lore("check", "integrity")
+    assert (result.code, "[secret]" in result.out) == (code, bool(code))

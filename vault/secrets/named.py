@@ -226,7 +226,7 @@ def _in_table(text: str, lowered: str, rows: list[Row], border: str) -> Iterator
     """The cells that are named by their column's heading, or by a cell to their left."""
     columns = [_cell_name(text, lowered, cell) for cell in rows[0][:_MOST_COLUMNS]]
     if border == "|":
-        has_heading = len(rows) > 1 and re.fullmatch(r" *:?-+:? *", text[slice(*rows[1][0])])
+        has_heading = len(rows) > 1 and bool(re.fullmatch(r" *:?-+:? *", text[slice(*rows[1][0])]))
     else:
         is_wordy = all(re.fullmatch(_HEADING, text[start:end]) for start, end in rows[0])
         has_heading = is_wordy and len(rows) > 1 and len(rows[0]) == len(rows[1])
