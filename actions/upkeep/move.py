@@ -14,6 +14,7 @@ from vault import layout
 from vault.errors import LoreError
 from vault.files import read_json, write_json
 from vault.links.relink import Relinker, Spellings
+from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
 from vault.sources.library import Library
 from vault.text import fold
@@ -37,7 +38,7 @@ def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> Report:
         followed = follow(relinker)
         for path, data in followed.files.items():
             change.write(moves.get(path, path), data)
-        change.log("move", f"`{old}` to `{new}`")
+        change.log("move", f"{as_code(old)} to {as_code(new)}")
         if not dry_run:
             _remember(wiki, moves, relinker.record)
         outcome = change.apply(dry_run=dry_run)

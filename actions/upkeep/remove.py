@@ -20,6 +20,7 @@ from vault.links.editing import (
     unlinking,
 )
 from vault.pages.cards import cards
+from vault.pages.escape import as_code
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
 from vault.sources.library import Library
@@ -48,7 +49,7 @@ def remove(
         for source in sources:
             steps += _bury(change, source, reason, left)
         for name in found:
-            change.log("remove", f"`{name}`" + (f": {reason}" if reason else ""))
+            change.log("remove", f"{as_code(name)}:" if reason else as_code(name), reason)
         gone = [path for path in change.pending if path in doomed or layout.is_source(path)]
         kept = {} if dry_run else keep_uncommitted(wiki, gone)
         left += [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]

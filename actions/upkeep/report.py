@@ -7,6 +7,7 @@ from actions.change import Change, Outcome
 from checks.engine.model import Finding
 from vault.layout import LOG_FILE
 from vault.links.resolver import Resolver
+from vault.pages.escape import as_code
 from vault.text import decode
 
 _RECENT_LOG = 4000
@@ -27,11 +28,12 @@ class Report(NamedTuple):
 def done_already(change: Change, kind: str, name: str) -> Report | None:
     """For a rerun. Opening the change has finished an interrupted one, and the log shows it."""
     recent = decode(change.read(LOG_FILE) or b"").content[-_RECENT_LOG:]
-    entries = dict(re.findall(rf" {kind}: `([^`]+)`(.*)", recent))
+    found = re.findall(rf" {kind}: (`+)(.+?)\1(.*)", recent)
+    entries = {logged.strip(): rest for _, logged, rest in found}
     path = name if name in entries else Resolver(entries).find(name)
     if path is None or change.read(path) is not None or (change.wiki.root / path).is_dir():
         return None
-    return Report([], [f"Done already: {kind} `{path}`{entries[path].rstrip()}"], [], [], [])
+    return Report([], [f"Done already: {kind} {as_code(path)}{entries[path].rstrip()}"], [], [], [])
 
 
 def on_lines(verb: str, path: str, lines: list[int]) -> str:

@@ -8,7 +8,6 @@ from checks.engine.model import Finding
 from vault.catalogue import page_link
 from vault.errors import UsageError
 from vault.pages.cards import Card, visible_cards
-from vault.pages.escape import as_text
 from vault.pages.writer import set_fields
 from vault.shapes.dates import date_readings, today
 from vault.snapshot import Snapshot
@@ -49,7 +48,7 @@ def record_check(
         if next_date or days or "verify_by_date" in change.before.page(path).key_lines:
             fields["verify_by_date"] = following
         change.write(path, set_fields(change.read(path) or b"", fields, path))
-        change.log("verify", f"{page_link(path, '')} {as_text(note)}")
+        change.log("verify", page_link(path, ""), note)
         return change.apply()
 
 

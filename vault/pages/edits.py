@@ -30,7 +30,8 @@ def inserted(data: bytes, words: str, section: str = "") -> bytes:
     text, page = decode(data), parse_page(data)
     lines = split_lines(text.content)
     wanted = fold(one_line(section).lstrip("# "))
-    heading = next((it for it in page.headings if wanted and fold(it.text) == wanted), None)
+    spellings = (wanted, as_text(wanted)) if wanted else ()
+    heading = next((it for it in page.headings if fold(it.text) in spellings), None)
     end = len(lines)
     if heading:
         later = (it.line - 1 for it in page.headings if it.line > heading.line)

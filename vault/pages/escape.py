@@ -4,7 +4,14 @@ import re
 
 from vault.text import one_line
 
-_MARKUP = r"[\\`*\[\]<|$]|(?<![^\W_])_|_(?![^\W_])|(?<!\S)[#^]|(?<=%)%|(?<==)=|(?<=~)~|^[>+-]"
+_MARKUP = (
+    r"[\\`*\[\]<|$]"  # anywhere
+    r"|(?<![^\W_])_|_(?![^\W_])"  # emphasis, but not snake_case
+    r"|(?<!\S)[#^]"  # a heading, a tag or a block's id
+    r"|(?<=%)%|(?<==)=|(?<=~)~"  # a comment, a highlight or a strike
+    r"|&(?=#?\w+;)"  # an entity
+    r"|^[>+-]"  # a quotation or a list
+)
 
 
 def as_text(words: object) -> str:
@@ -18,4 +25,9 @@ def link_label(title: str) -> str:
 
 
 def as_code(text: str) -> str:
-    return f"`` {text} ``" if "`" in text else f"`{text}`"
+    """A code span on one line, which no backtick in the text can end."""
+    text = re.sub(r"[\r\n]+", " ", text)
+    if "`" not in text:
+        return f"`{text}`"
+    fence = max(re.findall("`+", text), key=len) + "`"
+    return f"{fence} {text} {fence}"
