@@ -29,6 +29,8 @@ class Recorded(NamedTuple):
     created: bool
     summary: str  # what is projected, which extending a page does not change
     outcome: Outcome
+    status: str = "active"
+    revived: bool = False  # it was archived until this
 
 
 class Undecided(UsageError):
@@ -63,14 +65,20 @@ def record_feedback(
         existing = change.read(path)
         if existing is None and not rule:
             raise LoreError(f"There is no rule `{topic}`.", "Give the rule's words to create it.")
+        revived = (
+            bool(rule) and "status" not in given and _status(change.before, path) == "archived"
+        )
+        if revived:
+            given["status"] = "active"
         write = _new_page if existing is None else _extended
         change.write(path, write(change, path, rule, given, details))
         if change.read(path) != existing:
-            change.log("feedback", f"[[{slug_of(path)}]] {as_text(rule) or 'changed'}")
-        summary = str(change.after.fields(path).get("memory_summary", ""))
+            change.log("feedback", f"[[{slug_of(path)}]]", rule or "changed")
+        after = change.after
+        summary, status = str(after.fields(path).get("memory_summary", "")), _status(after, path)
         verb = "Add" if existing is None else "Update"
         outcome = change.apply(dry_run=dry_run, commit=f"{verb} the rule {slug_of(path)}")
-    return Recorded(path, existing is None, summary, outcome)
+    return Recorded(path, existing is None, summary, outcome, status, revived)
 
 
 def topic_for(rule: str) -> str:
@@ -87,6 +95,10 @@ def check_wording(rule: str, topic: str) -> None:
         raise UsageError(f"The rule is longer than {MAX_RULE_CHARACTERS:,} characters.", hint)
 
 
+def _status(snapshot: Snapshot, path: str) -> str:
+    return str(snapshot.fields(path).get("status", "")) if path in snapshot.files else ""
+
+
 def _tidied(snapshot: Snapshot, given: Fields) -> Fields:
     tidy = snapshot.types.tidy({**given, "type": "feedback"})
     return {key: value for key, value in tidy.items() if key != "type"}
@@ -99,7 +111,7 @@ def _page_for(snapshot: Snapshot, rule: str, topic: str) -> str:
         by_name = {fold(slug_of(path)): path for path in pages}
         known = by_name.get(fold(topic.removesuffix(".md"))) or by_name.get(slugify(topic))
         return known or f"{FEEDBACK_FOLDER}{slugify(topic)}.md"
-    for path in pages:
+    for path in sorted(pages, key=lambda path: _status(snapshot, path) != "active"):
         if fold(rule) in (fold(str(snapshot.fields(path).get(key))) for key in SUMMARIES):
             return path
     # A name that any other page has would make links to that page ambiguous.

@@ -45,10 +45,10 @@ def propose_rule(
                 return _drafted(wiki, rule, given, topic, why)
         except Undecided as undecided:
             return _drafted(wiki, rule, given, topic, undecided.message)
-        path, _, _, outcome = record_feedback(wiki, rule, given)
+        recorded = record_feedback(wiki, rule, given)
     is_installed = installed_wiki() == wiki.root
     notices = list(project_rules(wiki, write=True).notices()) if is_installed else []
-    return Proposed("recorded", path, "", notices, outcome.not_committed)
+    return Proposed("recorded", recorded.path, "", notices, recorded.outcome.not_committed)
 
 
 def _drafted(wiki: Wiki, rule: str, given: dict[str, object], topic: str, why: str) -> Proposed:

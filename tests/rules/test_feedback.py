@@ -82,3 +82,19 @@ def test_eight_at_once_each_keep_their_line_in_the_log(wiki):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: record_feedback(wiki, f"Rule {number}", fields), range(8)))
     assert all(f"[[rule-{number}]]" in wiki.git("show", "HEAD:log.md") for number in range(8))
+
+
+def test_an_archived_rule_s_words_bring_it_back(rules, wiki, lore):
+    set_installed_wiki(wiki.root)
+    rules.add("brief", "Be brief", status="archived")
+    assert "active again" in lore("feedback", "be brief", "--reason", "Again").out
+    assert rules.entries()[0].startswith("- Be brief")
+
+
+def test_a_superseded_rule_says_why_it_stays_out(rules, wiki, lore):
+    set_installed_wiki(wiki.root)
+    rules.add("brief", "Be brief", status="superseded")
+    said = lore("feedback", "Be brief").err
+    assert "is superseded" in said
+    assert lore(*said.rpartition(": lore ")[2].split()).code == 0
+    assert rules.entries()[0].startswith("- Be brief")

@@ -8,6 +8,7 @@ or answer at the terminal. An existing --topic gets one more dated entry, and an
 """
 
 import argparse
+import shlex
 import sys
 from typing import Any
 
@@ -20,7 +21,7 @@ from frontends.cli.output import print_json, say, warn
 from vault.errors import UsageError
 from vault.machine import installed_wiki
 from vault.pages.types import PageTypes
-from vault.rules.rule import GLOBAL
+from vault.rules.rule import GLOBAL, slug_of
 from vault.wiki import Wiki
 
 GROUP = "Write"
@@ -79,6 +80,10 @@ def run(args: argparse.Namespace) -> int:
             if notice.rpartition(": ")[2] not in refusal:
                 warn(notice)
     warn_of(recorded.outcome)
+    if recorded.status != "active" and not args.status:
+        revive = ["lore", "feedback", "--topic", slug_of(recorded.path), "--status", "active"]
+        cause = f"{recorded.path} is {recorded.status}, so your agent does not get it."
+        warn(cause, f"To bring it back: {shlex.join(revive)}")
     if args.json:
         print_json({"path": recorded.path, "created": recorded.created, "projected": projected})
     else:
@@ -114,6 +119,8 @@ def _ask(undecided: Undecided) -> dict[str, str]:
 def _show(recorded: Recorded, args: argparse.Namespace, projected: bool) -> None:
     verb = "Would write" if args.dry_run else "Wrote" if recorded.created else "Updated"
     say(f"{verb} {recorded.path}")
+    if recorded.revived:
+        say(f"It was archived, and {'would be' if args.dry_run else 'is'} active again.")
     if args.rule and not recorded.created and recorded.summary != args.rule:
         say(
             f'It still reads "{recorded.summary}"; --memory-summary and --global-summary reword it.'
