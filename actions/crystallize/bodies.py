@@ -1,6 +1,7 @@
 """A page's text below its front matter."""
 
 from actions.change import Change
+from actions.new.body import Body
 from vault.pages.front_matter import body_start
 from vault.pages.model import Fields
 from vault.pages.writer import set_fields
@@ -20,6 +21,13 @@ def clean_body(data: bytes | None) -> str:
 def holds(body: str, lines: str) -> bool:
     """Whether these whole lines are there already."""
     return f"\n{lines}\n" in f"\n{body}\n"
+
+
+def added_fields(change: Change, path: str, given: Body) -> Fields:
+    """What the front matter that came with a text changes in a page."""
+    if not given.fields:
+        return {}
+    return given.fields_for(change.before.types, change.after.fields(path))
 
 
 def rewrite(change: Change, path: str, body: str, fields: Fields | None = None) -> None:

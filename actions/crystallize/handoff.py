@@ -4,7 +4,8 @@ import re
 
 from actions.change import Change
 from actions.crystallize import seen
-from actions.crystallize.bodies import clean, clean_body, holds, rewrite
+from actions.crystallize.bodies import added_fields, clean, clean_body, holds, rewrite
+from actions.new.body import Body, split_body
 from actions.new.page import new_fields
 from actions.new.project import TEMPLATE_FOLDER
 from vault.pages.escape import as_text
@@ -21,7 +22,7 @@ def write_handoff(change: Change, slug: str, key: str, text: str, session_id: st
     path, own = f"projects/{slug}/{name}", own_text(key, text)
     if (data := change.read(path)) is None:
         kind, about = _STARTS[key]
-        fields = new_fields(change.before.types, kind, f"{slug}: {about}", {})
+        fields = new_fields(change.before.types, kind, f"{slug}: {about}", {}, text)
         change.write(path, render_page(fields, own))
         return None
     present, blank = (
@@ -30,18 +31,18 @@ def write_handoff(change: Change, slug: str, key: str, text: str, session_id: st
     )
     others = seen.unknown(change.wiki, session_id, path, present)
     others = [part for part in others if not holds(own, part) and not _is_filled_from(blank, part)]
-    rewrite(change, path, seen.joined([own, *others]))
+    rewrite(change, path, seen.joined([own, *others]), added_fields(change, path, split_body(text)))
     return path if others else None
 
 
 def own_text(key: str, text: str) -> str:
     """As one part, even if the model copied the heading that divides them."""
-    text = "\n\n".join(seen.parts_of(clean(text)))
+    text = "\n\n".join(seen.parts_of(clean(split_body(text).text)))
     return f"## Next Up\n\n{text}" if key == "next" and not re.match(r"#+ ", text) else text
 
 
 def write_session_log(
-    change: Change, slug: str | None, session_id: str, summary: str, text: str
+    change: Change, slug: str | None, session_id: str, summary: str, story: Body
 ) -> str:
     """One file for each session, so that two machines never write the same one."""
     folder = f"projects/{slug}/session-log/" if slug else "journal/session-log/"
@@ -50,12 +51,12 @@ def write_session_log(
         p for p in sorted(change.before.files) if p.startswith(folder) and p.endswith(ending)
     )
     path = next(earlier, f"{folder}{today()}{ending}")
-    entry = clean(f"## {as_text(summary)}\n\n{clean(text)}")
+    entry = clean(f"## {as_text(summary)}\n\n{clean(story.text)}")
     if (data := change.read(path)) is None:
-        fields = new_fields(change.before.types, "session-log", summary, {})
+        fields = new_fields(change.before.types, "session-log", summary, {}, story.head)
         change.write(path, render_page(fields, entry))
     elif not holds(clean_body(data), entry):
-        rewrite(change, path, f"{clean_body(data)}\n\n{entry}")
+        rewrite(change, path, f"{clean_body(data)}\n\n{entry}", added_fields(change, path, story))
     return path
 
 

@@ -9,6 +9,7 @@ from actions.crystallize import kept, pages, seen
 from actions.crystallize.handoff import own_text, short_id, write_handoff, write_session_log
 from actions.crystallize.payload import Payload, check_complete, validated
 from actions.history.operations import Unsettled, require_settled
+from actions.new.body import split_body
 from actions.resume import choose_project
 from actions.sessions.session import current_session_id, mark_saved
 from vault.errors import LoreError
@@ -92,20 +93,24 @@ def _carry_out(wiki: Wiki, request: kept.Request, *, check: bool = False) -> Cry
 def _prepare(
     change: Change, payload: Payload, slug: str | None, session: str
 ) -> tuple[str, list[str]]:
-    story = [payload.get("log", ""), f"### Next\n\n{payload['next']}" if slug else ""]
-    log = write_session_log(change, slug, session, payload["summary"], "\n\n".join(story))
+    story = split_body(payload.get("log", ""))
+    following = f"### Next\n\n{split_body(payload['next']).text}" if slug else ""
+    story = story._replace(text=f"{story.text}\n\n{following}")
+    log = write_session_log(change, slug, session, payload["summary"], story)
     source = f"[[{log[:-3]}]]"
     for item in payload.get("pages", ()):
         pages.create(change, item, slug, source)
     for item in payload.get("decisions", ()):
-        fields = {"status": "accepted", **item.get("fields", {})}
+        own = split_body(item["body"]).fields
+        status = {} if "status" in map(str.lower, own) else {"status": "accepted"}
+        fields = {**status, **item.get("fields", {})}
         pages.create(change, {**item, "type": "adr", "fields": fields}, slug, source)
     for item in payload.get("updates", ()):
-        pages.update(change, item)
+        pages.update(change, item, log)
     keys = [key for key in seen.HANDOFF_FILES if key in payload]
     shared = [write_handoff(change, slug, key, payload[key], session) for key in keys if slug]
     if change.pending:
-        change.log("session", f"{source} {payload['summary']}")
+        change.log("session", source, payload["summary"])
     return log, [path for path in shared if path]
 
 

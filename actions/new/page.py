@@ -4,24 +4,30 @@ from collections.abc import Mapping
 from datetime import date
 
 from actions.change import Change
+from actions.new.body import Body, split_body
 from vault.errors import LoreError, UsageError, did_you_mean
 from vault.layout import is_page
 from vault.pages.escape import as_text
 from vault.pages.model import Fields
 from vault.pages.names import slugify, unused_path
 from vault.pages.types import PageTypes
-from vault.pages.writer import render_page
+from vault.pages.writer import render_page, set_fields
 from vault.projects import find_slug, projects
 from vault.shapes.dates import today
 from vault.shapes.tidy import Schema
-from vault.text import fold, one_line
+from vault.text import fold, one_line, with_newlines
 
 _STARTS_TODAY = ("started", "date", "created")
 _FIXED_NAMES = {"project-index": "index", "session-state": "session-state", "prd": "prd"}
 
 
-def new_fields(types: PageTypes, kind: str, title: str, given: Mapping[str, object]) -> Fields:
-    """The fields that can be known. `types.flaws` tells which are still missing."""
+def new_fields(
+    types: PageTypes, kind: str, title: str, given: Mapping[str, object], body: str = ""
+) -> Fields:
+    """The fields that can be known. `types.flaws` tells which are still missing.
+
+    Front matter in `body` adds to `given`, which wins where they differ. Their lists are joined.
+    """
     schema = _schema(types, kind := kind.lower())
     if not (title := one_line(title)):
         raise UsageError("The title is empty.", "Give the page a name.")
@@ -34,7 +40,11 @@ def new_fields(types: PageTypes, kind: str, title: str, given: Mapping[str, obje
             fields[key] = today()
         elif key == "week":
             fields[key] = date.today().strftime("%G-W%V")
-    return types.tidy({**fields, **given})
+    chosen = types.tidy({"type": kind, **given})
+    for key, value in split_body(body).fields_for(types, chosen).items():
+        if key not in chosen or isinstance(value, list):
+            chosen[key] = value
+    return types.tidy({**fields, **chosen})
 
 
 def add_page(change: Change, fields: Fields, body: str = "", project: str | None = None) -> str:
@@ -45,9 +55,21 @@ def add_page(change: Change, fields: Fields, body: str = "", project: str | None
     if kind == "adr":
         name = f"{_next_number(change, folder):04}-{name}"
     path = _free_path(change, f"{folder}/{name}", title, fixed=kind in _FIXED_NAMES)
-    change.write(path, render_page(fields, body or f"# {as_text(title)}"))
+    change.write(path, _rendered(change.before.types, fields, split_body(body), path))
     change.log("new", f"[[{path[:-3]}]]")
     return path
+
+
+def _rendered(types: PageTypes, fields: Fields, body: Body, path: str) -> str | bytes:
+    """The body's own front matter is edited in place, so its comments and spelling stay."""
+    text = body.text.strip("\r\n") or f"# {as_text(fields['title'])}"
+    if not body.head:
+        return render_page(fields, text)
+    own = types.tidy({**body.fields, "type": fields["type"]})
+    changes = {
+        key: value for key, value in fields.items() if key == "type" or own.get(key) != value
+    }
+    return set_fields(with_newlines(f"{body.head}\n\n{text}\n").encode(), changes, path)
 
 
 def _schema(types: PageTypes, kind: str) -> Schema:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from actions.change import Change, editing
 from actions.commit import commit_paths
+from actions.new.body import split_body
 from actions.new.page import add_page, new_fields
 from actions.reading.access import Access
 from actions.reading.document import Document, citation_link, is_read_whole, load, version_of
@@ -15,10 +16,12 @@ from actions.trash import keep_uncommitted
 from actions.upkeep.remove import remove
 from actions.upkeep.report import Report
 from checks.engine.model import Finding
+from vault.catalogue import page_link
 from vault.errors import LoreError, UsageError
 from vault.layout import FEEDBACK_FOLDER
 from vault.pages.edits import inserted, touched
 from vault.pages.parser import MAX_PAGE_BYTES
+from vault.pages.writer import set_fields
 from vault.text import decode, fold, one_line, with_newlines
 from vault.wiki import Wiki
 
@@ -49,7 +52,8 @@ def write_note(
 ) -> Written:
     _check_size(body)
     with editing(wiki) as change:
-        fields = new_fields(change.before.types, "note", title, {"tags": [*tags]} if tags else {})
+        given = {"tags": [*tags]} if tags else {}
+        fields = new_fields(change.before.types, "note", title, given, body)
         path = add_page(change, fields, with_newlines(body), project)
         _check_place(Access(wiki), path)
         return _applied(change, path, "created")
@@ -68,11 +72,15 @@ def write_page(
             return _create(change, path, text, is_expected=bool(version) or mode != "whole")
         if version != version_of(old) and (version or mode != "append"):
             raise Conflict(path, version)
-        new = _revised(load(access, path), old, text, mode, old_text)
+        shown = load(access, path)
+        if mode == "append":
+            new = _appended(change, path, old, text)
+        else:
+            new = _revised(shown, old, text, mode, old_text)
         if new == old:
             return Written(citation_link(path), path, "unchanged", version_of(old), [], "")
         change.write(path, new if mode == "whole" else touched(new, path))
-        change.log("edit", citation_link(path))
+        change.log("edit", page_link(path, ""))
         if mode != "append":
             keep_uncommitted(wiki, [path])
         return _applied(change, path, "updated")
@@ -115,7 +123,7 @@ def _create(change: Change, path: str, text: str, is_expected: bool) -> Written:
         raise LoreError(f"{path} does not exist; nothing was done.", hint)
     _check_name(change, path)
     change.write(path, _ended(with_newlines(text)))
-    change.log("new", citation_link(path))
+    change.log("new", page_link(path, ""))
     return _applied(change, path, "created")
 
 
@@ -134,13 +142,22 @@ def _check_name(change: Change, path: str) -> None:
         raise LoreError(message, "Choose another name, or spell its folder as it is.")
 
 
+def _appended(change: Change, path: str, data: bytes, text: str) -> bytes:
+    """Front matter in the text may add to the page's, but replaces nothing."""
+    body, present = split_body(with_newlines(text)), change.before.fields(path)
+    if not body.text.strip():
+        raise UsageError("There is no text to append.")
+    added = body.fields_for(change.before.types, present)
+    for key, value in added.items():
+        if key in present and not (isinstance(value, list) and isinstance(present[key], list)):
+            message = f"The text's front matter would change `{key}` in {path}; nothing was done."
+            raise LoreError(message, "Leave it out, or change it with the mode `edit`.")
+    return inserted(set_fields(data, added, path) if added else data, body.text.strip("\n"))
+
+
 def _revised(shown: Document, data: bytes, text: str, mode: Mode, old_text: str) -> bytes:
     """It keeps the file's encoding and line ends."""
     saved = decode(data)
-    if mode == "append":
-        if not text.strip():
-            raise UsageError("There is no text to append.")
-        return inserted(data, with_newlines(text).strip("\n"), "")
     if not shown.exact:  # even an edit elsewhere could take away what makes a secret recognisable
         message = f"Part of {shown.path} is masked or unreadable, so it cannot be rewritten here."
         raise LoreError(message, "Use the mode `append`, or ask its owner to edit it.")

@@ -21,7 +21,7 @@ Version = Annotated[str, Field(description="From the last read or write of this 
 def write_note(
     wiki: Wiki,
     title: Annotated[str, Field(max_length=300)],
-    body: Annotated[str, Field(description="Markdown, with no front matter")],
+    body: Annotated[str, Field(description="Markdown; any front matter joins the page's")],
     tags: Annotated[tuple[str, ...], Field(max_length=50)] = (),
     project: Annotated[str, Field(description="The slug of the project that it belongs to")] = "",
 ) -> pages.Written:

@@ -137,3 +137,33 @@ def test_resume_shows_no_secret_and_no_other_machine_s_page(a, lore):
     a.write("projects/shop/hot.md", page("Hot", "Private.\n", visibility_scope="machine:other"))
     shown = lore("resume", "shop", "--wiki", a.root).out
     assert "REDACTED" in shown and token() not in shown and "Private" not in shown
+
+
+@pytest.mark.parametrize("old", ["Not there.", "Line"])
+def test_a_new_text_that_is_there_by_chance_is_no_retry(a, send, old):
+    assert send(FULL | {"updates": []}).code == 0
+    result = send(FULL | {"updates": [{"page": "kiln", "old": old, "new": "Line 2."}]})
+    assert (result.code, "not once" in result.err) == (1, True)
+
+
+def test_a_chain_of_replacements_can_be_sent_again(a, send):
+    steps = [("Line 2.", "Two."), ("Two.", "Second.")]
+    payload = FULL | {"updates": [{"page": "kiln", "old": x, "new": y} for x, y in steps]}
+    assert send(payload).code == 0
+    done = a.head()
+    assert (send(payload).code, a.head()) == (0, done)
+    assert "Second." in a.read("pages/kiln.md")
+
+
+def test_front_matter_in_any_text_joins_the_page_s(a, send):
+    text = "---\ntitle: Other\ndescription: Kept\n---\n\nWords.\n"
+    payload = MINIMAL | {
+        **dict.fromkeys(("next", "hot", "log"), text),
+        "pages": [{"title": "Jitter", "type": "learning", "body": text}],
+        "decisions": [{"title": "Retry", "body": text}],
+        "updates": [{"page": "kiln", "append": text}],
+    }
+    written = send(payload, "--json").json["written"]
+    pages = [a.read(path) for path in written if "/" in path]
+    assert [(each.count("---\n"), "description: Kept" in each) for each in pages] == [(2, True)] * 6
+    assert send(payload, "--json").json["written"] == []

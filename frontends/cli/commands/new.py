@@ -45,10 +45,10 @@ def run(args: argparse.Namespace) -> int:
     wiki = open_wiki(args)
     is_project = args.type.lower() == "project"
     _refuse_stray_flags(args, is_project)
-    fields = {} if is_project else _complete_fields(wiki, args)
     body = sys.stdin.read(MAX_PAGE_BYTES + 1) if args.body == "-" else args.body
     if len(body) > MAX_PAGE_BYTES:
         raise UsageError(f"The text is larger than {MAX_PAGE_BYTES >> 20} MiB.", "Split it.")
+    fields = {} if is_project else _complete_fields(wiki, args, body)
     with editing(wiki) as change:
         if is_project:
             path = f"projects/{add_project(change, args.title, args.dir)}/index.md"
@@ -72,12 +72,12 @@ def _refuse_stray_flags(args: argparse.Namespace, is_project: bool) -> None:
         raise UsageError(f"{args.dir} is not a folder.", "Name the folder that holds the code.")
 
 
-def _complete_fields(wiki: Wiki, args: argparse.Namespace) -> Fields:
+def _complete_fields(wiki: Wiki, args: argparse.Namespace, body: str) -> Fields:
     """Ask a person for what only they can know; tell a script which flags to add."""
     if any("=" not in pair for pair in args.set):
         raise UsageError("--set takes KEY=VALUE.", 'For example: --set tags="tooling, testing"')
     types, given = PageTypes.on_disk(wiki.root), dict(pair.split("=", 1) for pair in args.set)
-    fields = new_fields(types, args.type, args.title, given)
+    fields = new_fields(types, args.type, args.title, given, body)
     missing = {str(flaw.path[0]): flaw for flaw in types.flaws(fields) if flaw.missing}
     if missing and args.type.lower() == "feedback":
         raise UsageError("A rule needs decisions.", 'Use `lore feedback "RULE" --reason "WHY"`.')
@@ -85,4 +85,4 @@ def _complete_fields(wiki: Wiki, args: argparse.Namespace) -> Fields:
         flags = " ".join(f'--set {key}="..."' for key in missing)
         raise UsageError(f"A page of type {args.type} needs {', '.join(missing)}.", f"Add {flags}")
     given |= {key: ask_field(types, str(fields["type"]), key) for key in missing}
-    return new_fields(types, args.type, args.title, given)
+    return new_fields(types, args.type, args.title, given, body)
