@@ -76,8 +76,11 @@ class _CitedFigures:
         if text is None or text.is_tombstone:
             return {}
         title = figures_in(text.provenance.title if text.provenance else "")
-        pages = {page.number: figures_in(page.plain) | title for page in text.pages}
-        return {None: title.union(*pages.values()), **pages}
+        by_page: dict[int | None, set[Decimal]] = {
+            page.number: figures_in(page.plain) | title for page in text.pages
+        }
+        by_page[None] = title.union(*by_page.values())
+        return by_page
 
 
 CHECK = Check(

@@ -467,7 +467,8 @@ class CitedText:
 
 def _link_references(content: str, prose: str, links: Sequence[Link]) -> list[Reference]:
     """The links, and each use such as `[text][id]` of one that is defined as `[id]: path`."""
-    found, defined = [], {}
+    found: list[Reference] = []
+    defined = {}
     for link in links:
         if not found or link.span[0] >= found[-1].end:  # not an image in another link's label
             found.append(Reference(*link.span, (link,)))
