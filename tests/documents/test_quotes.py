@@ -82,6 +82,8 @@ def test_forgiven(text, quote):
         ("it took ~5 days", "it took 5 days"),
         ("we use C# here", "we use C here"),
         ("it is safe", "it is [un]safe"),
+        ("the project is [Solr] now", "the project is [Lucene] now"),
+        ("see [it](https://a.example) now", "see [it](https://b.example) now"),
         ("take vitamin B12", "take vitamin B"),
         ("draws 5 mW", "draws 5 MW"),
         ("it rose.[12] So", "it rose.[13] So"),

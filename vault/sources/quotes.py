@@ -30,9 +30,13 @@ _ASIDES = (
     re.compile(_NOTE_MARK),
 )
 _ESCAPE = re.compile(r"\\(?=[*^|#])")
-_LINK_IN_A_QUOTE = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^()\s]*\)")
+# A link to a page, which the quoter may add. A web address is a part of what is quoted.
+_LINK_IN_A_QUOTE = re.compile(
+    r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^():\s]*\.md(?:#[^()\s]*)?\)"
+)
 # An editor's brackets: `[T]he`, `fire[s]`, `[sic]`, `[the kiln]`. None may hold a number.
-_BRACKETS = re.compile(r"(\w*)\\?\[([^\[\]\d^]{1,60}?)\\?\](\w*)")
+_BRACKETED = r"\\?\[([^\[\]\d^]{1,60}?)\\?\](?![(\]])"
+_BRACKETS = re.compile(rf"(\w{{0,40}}){_BRACKETED}(\w*)")
 _NEGATION = re.compile(r"\b(?:not?|never|nor|none|cannot|without|nicht|kein\w*|pas)\b|n['’]t", re.I)
 
 
@@ -54,15 +58,23 @@ def find_quote(source: SourceText, quote: str, page: int | None = None) -> Passa
     """Where the quote stands. With `page`, only a passage that touches that page counts."""
     if len(quote) > MAX_QUOTE:
         return None
-    found = (_find(source, spelling, page) for spelling in _spellings(quote))
-    return next(filter(None, found), None)
-
-
-def _spellings(quote: str) -> list[str]:
-    """The quote as written; as it shows; and without what its editor put in brackets."""
     shown = _LINK_IN_A_QUOTE.sub(lambda link: link[1] or link[2] or "", _ESCAPE.sub("", quote))
+    for spelling in dict.fromkeys((quote, shown)):
+        if found := _find(source, spelling, page):
+            return found
     unedited = _BRACKETS.sub(_unedited, shown) if "[" in shown else shown
-    return list(dict.fromkeys((quote, shown, unedited)))
+    found = _find(source, unedited, page) if unedited != shown else None
+    return None if found and _touches_brackets(source, found) else found
+
+
+def _touches_brackets(source: SourceText, found: Passage) -> bool:
+    """Where the source has brackets of its own, a quote's are a copy and not an editor's."""
+    body = source.body
+    for brackets in re.compile(_BRACKETED).finditer(body, max(found.start - 80, 0), found.end + 80):
+        gap = body[brackets.end() : found.start] + body[found.end : brackets.start()]
+        if not any(char.isalnum() for char in gap):
+            return True
+    return False
 
 
 def _unedited(brackets: re.Match[str]) -> str:
