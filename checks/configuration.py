@@ -6,18 +6,25 @@ from checks.engine.model import Check, Finding, Rule
 from checks.engine.registry import all_rules
 from checks.engine.scope import Scope
 from vault.errors import did_you_mean
-from vault.layout import SETTINGS_FILE, is_type_schema
-from vault.settings import line_of_setting
+from vault.layout import IGNORE_FILE, SETTINGS_FILE, is_type_schema
+from vault.settings import is_blank, is_readable, line_of_setting
 from vault.text import decode
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    if SETTINGS_FILE in scope.removed:
+    is_emptied = SETTINGS_FILE in scope.paths and is_blank(scope.now.read(SETTINGS_FILE))
+    if SETTINGS_FILE in scope.removed or is_emptied:
         hint = f"Restore it with `git checkout HEAD -- {SETTINGS_FILE}`."
         yield Finding(SETTINGS_FILE, 1, "invalid-settings", "A wiki needs this file.", hint)
     if SETTINGS_FILE in scope.paths:
         yield from (Finding.of(SETTINGS_FILE, each) for each in scope.now.checked_settings[1])
         yield from _unknown_rules(scope)
+    if IGNORE_FILE in scope.removed:
+        hint = f"Restore it with `git checkout HEAD -- {IGNORE_FILE}`. To ignore nothing, empty it."
+        yield Finding(IGNORE_FILE, 1, "invalid-settings", "The file is missing.", hint)
+    elif IGNORE_FILE in scope.paths and not is_readable(scope.now.read(IGNORE_FILE)):
+        message = "The file is not UTF-8 text."
+        yield Finding(IGNORE_FILE, 1, "invalid-settings", message, "Save it as UTF-8.")
     for path in filter(is_type_schema, scope.paths):
         if problem := scope.now.types.problems.get(path):
             yield Finding.of(path, problem)

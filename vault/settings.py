@@ -1,12 +1,15 @@
 """`lore.toml`: one table for each schema in schema/settings/, which also holds the defaults."""
 
 import json
+import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import schema
 from vault.cache import remembered
 from vault.errors import Problem
+from vault.layout import IGNORE_FILE, SETTINGS_FILE
 from vault.light_typing import Any
 from vault.text import decode, undecodable_line, with_newlines
 
@@ -14,6 +17,7 @@ Settings = dict[str, dict[str, Any]]
 
 MAX_SETTINGS_BYTES = 256 * 1024
 _RULE = "invalid-settings"
+_SWITCHES = ("push", "automatic")  # under [sync]
 
 
 def settings_schema() -> dict[str, Any]:
@@ -83,3 +87,63 @@ def line_of_setting(path: tuple[str | int, ...], content: str) -> int:
         if isinstance(name, str) and (found := start.search(content, position)):
             position = found.start()
     return content.count("\n", 0, position) + 1
+
+
+def is_blank(data: bytes | None) -> bool:
+    return not decode(data or b"").content.strip()
+
+
+def is_readable(data: bytes | None) -> bool:
+    return data is not None and not undecodable_line(decode(data))
+
+
+class Fallback:
+    """While `lore.toml` or `.loreignore` is faulty or gone, its last valid version holds.
+
+    The defaults would not do: they push, and ignore nothing. A valid file starts no git.
+    """
+
+    def __init__(self, root: Path, git_dir: Path | None, state: Path) -> None:
+        self.root, self.git_dir, self.state = root, git_dir, state
+
+    def settings(self, data: bytes | None) -> tuple[Settings, list[Problem]]:
+        """The settings that hold when `lore.toml` is `data`, and what is wrong with `data`."""
+        settings, problems = read_settings(data, self.state)
+        if not problems and not is_blank(data):
+            return settings, problems
+        earlier = self._last_valid(SETTINGS_FILE, self._is_valid_settings)
+        if earlier is not None:
+            settings = read_settings(earlier.encode(), self.state)[0]
+        text = decode(data or b"").readable
+        for key in _SWITCHES:
+            # The typo may be in the very edit that switches it off.
+            is_off = re.search(rf"(?im)^[^#\n]*\b{key}\W*(false|no|off|0)\b", text)
+            if is_off or earlier is None:
+                settings["sync"][key] = False
+        return settings, problems
+
+    def ignore_lines(self, data: bytes | None) -> list[str]:
+        """The patterns that hold when `.loreignore` is `data`. An empty file is valid."""
+        lines = decode(data or b"").readable.splitlines()
+        if is_readable(data):
+            return lines
+        return [*(self._last_valid(IGNORE_FILE, is_readable) or "").splitlines(), *lines]
+
+    def _is_valid_settings(self, data: bytes | None) -> bool:
+        return not is_blank(data) and not read_settings(data, self.state)[1]
+
+    def _last_valid(self, path: str, is_valid: Callable[[bytes | None], bool]) -> str | None:
+        """Remembered until the next commit, since hooks ask on every turn."""
+        if self.git_dir is None:
+            return None
+
+        def search() -> str | None:
+            from vault.versions import committed_versions
+
+            valid = next(filter(is_valid, committed_versions(self.root, path)), None)
+            return None if valid is None else decode(valid).readable
+
+        files = [self.git_dir / name for name in ("HEAD", "index", "logs/HEAD")]
+        key = " ".join(str(os.stat(file).st_mtime_ns) for file in files if file.exists())
+        text: str | None = remembered(self.state / f"last-{path}.json", key, search)
+        return text

@@ -13,7 +13,7 @@ from vault.pages.model import Fields, Page
 from vault.pages.store import PageStore
 from vault.pages.types import PageTypes
 from vault.patterns import Patterns
-from vault.settings import Settings, read_settings
+from vault.settings import Settings
 from vault.wiki import Wiki
 
 MAX_FILE_BYTES = 100 * 2**20  # GitHub refuses a push with a larger one
@@ -203,7 +203,7 @@ class Snapshot:
 
     @cached_property
     def ignored(self) -> Patterns:
-        return Patterns.from_file(self.read(layout.IGNORE_FILE))
+        return Patterns(self.wiki.fallback.ignore_lines(self.read(layout.IGNORE_FILE)))
 
     @property
     def settings(self) -> Settings:
@@ -211,7 +211,7 @@ class Snapshot:
 
     @cached_property
     def checked_settings(self) -> tuple[Settings, list[Problem]]:
-        return read_settings(self.read(layout.SETTINGS_FILE), self.wiki.state)
+        return self.wiki.fallback.settings(self.read(layout.SETTINGS_FILE))
 
     @cached_property
     def _excluded(self) -> Patterns:

@@ -30,7 +30,9 @@ class Visibility:
 
     @cached_property
     def ignored(self) -> Patterns:
-        return Patterns.from_file(read_optional(self.wiki.root / IGNORE_FILE))
+        return Patterns(
+            self.wiki.fallback.ignore_lines(read_optional(self.wiki.root / IGNORE_FILE))
+        )
 
     @cached_property
     def _excluded(self) -> Patterns:

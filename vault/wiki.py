@@ -11,7 +11,7 @@ from vault.files import read_optional
 from vault.layout import LAUNCHER, SETTINGS_FILE
 from vault.locks import locked
 from vault.machine import cache_dir
-from vault.settings import Settings, read_settings
+from vault.settings import Fallback, Settings
 
 
 def is_wiki(folder: Path) -> bool:
@@ -55,10 +55,14 @@ class Wiki:
             return self.git_dir / "lore"
         return cache_dir() / "wikis" / f"{zlib.crc32(bytes(self.root)):08x}-{self.root.name}"
 
+    @property
+    def fallback(self) -> Fallback:
+        return Fallback(self.root, self.git_dir, self.state)
+
     @cached_property
     def settings(self) -> Settings:
         """`lore.toml` over the defaults."""
-        settings, problems = read_settings(read_optional(self.root / SETTINGS_FILE), self.state)
+        settings, problems = self.fallback.settings(read_optional(self.root / SETTINGS_FILE))
         if problems:
             raise problems[0].error(SETTINGS_FILE)
         return settings

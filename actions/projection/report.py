@@ -43,7 +43,9 @@ class Report(NamedTuple):
         """One line for each thing that needs a person; none when all is well."""
         lines = [f"{target.path}: {target.error}" for target in self.targets if target.error]
         lines += [f"{item.path}:{item.line}: {item.message}" for item in self.conflicts]
-        faults = self.skipped_as("invalid", "private", "over-cap", "over-limit")
+        invalid = self.skipped_as("invalid")
+        lines += [f"The rule `{item.rule}` is invalid. {item.reason}" for item in invalid]
+        faults = self.skipped_as("private", "over-cap", "over-limit")
         return lines + [
             f"The rule `{item.rule}` is not projected. {item.reason}" for item in faults
         ]

@@ -1,13 +1,17 @@
 """The remote: which one it is, and the two calls that use the network."""
 
 import os
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 from actions.history.operations import current_branch
 from vault.errors import LoreError
+from vault.files import read_json, write_json
 from vault.git import GitError, git, git_line, known_trouble, run_git
 from vault.secrets import mask
 from vault.snapshots import commit_id
+from vault.text import digest
 from vault.wiki import Wiki
 
 _NO_PROMPT = {
@@ -52,12 +56,15 @@ def upstream(wiki: Wiki) -> Upstream | None:
 def fetch(wiki: Wiki, source: Upstream, seconds: float | None) -> str | None:
     """The remote's newest commit; None if it lacks the branch. No `seconds` allows a prompt."""
     tracking = f"refs/remotes/{source.name}"
+    before = commit_id(wiki, tracking)
     options = ("-q", "--no-tags", "--no-recurse-submodules", "--", source.remote)
     said = _call(
         wiki, source, seconds, "fetch", *options, f"+refs/heads/{source.branch}:{tracking}"
     )
     if said is None:
-        return commit_id(wiki, tracking)
+        tip = commit_id(wiki, tracking)
+        _remember_tips(wiki, source, before, tip)
+        return tip
     if b"couldn't find remote ref" in said.lower():
         return None
     raise known_trouble(wiki.root, os.fsdecode(said)) or _offline(source, _shown(said))
@@ -67,6 +74,8 @@ def push(wiki: Wiki, target: Upstream, commit: str, seconds: float | None) -> bo
     """Send exactly this commit. False if another machine pushed first."""
     options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", target.remote)
     said = _call(wiki, target, seconds, "push", *options, f"{commit}:refs/heads/{target.branch}")
+    if said is None:
+        _remember_tips(wiki, target, commit)
     if said is None or any(sign in said for sign in _OVERTAKEN):
         return said is None
     if b"failed to push" in said:
@@ -80,6 +89,36 @@ def track(wiki: Wiki, target: Upstream) -> None:
         section = f"branch.{target.local_branch}"
         git(wiki.root, "config", f"{section}.remote", target.remote, timeout=60)
         git(wiki.root, "config", f"{section}.merge", f"refs/heads/{target.branch}", timeout=60)
+
+
+def address_id(wiki: Wiki, source: Upstream) -> str:
+    """A hash of the remote's address, which may hold a password."""
+    return digest(git_line(wiki.root, "remote", "get-url", "--", source.remote) or "", 16)
+
+
+def earlier_tips(wiki: Wiki, source: Upstream) -> tuple[str, list[str]]:
+    """The `address_id` at which we last saw the branch, and the commits that we saw it at."""
+    words = str(read_json(_tips_file(wiki, source), "")).split()
+    address, *tips = [word for word in words if re.fullmatch("[0-9a-f]+", word)] or [""]
+    return address, tips
+
+
+def _remember_tips(wiki: Wiki, source: Upstream, *seen: str | None) -> None:
+    """Git's own log of them expires, and can be off. Only a rewrite makes the list longer."""
+    stored = earlier_tips(wiki, source)
+    tips = stored[1]
+    for new in filter(None, seen):
+        if new not in tips:
+            is_ancestor = ("merge-base", "--is-ancestor")
+            tips = [tip for tip in tips if git_line(wiki.root, *is_ancestor, tip, new) is None]
+            tips.append(new)
+    address = address_id(wiki, source)
+    if (address, tips) != stored:
+        write_json(_tips_file(wiki, source), " ".join([address, *tips]))
+
+
+def _tips_file(wiki: Wiki, source: Upstream) -> Path:
+    return wiki.state / f"remote-{digest(source.name, 16)}.json"
 
 
 def _call(wiki: Wiki, remote: Upstream, seconds: float | None, *args: str) -> bytes | None:

@@ -11,6 +11,7 @@ from actions.history.branch import drop_own_lock, stand_aside
 from actions.sync import remote, state
 from actions.sync.remote import Offline, Upstream
 from actions.sync.report import Notice, Report
+from actions.sync.rewrites import refuse_if_rewritten
 from vault.errors import LoreError
 from vault.git import git_line, run_git
 from vault.locks import Busy, locked
@@ -103,7 +104,7 @@ class _Run:
 
         saved, unsaved = self._save_kept_summaries()
         paths, held_back = commit_valid(self.wiki)
-        paths, held_back = [*saved, *paths], [*unsaved, *held_back]
+        paths, held_back = [*saved, *paths], [*unsaved, *state.with_fallbacks(self.wiki, held_back)]
         others = [notice for notice in self.report.notices if notice.kind != "held-back"]
         paths = sorted({*self.report.committed, *paths})
         self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
@@ -125,8 +126,10 @@ class _Run:
         self.report = self.report._replace(remote=source.name)
         for _ in range(PUSH_TRIES):
             theirs = remote.fetch(self.wiki, source, self.network_seconds)
+            refuse_if_rewritten(self.wiki, source, theirs)
             if theirs and not self._take(source, theirs, accepted):
                 return
+            push = push and state.sync_settings(self.wiki)["push"]  # the pull may have changed it
             if not push or has_new_code(self.wiki, self.report) or self._send(source, theirs):
                 return
         raise LoreError(f"{source.name} kept moving, or is locked.", "Run `lore sync` again.")

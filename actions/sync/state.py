@@ -5,10 +5,10 @@ import time
 
 from actions.sync.report import Notice, Report
 from vault.files import read_json, read_optional, write_atomic, write_json
-from vault.layout import SETTINGS_FILE
+from vault.layout import IGNORE_FILE, SETTINGS_FILE
 from vault.light_typing import Any
 from vault.locks import locked
-from vault.settings import read_settings
+from vault.settings import is_blank, is_readable
 from vault.wiki import Wiki
 
 RETRY_SECONDS = 60
@@ -17,8 +17,32 @@ _NOT_WATCHED = (".git", ".lore", ".obsidian", ".trash", "inbox")
 
 
 def sync_settings(wiki: Wiki) -> dict[str, Any]:
-    """A fault in lore.toml holds that file back. It must not stop the rest."""
-    return read_settings(read_optional(wiki.root / SETTINGS_FILE), wiki.state)[0]["sync"]
+    """A fault in lore.toml holds that file back, and the last valid settings hold."""
+    return wiki.fallback.settings(read_optional(wiki.root / SETTINGS_FILE))[0]["sync"]
+
+
+def with_fallbacks(wiki: Wiki, held_back: list[Notice]) -> list[Notice]:
+    """These notices, also saying which file has given way to its last valid version."""
+    causes = {}
+    settings = read_optional(wiki.root / SETTINGS_FILE)
+    if problems := wiki.fallback.settings(settings)[1]:
+        causes[SETTINGS_FILE] = problems[0].error(SETTINGS_FILE).with_hint
+    elif is_blank(settings):
+        causes[SETTINGS_FILE] = f"{SETTINGS_FILE} is missing or empty."
+    ignore = read_optional(wiki.root / IGNORE_FILE)
+    if not is_readable(ignore) and wiki.fallback.ignore_lines(ignore):
+        causes[IGNORE_FILE] = f"{IGNORE_FILE} is missing, or is not UTF-8 text."
+    told = {notice.path for notice in held_back}
+    untold = [Notice("held-back", causes[path], "", path) for path in causes if path not in told]
+    notices = []
+    for notice in [*held_back, *untold]:
+        if notice.path in causes:
+            meanwhile = "Until it is mended, its last valid committed version holds."
+            if notice.path == SETTINGS_FILE and not sync_settings(wiki)["push"]:
+                meanwhile += " Nothing is pushed."
+            notice = notice._replace(hint=f"{notice.hint}\n{meanwhile}".strip())
+        notices.append(notice)
+    return notices
 
 
 def is_due(wiki: Wiki) -> bool:

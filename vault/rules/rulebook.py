@@ -19,6 +19,7 @@ from vault.secrets import mask, scan
 from vault.snapshot import Snapshot
 from vault.snapshots import committed, working_tree
 from vault.text import fold
+from vault.versions import committed_versions
 from vault.visibility import is_for_this_machine
 from vault.wiki import Wiki
 
@@ -28,7 +29,7 @@ _Read = tuple[list[Rule], list[Skipped]]
 
 class Rulebook(NamedTuple):
     wiki_id: str
-    rules: list[Rule]  # valid, for this machine, best first
+    rules: list[Rule]  # for this machine, best first; for an invalid page, its last valid one
     skipped: list[Skipped]
     checkouts: dict[str, list[Path]]  # by project; a folder need not exist
     cap: int
@@ -92,6 +93,9 @@ def _read(snapshot: Snapshot) -> _Read:
         if fault:
             kind = "private" if fault.rule == PRIVATE else "invalid"
             reason = f"{path}:{fault.line}: {fault.message}"
+            if kind == "invalid" and (earlier := _last_valid(snapshot, path)):
+                rules.append(earlier)
+                reason += " Its last valid version holds."
             skipped.append(Skipped(slug_of(path), kind, mask(reason), mask(fault.hint)))
         elif not is_for_this_machine(snapshot.fields(path)):
             skipped.append(Skipped(slug_of(path), "elsewhere", "It is for another machine."))
@@ -100,6 +104,24 @@ def _read(snapshot: Snapshot) -> _Read:
             if refusal := rule.why_not_promoted():
                 skipped.append(Skipped(rule.slug, "gate", *refusal))
     return rules, skipped
+
+
+def _last_valid(snapshot: Snapshot, path: str) -> Rule | None:
+    """The rule as it was last committed valid, unless it was removed or made private since."""
+    wiki = snapshot.wiki
+    if wiki.git_dir is None:
+        return None
+    for data in committed_versions(wiki.root, path):
+        if data is None:
+            return None
+        then = snapshot.changed({path: data})
+        fault = first_fault(then, path) or _credential(then, path)
+        if fault is None:
+            fields = then.fields(path)
+            return Rule.of(path, fields) if is_for_this_machine(fields) else None
+        if fault.rule == PRIVATE:
+            return None
+    return None
 
 
 def _credential(snapshot: Snapshot, path: str) -> Problem | None:
