@@ -1,11 +1,13 @@
 # pdftotext is the independent extractor that quotes are measured against, tesseract reads scans,
-# and Chromium visits the reader. Only CI installs them. Elsewhere, their tests skip and say so.
+# Chromium visits the reader and ripgrep searches a wiki. Only CI installs them. Elsewhere, their
+# tests skip and say so.
 if [ -n "${CI:-}" ] && command -v apt-get >/dev/null; then
     packages=
     command -v pdftotext >/dev/null || packages="$packages poppler-utils poppler-data"
     command -v tesseract >/dev/null || packages="$packages tesseract-ocr tesseract-ocr-eng"
     command -v chromium >/dev/null || packages="$packages chromium fonts-dejavu-core"
     command -v npm >/dev/null || packages="$packages npm"
+    command -v rg >/dev/null || packages="$packages ripgrep"
     if [ -n "$packages" ]; then
         [ "$(id -u)" = 0 ] && as_root= || as_root=sudo
         $as_root apt-get update -qq
