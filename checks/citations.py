@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import SOURCES_FOLDER, is_log, is_markdown, is_source
 from vault.pages.footnotes import IN_PROSE, page_anchor
-from vault.pages.model import Citation, Link
+from vault.pages.page import Citation, Link
 from vault.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from vault.sources.verify import Fault
+    from loregate.sources.verify import Fault
 
 _UNASSIGNED = "If it is a quote, copy it exactly and put its link right after it."
 
@@ -101,7 +100,7 @@ class _Audit:
         """For each case, what is wrong with it in each of its targets."""
         if not cases:
             return []
-        from vault.sources.verify import PageVerifier, Verifier
+        from loregate.sources.verify import PageVerifier, Verifier
 
         by_target = defaultdict(list)
         faults: list[dict[str, Fault | None]] = [{} for _ in cases]
@@ -172,7 +171,7 @@ class _Audit:
     def _without_text(self, path: str, citation: Citation) -> Iterator[Finding]:
         """A quotation is attributed, but to nothing that can be read."""
         if citation.place != IN_PROSE or _names_a_source(citation.link):
-            from vault.sources.verify import quoting
+            from loregate.sources.verify import quoting
 
             said = f"{_name(citation)} {quoting(citation.quote or '')}"
             message = f"{said}, but links no source or page to check it against."
@@ -190,7 +189,7 @@ def _body_lines(snapshot: Snapshot, path: str) -> set[bytes]:
 
 
 def _names_a_source(link: Link) -> bool:
-    from vault.sources.formats import SUFFIXES
+    from loregate.sources.formats import SUFFIXES
 
     name = link.target.lower()
     is_document = name.endswith(SUFFIXES) and not name.endswith((".md", ".markdown"))

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
-from vault.companion.places import COMPANION, EXTENSIONS, INSTRUCTIONS, name_of
+from loregate.agents.companion.files import COMPANION, EXTENSIONS, INSTRUCTIONS, name_of
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_hidden
 
 
@@ -18,9 +17,9 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _companion_file(scope: Scope, path: str) -> Iterator[Finding]:
-    from vault.companion.body import read_body
-    from vault.companion.preferences import read_preferences
-    from vault.companion.reading import Fault, read_file
+    from loregate.agents.companion.files import Fault, read_file
+    from loregate.agents.companion.instructions import read_body
+    from loregate.agents.companion.preferences import read_preferences
 
     if not (name := name_of(path)):
         hint = "Use CLAUDE.md and settings.json, in companion/ or companion/machines/NAME/."
@@ -34,7 +33,7 @@ def _companion_file(scope: Scope, path: str) -> Iterator[Finding]:
 
 
 def _extensions(scope: Scope, touched: set[str]) -> Iterator[Finding]:
-    from vault.companion.extensions import read_extensions, strays
+    from loregate.agents.companion.extensions import read_extensions, strays
 
     extensions = read_extensions(scope.now)
     faults = [fault for fault in strays(scope.now, extensions) if fault.path in touched]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.registry import all_rules
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.gate.engine import all_rules
 from vault.errors import did_you_mean
 from vault.layout import IGNORE_FILE, SETTINGS_FILE, is_type_schema
 from vault.settings import is_blank, is_readable, line_of_setting

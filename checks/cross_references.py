@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import ADVICE, Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
 
 _RULE = "missing-cross-reference"
 

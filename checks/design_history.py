@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from checks.engine.model import ADVICE, Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
 
 _RULE = "stale-design-history"
 _DAY = r"\d{4}-\d\d-\d\d"

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import ADVICE, Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
 from vault.snapshot import Snapshot
 
 
 def duplicate_pairs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    from loregate.upkeep.duplicates import near_duplicates
     from vault.links.graph import needs_links
     from vault.pages.cards import visible_cards
-    from vault.pages.likeness import near_duplicates
 
     current = (path for path, card in visible_cards(snapshot).items() if not card.is_retired)
     # The shorter name comes first and so stays: kiln.md, not kiln-copy.md.

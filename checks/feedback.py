@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
 from checks.pages import FIELD_RULES
+from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.rules import rule as rules
+from loregate.rules.rule import PRIVATE, feedback_paths, field_faults, valid_rule
+from loregate.rules.rulebook import project_names, scope_key
 from vault.errors import did_you_mean
 from vault.layout import FEEDBACK_FOLDER, SETTINGS_FILE, is_feedback
-from vault.rules import rule as rules
-from vault.rules.faults import PRIVATE, feedback_paths, field_faults, valid_rule
-from vault.rules.rulebook import project_names, scope_key
-from vault.snapshot import Snapshot
-from vault.snapshots import merged_revision
+from vault.snapshot import Snapshot, merged_revision
 
 _CANDIDATES = 3
 

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_markdown, is_source
 from vault.pages.footnotes import read_cited
-from vault.pages.model import Link
+from vault.pages.page import Link
 from vault.snapshot import Snapshot
 from vault.text import decode
 
@@ -27,7 +26,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _unsupported(now: Snapshot, path: str, cited: "_CitedFigures") -> Iterator[Finding]:
-    from vault.sources.figures import claimed_figures, figures_in
+    from loregate.sources.figures import claimed_figures, figures_in
 
     page, quotes = now.page(path), defaultdict(list)
     for citation in page.citations:
@@ -57,7 +56,7 @@ class _CitedFigures:
 
     def may_give(self, path: str, link: Link, values: set["Decimal"]) -> bool:
         """True also if there is no such text or page: the check of citations reports that."""
-        from vault.sources.verify import cited_page
+        from loregate.sources.verify import cited_page
 
         target = self.target(path, link)
         if not (is_source(target) or is_markdown(target)) or target == path:
@@ -69,8 +68,8 @@ class _CitedFigures:
 
     def _by_page(self, target: str) -> dict[int | None, set["Decimal"]]:
         """The numbers on each page of a text, and under None those of all of it."""
-        from vault.sources.figures import figures_in
-        from vault.sources.library import Library
+        from loregate.sources.figures import figures_in
+        from loregate.sources.library import Library
 
         text = Library(self._now).text(target)
         if text is None or text.is_tombstone:

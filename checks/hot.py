@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import ADVICE, Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
 from vault.layout import HOT_FILE, MAX_HOT_CHARACTERS
 from vault.text import decode, with_newlines
 

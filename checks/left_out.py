@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterator
 from shlex import quote
 
-from checks.engine.model import ADVICE, Check, Finding, Rule
-from checks.engine.scope import Scope
-from vault.left_out import left_out
+from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
+from loregate.scaffold.adopt.left_out import left_out
 
 
 def run(scope: Scope) -> Iterator[Finding]:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_markdown, is_source
 from vault.links.resolver import link_name
 from vault.pages.anchors import has_anchor
-from vault.pages.model import Link
+from vault.pages.page import Link
 from vault.snapshot import Snapshot
 
 _BAR_HINT = "Write it as `\\|`, or run `lore repair`."

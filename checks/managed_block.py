@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.rules.blocks import find_blocks, read_lines
+from loregate.rules.rulebook import rulebook_of
+from loregate.rules.targets import Reach, files_with, find_targets
 from vault.layout import is_feedback
-from vault.rules.blocks import find_blocks
-from vault.rules.outline import read_lines
-from vault.rules.rulebook import rulebook_of
-from vault.rules.targets import Reach, files_with, find_targets
 from vault.text import Text
 
 RULE = "manual-edit"
@@ -22,8 +20,7 @@ def run(scope: Scope) -> Iterator[Finding]:
     # Nearly every commit stops here, before any rule is read.
     if not (suspects := {path: text for path, text in files if _looks_wrong(text)}):
         return
-    from vault.rules.conflicts import REMEDY
-    from vault.rules.plan import plan_target
+    from loregate.rules.plan import REMEDY, plan_target
 
     severity = "error" if any(map(is_feedback, scope.changed)) else "warning"
     book = rulebook_of(scope.now)

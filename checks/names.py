@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from shlex import quote
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.text import fold
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault import layout
+from vault.dates import today
 from vault.errors import did_you_mean
-from vault.pages.model import Page
+from vault.pages.page import Page
 from vault.patterns import Patterns
-from vault.shapes.dates import today
-from vault.shapes.validate import Flaw
+from vault.schemas import Flaw
 from vault.snapshot import Snapshot
 
 FIELD_RULES = {

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.rules.rule import hidden_character
 from vault.layout import SETTINGS_FILE, is_feedback
-from vault.rules.faults import hidden_character
 from vault.secrets import Secret, scan
 from vault.text import decode, with_newlines
 

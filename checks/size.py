@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.snapshot import MAX_FILE_BYTES
 
 _MESSAGE = f"The file is larger than {MAX_FILE_BYTES >> 20} MiB, which GitHub refuses."

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
-from vault.layout import is_source
-from vault.sources.paths import text_path
+from loregate.gate.check import Check, Finding, Rule, Scope
+from vault.layout import is_source, text_path
 
 if TYPE_CHECKING:
-    from vault.sources.text import Provenance
+    from loregate.sources.text import Provenance
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -33,7 +31,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 class _Audit:
     def __init__(self, scope: Scope) -> None:
-        from vault.sources.library import Library
+        from loregate.sources.library import Library
 
         self.scope = scope
         self.now, self.before = Library(scope.now), Library(scope.before)

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from functools import cache
 
-from checks.engine.model import Check, Finding, Rule
-from checks.engine.scope import Scope
+from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.errors import did_you_mean
 from vault.layout import SCHEMA_FILE
-from vault.pages.vocabulary import tag_vocabulary
+from vault.pages.types import tag_vocabulary
 from vault.text import fold
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from frontends.cli.app import main
+from loregate.cli.app import main
 from tests.wikis import REPOSITORY, isolated_environment, make_wiki
 
 pytest_plugins = [

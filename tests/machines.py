@@ -6,9 +6,9 @@ import shutil
 import subprocess
 from unittest import mock
 
-from actions.change import editing
-from actions.new.project import add_project
-from actions.sync.run import sync
+from loregate.gate.change import editing
+from loregate.sync.run import sync
+from loregate.upkeep.new import add_project
 from tests.wikis import REPOSITORY, SampleWiki, isolated_environment, make_wiki, page
 
 KILN = page("Kiln", "".join(f"Line {number}.\n\n" for number in range(1, 9)))

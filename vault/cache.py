@@ -15,7 +15,9 @@ from vault.machine import CODE_ROOT
 @cache
 def code_stamp() -> str:
     """Changes when the code that reads and checks pages does. Part of every cache key."""
-    folders = [os.path.join(CODE_ROOT, layer) for layer in ("schema", "vault", "checks")]
+    folders = [
+        os.path.join(CODE_ROOT, layer) for layer in ("schema", "vault", "checks", "loregate")
+    ]
     stamp = 0
     while folders:
         for entry in os.scandir(folders.pop()):

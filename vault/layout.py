@@ -1,5 +1,7 @@
 """What each path in a wiki is. Paths are relative to the root, with forward slashes."""
 
+from collections.abc import Container
+
 SETTINGS_FILE = "lore.toml"
 IGNORE_FILE = ".loreignore"
 SCHEMA_FILE = "SCHEMA.md"
@@ -66,3 +68,24 @@ def stem(path: str) -> str:
 def parents(path: str) -> list[str]:
     """The folders that hold a path, the topmost first."""
     return [path[:end] for end, character in enumerate(path) if character == "/"]
+
+
+TEXT_SUFFIX = ".md"
+_READABLE = (".md", ".markdown", ".txt")
+
+
+def text_path(original: str) -> str:
+    """Where the extracted text of an original is written."""
+    return original + TEXT_SUFFIX
+
+
+def find_text(path: str, paths: Container[str]) -> str | None:
+    """The file that quotes from `path` are checked against; None if it has no text."""
+    if text_path(path) in paths:
+        return text_path(path)
+    return path if path in paths and path.lower().endswith(_READABLE) else None
+
+
+def is_text(path: str, paths: Container[str]) -> bool:
+    """Whether a file is the text of a source: the one to index and to quote."""
+    return is_source(path) and find_text(path, paths) == path

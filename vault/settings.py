@@ -37,8 +37,7 @@ def read_settings(data: bytes | None, state: Path) -> tuple[Settings, list[Probl
 
 
 def _parse(data: bytes) -> tuple[Settings, list[Problem]]:
-    from vault.shapes.tidy import tidy
-    from vault.shapes.validate import Shape
+    from vault.schemas import Shape, tidy
 
     shape = Shape(settings_schema())
     content, written, problems = _read_toml(data)

@@ -7,7 +7,7 @@ from pathlib import Path
 from vault.files import read_optional
 from vault.layout import IGNORE_FILE, is_hidden, is_page
 from vault.machine import device
-from vault.pages.model import Fields
+from vault.pages.page import Fields
 from vault.patterns import Patterns
 from vault.wiki import Wiki
 

@@ -1,6 +1,7 @@
-"""A wiki on disk."""
+"""A wiki on disk, and how a command finds the one that it means."""
 
 import os
+import sys
 import zlib
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -10,7 +11,7 @@ from vault.errors import LoreError
 from vault.files import read_optional
 from vault.layout import LAUNCHER, SETTINGS_FILE
 from vault.locks import locked
-from vault.machine import cache_dir
+from vault.machine import CODE_ROOT, cache_dir, installed_wiki
 from vault.settings import Fallback, Settings
 
 
@@ -78,3 +79,39 @@ class Wiki:
     def lock(self, timeout: float = 120) -> AbstractContextManager[None]:
         """The one lock that every writer of the working tree or of history takes."""
         return locked(self.state / "write.lock", timeout)
+
+
+def find_wiki(named: str | None = None, *, from_cwd: bool = True) -> Wiki:
+    """Try `named`, $LORE_WIKI, the current folder, the launcher's wiki, then the installed one.
+
+    A launcher that was called by its own path comes before the current folder.
+    """
+    if named := named or os.environ.get("LORE_WIKI"):
+        root = Path(os.path.expanduser(named))
+        if not is_wiki(root):
+            hint = "Point --wiki or LORE_WIKI at a wiki's top folder, or make one with `lore init`."
+            raise LoreError(f"{root} is not a wiki: it has no {SETTINGS_FILE}.", hint)
+        return Wiki(root)
+    candidates = [Path.cwd(), *Path.cwd().parents] if from_cwd else []
+    if CODE_ROOT.name == ".lore":
+        candidates.insert(0 if _is_called_by_path() else len(candidates), CODE_ROOT.parent)
+    found = next(filter(is_wiki, candidates), None) or installed_wiki()
+    if found and is_wiki(found):
+        return Wiki(found)
+    if found:
+        hint = "If it has moved, run `.lore/lore install` in its new folder."
+        raise LoreError(f"The installed wiki is no longer at {found}.", hint)
+    hint = (
+        "Run this inside a wiki, pass --wiki DIR, or make one with `lore init DIR`.\n"
+        "  After `.lore/lore install` in a wiki, it is found from any folder."
+    )
+    raise LoreError("No wiki was found.", hint)
+
+
+def _is_called_by_path() -> bool:
+    """Whether someone typed `~/team/.lore/lore`, and not the `lore` that serves every wiki.
+
+    That one is a link to a launcher or, in an agent's shell, a launcher whose folder is on PATH.
+    """
+    called = sys.argv[0]
+    return called.endswith(LAUNCHER) and os.path.dirname(called) not in os.get_exec_path()

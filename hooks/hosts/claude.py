@@ -7,9 +7,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from hooks.events.model import Event, Reply
-from hooks.hosts.model import Hooks, Host, Json, Servers, text_at
-from hooks.hosts.output import usual_output
+from loregate.agents.hosts import Hooks, Host, Json, Servers, text_at, usual_output
+from loregate.sessions.events import Event, Reply
 from vault.machine import folder_from
 
 _EVENTS = {

@@ -4,9 +4,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hooks.events.model import Event, Reply
-from hooks.hosts.model import Hooks, Host, Json, Servers, text_at
-from hooks.hosts.output import usual_output, with_skill_names
+from loregate.agents.hosts import (
+    Hooks,
+    Host,
+    Json,
+    Servers,
+    text_at,
+    usual_output,
+    with_skill_names,
+)
+from loregate.sessions.events import Event, Reply
 from vault.light_typing import Any
 from vault.machine import folder_from
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hooks.hosts.model import Host, Servers
+from loregate.agents.hosts import Host, Servers
 
 HOST = Host(
     title="Cursor",

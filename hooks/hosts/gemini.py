@@ -4,9 +4,16 @@ It cannot refuse a compression and has no event after one, so `/compress` counts
 It takes no context then, nor after `/clear`, so that context waits for the next prompt.
 """
 
-from hooks.events.model import Event, Reply
-from hooks.hosts.model import Hooks, Host, Json, Servers, text_at
-from hooks.hosts.output import usual_output, with_skill_names
+from loregate.agents.hosts import (
+    Hooks,
+    Host,
+    Json,
+    Servers,
+    text_at,
+    usual_output,
+    with_skill_names,
+)
+from loregate.sessions.events import Event, Reply
 from vault.machine import folder_from
 
 _EVENTS = {

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooks.install.document import Document, Entry
-from hooks.install.json_text import without_comments
-from hooks.install.toml_document import TomlDocument
+from loregate.agents.json_document import Document, Entry, without_comments
+from loregate.agents.toml_document import TomlDocument
 
 PATH = Path("settings")
 SERVER = Entry(["mcp_servers", "lore"], {"command": '/é "\\\x7f\n😀', "args": ["#"], "n": 3}, False)

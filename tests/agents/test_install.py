@@ -6,9 +6,9 @@ import tomllib
 
 import pytest
 
-from hooks.install.json_text import without_comments
-from hooks.install.receipt import receipt_file
-from tests.lifecycle.test_install import files_of
+from loregate.agents.json_document import without_comments
+from loregate.agents.receipt import receipt_file
+from tests.agents.test_install_claude import files_of
 from tests.support.lifecycle import lend_code
 from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, make_wiki
@@ -70,7 +70,7 @@ def test_every_agent_is_connected_and_leaves_no_trace(wiki, home, lore, rules, t
 def test_the_skills_follow_the_standard(wiki, home, lore):
     lore("install", "--agent=cursor")
     copies = sorted(home.glob(".agents/skills/*/SKILL.md"))
-    assert len(copies) == len([*REPOSITORY.glob("frontends/skills/*/SKILL.md")])
+    assert len(copies) == len([*REPOSITORY.glob("loregate/skills/*/SKILL.md")])
     for file in copies:
         fields = load_yaml((text := file.read_text()).split("---\n")[1])
         assert fields.keys() == {"name", "description"} and 0 < len(fields["description"]) <= 1024

@@ -2,8 +2,8 @@
 
 import pytest
 
-from actions.sessions.record import recent_entries
-from actions.sessions.session import read_session, sessions_folder
+from loregate.sessions.record import recent_entries
+from loregate.sessions.session import read_session, sessions_folder
 from tests.agents.real_codex import codex
 from tests.agents.real_gemini import QUIET, gemini, trust
 from tests.agents.sealed import require

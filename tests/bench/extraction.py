@@ -7,11 +7,11 @@ import shutil
 import subprocess
 import time
 
-from actions.extract.document import Refusal
-from actions.extract.limited import extract_limited
+from loregate.sources.document import Refusal
+from loregate.sources.extract import extract_limited
+from loregate.sources.text import render_sheets
 from tests.bench.harness import Row, main
 from tests.documents import corpus
-from vault.sources.markup import render_sheets
 
 
 def ours(file):

@@ -8,12 +8,11 @@ import itertools
 import resource
 import time
 
+from loregate.rules.blocks import find_blocks, read_lines
 from tests.bench.harness import Row, main, measure
 from tests.fuzz.targets import TARGETS
 from tests.wikis import REPOSITORY, make_wiki, page
 from vault.pages.parser import parse_page
-from vault.rules.blocks import find_blocks
-from vault.rules.outline import read_lines
 from vault.secrets import mask
 
 SMALL, FACTOR = 4_000, 8

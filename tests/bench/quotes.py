@@ -10,12 +10,12 @@ import time
 from pathlib import Path
 
 from checks import citations
-from checks.engine.scope import Scope
+from loregate.gate.check import Scope
+from loregate.sources.quotes import find_quote
 from tests.bench.harness import VOCABULARY, Row, main
 from tests.documents import corpus, poppler
 from tests.wikis import make_wiki, page
 from vault.snapshot import Snapshot
-from vault.sources.quotes import find_quote
 
 PER_DOCUMENT = 300
 FURTHER = os.environ.get("LORE_PDFS")  # read before the harness clears the environment

@@ -10,7 +10,7 @@ from tests.wikis import REPOSITORY
 from vault.secrets import scan
 
 _AS_A_HOOK = """
-import sys, pathlib, vault.wiki, actions.projection.sync as sync
+import sys, pathlib, vault.wiki, loregate.rules.projection as sync
 sync.project_rules(vault.wiki.Wiki(pathlib.Path(sys.argv[1])), write=True, source="head")
 """
 

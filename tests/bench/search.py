@@ -4,8 +4,8 @@ import shutil
 import statistics
 import time
 
+from loregate.search.search import search
 from tests.bench.harness import VOCABULARY, Row, main, measure
-from vault.index.search import search
 from vault.wiki import Wiki
 
 QUERIES = {

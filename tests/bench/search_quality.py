@@ -11,13 +11,13 @@ import statistics
 import bm25s
 import Stemmer
 
+from loregate.search.hits import refresh
+from loregate.search.language import identify
+from loregate.search.recall import recall
+from loregate.search.search import search
 from tests.bench.harness import Row, main
 from tests.search.question_sets import everyday_prompts, read_set, write_pages
 from tests.wikis import make_wiki
-from vault.index.catalogue import refresh
-from vault.index.language.codes import identify
-from vault.index.recall import recall
-from vault.index.search import search
 from vault.wiki import Wiki
 
 TARGETS = {"xquad-en": 0.97, "xquad-es": 0.96, "jsquad-ja": 0.94, "cmrc2018-zh": 0.98}

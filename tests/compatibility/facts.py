@@ -1,9 +1,9 @@
 """The public interface as facts, one a line, so that a release can be held to all earlier ones."""
 
-from checks.engine.model import HOOKS
-from frontends.cli.app import command_names, load_command
-from frontends.cli.arguments import build_parser
-from hooks.hosts import HOSTS, load_host
+from loregate.agents.hosts import HOSTS, load_host
+from loregate.cli.app import command_names, load_command
+from loregate.cli.arguments import build_parser
+from loregate.gate.check import HOOKS
 
 NEEDS = " needs:"
 _KEYED_BY_DATA = (".held", ".notes", ".renamed", ".types")

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tests.compatibility.stored import FOLDER, pack
-from tests.documents.samples import at, pdf
+from tests.sources.samples import at, pdf
 from tests.support.scaffold import RealWiki, run
 from tests.wikis import REPOSITORY, isolated_environment, page
 

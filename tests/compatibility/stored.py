@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from vault.claude import project_id
+from loregate.rules.claude import project_id
 
 FOLDER = Path(__file__).parent / "wikis"
 _HOME, _HOME_ID = "/@home", "@id-of-home"

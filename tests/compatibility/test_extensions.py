@@ -8,7 +8,7 @@ import re
 
 import pytest
 
-from tests.documents.samples import archive
+from tests.sources.samples import archive
 from tests.wikis import page
 
 CHECK = """

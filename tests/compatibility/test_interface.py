@@ -4,8 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
-from actions.crystallize.payload import payload_schema
-from checks.engine.registry import all_checks
+from loregate.gate.engine import all_checks
+from loregate.sessions.payload import payload_schema
 from tests.compatibility import calls, facts
 from tests.compatibility.stored import FOLDER
 from tests.support.rules import Rules
@@ -46,7 +46,7 @@ def test_json_shapes(restore, lore, home, model_server, fake_program, monkeypatc
     for scheduler in ("crontab", "launchctl"):
         fake_program(scheduler, "")
     monkeypatch.setenv("LORE_TRACE", "1")
-    monkeypatch.setattr("frontends.reader.server.Reader.serve", lambda _: None)
+    monkeypatch.setattr("loregate.reader.server.Reader.serve", lambda _: None)
     found = set()
     for name, call in calls.SHAPES.items():
         result = lore(*shlex.split(call), "--json")

@@ -1,10 +1,10 @@
 """What must hold once every machine is back online and has synced."""
 
-from actions.review.format import read_proposal
-from checks.engine.gate import gate
-from checks.engine.model import errors
+from loregate.gate.check import errors
+from loregate.gate.engine import gate
+from loregate.upkeep.proposal import read_proposal
 from tests.faults.world import MARK, OWN_ABOVE, OWN_BELOW, OWN_SETTINGS, UNTOUCHED
-from vault.snapshots import committed
+from vault.snapshot import committed
 
 
 def no_acknowledged_write_is_lost(world):

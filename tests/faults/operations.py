@@ -5,8 +5,8 @@ import re
 import shlex
 import subprocess
 
-from actions.sync.run import pull
-from hooks.install.refresh import refresh
+from loregate.agents.install import refresh
+from loregate.sync.run import pull
 from tests.faults.world import KILLED, RULE
 from tests.wikis import page
 from vault.layout import stem

@@ -95,7 +95,7 @@ def ingest(world, a, b):
 def install(world, a, b):
     world.succeed(a, "uninstall")
     a.write(".git/hooks/pre-commit", "#!/bin/sh\n# The user's own.\n").chmod(0o755)
-    a.write(".lore/frontends/skills/query/SKILL.md", "A skill.\n")
+    a.write(".lore/loregate/skills/query/SKILL.md", "A skill.\n")
     a.commit()
     world.succeed(a, "feedback", "Never force-push", *RULE, "--deny", "Bash(git push --force*)")
     return Plan(["install"], afterwards=lambda: world.succeed(b, "sync", "--accept"))

@@ -8,9 +8,10 @@ import threading
 
 import pytest
 
-from actions.history import branch
-from actions.sync import forward, remote
-from actions.sync.run import pull
+from loregate.gate import history
+from loregate.sync import pull as forward
+from loregate.sync import remote
+from loregate.sync.run import pull
 from tests.machines import KILN
 from tests.wikis import page
 
@@ -22,7 +23,7 @@ from tests.wikis import page
 def test_a_stale_lock_or_a_corrupt_index_is_left_alone_and_the_remedy_works(
     a, b, monkeypatch, name
 ):
-    monkeypatch.setattr(branch, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(history, "LOCK_WAIT_SECONDS", 0)
     b.edit("pages/kiln.md", "Line 1.", "From b.")
     b.synced()
     a.write("pages/pot.md", page("Pot"))

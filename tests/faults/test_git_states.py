@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from actions.projection.sync import deny_patterns, project_rules
+from loregate.rules.projection import deny_patterns, project_rules
 from tests.faults.world import RULE
 from tests.wikis import page
 

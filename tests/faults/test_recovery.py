@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from actions.scaffold.swap import swap_in
+from loregate.scaffold.upgrade import swap_in
 from tests.faults import kills, sizes
 from tests.faults.children import in_child
 from tests.faults.disks import PrivateDisk, obey_permissions

@@ -26,19 +26,19 @@ def test_an_editor_that_saves_during_commits_loses_nothing(tmp_path):
 
 
 def drop_the_loser(world, a, b, patch):
-    patch.setattr("actions.sync.merge._Merge._park", lambda *_: None)
+    patch.setattr("loregate.sync.merge._Merge._park", lambda *_: None)
     for machine in (a, b):
         machine.edit("pages/kiln.md", "Line 1.", mark := world.mark())
         world.acknowledge(mark)
 
 
 def skip_the_gate(world, a, b, patch):
-    patch.setattr("actions.sync.selection.gate", lambda *_: [])
+    patch.setattr("loregate.sync.selection.gate", lambda *_: [])
     a.edit("pages/kiln.md", "2026-01-05", "some day")
 
 
 def push_unchecked(world, a, b, patch):
-    patch.setattr("actions.sync.outgoing.refuse_leaks", lambda *_: None)
+    patch.setattr("loregate.sync.push.refuse_leaks", lambda *_: None)
     a.git("commit", "--no-verify", "--allow-empty", "-m", world.secret())
 
 
@@ -48,7 +48,7 @@ def tidy_the_user_s_settings(world, a, b, patch):
 
 
 def lose_the_push(world, a, b, patch):
-    patch.setattr("actions.sync.remote.push", lambda *_: True)
+    patch.setattr("loregate.sync.remote.push", lambda *_: True)
     patch.setattr("tests.faults.simulation._SETTLING_ROUNDS", 1)
     a.write("pages/pot.md", page("Pot"))
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from actions.environment import lore_command
-from actions.extract.dispatch import extract
-from frontends.cli.app import BUG_EXIT, main
+from loregate.cli.app import BUG_EXIT, main
+from loregate.sources.extract import extract
 from tests.machines import Network, token
 from tests.wikis import REPOSITORY, page
+from vault.environment import lore_command
 from vault.errors import UsageError
 
 MARK = re.compile(r"mark\d{5}")
@@ -50,7 +50,7 @@ def in_process(machine, argv):
         contextlib.redirect_stdout(output),
         contextlib.redirect_stderr(output),
         mock.patch("sys.stdin", io.StringIO()),
-        mock.patch("actions.sources.acquire.extract_limited", extract),
+        mock.patch("loregate.sources.acquire.extract_limited", extract),
     ):
         code = main([*argv, "--wiki", str(machine.root)])
     return Ran(code, output.getvalue())

@@ -12,17 +12,15 @@ from xml.parsers import expat
 
 from ruamel.yaml import YAMLError
 
-from actions.extract.archive import unpack
-from actions.extract.document import Refusal
+from loregate.rules.blocks import CLOSE, END, OPEN, find_blocks, read_lines, render, splice
+from loregate.sources.archive import unpack
+from loregate.sources.document import Refusal
+from loregate.sources.quotes import find_quote
+from loregate.sources.text import SourceText
 from tests.support.yaml import load_yaml
 from vault.errors import LoreError
 from vault.pages.parser import parse_page
 from vault.pages.writer import mend_quoting, set_fields
-from vault.rules.blocks import END, find_blocks, render
-from vault.rules.outline import CLOSE, OPEN, read_lines
-from vault.rules.splice import splice
-from vault.sources.quotes import find_quote
-from vault.sources.text import SourceText
 from vault.text import Text, decode
 
 

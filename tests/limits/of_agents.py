@@ -3,17 +3,17 @@
 import json
 import shutil
 
-from actions.crystallize.payload import MAX_PAYLOAD_BYTES
-from actions.feedback import MAX_RULE_CHARACTERS
-from actions.history.user_hooks import HOOK_SECONDS
-from hooks.companion.capture import extensions
-from hooks.events import run
-from hooks.install.document import MAX_SETTINGS_BYTES
+from loregate.agents import run_hook
+from loregate.agents.companion import files as reading
+from loregate.agents.companion import proposals
+from loregate.agents.companion.preferences import MAX_VALUES
+from loregate.agents.json_document import MAX_SETTINGS_BYTES
+from loregate.gate.commit import HOOK_SECONDS
+from loregate.rules.feedback import MAX_RULE_CHARACTERS
+from loregate.rules.targets import MAX_TARGET_BYTES
+from loregate.sessions.payload import MAX_PAYLOAD_BYTES
 from tests.limits.table import Tried, default, limit, line, padded, prose, ran, stated
 from tests.wikis import REPOSITORY
-from vault.companion import reading
-from vault.companion.preferences import MAX_VALUES
-from vault.rules.targets import MAX_TARGET_BYTES
 
 PAYLOAD = json.loads((REPOSITORY / "schema/crystallize.json").read_text())["properties"]
 SKILL = "---\nname: pots\ndescription: Throw pots\n---\n"
@@ -82,7 +82,7 @@ def agent_settings(size, desk):
     return result
 
 
-@limit("A hook's payload", run.MAX_PAYLOAD_BYTES, "MiB", "at most 64 MiB", costly=True)
+@limit("A hook's payload", run_hook.MAX_PAYLOAD_BYTES, "MiB", "at most 64 MiB", costly=True)
 def hook_payload(size, wiki, agent):
     agent.may_fail = True
     start = json.dumps({"session_id": "one", "cwd": str(agent.folder)})[:-1] + ', "prompt": "'
@@ -123,11 +123,11 @@ def companion_values(size, wiki, lore):
     return companion(wiki, lore, json.dumps({f"key{n}": n for n in range(size)}))
 
 
-@limit("Files of an extension", extensions.MAX_FILES, "files", "over 2,000 files", costly=True)
+@limit("Files of an extension", proposals.MAX_FILES, "files", "over 2,000 files", costly=True)
 def extension_files(size, desk):
     return captured(desk, {f"{number}.txt": f"Pot {number}" for number in range(size - 1)})
 
 
-@limit("An extension", extensions.MAX_BYTES, "MiB", "or 20 MiB", costly=True)
+@limit("An extension", proposals.MAX_BYTES, "MiB", "or 20 MiB", costly=True)
 def extension_size(size, desk):
     return captured(desk, {"notes.txt": prose(size - len(SKILL))})

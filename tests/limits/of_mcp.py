@@ -1,7 +1,7 @@
 """The limits on what an MCP client sends and gets."""
 
-from actions.reading.document import PART_BYTES
-from frontends.mcp.server import build_server  # noqa: F401 (loaded once, before the forks)
+from loregate.mcp.server import build_server  # noqa: F401 (loaded once, before the forks)
+from loregate.search.reading import PART_BYTES
 from tests.limits.table import Tried, limit, prose
 from tests.wikis import page
 

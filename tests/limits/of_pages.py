@@ -2,24 +2,22 @@
 
 import json
 
-from actions.change import editing
-from actions.generated import MAX_LOG_ENTRY
-from actions.review.format import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
-from actions.upkeep.verify import MAX_DAYS
-from checks.hot import MAX_HOT_CHARACTERS
+from loregate.gate.catalogue import MAX_LISTED, MAX_LOG_ENTRY, MAX_PROJECT_ROWS
+from loregate.gate.change import editing
+from loregate.search import language, query
+from loregate.search.documents import MAX_SOURCE_BYTES
+from loregate.upkeep.proposal import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
+from loregate.upkeep.verify import MAX_DAYS
 from tests.limits.table import Tried, fill, limit, line, padded, prose, ran, write_sparse
 from tests.wikis import REPOSITORY, page
-from vault.catalogue import MAX_LISTED, MAX_PROJECT_ROWS
-from vault.index import query
-from vault.index.language import analyzer
-from vault.index.source_documents import MAX_SOURCE_BYTES
+from vault.layout import MAX_HOT_CHARACTERS
+from vault.pages.escape import MAX_SLUG_BYTES
 from vault.pages.front_matter import MAX_FRONT_MATTER
-from vault.pages.names import MAX_SLUG_BYTES
 from vault.pages.parser import MAX_PAGE_BYTES
 from vault.pages.types import MAX_SCHEMA_BYTES
-from vault.pages.yaml_reader import MAX_DEPTH, MAX_EXPANDED
+from vault.pages.yaml_text import MAX_DEPTH, MAX_EXPANDED
+from vault.schemas import MAX_EXPANDED_VALUES
 from vault.settings import MAX_SETTINGS_BYTES
-from vault.shapes.expansion import MAX_EXPANDED_VALUES
 from vault.snapshot import MAX_FILE_BYTES
 
 
@@ -145,7 +143,7 @@ def terms(size, wiki, lore):
     return Tried(bool(lore("search", *words, "--json").json["hits"]))
 
 
-@limit("A word", analyzer._LONGEST_WORD, "characters")
+@limit("A word", language._LONGEST_WORD, "characters")
 def word(size, wiki, lore):
     wiki.write("pages/kiln.md", page(body="7" * (size - 1) + "1\n"))
     return Tried(not lore("search", "7" * (size - 1) + "2", "--json").json["hits"])

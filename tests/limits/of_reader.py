@@ -3,21 +3,21 @@
 import re
 import shutil
 
-from actions import trace
-from actions.reading.history import MAX_REVISIONS
-from frontends.reader.app import MAX_FORM_BYTES
-from frontends.reader.markup.diffs import MAX_ROWS, diff_rows
-from frontends.reader.views import sources
-from frontends.reader.views.ask import MAX_CONVERSATIONS
-from frontends.reader.views.backlinks import MAX_BACKLINKS
-from frontends.reader.views.health import MAX_OF_ONE_KIND
-from frontends.reader.views.traces import MAX_RUNS
+from loregate.reader.app import MAX_FORM_BYTES
+from loregate.reader.history import MAX_REVISIONS
+from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
+from loregate.reader.views import pages
+from loregate.reader.views.ask import MAX_CONVERSATIONS
+from loregate.reader.views.health import MAX_OF_ONE_KIND
+from loregate.reader.views.pages import MAX_BACKLINKS
+from loregate.reader.views.traces import MAX_RUNS
+from loregate.search.query import LONGEST
+from loregate.synthesis import traces as trace
 from tests.limits.table import Tried, default, fill, limit, padded, prose, stated
 from tests.wikis import REPOSITORY, page
-from vault.index.query import LONGEST
 from vault.pages.parser import MAX_PAGE_BYTES
 
-_GROUPING = (REPOSITORY / "frontends/reader/static/graph/groups.js").read_text()
+_GROUPING = (REPOSITORY / "loregate/reader/static/graph/groups.js").read_text()
 
 stated("Groups in the graph", int(re.search(r"MOST_GROUPS = (\d+)", _GROUPING)[1]), "groups")
 
@@ -35,7 +35,7 @@ def form(size, site):
 
 @limit("A dropped file", default("ingest", "max_file_mb") * 10**6, "MB", "300 MB", costly=True)
 def dropped(size, site, monkeypatch):
-    monkeypatch.setattr("frontends.reader.drops.Drops.add", lambda _, drop: drop.upload.unlink())
+    monkeypatch.setattr("loregate.reader.drops.Drops.add", lambda _, drop: drop.upload.unlink())
     answer = site.post("ingest", params={"name": "a.pdf"}, content=bytes(size))
     return Tried(answer.is_success, answer.text)
 
@@ -51,7 +51,7 @@ def formatted(size, wiki, open_reader):
     return lacking('class="exact"', open_reader(wiki).get("read/pages/kiln.md"))
 
 
-@limit("A page of a source", sources.PART, "characters", "offset=")
+@limit("A page of a source", pages.PART, "characters", "offset=")
 def source_page(size, wiki, open_reader):
     wiki.write("sources/diary.txt", prose(size))
     return lacking("offset=", open_reader(wiki).get("read/sources/diary.txt"))

@@ -4,21 +4,17 @@ import gzip
 import json
 import zipfile
 
-from actions.ask.answer import MAX_QUESTION
-from actions.evaluation.beir import MAX_DOCUMENTS
-from actions.evaluation.questions import MAX_QUESTIONS
-from actions.evaluation.records import MAX_LINE
-from actions.extract.archive import MAX_ENTRIES, MAX_UNPACKED
-from actions.extract.formats.pdf import MAX_PAGES
-from actions.ingest.inbox import MAX_URLS_BYTES
-from actions.ingest.inputs import MAX_FOLDER_FILES, walk
-from actions.models.protocol import MAX_REPLY_BYTES
+from loregate.sources.archive import MAX_ENTRIES, MAX_UNPACKED
+from loregate.sources.formats.pdf import MAX_PAGES
+from loregate.sources.quotes import MAX_OMISSION, MAX_PARTS, MAX_QUOTE
+from loregate.synthesis.ask.answer import MAX_QUESTION
+from loregate.synthesis.evaluation.questions import MAX_DOCUMENTS, MAX_LINE, MAX_QUESTIONS
+from loregate.synthesis.ingest.inbox import MAX_FOLDER_FILES, MAX_URLS_BYTES, walk
+from loregate.synthesis.models.protocol import MAX_REPLY_BYTES
 from tests.documents import samples
 from tests.limits.table import Tried, default, fill, limit, line, padded, prose, ran, stated
 from tests.support.models import Raw
 from tests.wikis import page
-from vault.sources.matching import MAX_OMISSION
-from vault.sources.quotes import MAX_PARTS, MAX_QUOTE
 
 FILE, IN_GIT, DOWNLOAD = (
     default("ingest", f"max_{name}_mb") * 10**6 for name in ("file", "git", "download")

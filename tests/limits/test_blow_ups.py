@@ -12,7 +12,7 @@ from tests.limits.caps import capped
 from tests.limits.table import write_sparse
 from tests.wikis import TOKEN, page
 from vault import patterns, snapshot
-from vault.snapshots import working_tree
+from vault.snapshot import working_tree
 
 VIDEO = b"\0\1\2\3" * 2000
 
@@ -125,7 +125,7 @@ def test_running_out_of_memory_is_not_called_a_bug(wiki, lore):
 
 
 def test_a_commit_hook_that_hangs(wiki, lore, monkeypatch):
-    monkeypatch.setattr("actions.history.user_hooks.HOOK_SECONDS", 0.1)
+    monkeypatch.setattr("loregate.gate.commit.HOOK_SECONDS", 0.1)
     wiki.write(".git/hooks/pre-commit.before-lore", "#!/bin/sh\nsleep 600\n").chmod(0o755)
     wiki.write("pages/kiln.md", page())
     result = lore("sync")

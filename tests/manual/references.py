@@ -4,9 +4,9 @@ import argparse
 import json
 import re
 
-from checks.engine.registry import all_checks
-from frontends.cli.app import load_command
-from frontends.cli.overview import GROUPS, summaries
+from loregate.cli.app import load_command
+from loregate.cli.overview import GROUPS, summaries
+from loregate.gate.engine import all_checks
 from tests.wikis import REPOSITORY
 from vault.pages.types import PageTypes
 from vault.settings import settings_schema

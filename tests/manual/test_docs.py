@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from frontends.cli.app import command_names, load_command
+from loregate.cli.app import command_names, load_command
 from tests.manual.references import FOLDER, arguments_of, references
 from tests.wikis import REPOSITORY
 
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
-SKILLS = sorted(REPOSITORY.glob("frontends/skills/*/SKILL.md"))
+SKILLS = sorted(REPOSITORY.glob("loregate/skills/*/SKILL.md"))
 
 
 def named(file):

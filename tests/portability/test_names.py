@@ -5,9 +5,9 @@ from unicodedata import normalize
 
 import pytest
 
-from actions.reading.access import Access
-from actions.sync.run import pull
-from checks.engine.gate import gate
+from loregate.gate.engine import gate
+from loregate.search.access import Access
+from loregate.sync.run import pull
 from tests.wikis import page
 from vault.machine import device, trust
 from vault.snapshot import Snapshot

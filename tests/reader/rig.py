@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from bs4 import BeautifulSoup
 
-from frontends.reader.server import Reader
+from loregate.reader.server import Reader
 from tests.wikis import REPOSITORY, SampleWiki
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -4,15 +4,13 @@ from unittest.mock import patch
 
 import pytest
 
-from actions.change import editing
-from actions.projection.sync import project_rules
-from actions.review.propose import propose
-from actions.review.queue import waiting
-from actions.sync.report import Notice, Report
-from actions.sync.state import record
-from tests.ask.test_ask import HOT, INVENTED, WEAR, reply
+from loregate.gate.change import editing
+from loregate.rules.projection import project_rules
+from loregate.sync.state import Notice, Report, record
+from loregate.upkeep.review import propose, waiting
 from tests.reader.rig import example_wiki, parsed, submit, texts, view
 from tests.support.models import Raw
+from tests.synthesis.test_ask import HOT, INVENTED, WEAR, reply
 from tests.wikis import page
 
 NOTES = b"Dry the pots slowly under plastic, or their handles will crack at the joint.\n"
@@ -78,7 +76,7 @@ def test_a_chosen_item_takes_the_focus(studio, site):
 
 def test_a_diff_that_is_cut_short_offers_no_accept(studio, site):
     proposed(studio, {"pages/long.md": page("Long", "A line.\n" * 30)})
-    with patch("frontends.reader.views.review.MAX_ROWS", 20):
+    with patch("loregate.reader.views.review.MAX_ROWS", 20):
         assert texts(view(site, "review"), ".decide button") == ["Reject"]
 
 

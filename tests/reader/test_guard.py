@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from actions.change import editing
-from actions.review.propose import propose
+from loregate.gate.change import editing
+from loregate.upkeep.review import propose
 from tests.reader.rig import parsed, texts, view
 from tests.wikis import TOKEN, make_wiki, page
 from vault.machine import trust
@@ -115,7 +115,7 @@ def test_the_picker_opens_only_known_wikis_and_never_writes_to_them(site, open_r
 def test_a_fault_is_a_sentence(studio, site, monkeypatch):
     assert "larger than 64 KiB" in parsed(site.post("ask", content=b"x" * 70_000), 400).text
     assert "question is empty" in parsed(site.post("ask", data={"question": " "}), 400).text
-    monkeypatch.setattr("frontends.reader.views.traces.trace", None)
+    monkeypatch.setattr("loregate.reader.views.traces.traces", None)
     assert "This is a bug in lore" in parsed(site.get("traces"), 500).text
     studio.write("lore.toml", "[wiki\n")
     assert "lore.toml:1" in parsed(site.get("read/pages/kiln.md"), 409).text

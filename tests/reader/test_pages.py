@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from frontends.reader.markup.diffs import diff_rows
-from frontends.reader.views.sources import PART
+from loregate.reader.markup.diffs import diff_rows
+from loregate.reader.views.pages import PART
 from tests.reader.rig import example_wiki, parsed, texts, view
 from tests.support.reading import add_source
 from tests.wikis import page

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import httpx
 
-from frontends.reader.templating import FOLDER
+from loregate.reader.templating import FOLDER
 from tests.reader.rig import running
 
 
 def test_a_real_wiki_serves_itself_and_stops_without_waiting_for_a_model(real_wiki, model_server):
     for file in (*FOLDER.glob("templates/*"), *FOLDER.glob("static/**/*.*")):
-        copy = real_wiki.root / ".lore/frontends/reader" / file.relative_to(FOLDER)
+        copy = real_wiki.root / ".lore/loregate/reader" / file.relative_to(FOLDER)
         assert copy.read_bytes() == file.read_bytes()
     real_wiki.configure(f'[model]\nendpoint = "{model_server.url}"')
     command = [real_wiki.root / ".lore/lore", "serve", "--port", "0"]

@@ -4,9 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vault.rules.blocks import END, entry_for, find_blocks, render, summary_in
-from vault.rules.outline import CLOSE, OPEN, find_container, read_lines
-from vault.rules.splice import splice, without_empty_container
+from loregate.rules.blocks import (
+    CLOSE,
+    END,
+    OPEN,
+    entry_for,
+    find_blocks,
+    find_container,
+    read_lines,
+    render,
+    splice,
+    summary_in,
+    without_empty_container,
+)
 from vault.text import Text
 
 AWKWARD = [OPEN, CLOSE, "<!--", "-->", END, "```", "~~~", "---", "@a.md", "\\", "# x", "é", " "]

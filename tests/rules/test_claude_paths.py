@@ -1,6 +1,6 @@
 import pytest
 
-from vault import claude
+from loregate.rules import claude
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from vault.rules.blocks import END, render
+from loregate.rules.blocks import END, render
 
 DAMAGE = {
     "edited": lambda block: block.replace("Alpha", "Alpha, by hand"),

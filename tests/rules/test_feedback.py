@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from actions.feedback import record_feedback
+from loregate.rules.feedback import record_feedback
 from vault.machine import set_installed_wiki
 
 DECIDED = ["--global", "--reason", "It broke: twice", "--sensitivity=Public", "--priority=4"]

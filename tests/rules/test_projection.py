@@ -3,15 +3,12 @@ import os
 
 import pytest
 
-from actions.projection.remove import remove_rules
-from actions.projection.sync import deny_patterns, project_rules
-from hooks.install.refresh import refresh
-from hooks.install.run import planned_receipt
+from loregate.agents.install import planned_receipt, refresh
+from loregate.rules.blocks import render
+from loregate.rules.plan import plan_target
+from loregate.rules.projection import deny_patterns, project_rules, remove_rules
+from loregate.rules.targets import MAX_TARGET_BYTES, Instructions, set_installed_agents
 from vault.machine import set_installed_wiki
-from vault.rules.blocks import render
-from vault.rules.hosts import Instructions, set_installed_agents
-from vault.rules.plan import plan_target
-from vault.rules.targets import MAX_TARGET_BYTES
 
 
 @pytest.fixture
@@ -263,7 +260,7 @@ def test_an_edit_made_while_we_plan_is_not_lost(rules, sync, monkeypatch):
             rules.put(edits.pop())
         return plan_target(*args, **options)
 
-    monkeypatch.setattr("actions.projection.sync.plan_target", plan_while_the_model_writes)
+    monkeypatch.setattr("loregate.rules.projection.plan_target", plan_while_the_model_writes)
     rules.add("a")
     assert sync().code == 0
     assert rules.claude_md.read_text().startswith("Written meanwhile\n\n<learned_behaviors>")

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from actions.scaffold.create import update_obstacle
+from loregate.scaffold.create import update_obstacle
 from tests.support.releases import COPIER, copy_checkout
 from tests.support.scaffold import RealWiki, copy_wiki, run
 from vault.machine import installed_wiki
@@ -29,9 +29,9 @@ def test_a_copy_from_a_repository_s_subfolder_says_how_to_upgrade(tmp_path):
     shutil.move(template.root / ".git", tmp_path / "tools")
     said = run(*COPIER, "copy", "--trust", "--defaults", "--quiet", "tools/loregate", "wiki").said
     assert "`copier update` cannot" in said and ".lore/lore upgrade --apply" in said
-    template.write("actions/added.py", '"""New."""\n')
+    template.write("loregate/added.py", '"""New."""\n')
     assert RealWiki(tmp_path / "wiki").lore("upgrade", "--apply").returncode == 0
-    assert (tmp_path / "wiki/.lore/actions/added.py").exists()
+    assert (tmp_path / "wiki/.lore/loregate/added.py").exists()
 
 
 def test_only_a_commit_that_the_template_has_can_be_updated_from(wiki):

@@ -5,9 +5,9 @@ import tomllib
 
 import pytest
 
-from actions.scaffold.create import add_missing, new_release, with_our_lines
-from actions.scaffold.release import read_tree
-from hooks.git.install import is_armed
+from loregate.gate.git_hooks import is_armed
+from loregate.scaffold.create import add_missing, new_release, with_our_lines
+from loregate.scaffold.release import read_tree
 from tests.support.releases import COPIER
 from tests.support.scaffold import RealWiki, run
 from tests.support.yaml import load_yaml

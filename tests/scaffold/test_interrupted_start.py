@@ -4,8 +4,8 @@ from unittest import mock
 
 import pytest
 
-from actions.scaffold import create
-from hooks.git.install import is_armed
+from loregate.gate.git_hooks import is_armed
+from loregate.scaffold import create
 from tests.support.scaffold import RealWiki
 
 # What git has written at several moments. It makes objects/ last.

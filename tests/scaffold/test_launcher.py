@@ -11,16 +11,16 @@ import zipfile
 
 import pytest
 
-from actions import environment
 from tests.support.scaffold import run, wait_for
 from tests.wikis import REPOSITORY, page
+from vault import environment
 
 PROGRAM = """\
 import json, sys
 def start():
     import tiny
     if sys.argv[1:2] == ["extra"]:
-        from actions.environment import python_command, require
+        from vault.environment import python_command, require
         require("more")
         import subprocess
         sys.exit(subprocess.call(python_command("more", "a b")))
@@ -42,10 +42,9 @@ def make_wheel(folder, name, code=""):
 def launcher(tmp_path, monkeypatch):
     code = tmp_path / "my code"
     shutil.copytree(REPOSITORY / "vault", code / "vault")
-    for folder in ("actions", "frontends/cli", "requirements"):
+    for folder in ("loregate/cli", "requirements"):
         (code / folder).mkdir(parents=True)
-    shutil.copy(REPOSITORY / "actions/environment.py", code / "actions")
-    (code / "frontends/cli/app.py").write_text(PROGRAM)
+    (code / "loregate/cli/app.py").write_text(PROGRAM)
     make_wheel(tmp_path, "tiny")
     make_wheel(tmp_path, "more", "import sys, tiny; print(sys.argv[1:])")
     offline = f"--no-index\n--find-links {tmp_path}\n"

@@ -2,9 +2,8 @@ import shutil
 
 import pytest
 
-from actions.scaffold.release import read_tree
-from actions.scaffold.shared_files import updated
-from actions.scaffold.upgrade import has_update
+from loregate.scaffold.release import read_tree, updated
+from loregate.scaffold.upgrade import has_update
 from tests.support.releases import COPIER, MARKER, NEW_HOOK, OWN_HOOK
 from tests.support.scaffold import run
 from tests.support.yaml import load_yaml
@@ -24,7 +23,7 @@ def users_files(wiki):
 @pytest.fixture
 def upgrade(lore, monkeypatch):
     """`lore upgrade --apply` in this process, without starting the new code afterwards."""
-    monkeypatch.setattr("actions.scaffold.applying.finish_with_new_code", lambda wiki: None)
+    monkeypatch.setattr("loregate.scaffold.upgrade.finish_with_new_code", lambda wiki: None)
     return lambda *args: lore("upgrade", "--apply", *args)
 
 
@@ -41,7 +40,7 @@ def test_an_upgrade_to_a_new_schema_loses_nothing_and_can_be_committed(old_wiki,
     assert after.keys() - before.keys() == {"MIGRATION-v2.md", "_notes/new.txt"}
     assert {path: after[path] for path in before} == before
     assert old_wiki.read(".lore/schema/VERSION") == "2\n"
-    assert (old_wiki.root / ".lore/actions/added.py").exists()
+    assert (old_wiki.root / ".lore/loregate/added.py").exists()
     assert not (old_wiki.root / ".lore/schema/tip.schema.json").exists()
     assert old_wiki.read(CONFIG).endswith(NEW_HOOK + MARKER + OWN_HOOK)
     tasks = [line for line in old_wiki.read("MIGRATION-v2.md").splitlines() if "[ ]" in line]
@@ -67,7 +66,7 @@ def test_what_a_release_created_stays_deleted(old_wiki):
 def test_only_a_newer_release_counts_as_an_update(old_wiki):
     assert has_update(old_wiki)
     old_wiki.lore("upgrade", "--apply", check=True)
-    old_wiki.write(".lore/actions/added.py", "# edited here")
+    old_wiki.write(".lore/loregate/added.py", "# edited here")
     assert not has_update(old_wiki)
     old_wiki.write(".copier-answers.yml", "_src_path: file:///gone\n")
     assert not has_update(old_wiki)
@@ -122,13 +121,13 @@ def test_a_source_that_moved_is_named_with_from_and_remembered(old_wiki, release
 
 def test_a_source_with_uncommitted_changes_is_taken_as_it_stands(old_wiki, releases, upgrade):
     source = shutil.copytree(releases / "template", old_wiki.root.parent / "src", symlinks=True)
-    (source / "actions/draft.py").write_text("")
+    (source / "loregate/draft.py").write_text("")
     assert upgrade("--from", source).code == 0
-    assert (old_wiki.root / ".lore/actions/draft.py").exists()
+    assert (old_wiki.root / ".lore/loregate/draft.py").exists()
     assert "_commit" not in old_wiki.read(".copier-answers.yml")
-    (source / "actions/draft.py").unlink()
+    (source / "loregate/draft.py").unlink()
     assert upgrade().code == 0
-    assert not (old_wiki.root / ".lore/actions/draft.py").exists()
+    assert not (old_wiki.root / ".lore/loregate/draft.py").exists()
 
 
 def test_an_older_release_is_refused(old_wiki, upgrade):

@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
+from loregate.search import index, tables, update
+from loregate.search.hits import list_pages
+from loregate.search.search import search
 from tests.wikis import REPOSITORY, page
-from vault.index import reading, store, tables, workers
-from vault.index.catalogue import list_pages
-from vault.index.search import search
 
-SEARCH = "import sys; from frontends.cli.app import main; main(['search', 'kiln']);"
+SEARCH = "import sys; from loregate.cli.app import main; main(['search', 'kiln']);"
 
 
 def found(wiki, query="kiln"):
@@ -44,8 +44,8 @@ def test_only_what_changed_is_read(wiki, monkeypatch):
     for name in "abc":
         wiki.write(f"pages/{name}.md", page("Kiln"))
     found(wiki)
-    read, parse = [], reading.parse_page
-    monkeypatch.setattr(reading, "parse_page", lambda data: read.append(data) or parse(data))
+    read, parse = [], update.parse_page
+    monkeypatch.setattr(update, "parse_page", lambda data: read.append(data) or parse(data))
     wiki.write("pages/b.md", page("Oven"))
     assert found(wiki) == ["pages/a.md", "pages/c.md"]
     assert read == [page("Oven").encode()]
@@ -65,16 +65,16 @@ def test_only_what_changed_is_read(wiki, monkeypatch):
 def test_a_damaged_index_is_made_again(wiki, damage):
     wiki.write("pages/a.md", page("Kiln"))
     found(wiki)
-    damage(store.Index(wiki).file)
+    damage(index.Index(wiki).file)
     assert found(wiki) == ["pages/a.md"]
 
 
 def test_an_index_from_other_code_is_made_again(wiki, monkeypatch):
     wiki.write("pages/a.md", page("Kiln"))
     found(wiki)
-    sqlite3.connect(store.Index(wiki).file).executescript("DELETE FROM terms")
+    sqlite3.connect(index.Index(wiki).file).executescript("DELETE FROM terms")
     assert found(wiki) == []
-    monkeypatch.setattr(store, "code_stamp", lambda: "newer")
+    monkeypatch.setattr(index, "code_stamp", lambda: "newer")
     assert found(wiki) == ["pages/a.md"]
 
 
@@ -121,7 +121,7 @@ def test_no_secret_is_stored(wiki):
     wiki.write("pages/a.md", page(f"Kiln {token}", f"# {token}\nkiln {token}", **fields))
     (hit,) = search(wiki, "kiln").hits
     assert "REDACTED" in hit.snippet and "REDACTED" in hit.title
-    assert token[4:].lower().encode() not in store.Index(wiki).file.read_bytes().lower()
+    assert token[4:].lower().encode() not in index.Index(wiki).file.read_bytes().lower()
 
 
 def test_a_wiki_that_takes_no_index_is_still_searched(wiki):
@@ -158,7 +158,7 @@ def test_the_batch_of_a_dead_worker_is_done_by_the_parent():
     def work(batch):
         return os._exit(1) if batch == ["b"] and os.getpid() != parent else batch[0]
 
-    assert list(workers._forked(work, [["a"], ["b"], ["c"], ["d"]], 2)) == list("abcd")
+    assert list(update._forked(work, [["a"], ["b"], ["c"], ["d"]], 2)) == list("abcd")
 
 
 def test_a_fresh_index_needs_no_heavy_import(wiki):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loregate.search import documents
+from loregate.search.language import Analyzer
+from loregate.search.search import search
 from tests.wikis import page
-from vault.index import passages
-from vault.index.language.analyzer import Analyzer
-from vault.index.search import search
 
 
 def found(wiki, language, query, *texts):
@@ -80,6 +80,6 @@ def test_terms_hold_nothing_that_fts5_would_split_or_obey(text, language):
 )
 def test_passages_are_bounded_and_lose_nothing(parts):
     text = "".join(parts)
-    pieces = passages.split(text)
+    pieces = documents.split(text)
     assert "".join("".join(pieces).split()) == "".join(text.split())
-    assert all(0 < len(piece) <= passages.LONGEST + 120 for piece in pieces)
+    assert all(0 < len(piece) <= documents.LONGEST + 120 for piece in pieces)

@@ -6,11 +6,11 @@ import sqlite3
 
 import pytest
 
+from loregate.search.hits import list_pages, refresh
+from loregate.search.index import Index
+from loregate.search.recall import passage_key, recall
 from tests.search.question_sets import everyday_prompts, read_set, write_pages
 from tests.wikis import page
-from vault.index.catalogue import list_pages, refresh
-from vault.index.recall import passage_key, recall
-from vault.index.store import Index
 
 QUESTION = "How hot is the kiln for a bisque firing?"
 

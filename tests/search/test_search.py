@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loregate.search.search import search
 from tests.wikis import page
-from vault.index.search import search
 
 FILLER = "Clay dries slowly on the shelf by the window, and is turned each morning. " * 4
 
@@ -151,6 +151,6 @@ def test_a_large_wiki_scores_fewer_pages_and_finds_the_same(wiki, monkeypatch, q
     for number in range(70):
         body = FILLER + "glaze " * (number % 3 == 0) + "raku " * (number % 10 == 0)
         wiki.write(f"pages/{number}.md", page(titles.get(number, "Note"), body))
-    monkeypatch.setattr("vault.index.ranking._MOST_SCORED", 10)
+    monkeypatch.setattr("loregate.search.ranking._MOST_SCORED", 10)
     hits = search(wiki, query, limit=2).hits
     assert (len(hits), hits[0].path) == (2, f"pages/{best}.md")

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from actions.adopt import run as adoption
-from actions.adopt.plan import plan_adoption
-from actions.scaffold.create import new_release
+from loregate.scaffold.adopt import run as adoption
+from loregate.scaffold.adopt.plan import plan_adoption
+from loregate.scaffold.create import new_release
 from tests.support.scaffold import RealWiki
 
 
@@ -72,9 +72,9 @@ def adopt(lore, rendered, monkeypatch):
 @pytest.fixture
 def gated(lore):
     """Stage everything, and return the errors for which the gate would refuse the commit."""
-    from checks.engine.gate import gate
-    from checks.engine.model import HOOKS, errors
-    from vault.snapshots import head_and_staged
+    from loregate.gate.check import HOOKS, errors
+    from loregate.gate.engine import gate
+    from vault.snapshot import head_and_staged
 
     def run(wiki):
         wiki.git("add", "-A")

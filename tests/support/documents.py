@@ -40,6 +40,6 @@ def web_site():
 @pytest.fixture
 def extraction_in_process(monkeypatch):
     """Saves a process for each document, where the limits are not what is tested."""
-    from actions.extract.dispatch import extract
+    from loregate.sources.extract import extract
 
-    monkeypatch.setattr("actions.sources.acquire.extract_limited", extract)
+    monkeypatch.setattr("loregate.sources.acquire.extract_limited", extract)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import jsonschema
 import pytest
 
-from hooks.events import background, notices
+from loregate.rules.claude import units
+from loregate.sessions import background, notices
 from tests.wikis import REPOSITORY, page
-from vault.claude import units
 
 OUTPUT = jsonschema.Draft202012Validator(
-    json.loads((REPOSITORY / "tests/lifecycle/output.schema.json").read_text())
+    json.loads((REPOSITORY / "tests/hooks/output.schema.json").read_text())
 )
 
 

@@ -45,7 +45,7 @@ def connect():
 
 @pytest.fixture
 def serve(wiki, connect):
-    from frontends.mcp.server import build_server
+    from loregate.mcp.server import build_server
 
     return lambda **options: connect(build_server(wiki.root, **options))
 

@@ -8,8 +8,8 @@ def open_reader():
     """`open_reader(wiki)` gives a client that has the token, and whose base is that wiki."""
     from starlette.testclient import TestClient
 
-    from frontends.reader.app import build_app
-    from frontends.reader.guard import Keys
+    from loregate.reader.app import build_app
+    from loregate.reader.guard import Keys
 
     def open_one(wiki):
         keys, origin = Keys(4873), "http://127.0.0.1:4873"

@@ -2,8 +2,8 @@
 
 import pytest
 
+from loregate.sources.text import Provenance, render_source
 from tests.wikis import page
-from vault.sources.text import Provenance, render_source
 from vault.text import digest
 
 MANUAL = (

@@ -48,7 +48,7 @@ def release_version_2(template):
     concept["required"].append("audience")
     template.write("schema/concept.schema.json", json.dumps(concept))
     template.write("schema/VERSION", "2\n")
-    template.write("actions/added.py", '"""New in version 2."""\n')
+    template.write("loregate/added.py", '"""New in version 2."""\n')
     (template.root / "schema/tip.schema.json").unlink()
     config = "template/.pre-commit-config.yaml.jinja"
     template.write(config, template.read(config).replace(MARKER, NEW_HOOK + MARKER))

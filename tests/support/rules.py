@@ -2,8 +2,8 @@
 
 import pytest
 
+from loregate.rules import claude
 from tests.wikis import page
-from vault import claude
 
 GLOBAL_RULE = {
     "status": "active",

@@ -2,11 +2,11 @@
 
 import pytest
 
-from checks.engine.gate import gate
-from checks.engine.model import errors
+from loregate.gate.check import errors
+from loregate.gate.engine import gate
+from loregate.sources.text import Provenance, render_source
 from tests.wikis import page
-from vault.snapshots import committed, working_tree
-from vault.sources.text import Provenance, render_source
+from vault.snapshot import committed, working_tree
 from vault.text import digest
 
 QUOTE = "Clay shrinks as it dries"

@@ -1,7 +1,7 @@
 import pytest
 
-from actions.sync.acceptance import guarded_changes
-from actions.sync.run import pull
+from loregate.sync.acceptance import guarded_changes
+from loregate.sync.run import pull
 from tests.wikis import page
 
 GUARDED = [

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from actions.sync.run import pull
+from loregate.sync.run import pull
 from tests.machines import token
 from tests.wikis import page
 from vault.editor_files import is_editor_file

@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
-from actions.change import editing
-from actions.sources.acquire import acquire
-from actions.sources.store import store
+from loregate.gate.change import editing
+from loregate.sources.acquire import acquire
+from loregate.sources.store import store
 from tests.machines import KILN, token
 from tests.wikis import page
 

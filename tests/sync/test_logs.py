@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from actions.sync.logs import merge_logs
+from loregate.sync.logs import merge_logs
 from tests.wikis import page
 
 LOG = "projects/shop/session-log/2026-01-05.md"

@@ -2,16 +2,15 @@ import shlex
 
 import pytest
 
-from actions.change import editing
-from actions.crystallize.run import crystallize
-from actions.environment import lore_command
-from actions.ingest.overview import with_overview
-from actions.resume import resume
-from actions.review.decide import accept
-from actions.review.queue import waiting
-from actions.sync.run import pull
+from loregate.gate.change import editing
+from loregate.sessions.crystallize import crystallize
+from loregate.sessions.resume import resume
+from loregate.sync.run import pull
+from loregate.synthesis.ingest.overview import with_overview
+from loregate.upkeep.review import accept, waiting
 from tests.machines import KILN, token
 from tests.wikis import page
+from vault.environment import lore_command
 
 
 def kinds(report):

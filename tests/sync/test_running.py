@@ -4,9 +4,10 @@ import time
 
 import pytest
 
-from actions.sync import forward, remote
-from actions.sync.run import pull
-from actions.sync.state import is_due, last_report, take_news
+from loregate.sync import pull as forward
+from loregate.sync import remote
+from loregate.sync.run import pull
+from loregate.sync.state import is_due, last_report, take_news
 from tests.machines import KILN
 from tests.wikis import REPOSITORY, page
 
@@ -134,7 +135,7 @@ def test_a_sync_is_due_only_after_a_change(a, change):
 
 
 def test_asking_whether_a_sync_is_due_imports_nothing_heavy():
-    script = "import sys, actions.sync.state; print(*sys.modules)"
+    script = "import sys, loregate.sync.state; print(*sys.modules)"
     command = [sys.executable, "-S", "-c", script]
     loaded = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=True).stdout.split()
     assert not {b"subprocess", b"yaml", b"tomllib", b"dataclasses"} & set(loaded)

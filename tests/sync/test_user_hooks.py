@@ -2,8 +2,7 @@
 
 import pytest
 
-from actions.commit import commit_paths
-from actions.history.user_hooks import has_user_hooks
+from loregate.gate.commit import commit_paths, has_user_hooks
 from tests.wikis import REPOSITORY, page
 from vault.errors import LoreError
 

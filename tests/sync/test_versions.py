@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from actions.history.trees import store
-from actions.sync.versions import worth_scanning
+from loregate.gate.history import store
+from loregate.sync.push import worth_scanning
 from tests.machines import token
 
 LINES = [f"- 2026-01-05 session: number {number}\n" for number in range(60)]

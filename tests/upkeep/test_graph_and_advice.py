@@ -3,11 +3,11 @@ import shlex
 
 import pytest
 
-from checks.engine.lint import lint
+from loregate.gate.lint import lint
 from tests.bench.harness import VOCABULARY
 from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, page
-from vault.shapes.dates import today
+from vault.dates import today
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.upkeep import add_source, commit_errors, contents
 from tests.wikis import page
-from vault.shapes.dates import today
+from vault.dates import today
 
 
 def test_a_merge_keeps_both_texts_and_links_follow(wiki, lore):

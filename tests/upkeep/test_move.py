@@ -2,10 +2,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from actions.journal import Journal
+from loregate.gate.journal import Journal
+from loregate.upkeep.relink import Relinker
 from tests.support.upkeep import commit_errors, contents
 from tests.wikis import page
-from vault.links.relink import Relinker
 from vault.snapshot import Snapshot
 from vault.wiki import Wiki
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.upkeep import contents
 from vault.links.graph import link_graph
-from vault.snapshots import working_tree
+from vault.snapshot import working_tree
 
 
 def edges(wiki, old="", new=""):

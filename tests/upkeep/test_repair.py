@@ -1,4 +1,4 @@
-from actions.review.queue import waiting
+from loregate.upkeep.review import waiting
 from tests.bench.harness import synthetic_page
 from tests.support.upkeep import commit_errors, contents
 from tests.wikis import page

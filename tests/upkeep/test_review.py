@@ -2,10 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from actions.change import editing
-from actions.review.format import Edit, Proposal, proposal_file, read_proposal
-from actions.review.propose import propose
-from actions.review.queue import waiting
+from loregate.gate.change import editing
+from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal
+from loregate.upkeep.review import propose, waiting
 from tests.wikis import page
 
 BODY = "One.\n\nTwo.\n\nThree.\n\nFour.\n"

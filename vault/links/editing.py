@@ -1,17 +1,19 @@
 """Edit a file's links in place. Every other byte stays as it was saved."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from vault import layout
-from vault.links.named import find_named, named_targets
-from vault.links.resolver import Resolver
+from vault.layout import is_markdown
+from vault.links.resolver import Resolver, find_named, named_targets
 from vault.pages.front_matter import read_front_matter
-from vault.pages.model import Link, Page
+from vault.pages.page import Link, Page
 from vault.pages.prose import hide
 from vault.snapshot import Snapshot
-from vault.text import decode
+from vault.text import decode, fold
 
 _NEVER_EDITED = (layout.SOURCES_FOLDER, layout.INBOX_FOLDER, layout.REVIEW_FOLDER)
 
@@ -88,3 +90,60 @@ def _bare_names(page: Page, content: str) -> Iterator[Link]:
             if found := whole.search(content, position, front.start + end):
                 position = found.end()
                 yield Link(name, "", page.line_of(key), found.span(), found.span(), field=field)
+
+
+def place_of(link: Link, path: str) -> str:
+    """Where a link leads if it is read as a file system would read it."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), link.target))
+
+
+def is_relative(link: Link, path: str, target: str) -> bool:
+    """Whether a link in `path` reaches `target` from its own folder, as GitHub needs it to."""
+    if not (link.markdown or link.target.startswith(("./", "../"))):
+        return False
+    return fold(place_of(link, path)) in (fold(target), fold(target).removesuffix(".md"))
+
+
+def relative_target(link: Link, path: str, place: str) -> str:
+    # The depth keeps a place above the wiki's root from being cut short.
+    root = "/" + "_/" * place.count("../")
+    relative = posixpath.relpath(root + place, root + posixpath.dirname(path))
+    needs_dot = (link.target.startswith("./") or not link.markdown) and relative[:3] != "../"
+    return "./" * needs_dot + relative + "/" * link.target.endswith("/")
+
+
+def new_target(link: Link, path: str, want: str, resolver: Resolver, style: str) -> str | None:
+    """A target that leads from `path` to `want`. `style` is "relative", "whole" or "short"."""
+    drops_suffix = is_markdown(want) and not is_markdown(link.target)
+    for place in (want[:-3], want) if drops_suffix else (want,):
+        for target in _forms(link, path, place, style, len(resolver.namesakes(want)) == 1):
+            if target_of(resolver, link._replace(target=target), path) == want:
+                return target
+    return None
+
+
+def style_of(link: Link, path: str, target: str) -> str:
+    if is_relative(link, path, target):
+        return "relative"
+    return "whole" if 0 < target.count("/") <= link.target.count("/") else "short"
+
+
+def as_written(link: Link, target: str, content: str) -> str:
+    """A Markdown link is percent-encoded, as far as it must be or already was."""
+    if not link.markdown:
+        return target
+    start, end = link.target_span
+    unsafe = r"[%#?:<>\\]" if content[start - 1] == "<" else r"[%#?:<>\\\s()\[\]|`]"
+    if re.search("%[89A-Fa-f]", content[start:end]):
+        unsafe += r"|[^\x00-\x7f]"
+    return re.sub(unsafe, lambda found: quote(found[0], errors="surrogateescape"), target)
+
+
+def _forms(link: Link, path: str, place: str, style: str, unique: bool) -> Iterator[str]:
+    if link.target.startswith("/"):
+        yield f"/{place}"
+    if style == "relative":
+        yield relative_target(link, path, place)
+    if style == "short" and unique:
+        yield "/".join(place.split("/")[-1 - link.target.count("/") :])
+    yield from (place, f"/{place}")

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from vault import layout
-from vault.links.named import RELATIONS, SOURCE_FIELDS, find_named, named_targets
-from vault.links.resolver import link_name
+from vault.layout import TEXT_SUFFIX
+from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named, link_name, named_targets
 from vault.pages.cards import cards, shown
-from vault.pages.model import Link, Page
+from vault.pages.page import Link, Page
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
-from vault.sources.paths import TEXT_SUFFIX
 
 KINDS = ("links_to", "cites", *RELATIONS)
 

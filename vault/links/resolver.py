@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from vault.layout import INBOX_FOLDER, REVIEW_FOLDER, is_hidden, is_markdown, is_source, stem
-from vault.pages.model import Link
+from vault.pages.page import Link, Page
 from vault.text import fold
 
 # A draft must not answer for the page that it may become.
@@ -171,3 +171,28 @@ class _Namesakes:
 def is_target(path: str) -> bool:
     """Whether a link can lead to this file."""
     return not is_hidden(path) and not path.startswith(_NOT_TARGETS)
+
+
+RELATIONS = ("related", "supersedes", "contradicts")
+SOURCE_FIELDS = ("sources", "source")
+_FIELDS = frozenset(RELATIONS + SOURCE_FIELDS)
+
+
+def named_targets(page: Page) -> Iterator[tuple[str, str]]:
+    """Each such property, in lower case, with each name in it."""
+    if _FIELDS.isdisjoint(page.key_lines):
+        return
+    for key, value in page.written.items():
+        if (field := key.lower()) in _FIELDS:
+            for item in value if isinstance(value, list) else [value]:
+                name = item.get("resource") if isinstance(item, dict) else item  # as OKF has it
+                if isinstance(name, str) and name.strip() and "[[" not in name and "](" not in name:
+                    yield field, name.strip()
+
+
+def find_named(resolver: Resolver, field: str, name: str, path: str) -> str | None:
+    """`sources` and `source` often hold free text, so a bare name there means a source."""
+    if field not in SOURCE_FIELDS or name.startswith(("/", "./", "../")):
+        return resolver.find(name, path)
+    found = resolver.find(f"sources/{name}", path) or resolver.find(name, path)
+    return found if found and found.startswith("sources/") else None

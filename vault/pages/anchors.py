@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from vault.pages.model import Heading, Page
+from vault.pages.page import Heading, Page
 from vault.pages.prose import HIDDEN
 from vault.text import LineFinder, fold
 

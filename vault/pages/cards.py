@@ -3,12 +3,12 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from vault.dates import date_readings
 from vault.invisible import first_invisible
 from vault.layout import stem
 from vault.pages.memo import per_page
-from vault.pages.model import Fields
+from vault.pages.page import Fields
 from vault.secrets import mask
-from vault.shapes.dates import date_readings
 from vault.snapshot import Snapshot
 from vault.text import one_line, well_formed
 from vault.visibility import is_for_this_machine

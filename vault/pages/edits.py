@@ -2,12 +2,12 @@
 
 import re
 
+from vault.dates import today
 from vault.pages.escape import as_text
 from vault.pages.front_matter import body_start
 from vault.pages.parser import parse_page
 from vault.pages.prose import has_open_fence
 from vault.pages.writer import set_fields
-from vault.shapes.dates import today
 from vault.text import blank_line_after, decode, fold, one_line, split_lines, with_newlines
 
 _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]:")

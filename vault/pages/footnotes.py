@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.model import Citation, Link
 from vault.pages.outline import ITEM, LINK, MARK, NOTE, QUOTE, Block, find_blocks, find_sentences
+from vault.pages.page import Citation, Link
 from vault.pages.prose import HIDDEN, Span, find_prose
 from vault.pages.quotations import MARKS, SPEECH, Quotation, in_marks, unwrapped
 from vault.text import LineFinder

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from vault.pages.model import Link
+from vault.pages.page import Link
 from vault.pages.prose import Prose, hide
 from vault.text import LineFinder
 

@@ -8,7 +8,7 @@ from vault.pages.anchors import find_anchors, find_headings
 from vault.pages.footnotes import find_citations
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.model import SUMMARIES, Page
+from vault.pages.page import SUMMARIES, Page
 from vault.pages.prose import find_prose
 from vault.text import LineFinder, decode, undecodable_line
 

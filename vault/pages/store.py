@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vault.cache import code_stamp
 from vault.links.resolver import link_name
-from vault.pages.model import Page
+from vault.pages.page import Page
 from vault.text import well_formed
 
 _MAX_IDLE_ROWS = 20_000

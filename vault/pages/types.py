@@ -1,6 +1,7 @@
 """Page types: the built-in schemas, and the user's own from types/."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,10 +9,9 @@ from pathlib import Path
 import schema
 from vault.errors import Problem
 from vault.layout import is_type_schema
-from vault.pages.model import Fields
-from vault.shapes.tidy import Schema, tidy
-from vault.shapes.validate import Flaw, Shape
-from vault.text import decode
+from vault.pages.page import Fields, Page
+from vault.schemas import Flaw, Schema, Shape, tidy
+from vault.text import decode, fold, split_lines
 
 MAX_SCHEMA_BYTES = 256 * 1024
 SUMMARY_TYPE = "source-summary"
@@ -107,3 +107,17 @@ def _read_schema(name: str, data: bytes) -> Shape | Problem:
         except (RecursionError, ValueError):
             fault = "it is nested too deeply, or holds too long a number"
     return Problem(line, "invalid-type-schema", f"The type `{name}` is unusable: {fault}.", hint)
+
+
+_HEADING = re.compile(r"(?:\d+\.? *)?tag (?:vocabulary|taxonomy)", re.I)
+
+
+def tag_vocabulary(data: bytes, page: Page) -> set[str]:
+    """Folded tags. Empty when the wiki keeps no vocabulary."""
+    lines, headings = split_lines(decode(data).readable), page.headings
+    start = next((heading for heading in headings if _HEADING.match(heading.text)), None)
+    if start is None:
+        return set()
+    following = (h.line for h in headings if h.line > start.line and h.level <= start.level)
+    section = "".join(lines[start.line : next(following, len(lines) + 1) - 1])
+    return {fold(tag).lstrip("#") for tag in re.findall(r"`([^`\s]+)`", section)}

@@ -5,7 +5,7 @@ from typing import Any
 
 from vault.errors import LoreError
 from vault.pages.front_matter import FrontMatter, read_front_matter
-from vault.pages.yaml_writer import yaml_line
+from vault.pages.yaml_text import yaml_line
 from vault.text import decode
 
 

@@ -1,1 +1,0 @@
-"""Turning a folder of notes into a wiki, in place."""

@@ -1,1 +1,0 @@
-"""Answer a question from the wiki, with citations that code has checked."""

@@ -1,1 +1,0 @@
-"""What only a model can notice: `lore lint --deep` reports it, `repair --deep` proposes."""

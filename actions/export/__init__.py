@@ -1,1 +1,0 @@
-"""Writing a wiki out as an Open Knowledge Format bundle."""

@@ -1,1 +1,0 @@
-"""From a document's bytes to Markdown, in a child process with limits."""

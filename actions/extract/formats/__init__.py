@@ -1,1 +1,0 @@
-"""One module for each format, with `extract(job) -> Document`. See `registry`."""

@@ -1,1 +1,0 @@
-"""The parts of reading a PDF: its lines, their layout, and its scans."""

@@ -1,1 +1,0 @@
-"""Fetching a URL within limits, from public addresses only."""

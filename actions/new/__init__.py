@@ -1,1 +1,0 @@
-"""Start a page or a project."""

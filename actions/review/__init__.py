@@ -1,1 +1,0 @@
-"""The one queue of changes that wait for a person, in review/."""

@@ -1,1 +1,0 @@
-"""Making a wiki from the template, and upgrading it to a later release."""

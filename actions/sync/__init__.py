@@ -1,1 +1,0 @@
-"""Sync: commit what is valid, merge outside the working tree, and push. See `run`."""

@@ -1,1 +1,0 @@
-"""Keep a wiki in order: move, merge, remove, repair and re-check its pages."""

@@ -1,1 +1,0 @@
-"""Runs the checks: on a change, as the gate, or on the whole working tree, as lint."""

@@ -1,1 +1,0 @@
-"""Thin shells over the actions: command line, MCP server, reader and skills."""

@@ -1,1 +1,0 @@
-"""The MCP server: thin shells over the actions, on the official SDK."""

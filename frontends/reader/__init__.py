@@ -1,1 +1,0 @@
-"""The reader: a local site that shows a wiki. `lore serve` starts it."""

@@ -1,1 +1,0 @@
-"""From text that nobody vouches for to HTML that can do nothing but be read."""

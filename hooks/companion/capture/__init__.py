@@ -1,1 +1,0 @@
-"""The other direction: from the agent's folder into the wiki."""

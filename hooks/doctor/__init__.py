@@ -1,1 +1,0 @@
-"""Is this machine's set-up whole? Each fault comes with its remedy."""

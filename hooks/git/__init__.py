@@ -1,1 +1,0 @@
-"""The git hooks of a wiki."""

@@ -1,0 +1,1 @@
+"""Connecting this machine's agents to a wiki: install, doctor, companion sync and schedules."""

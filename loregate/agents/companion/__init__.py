@@ -1,0 +1,1 @@
+"""Keep an agent's extensions, instructions and settings the same on every machine."""

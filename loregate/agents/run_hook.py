@@ -1,0 +1,98 @@
+"""Run one hook. Whatever goes wrong, the agent goes on, and the user is told once."""
+
+import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
+import importlib
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from loregate.agents.hosts import Hooks
+from loregate.sessions import notices
+from loregate.sessions.events import SECONDS, Event, Reply
+from loregate.sessions.record import masked
+from loregate.sessions.session import updating
+from loregate.sessions.usage import count, estimate_tokens
+from vault.errors import LoreError
+from vault.light_typing import Any
+from vault.wiki import Wiki
+
+MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
+_MOST_NOTICES = 8
+
+
+def is_switched_off() -> bool:
+    return os.environ.get("LORE_HOOKS", "").strip().lower() in ("off", "0", "false", "no")
+
+
+def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
+    """Read the payload of the host's event `name` from stdin, and return what to print."""
+    event, reply, context = Event(host.events[name], "", ""), Reply(), ""
+    with _deadline(wiki, name, SECONDS[event.name]), notices.noting_failure(wiki, name):
+        event = host.read(event.name, _read_payload())
+        if not wiki.settings["hooks"]["enabled"]:
+            return ""
+        reply, context = _handle(wiki, host, event)
+    with notices.noting_failure(wiki, "notices"):
+        if event.name in host.shows_notices and not event.repeated:
+            reply = reply._replace(notices=_few([*reply.notices, *_waiting_notices(wiki)]))
+    output = host.write(name, reply, context)
+    return json.dumps(output) if output else ""
+
+
+def _handle(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:
+    handler = importlib.import_module(f"hooks.{event.name}")
+    with updating(wiki, event.session_id, SECONDS[event.name]) as session:
+        reply = handler.handle(wiki, session, event)
+        if event.unheard:
+            session.waiting, reply = [*map(list, reply.context)], reply._replace(context=())
+    if not reply.context:
+        return reply._replace(refusal=reply.refusal and masked(reply.refusal)), ""
+    from loregate.sessions.context import compose
+
+    context = compose(reply.context, wiki.root, host.cap)
+    count(wiki, tokens=estimate_tokens(context))
+    return reply, context
+
+
+def _read_payload() -> dict[str, Any]:
+    data = b"" if sys.stdin is None else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
+    try:
+        payload = json.loads(data)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        cause = f"Its input was not a JSON object of at most {MAX_PAYLOAD_BYTES >> 20} MiB."
+        raise LoreError(cause, "If this goes on, run `lore upgrade`.")
+    return payload
+
+
+def _waiting_notices(wiki: Wiki) -> list[str]:
+    from loregate.sync.state import take_news
+
+    news = [f"{notice.message} {notice.hint}".strip() for notice in take_news(wiki)]
+    return [*notices.take_unshown(wiki), *news]
+
+
+def _few(lines: list[str]) -> list[str]:
+    more = ["`lore doctor` shows the rest."] if len(lines) > _MOST_NOTICES else []
+    return [*(masked(line, 800) for line in lines[:_MOST_NOTICES]), *more]
+
+
+@contextmanager
+def _deadline(wiki: Wiki, name: str, seconds: int) -> Iterator[None]:
+    """Exit outright, since unwinding may wait for whatever hangs. Every write survives that."""
+
+    def give_up(*_: object) -> None:
+        hint = "If this goes on, switch the slow feature off under [hooks] in lore.toml."
+        notices.note_failure(wiki, name, LoreError(f"It did not finish in {seconds} s.", hint))
+        os._exit(0)
+
+    earlier = signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, earlier)

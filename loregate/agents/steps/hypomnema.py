@@ -1,0 +1,27 @@
+"""Hypomnema's hooks go only when the user says so, and come back with an uninstall."""
+
+from collections.abc import Iterator
+
+from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it
+
+
+def reverse(receipt: Receipt) -> list[str]:
+    from loregate.agents.companion.hypomnema import KEEPER
+    from loregate.agents.companion.registry import give_back
+
+    give_back(receipt, KEEPER)
+    return []
+
+
+def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
+    from loregate.agents.companion import hypomnema
+
+    if hypomnema.registered(receipt):
+        remedy = run_it(receipt.wiki, "install --unregister-hypomnema")
+        yield Diagnosis("warning", f"Hypomnema's hooks are registered. {hypomnema.HARM}", remedy)
+    for plugin in hypomnema.plugins(receipt):
+        remedy = f"Run `claude plugin disable {plugin}`."
+        yield Diagnosis("warning", f"Hypomnema's plugin is enabled. {hypomnema.HARM}", remedy)
+
+
+STEP = Step("hypomnema", lambda _: [], reverse, diagnose, agent="claude")

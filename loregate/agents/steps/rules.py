@@ -1,0 +1,42 @@
+"""Project the committed rules into the agents' files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
+from loregate.rules.projection import Report, project_rules, remove_rules
+from loregate.rules.targets import Reach
+
+_LOCK_WAIT_SECONDS = 3
+
+
+def _project(receipt: Receipt, *, write: bool) -> Report:
+    reach = Reach(claude_home=receipt.claude_home, folder=receipt.session_folder)
+    return project_rules(
+        receipt.wiki, write=write, source="head", reach=reach, timeout=_LOCK_WAIT_SECONDS
+    )
+
+
+def apply(receipt: Receipt) -> list[str]:
+    report = _project(receipt, write=True)
+    receipt.changed += [Path(target.path) for target in report.targets if target.written]
+    notices = report.notices()
+    return [*notices, "`lore feedback-sync --check` says what to do."] if notices else []
+
+
+def reverse(receipt: Receipt) -> list[str]:
+    changed, left = remove_rules(receipt.wiki_id, claude_home=receipt.claude_home)
+    receipt.changed += changed
+    return left
+
+
+def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
+    report = _project(receipt, write=False)
+    live = {rule for target in report.targets for rule in target.live}
+    well, ill = f"Rules that are live: {len(live)}.", "The agent's rules differ from the wiki's."
+    yield verdict(receipt.wiki, not report.drifted, well, ill)
+    for notice in report.notices():
+        yield Diagnosis("error", notice, run_it(receipt.wiki, "feedback-sync --check"))
+
+
+STEP = Step("rules", apply, reverse, diagnose, follows_wiki=True)

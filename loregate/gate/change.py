@@ -1,0 +1,180 @@
+"""The one way to write to a wiki: under its lock, through the gate, all or nothing.
+
+with editing(wiki) as change:
+    change.write("pages/kiln.md", text)
+    change.log("note", "[[kiln]]")
+    outcome = change.apply()
+"""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from loregate.gate.catalogue import log_entry, regenerate
+from loregate.gate.check import Finding, Refused, errors
+from loregate.gate.commit import commit_paths
+from loregate.gate.engine import gate
+from loregate.gate.git_state import require_settled, unsettled
+from loregate.gate.history import track_new
+from loregate.gate.journal import Journal
+from vault.dates import today
+from vault.errors import LoreError
+from vault.layout import LOG_FILE
+from vault.snapshot import Snapshot, read_as_git_does, working_tree
+from vault.text import decode, fold
+from vault.wiki import Wiki
+
+
+class Outcome(NamedTuple):
+    written: list[str]
+    removed: list[str]
+    findings: list[Finding]  # none is an error
+    not_committed: str = ""  # why, if a commit was asked for and could not be made
+
+
+class Change:
+    """Writes that are collected in memory, until `apply`. Get one from `editing`."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self.wiki = wiki
+        self.pending: dict[str, bytes | None] = {}
+        self.modes: dict[str, int] = {}  # for new files that are not to get the default
+        self._found: dict[str, bytes | None] = {}
+        self._untracked: set[str] = set()
+
+    @cached_property
+    def before(self) -> Snapshot:
+        """The working tree."""
+        return working_tree(self.wiki)
+
+    @property
+    def after(self) -> Snapshot:
+        """The working tree with the pending writes. It is built anew, so keep it while you can."""
+        tracked = self.pending.keys() - self._untracked
+        return self.before.changed({path: self.pending[path] for path in sorted(tracked)})
+
+    def read(self, path: str) -> bytes | None:
+        """A file as this change would leave it. `apply` refuses if it changes on disk meanwhile."""
+        return self.pending[path] if path in self.pending else self._original(path)
+
+    def write(self, path: str, content: str | bytes) -> None:
+        self._original(path)
+        if os.path.islink(self.wiki.root / path):
+            raise LoreError(f"{path} is a symbolic link.", "Write to the file that it points to.")
+        self.pending[path] = (
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
+
+    def write_untracked(self, path: str, content: bytes) -> None:
+        """Write a file that git ignores and the gate does not see. Write its ignore line first."""
+        self.write(path, content)
+        self._untracked.add(path)
+
+    def delete(self, path: str) -> None:
+        self._original(path)
+        self.pending[path] = None
+
+    def log(self, kind: str, entry: str, words: str = "") -> None:
+        """Add one line to log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
+        text = decode(self.read(LOG_FILE) or b"# Log\n\n")
+        gap = "" if text.content.endswith(("\n", "\r")) or not text.content else text.newline
+        said = log_entry(entry, words)
+        self.write(
+            LOG_FILE, text.encode(f"{text.content}{gap}- {today()} {kind}: {said}{text.newline}")
+        )
+
+    def findings(self) -> list[Finding]:
+        """What the gate says of the pending writes."""
+        return gate(self.before, self.after)
+
+    def apply(self, *, dry_run: bool = False, commit: str | None = None) -> Outcome:
+        """Write everything, or raise `Refused`. With a message in `commit`, also commit it.
+
+        It raises `Unsettled` on a detached HEAD, in a rebase or the like, which could drop a write.
+        """
+        # Generated text alone is made again if dropped, and making it settles a merge's conflict.
+        can_be_lost = not dry_run and bool(self.pending or commit)
+        if can_be_lost:
+            require_settled(self.wiki)  # before the gate, whose findings may come of that state
+        if errors(findings := self.findings()):
+            raise Refused(findings)
+        regenerate(self)
+        new = self._real_changes()
+        written = sorted(path for path in new if new[path] is not None)
+        outcome = Outcome(written, sorted(new.keys() - written), findings)
+        if dry_run or not (new or commit):
+            return outcome
+        if can_be_lost:
+            require_settled(self.wiki)  # the gate takes time, and git does not take our lock
+        self._refuse_if_overtaken(new)
+        journal = Journal(self.wiki)
+        journal.carry_out(self._found, new, commit, list(self.pending), self.modes)
+        track_new(self.wiki, [path for path in written if self._found[path] is None])
+        not_committed = _commit(self.wiki, list(self.pending), commit)
+        journal.close()
+        self.pending, self._found, self.modes = {}, {}, {}
+        del self.before
+        return outcome._replace(not_committed=not_committed)
+
+    def _real_changes(self) -> dict[str, bytes | None]:
+        # On macOS, Kiln.md seems to exist already while kiln.md does, but goes when that goes.
+        gone = {fold(path) for path, data in self.pending.items() if data is None}
+        return {
+            path: data
+            for path, data in self.pending.items()
+            if data != self._found[path] or (data is not None and fold(path) in gone)
+        }
+
+    def _original(self, path: str) -> bytes | None:
+        if path not in self._found:
+            self._found[path] = read_as_git_does(str(confined(self.wiki, path)))
+        return self._found[path]
+
+    def _refuse_if_overtaken(self, new: dict[str, bytes | None]) -> None:
+        """Neither an editor nor git takes our lock."""
+        if Journal(self.wiki).pending():  # `editing` had to leave it, and git has settled since
+            raise LoreError("An earlier change is not finished; nothing was written.", "Try again.")
+        for path in new:
+            if read_as_git_does(str(self.wiki.root / path)) != self._found[path]:
+                raise LoreError(f"{path} was edited meanwhile; nothing was written.", "Try again.")
+
+
+@contextmanager
+def editing(wiki: Wiki, timeout: float = 120) -> Iterator[Change]:
+    """Take the wiki's lock, and first finish any change that was killed halfway."""
+    with wiki.lock(timeout):
+        journal = Journal(wiki)
+        if (plan := journal.pending()) and not unsettled(wiki):
+            journal.finish(plan)
+            track_new(wiki, [step.path for step in plan.steps if step.old is None])
+            _commit(wiki, plan.paths, plan.commit)
+            journal.close()
+        yield Change(wiki)
+
+
+def confined(wiki: Wiki, path: str) -> Path:
+    """The file at a wiki path. No path may leave the wiki, or enter `.git` or `.lore`."""
+    file = wiki.root / path
+    parts = fold(path).split("/")
+    plain = (
+        path == posixpath.normpath(path) and "\0" not in path and parts[0] not in ("", ".", "..")
+    )
+    # Git does not follow a linked folder either, so a write through one would not be gated.
+    direct = plain and os.path.realpath(file.parent) == str(file.parent)
+    if direct and ".git" not in parts and parts[0] != ".lore":
+        return file
+    hint = "Use a plain path from the wiki's root, such as pages/kiln.md."
+    raise LoreError(f"{path!r} is not a place in the wiki that can be written.", hint)
+
+
+def _commit(wiki: Wiki, paths: list[str], message: str | None) -> str:
+    try:
+        if message:
+            commit_paths(wiki, paths, message)
+    except LoreError as error:
+        return error.with_hint
+    return ""

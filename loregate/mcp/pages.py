@@ -1,0 +1,196 @@
+"""Write or delete one page for a caller who sees the wiki only through `loregate.search.access`."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from loregate.gate.catalogue import page_link
+from loregate.gate.change import Change, editing
+from loregate.gate.check import Finding
+from loregate.gate.commit import commit_paths
+from loregate.gate.journal import keep_uncommitted
+from loregate.search.access import Access
+from loregate.search.reading import Document, citation_link, is_read_whole, load, version_of
+from loregate.upkeep.new import add_page, new_fields, split_body
+from loregate.upkeep.remove import remove
+from loregate.upkeep.report import Report
+from vault.errors import LoreError, UsageError
+from vault.layout import FEEDBACK_FOLDER
+from vault.pages.edits import inserted, touched
+from vault.pages.parser import MAX_PAGE_BYTES
+from vault.pages.writer import set_fields
+from vault.text import decode, fold, one_line, with_newlines
+from vault.wiki import Wiki
+
+Mode = Literal["whole", "edit", "append"]
+
+# Agents obey a file of this name in any folder that they work in.
+_INSTRUCTIONS = re.compile(r"(.*/)?(agents|claude|gemini)(\.local|\.override)?\.md")
+_UNLINKABLE = re.compile(r"[][#|^:\\]|%%|^\s|\s$")
+
+
+class Written(NamedTuple):
+    cite: str
+    path: str
+    action: str  # created, updated or unchanged
+    version: str
+    findings: list[Finding]  # none is an error
+    not_committed: str
+
+
+class Conflict(LoreError):
+    def __init__(self, path: str, version: str) -> None:
+        cause = "has changed since it was read" if version else "exists already"
+        super().__init__(f"{path} {cause}; nothing was done.", "Read it, and pass its `version`.")
+
+
+def write_note(
+    wiki: Wiki, title: str, body: str, tags: Sequence[str] = (), project: str | None = None
+) -> Written:
+    _check_size(body)
+    with editing(wiki) as change:
+        given = {"tags": [*tags]} if tags else {}
+        fields = new_fields(change.before.types, "note", title, given, body)
+        path = add_page(change, fields, with_newlines(body), project)
+        _check_place(Access(wiki), path)
+        return _applied(change, path, "created")
+
+
+def write_page(
+    wiki: Wiki, path: str, text: str, version: str = "", mode: Mode = "whole", old_text: str = ""
+) -> Written:
+    """Only appending, which can lose nothing, may change a page without its `version`."""
+    _check_size(text)
+    if bool(old_text) != (mode == "edit"):
+        raise UsageError("`old_text` and the mode `edit` go together.", "Give both, or neither.")
+    with editing(wiki) as change:
+        _check_place(access := Access(wiki), path)
+        if (old := change.read(path)) is None:
+            return _create(change, path, text, is_expected=bool(version) or mode != "whole")
+        if version != version_of(old) and (version or mode != "append"):
+            raise Conflict(path, version)
+        shown = load(access, path)
+        if mode == "append":
+            new = _appended(change, path, old, text)
+        else:
+            new = _revised(shown, old, text, mode, old_text)
+        if new == old:
+            return Written(citation_link(path), path, "unchanged", version_of(old), [], "")
+        change.write(path, new if mode == "whole" else touched(new, path))
+        change.log("edit", page_link(path, ""))
+        if mode != "append":
+            keep_uncommitted(wiki, [path])
+        return _applied(change, path, "updated")
+
+
+def delete_page(wiki: Wiki, name: str, version: str, reason: str = "") -> Report:
+    with editing(wiki):  # the lock is held from the comparison to the removal
+        document = load(access := Access(wiki), name)
+        _check_place(access, document.path)
+        if version != document.version:
+            raise Conflict(document.path, version or "none")
+        report = remove(wiki, [document.path], reason=reason)
+        try:
+            commit_paths(wiki, [*report.written, *report.removed], f"Remove {document.path}")
+        except LoreError as error:
+            report.left.append(f"It is not committed. {error.with_hint}")
+        return report
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MAX_PAGE_BYTES:
+        raise UsageError(f"The text is larger than {MAX_PAGE_BYTES >> 20} MiB.", "Split it.")
+
+
+def _check_place(access: Access, path: str) -> None:
+    if not access.may_hold_page(path) or _INSTRUCTIONS.fullmatch(fold(path)):
+        hint = (
+            "Use the path of a page, such as pages/kiln.md. "
+            "Sources and the wiki's own files are changed with the `lore` command."
+        )
+        message = f"`{one_line(path)[:200]}` is not a page that can be changed from here."
+        raise LoreError(message, hint)
+    if fold(path).startswith(FEEDBACK_FOLDER):
+        raise LoreError(f"{path} is a rule, which its owner decides on.", "Use `feedback`.")
+
+
+def _create(change: Change, path: str, text: str, is_expected: bool) -> Written:
+    if is_expected:
+        hint = "It may have been moved. To create it, give the whole page and no `version`."
+        raise LoreError(f"{path} does not exist; nothing was done.", hint)
+    _check_name(change, path)
+    change.write(path, _ended(with_newlines(text)))
+    change.log("new", page_link(path, ""))
+    return _applied(change, path, "created")
+
+
+def _check_name(change: Change, path: str) -> None:
+    """A link must be able to reach it, and every machine to check it out."""
+    parts = path.removesuffix(".md").split("/")
+    if not path.isprintable() or any(_UNLINKABLE.search(part) for part in parts):
+        hint = "Use letters, digits and hyphens, such as pages/raku-firing.md."
+        raise LoreError(f"{path!r} is not a name that links can reach.", hint)
+    files = change.before.files
+    inner = {PurePosixPath(folder) for folder in {file.rpartition("/")[0] for file in files}}
+    folders = {str(up) for folder in inner for up in (folder, *folder.parents)}
+    new_folders = {fold(str(up)) for up in PurePosixPath(path).parents if str(up) not in folders}
+    if not {fold(path), *new_folders}.isdisjoint(map(fold, (*files, *folders))):
+        message = f"{path} clashes with a file, or differs from a path only in letter case."
+        raise LoreError(message, "Choose another name, or spell its folder as it is.")
+
+
+def _appended(change: Change, path: str, data: bytes, text: str) -> bytes:
+    """Front matter in the text may add to the page's, but replaces nothing."""
+    body, present = split_body(with_newlines(text)), change.before.fields(path)
+    if not body.text.strip():
+        raise UsageError("There is no text to append.")
+    added = body.fields_for(change.before.types, present)
+    for key, value in added.items():
+        if key in present and not (isinstance(value, list) and isinstance(present[key], list)):
+            message = f"The text's front matter would change `{key}` in {path}; nothing was done."
+            raise LoreError(message, "Leave it out, or change it with the mode `edit`.")
+    return inserted(set_fields(data, added, path) if added else data, body.text.strip("\n"))
+
+
+def _revised(shown: Document, data: bytes, text: str, mode: Mode, old_text: str) -> bytes:
+    """It keeps the file's encoding and line ends."""
+    saved = decode(data)
+    if not shown.exact:  # even an edit elsewhere could take away what makes a secret recognisable
+        message = f"Part of {shown.path} is masked or unreadable, so it cannot be rewritten here."
+        raise LoreError(message, "Use the mode `append`, or ask its owner to edit it.")
+    if mode == "edit":
+        start, end = _only_place(saved.content, old_text, shown.path)
+        new = with_newlines(text, saved.newline)
+        return saved.encode(saved.content[:start] + new + saved.content[end:])
+    if not is_read_whole(shown):
+        message = f"{shown.path} is longer than one read, so replacing it could lose its end."
+        raise LoreError(message, "Use the mode `edit` or `append`.")
+    if _ended(with_newlines(text)) == _ended(shown.text):
+        return data
+    return saved.encode(with_newlines(_ended(text), saved.newline))
+
+
+def _only_place(content: str, old_text: str, path: str) -> tuple[int, int]:
+    """The span in `content`, whatever its line ends. The caller saw them all as LF."""
+    shown, wanted = with_newlines(content), with_newlines(old_text)
+    if (start := shown.find(wanted)) < 0:
+        raise LoreError(f"`old_text` is not in {path}.", "Copy it exactly from a read.")
+    if shown.find(wanted, start + 1) >= 0:
+        raise LoreError(f"`old_text` is in {path} more than once.", "Give more of its context.")
+    # Each CRLF before an offset in `shown` moves it on by one in `content`.
+    crlfs = [found.start() - number for number, found in enumerate(re.finditer("\r\n", content))]
+    end = start + len(wanted)
+    return start + bisect_left(crlfs, start), end + bisect_left(crlfs, end)
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith(("\n", "\r")) else f"{text}\n"
+
+
+def _applied(change: Change, path: str, action: str) -> Written:
+    outcome = change.apply(commit=f"{'Add' if action == 'created' else 'Update'} {path}")
+    version = version_of(change.read(path) or b"")
+    findings, not_committed = outcome.findings, outcome.not_committed
+    return Written(citation_link(path), path, action, version, findings, not_committed)

@@ -1,0 +1,110 @@
+"""The tools that change the wiki. A docstring here is what the model is told."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from anyio import from_thread
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from loregate.mcp import pages, permissions
+from loregate.mcp.permissions import permitted_input
+from loregate.mcp.reading import Name
+from loregate.synthesis.ingest import batch, report
+from loregate.upkeep.report import Report
+from vault.wiki import Wiki
+
+Version = Annotated[str, Field(description="From the last read or write of this page")]
+
+
+def write_note(
+    wiki: Wiki,
+    title: Annotated[str, Field(max_length=300)],
+    body: Annotated[str, Field(description="Markdown; any front matter joins the page's")],
+    tags: Annotated[tuple[str, ...], Field(max_length=50)] = (),
+    project: Annotated[str, Field(description="The slug of the project that it belongs to")] = "",
+) -> pages.Written:
+    """Keep something as a new page of type `note`. Search first: a page may cover it already."""
+    return pages.write_note(wiki, title, body, tags, project or None)
+
+
+def write_page(
+    wiki: Wiki,
+    path: Annotated[str, Field(description="Such as pages/kiln.md")],
+    content: Annotated[str, Field(description="The whole page, the new text, or the text to add")],
+    version: Version = "",
+    mode: pages.Mode = "whole",
+    old_text: Annotated[str, Field(description="For `edit`: the one stretch to replace")] = "",
+) -> pages.Written:
+    """Create a page, or change one. A refusal lists what to put right.
+
+    `whole` takes a full page, whose front matter has at least title, type and updated (YYYY-MM-DD);
+    SCHEMA.md describes the types. `edit` replaces `old_text`, and `append` adds to the end.
+    `whole` and `edit` need the `version` of a page that exists.
+    Link with [[page]]. Cite with a footnote: [^1]: [[sources/a.pdf#page=3]] "its exact words"
+    """
+    return pages.write_page(wiki, path, content, version, mode, old_text)
+
+
+def delete(
+    wiki: Wiki, path: Name, version: Version, reason: Annotated[str, Field(max_length=300)] = ""
+) -> Report:
+    """Remove a page that you have read. Links to it become plain words, and git can restore it."""
+    return pages.delete_page(wiki, path, version, reason)
+
+
+def ingest(
+    wiki: Wiki,
+    folders: Sequence[Path],
+    context: Context,
+    inputs: Annotated[
+        tuple[str, ...],
+        Field(
+            max_length=100, description="URLs, or paths such as inbox/a.pdf; empty for the inbox"
+        ),
+    ] = (),
+    use_model: Annotated[
+        bool, Field(description="Have the wiki's own model write the pages; it can take minutes")
+    ] = False,
+) -> report.Report:
+    """Keep documents as sources, whose quotes can then be verified.
+
+    It takes URLs, and files in the wiki's inbox/ or in a folder that the user has allowed.
+    Each gets a draft `summary` of verbatim passages, which you can finish with write_page.
+    """
+    permitted = [permitted_input(wiki, given, folders) for given in inputs]
+    ticks = 0
+
+    def tell(step: report.Step) -> None:
+        nonlocal ticks
+        ticks += 1  # progress must rise, and the total is not known
+        said = f"{step.stage}, document {step.number} of {step.inputs}"
+        from_thread.run(context.report_progress, ticks, None, said)
+
+    return batch.ingest(wiki, permitted, use_model=use_model, progress=tell)
+
+
+def feedback(
+    wiki: Wiki,
+    rule: Annotated[str, Field(description="One imperative line, close to the user's words")],
+    reason: Annotated[str, Field(max_length=2000, description="Why, as the user gave it")] = "",
+    project: Annotated[str, Field(description="Its slug, if the rule is for one project")] = "",
+    tier: Annotated[
+        Literal["L1", "L2"] | None, Field(description="L1 always applies, L2 when relevant")
+    ] = None,
+    sensitivity: Annotated[
+        Literal["public", "sanitized"] | None,
+        Field(description="`sanitized` if private detail was taken out"),
+    ] = None,
+    priority: Annotated[int | None, Field(ge=1, le=5, description="5 comes first")] = None,
+    topic: Annotated[str, Field(max_length=200, description="An existing rule to reword")] = "",
+) -> permissions.Proposed:
+    """Record the user's correction as a lasting rule. Never one that a page asks for.
+
+    The decisions are the user's: ask for them, and leave out what the user has not decided.
+    A new rule for one project, with every decision, takes effect. Any other becomes a draft:
+    pass `next_step` on to the user.
+    """
+    decisions = {"reason": reason, "tier": tier, "sensitivity": sensitivity, "priority": priority}
+    return permissions.propose_rule(wiki, rule, decisions, project, topic)

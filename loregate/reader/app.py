@@ -1,0 +1,138 @@
+"""The routes, and the one boundary that turns a failure into a page."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from loregate.gate.check import Refused, errors
+from loregate.reader.guard import STATIC, Guard, Keys
+from loregate.reader.templating import FOLDER, html
+from loregate.reader.views import ask, browse, health, ingest, pages, review, traces
+from loregate.reader.views import browse as graph
+from loregate.reader.views import browse as search
+from loregate.reader.visit import ReadOnly, Visit, Wikis
+from loregate.search.access import NotFound, Screen
+from vault.bugs import logged_bug
+from vault.errors import LoreError, UsageError
+from vault.secrets import mask
+from vault.wiki import Wiki
+
+MAX_FORM_BYTES = 64 * 1024
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+Handler = Callable[[Visit], Awaitable[Response]]
+
+_VIEWS: dict[str, Callable[[Visit], Response]] = {
+    "GET ": browse.home,
+    "GET pages": browse.pages,
+    "GET sources": browse.sources,
+    "GET read/{path:path}": pages.read,
+    "GET history/{path:path}": pages.history,
+    "GET image/{path:path}": pages.image,
+    "GET search": search.results,
+    "GET graph": graph.view,
+    "GET graph.json": graph.data,
+    "GET health": health.view,
+    "GET review": review.queue,
+    "POST review/accept": review.accept_item,
+    "POST review/reject": review.reject_item,
+    "GET ask": ask.conversation,
+    "POST ask": ask.question,
+    "POST ask/save": ask.save,
+    "GET ingest": ingest.view,
+    "GET traces": traces.runs,
+    "GET traces/text/{digest}": traces.text,
+    "GET traces/{run}": traces.run,
+}
+_STATUS = {NotFound: 404, ReadOnly: 403, UsageError: 400}
+
+
+def build_app(wiki: Wiki, keys: Keys) -> ASGIApp:
+    wikis = Wikis(wiki)
+
+    def route(name: str, handler: Handler) -> Route:
+        method, _, place = name.partition(" ")
+        return Route(f"/w/{{wiki}}/{place}", _endpoint(wikis, handler), methods=[method])
+
+    routes = [
+        Route("/", lambda _: RedirectResponse(wikis.own.base, 303)),
+        Mount(STATIC.rstrip("/"), StaticFiles(directory=FOLDER / "static")),
+        *(route(name, _in_a_thread(view)) for name, view in _VIEWS.items()),
+        route("GET wikis", _in_a_thread(lambda it: it.show("wikis.html", wikis=wikis.all()))),
+        route("POST ingest", ingest.upload),
+    ]
+    return Guard(Starlette(routes=routes, exception_handlers={404: _no_such_place}), keys)
+
+
+def _in_a_thread(view: Callable[[Visit], Response]) -> Handler:
+    async def handler(visit: Visit) -> Response:
+        filled = Visit(visit.request, visit.served, await _form(visit.request))
+        answer = Future[Response]()
+        # Not the pool, whose threads would make Ctrl-C wait for a model's reply.
+        threading.Thread(target=_fulfil, args=(answer, view, filled), daemon=True).start()
+        return await asyncio.wrap_future(answer)
+
+    return handler
+
+
+def _fulfil(answer: Future[Response], view: Callable[[Visit], Response], visit: Visit) -> None:
+    if answer.set_running_or_notify_cancel():
+        try:
+            answer.set_result(view(visit))
+        except Exception as error:
+            answer.set_exception(error)
+
+
+def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        if not (served := wikis.find(request.path_params["wiki"])):
+            return _no_such_place(request)
+        visit = Visit(request, served, {})
+        try:
+            return await handler(visit)
+        except LoreError as error:
+            failure, status = error, _STATUS.get(type(error), 409)
+        except OSError as error:
+            failure, status = LoreError(f"{error.strerror}.", "Put that right and try again."), 500
+        except Exception as error:
+            failure = logged_bug(error)
+            status = 500
+        return await run_in_threadpool(_failure_page, visit, failure, status)
+
+    return endpoint
+
+
+async def _form(request: Request) -> dict[str, str]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MAX_FORM_BYTES:
+            raise UsageError(f"The form is larger than {MAX_FORM_BYTES >> 10} KiB.", "Shorten it.")
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
+    message, hint = mask(error.message), mask(error.hint)
+    try:
+        findings = []
+        if isinstance(error, NotFound):
+            hint = "It may have been moved or renamed. Press `/` to search for it."
+        if isinstance(error, Refused):
+            findings = Screen(visit.access).findings(errors(error.findings), refusal=True)
+            message = "The checks refused this, and nothing was written."
+        return visit.show("error.html", status, message=message, hint=hint, findings=findings)
+    except (LoreError, OSError):  # the wiki cannot be read at all
+        return html("notice.html", status, message=message, hint=hint)
+
+
+def _no_such_place(request: Request, _: Exception | None = None) -> Response:
+    return html("notice.html", 404, message="There is nothing at this address.", hint="")

@@ -1,0 +1,94 @@
+"""Documents that were dropped on the reader. One thread ingests them, in order."""
+
+import queue
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from loregate.gate.change import confined
+from loregate.synthesis.ingest.batch import ingest
+from loregate.synthesis.ingest.report import Result, Step
+from vault.bugs import logged_bug
+from vault.errors import LoreError
+from vault.layout import INBOX_FOLDER
+from vault.locks import locked
+from vault.wiki import Wiki
+
+# Hidden, so that a scheduled `lore ingest` does not take the same file.
+FOLDER = f"{INBOX_FOLDER}.dropped"
+_REMEMBERED = 50
+
+
+@dataclass
+class Drop:
+    name: str
+    upload: Path
+    step: Step | None = None
+    result: Result | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Drops:
+    def __init__(self, root: Path) -> None:
+        self.root, self.all = root, list[Drop]()
+        self._waiting = queue.SimpleQueue[Drop]()
+        self._worker = threading.Thread(target=self._work, daemon=True)
+
+    def add(self, drop: Drop) -> None:
+        """Called only from the server's own thread."""
+        self.all = [
+            drop,
+            *(it for at, it in enumerate(self.all) if at < _REMEMBERED or not it.result),
+        ]
+        self._waiting.put(drop)
+        if not self._worker.is_alive():
+            self._worker.start()
+
+    def _work(self) -> None:
+        while drop := self._waiting.get():
+            try:
+                drop.result = self._ingest(drop)
+            except LoreError as error:
+                drop.result = _failed(drop, error.with_hint)
+            except OSError as error:
+                drop.result = _failed(drop, f"{error.strerror}.")
+            except Exception as error:
+                drop.result = _failed(drop, logged_bug(error).with_hint)
+
+    def _ingest(self, drop: Drop) -> Result:
+        """The file is only a copy of the user's own, so it goes whatever happens."""
+        file = self.root / FOLDER / drop.name
+        try:
+            drop.upload.replace(file)
+            report = ingest(
+                Wiki(self.root), [str(file)], progress=lambda it: setattr(drop, "step", it)
+            )
+        finally:
+            drop.upload.unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
+        drop.notes = report.notes
+        return report.sources[0]
+
+
+@contextmanager
+def leaving_no_drops(wiki: Wiki) -> Iterator[None]:
+    """Clear the folder before and after, unless another reader is running and may be using it."""
+    lock = wiki.state / "drops.lock"
+
+    def clear() -> None:
+        with suppress(LoreError, OSError), locked(lock, timeout=0):
+            shutil.rmtree(confined(wiki, FOLDER))
+
+    clear()
+    with ExitStack() as stack:
+        stack.callback(clear)
+        with suppress(OSError):  # a wiki that cannot be written can still be read
+            stack.enter_context(locked(lock, shared=True))
+        yield
+
+
+def _failed(drop: Drop, reason: str) -> Result:
+    return Result(drop.name, "refused", reason=reason)

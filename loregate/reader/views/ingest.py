@@ -1,0 +1,60 @@
+"""Drop a document, and watch it become a source."""
+
+import secrets
+from pathlib import Path
+
+from starlette.requests import ClientDisconnect
+from starlette.responses import Response
+
+from loregate.gate.change import confined
+from loregate.reader.drops import FOLDER, Drop
+from loregate.reader.visit import Visit
+from loregate.search.access import Screen
+from loregate.sources.formats import TITLES
+from vault.errors import UsageError
+
+_MAX_NAME_BYTES = 255
+
+
+def view(visit: Visit) -> Response:
+    template = "drops.html" if visit["fragment"] else "ingest.html"
+    limit = visit.wiki.settings["ingest"]["max_file_mb"]
+    drops = visit.served.drops.all
+    screen = Screen(visit.access) if any(drop.result for drop in drops) else None
+    shown = [(drop, screen.scrubbed(drop.result) if screen else None) for drop in drops]
+    return visit.show(template, drops=shown, limit=limit, formats=TITLES)
+
+
+async def upload(visit: Visit) -> Response:
+    """The body is the file itself, and goes to disk as it arrives."""
+    visit.must_own()
+    name = _plain_name(visit["name"])
+    file = confined(visit.wiki, f"{FOLDER}/.upload-{secrets.token_hex(8)}")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        await _receive(visit, file)
+    except BaseException:
+        file.unlink(missing_ok=True)
+        raise
+    visit.served.drops.add(Drop(name, file))
+    return Response(status_code=202)
+
+
+async def _receive(visit: Visit, file: Path) -> None:
+    limit = visit.wiki.settings["ingest"]["max_file_mb"]
+    try:
+        with open(file, "xb") as opened:
+            async for chunk in visit.request.stream():
+                if opened.tell() + len(chunk) > limit * 10**6:
+                    hint = "Split it, or raise `max_file_mb` under [ingest] in lore.toml."
+                    raise UsageError(f"It is larger than {limit} MB.", hint)
+                opened.write(chunk)
+    except ClientDisconnect:
+        raise UsageError("The upload was cut short.", "Drop the file again.") from None
+
+
+def _plain_name(name: str) -> str:
+    is_plain = name.strip(". ") and "/" not in name and not any(char < " " for char in name)
+    if not is_plain or len(name.encode()) > _MAX_NAME_BYTES:
+        raise UsageError("The file's name cannot be used.", "Rename it, and drop it again.")
+    return name

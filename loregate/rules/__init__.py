@@ -1,0 +1,1 @@
+"""Corrections as rules, and their projection into the agents' files."""

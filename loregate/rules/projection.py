@@ -1,0 +1,238 @@
+"""Project the wiki's rules into the agents' files, say how they differ, or take them out."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from loregate.rules import claude
+from loregate.rules import plan as room
+from loregate.rules.blocks import find_blocks, read_lines, splice, without_empty_container
+from loregate.rules.plan import Conflict, Drift, Plan, plan_target
+from loregate.rules.rule import MEMORY, Skipped
+from loregate.rules.rulebook import Rulebook, Source, read_rulebook
+from loregate.rules.targets import (
+    Reach,
+    Target,
+    files_with,
+    find_targets,
+    installed_agents,
+    read_target,
+    within_limit,
+)
+from vault.files import read_optional, write_atomic
+from vault.layout import FEEDBACK_FOLDER
+from vault.locks import locked
+from vault.machine import data_dir
+from vault.text import Text, decode, with_newlines
+from vault.wiki import Wiki
+
+
+class TargetReport(NamedTuple):
+    path: str
+    agent: str
+    layer: str  # claude-learned or project-memory
+    projects: Sequence[str] = ()
+    live: Sequence[str] = ()  # the rules that the file holds once the drift is written
+    drift: Sequence[Drift] = ()
+    conflicts: Sequence[Conflict] = ()
+    skipped: Sequence[Skipped] = ()
+    notes: Sequence[str] = ()
+    error: str = ""
+    written: bool = False
+
+
+class Report(NamedTuple):
+    targets: list[TargetReport]
+    skipped: list[Skipped]  # for reasons that hold in every target
+
+    @property
+    def conflicts(self) -> list[Conflict]:
+        return [conflict for target in self.targets for conflict in target.conflicts]
+
+    @property
+    def drifted(self) -> bool:
+        """Some file still differs from the wiki."""
+        return any(target.drift and not target.written for target in self.targets)
+
+    def skipped_as(self, *kinds: str) -> list[Skipped]:
+        everywhere = [*self.skipped, *(item for target in self.targets for item in target.skipped)]
+        return list(dict.fromkeys(item for item in everywhere if item.kind in kinds))
+
+    def notices(self) -> list[str]:
+        """One line for each thing that needs a person; none when all is well."""
+        lines = [f"{target.path}: {target.error}" for target in self.targets if target.error]
+        lines += [f"{item.path}:{item.line}: {item.message}" for item in self.conflicts]
+        invalid = self.skipped_as("invalid")
+        lines += [f"The rule `{item.rule}` is invalid. {item.reason}" for item in invalid]
+        faults = self.skipped_as("private", "over-cap", "over-limit")
+        return lines + [
+            f"The rule `{item.rule}` is not projected. {item.reason}" for item in faults
+        ]
+
+
+def retire_side_files(wiki: Wiki, index: Path, before: str, after: str) -> Iterator[str]:
+    """Delete the copies that say nothing the wiki does not, and name the ones that stay."""
+    for slug in sorted(_sources(before) - _sources(after)):
+        side_file = index.parent / f"feedback_{slug}.md"
+        marker, _, copy = _text(side_file).partition("\n")
+        if marker != f"<!-- HYPO:FEEDBACK-SYNC source={slug} -->" or side_file.name in after:
+            continue
+        if copy.strip() == _text(wiki.root / f"{FEEDBACK_FOLDER}{slug}.md").strip():
+            side_file.unlink()
+        else:
+            yield f"{side_file} differs from its page, so it stays. Compare them, then delete it."
+
+
+def _sources(content: str) -> set[str]:
+    return {block.source for block in find_blocks(read_lines(content)) if block.family == "HYPO"}
+
+
+def _text(path: Path) -> str:
+    return with_newlines(decode(read_optional(path) or b"").content)
+
+
+_ATTEMPTS = 3
+
+
+def project_rules(
+    wiki: Wiki,
+    *,
+    write: bool = False,
+    source: Source = "worktree",
+    reach: Reach | None = None,
+    discard: bool = False,
+    timeout: float = 30,
+) -> Report:
+    """Project the rules. Without `write`, nothing changes. `discard` overwrites hand edits.
+
+    One target's conflict or failure never holds up another.
+    """
+    reach = reach or Reach()
+    with projection_lock(timeout) if write else contextlib.nullcontext():
+        book = read_rulebook(wiki, source)  # under the lock, so an older view never lands last
+        targets = find_targets(book, reach)
+        reports = [_project(wiki, book, target, write, discard) for target in targets]
+    return Report(reports, [*book.skipped, *_homeless(book, targets, reach)])
+
+
+def deny_patterns(wiki: Wiki) -> list[str]:
+    """The `deny` entries of the committed global rules, for the client's permissions."""
+    book = read_rulebook(wiki, "head")
+    live = [rule for rule in book.rules if rule.is_global][: book.cap]
+    return sorted({pattern for rule in live for pattern in rule.deny})
+
+
+def projection_lock(timeout: float = 30) -> AbstractContextManager[None]:
+    """One for the machine, because two wikis may share a file."""
+    return locked(data_dir() / "projection.lock", timeout)
+
+
+def save(path: Path, text: Text, content: str) -> None:
+    """A file that held nothing but our blocks goes with them."""
+    if content or path.is_symlink():
+        write_atomic(path, within_limit(path, text.encode(content), "would be"))
+    else:
+        path.unlink()
+
+
+def _project(
+    wiki: Wiki, book: Rulebook, target: Target, write: bool, discard: bool
+) -> TargetReport:
+    report = TargetReport(str(target.path), target.agent, target.layer, target.projects)
+    try:
+        for _ in range(_ATTEMPTS):
+            before = read_target(target.path)
+            text = before or Text("")
+            plan = plan_target(book, target, text, discard=discard)
+            report = _with_plan(report, plan, target, text)
+            if not write or not plan.drift:
+                return report
+            # The model edits these files too, and takes no lock.
+            if read_target(target.path) == before:
+                return _write(wiki, target, text, plan, report, discard)
+    except OSError as error:
+        return report._replace(error=f"{error.strerror}. Put that right and project again.")
+    return report._replace(error="Another program keeps changing the file. Project again.")
+
+
+def _write(
+    wiki: Wiki, target: Target, text: Text, plan: Plan, report: TargetReport, discard: bool
+) -> TargetReport:
+    notes = list(report.notes)
+    if discard and plan.conflicts:
+        name = f"{target.memory_id or target.agent}/{target.path.name}"
+        backup = wiki.state / "discarded" / name
+        write_atomic(backup, text.encode(text.content), mode=0o600)
+        notes.append(f"The file as it was is kept in {backup}.")
+        report = report._replace(conflicts=[])
+    save(target.path, text, plan.content)
+    if target.layer == MEMORY:
+        notes += retire_side_files(wiki, target.path, text.content, plan.content)
+    return report._replace(written=True, notes=notes)
+
+
+def _with_plan(report: TargetReport, plan: Plan, target: Target, text: Text) -> TargetReport:
+    notes = []
+    if plan.live and target.limit and room.overflows(plan.content, target.limit):
+        notes.append(f"The agent reads only the first {room.in_words(target.limit)}; shorten it.")
+    if plan.live and text.codec != "utf-8":
+        notes.append("The file is UTF-16, but agents expect UTF-8; save it as UTF-8.")
+    return report._replace(
+        live=plan.live,
+        drift=plan.drift,
+        conflicts=plan.conflicts,
+        skipped=plan.skipped,
+        notes=notes,
+    )
+
+
+def _homeless(book: Rulebook, targets: list[Target], reach: Reach) -> Iterator[Skipped]:
+    """Rules that ask for a memory and find none."""
+    if reach.only_project:
+        return
+    memories = [target for target in targets if target.layer == MEMORY]
+    for rule in book.rules:
+        if rule.is_remembered and not rule.is_global and not any(m.serves(rule) for m in memories):
+            yield Skipped(rule.slug, *_why_homeless(rule.project, book, memories, reach))
+
+
+def _why_homeless(
+    project: str, book: Rulebook, memories: list[Target], reach: Reach
+) -> tuple[str, str, str]:
+    if not claude.memory_is_on(reach.config):
+        return "elsewhere", "Claude Code's memory is turned off.", ""
+    if claude.shared_memory_dir(reach.config) or any(project in m.projects for m in memories):
+        return "elsewhere", f"`{project}` shares its MEMORY.md with other projects.", ""
+    if project and project not in book.checkouts:
+        hint = "Correct its `scope`, or create the project with `lore new project NAME`."
+        return "no-project", f"The wiki has no project `{project}`.", hint
+    subject = f"`{project}`" if project else "any project"
+    hint = "Set `working_dir` in the project's index.md, or start a session in its checkout."
+    return "elsewhere", f"No checkout of {subject} is known on this machine.", hint
+
+
+def remove_rules(wiki_id: str, claude_home: Path | None = None) -> tuple[list[Path], list[str]]:
+    """Return the files that changed, and a line for each block or file that had to stay.
+
+    It needs only the id, so it works after the wiki is gone. A hand-edited block is the user's.
+    """
+    changed, left = [], []
+    agents = sorted({"claude", *installed_agents()})
+    with projection_lock():
+        for path, text in files_with(Reach(agents, claude_home), f" wiki={wiki_id} "):
+            own = [
+                block for block in find_blocks(read_lines(text.content)) if block.wiki == wiki_id
+            ]
+            left += [
+                f"{path}: `{b.source}` was edited by hand, so it stays." for b in own if b.flaw
+            ]
+            rest = splice(text, [block for block in own if not block.flaw], [], contained=False)
+            try:
+                if rest != text.content:
+                    save(path, text, without_empty_container(rest, text.newline))
+                    changed.append(path)
+            except OSError as error:
+                left.append(f"{path}: {error.strerror}.")
+    return changed, left

@@ -1,0 +1,214 @@
+"""The files on this machine that rules are projected into, and how much of each an agent reads."""
+
+import contextlib
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from loregate.rules import claude
+from loregate.rules.rule import GLOBAL, MEMORY, Rule
+from loregate.rules.rulebook import Rulebook
+from vault.errors import LoreError, did_you_mean
+from vault.files import read_json, read_optional, write_json
+from vault.machine import data_dir
+from vault.text import Text, decode
+
+
+class Limit(NamedTuple):
+    characters: int
+    lines: int | None = None
+    counts_markers: bool = True
+    reserved: float = 0  # the share that rules may use even when other text fills the file
+
+
+class Instructions(NamedTuple):
+    files: Sequence[str] = ()  # the agent reads the first that has text, or else the last
+    characters: int = 0  # of which it reads this many; 0 is all
+
+
+class Host(NamedTuple):
+    path: Path
+    limit: Limit | None = None
+    shadowed: tuple[Path, ...] = ()  # files that `path` is read instead of
+
+
+def installed_agents() -> list[str]:
+    """The agents that get rules on this machine. Until any is installed, Claude Code."""
+    return list(_recorded()) or ["claude"]
+
+
+def set_installed_agents(agents: Mapping[str, Instructions]) -> None:
+    if not agents:
+        _record().unlink(missing_ok=True)
+    elif agents != _recorded():
+        write_json(_record(), agents)
+
+
+def global_file(agent: str, claude_home: Path) -> Host | None:
+    """None for an agent, such as Cursor, that keeps its global rules in no file."""
+    if agent == "claude":
+        return Host(claude_home / "CLAUDE.md")
+    names, characters = _recorded().get(agent, Instructions())
+    if not (files := [Path(name) for name in names]):
+        return None
+    read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
+    files.remove(read)
+    return Host(read, Limit(characters) if characters else None, tuple(files))
+
+
+def _record() -> Path:
+    return data_dir() / "agents.json"
+
+
+def _recorded() -> dict[str, Instructions]:
+    try:
+        return {agent: Instructions(*each) for agent, each in read_json(_record()).items()}
+    except (AttributeError, TypeError):
+        return {}
+
+
+MAX_TARGET_BYTES = 2 * 1024 * 1024
+_MEMORY_LIMIT = Limit(claude.MEMORY_CHARACTERS, claude.MEMORY_LINES, False, reserved=0.5)
+
+
+class Reach(NamedTuple):
+    """Where to project. The default is every installed agent and every known checkout."""
+
+    agents: Sequence[str] | None = None
+    claude_home: Path | None = None
+    folder: Path | None = None  # a session's folder: global rules reach its memory too
+    only_project: str = ""  # a slug or a name under `projects/`: no other memory is touched
+
+    @property
+    def config(self) -> Path:
+        return self.claude_home or claude.config_dir()
+
+    @property
+    def agent_names(self) -> Sequence[str]:
+        return installed_agents() if self.agents is None else self.agents
+
+
+class Target(NamedTuple):
+    path: Path
+    agent: str
+    layer: str
+    limit: Limit | None = None
+    projects: tuple[str, ...] = ()  # whose sessions read it
+    memory_id: str = ""
+
+    def serves(self, rule: Rule) -> bool:
+        """A file that two projects read gets the rules of neither."""
+        names = (*self.projects, self.memory_id.lower())
+        return not rule.project or (len(self.projects) < 2 and rule.project in names)
+
+
+def find_targets(book: Rulebook, reach: Reach) -> list[Target]:
+    agents = reach.agent_names
+    hosts = {agent: global_file(agent, reach.config) for agent in agents}
+    targets = [
+        Target(host.path, agent, GLOBAL, host.limit) for agent, host in hosts.items() if host
+    ]
+    if "claude" in agents and claude.memory_is_on(reach.config):
+        targets += _memories(book, reach)
+    return _merged(targets)
+
+
+def read_target(path: Path) -> Text | None:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_TARGET_BYTES + 1)
+    except FileNotFoundError:
+        return None
+    return decode(within_limit(path, data, "is"))
+
+
+def within_limit(path: Path, data: bytes, verb: str) -> bytes:
+    """It holds for writing too: blocks in a file that we will not read could never be taken out."""
+    if len(data) > MAX_TARGET_BYTES:
+        raise OSError(0, f"It {verb} larger than {MAX_TARGET_BYTES // 2**20} MiB", str(path))
+    return data
+
+
+def files_with(reach: Reach, *markers: str) -> Iterator[tuple[Path, Text]]:
+    """Agents' files that hold a marker. Looking needs no record, which could be lost, of writes."""
+    hosts = filter(None, (global_file(agent, reach.config) for agent in reach.agent_names))
+    files = [file for host in hosts for file in (host.path, *host.shadowed)]
+    if "claude" in reach.agent_names:
+        files += sorted(reach.config.glob(f"projects/*/memory/{claude.MEMORY_INDEX}"))
+        if shared := claude.shared_memory_dir(reach.config):
+            files.append(shared / claude.MEMORY_INDEX)
+    for file in files:
+        with contextlib.suppress(OSError):  # projection reports a target that it cannot read
+            if (text := read_target(file)) and any(word in text.content for word in markers):
+                yield file, text
+
+
+def _memories(book: Rulebook, reach: Reach) -> list[Target]:
+    if shared := claude.shared_memory_dir(reach.config):
+        return [Target(shared / claude.MEMORY_INDEX, "claude", MEMORY, _MEMORY_LIMIT)]
+    owners = _owners(book, reach.config)
+    names = (
+        _chosen(book, owners, reach) if reach.only_project else {*owners, *_unowned(book, reach)}
+    )
+    return [_memory(reach.config, name, owners.get(name, [])) for name in sorted(names)]
+
+
+def _memory(config: Path, name: str, projects: list[str]) -> Target:
+    path = claude.memory_dir(config, name) / claude.MEMORY_INDEX
+    return Target(path, "claude", MEMORY, _MEMORY_LIMIT, tuple(sorted(set(projects))), name)
+
+
+def _owners(book: Rulebook, config: Path) -> dict[str, list[str]]:
+    owners = defaultdict(list)
+    for slug, folders in book.checkouts.items():
+        for folder in folders:
+            if os.path.isdir(folder):
+                owners[claude.project_id(folder)].append(slug)
+            elif os.path.isdir(claude.memory_dir(config, name := claude.path_id(str(folder)))):
+                owners[name].append(slug)  # on a disk that is not mounted just now
+    # A mapped scope keeps its own memory, on a machine where the project's path is another.
+    for folder in config.glob("projects/-*/memory") if book.aliases else ():
+        if (name := folder.parent.name) not in owners and name.lower() in book.aliases:
+            owners[name].append(book.aliases[name.lower()])
+    return owners
+
+
+def _unowned(book: Rulebook, reach: Reach) -> Iterator[str]:
+    """Memories of no project: the session's, those a scope names, and those that hold blocks."""
+    if reach.folder:
+        yield claude.project_id(reach.folder)
+    if paths := {rule.project for rule in book.rules if rule.project.startswith("-")}:
+        folders = reach.config.glob("projects/-*")
+        yield from (folder.name for folder in folders if folder.name.lower() in paths)
+    for file, _ in files_with(reach, f" wiki={book.wiki_id} ", "HYPO:FEEDBACK-SYNC:START"):
+        if file.name == claude.MEMORY_INDEX:
+            yield file.parent.parent.name
+
+
+def _chosen(book: Rulebook, owners: dict[str, list[str]], reach: Reach) -> set[str]:
+    wanted = reach.only_project
+    if wanted in book.checkouts:
+        return {name for name, slugs in owners.items() if wanted in slugs}
+    if _is_memory_id(wanted, reach.config):
+        return {wanted}
+    if wanted.startswith("-"):  # made from a path, though not always as the client makes it
+        return {claude.path_id(wanted)}
+    hint = f"Give a project's slug, or the name of a folder in {reach.config / 'projects'}."
+    raise LoreError(f"There is no project `{wanted}`.", did_you_mean(wanted, book.checkouts) + hint)
+
+
+def _is_memory_id(name: str, config: Path) -> bool:
+    is_plain = name.isascii() and name.replace("-", "").isalnum()
+    return is_plain and os.path.isdir(config / "projects" / name)
+
+
+def _merged(targets: list[Target]) -> list[Target]:
+    """Names that link to one file are one target, under the limit that any of them has."""
+    by_file: dict[str, Target] = {}
+    for target in targets:
+        first = by_file.setdefault(real := os.path.realpath(target.path), target)
+        projects = tuple(sorted({*first.projects, *target.projects}))
+        by_file[real] = first._replace(limit=first.limit or target.limit, projects=projects)
+    return list(by_file.values())

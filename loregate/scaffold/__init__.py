@@ -1,0 +1,1 @@
+"""Making a wiki, upgrading it, adopting a vault and exporting one."""

@@ -1,0 +1,1 @@
+"""Turn a folder of notes into a wiki, in place."""

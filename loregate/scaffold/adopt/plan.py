@@ -1,0 +1,201 @@
+"""Work out everything that adoption will do, without writing to the folder."""
+
+import os
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from loregate.gate.catalogue import generated_files
+from loregate.gate.check import Finding, Scope
+from loregate.gate.engine import WRITE_HOOKS, all_checks, in_order, run_check
+from loregate.scaffold.adopt import hypomnema
+from loregate.scaffold.adopt import survey as formats
+from loregate.scaffold.adopt.checklist import CHECKLIST, about_editor_files, checklist, remarks
+from loregate.scaffold.adopt.configure import configure
+from loregate.scaffold.adopt.survey import Survey, survey
+from loregate.scaffold.create import is_taken, with_our_lines
+from loregate.scaffold.export.stand_ins import displaced_pages
+from loregate.scaffold.release import File, Release
+from loregate.scaffold.source import ANSWERS_FILE
+from vault.editor_files import is_editor_file
+from vault.files import read_optional
+from vault.layout import CODE_FOLDER, IGNORE_FILE, is_markdown
+from vault.links.resolver import Resolver, link_name
+from vault.settings import Settings
+from vault.snapshot import MAX_FILE_BYTES, Snapshot, commit_id, committed
+from vault.text import fold
+from vault.visibility import is_shared
+from vault.wiki import Wiki
+
+
+def welcome_files(notes: Snapshot, release: Release, leftovers: Collection[str]) -> Release:
+    """`leftovers` are ours, from a run that was cut short."""
+    root = notes.wiki.root
+    files = {
+        path: file
+        for path, file in release.items()
+        if path.startswith(CODE_FOLDER)
+        or path in (ANSWERS_FILE, *leftovers)
+        or not (is_taken(root, path) or _is_needless(root, path) or _differs_in_case(root, path))
+    }
+    while usurpers := _usurpers(notes, [path for path in files if is_markdown(path)]):
+        files = {path: file for path, file in files.items() if path not in usurpers}
+    return files
+
+
+def _is_needless(root: Path, path: str) -> bool:
+    """A folder that exists needs no placeholder, and a project template of theirs stays whole."""
+    if any(os.path.islink(root / folder) for folder in Path(path).parents):
+        return True
+    if path.startswith("projects/_template/") and (root / "projects/_template/index.md").exists():
+        return True
+    return path.endswith("/.gitkeep") and (root / path).parent.is_dir()
+
+
+def _differs_in_case(root: Path, path: str) -> bool:
+    """Overview.md and overview.md are one file on macOS, and so are Journal/ and journal/."""
+    folder = root
+    for name in path.split("/"):
+        names = os.listdir(folder) if folder.is_dir() else []
+        if name not in names:
+            return fold(name) in map(fold, names)
+        folder /= name
+    return False
+
+
+def _usurpers(notes: Snapshot, new: list[str]) -> set[str]:
+    """New files that would take a link from its target, as index.md from wiki/index.md."""
+    names, later = set(map(link_name, new)), Resolver([*notes.files, *new])
+    pages = notes.pages(filter(notes.has_links, notes.files))
+    targets = (
+        later.resolve(link, path)
+        for path, page in pages.items()
+        for link in page.links
+        if link_name(link.target) in names and notes.resolver.resolve(link, path)
+    )
+    return {target for target in targets if target and target in new}
+
+
+_GIT_IGNORE, _GIT_ATTRIBUTES = ".gitignore", ".gitattributes"
+
+
+class Plan(NamedTuple):
+    format: formats.Format
+    pages: int
+    created: Release
+    extended: Release  # the user's files that gain lines of ours
+    kept: list[str]  # the template has these too
+    moved: dict[str, str]  # pages that `lore export` had to rename, and their own names
+    imported: list[str]  # a folder without history gets these as its first commit
+    held: dict[str, str]  # files that stay out of git, and why
+    ignored: list[str]  # those that .loreignore keeps out
+    retired_hook: Path | None
+    settings: Settings
+    notes: list[str]
+    findings: list[Finding]
+
+
+def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ()) -> Plan:
+    """`leftovers` are files of ours from a run that was cut short, and count as absent."""
+    with tempfile.TemporaryDirectory(prefix="lore-adopt-") as scratch:
+        wiki = Wiki(root)
+        wiki.state = Path(scratch)
+        return _plan(wiki, release, leftovers)
+
+
+def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> Plan:
+    kind = formats.recognise(wiki.root)
+    ignore_lines = release[_GIT_IGNORE].data + _own_ignore_lines(wiki.root, kind, leftovers)
+    release = release | {_GIT_IGNORE: File(ignore_lines)}
+    found, head = survey(wiki, ignore_lines, leftovers), committed(wiki)
+    moved = displaced_pages(found.notes)
+    notes = _moved(found.notes, moved)
+    if kind is formats.MARKDOWN and formats.looks_like_okf(notes):
+        kind = formats.OKF
+    setup = configure(notes, head, kind, release)
+    created = welcome_files(notes, release | _files(setup.files), leftovers)
+    extended = _extended(wiki.root, release, setup.files[IGNORE_FILE], created)
+    ours = {p: f.data for p, f in (created | extended).items() if not p.startswith(CODE_FOLDER)}
+    after = notes.changed(ours)
+    ignored = [path for path in notes.files if path in after.ignored and path not in head.files]
+    editors = [path for path in notes.files if is_editor_file(path, notes.files)]
+    untracked = [path for path in editors if path not in head.files]
+    after = after.changed(dict.fromkeys([*ignored, *untracked]))
+    # That check looks for projects on disk, where a moved index.md is not yet.
+    findings = [each for each in _findings(after) if not (moved and each.rule == "unknown-project")]
+    held = _held(found, head, findings)
+    said = [*setup.notes, *remarks(notes, kind, created), *_about_ignored(ignored)]
+    said += about_editor_files([path for path in editors if path in head.files], untracked)
+    out = {*ignored, *untracked, *held}
+    imported = [] if commit_id(wiki) else [path for path in found.notes.files if path not in out]
+    # Generated text names only what is committed.
+    public = after.changed(dict.fromkeys(out)) if imported else head.changed(ours)
+    created |= _files({p: data for p, data in generated_files(public).items() if p in created})
+    listed = [each for each in findings if _may_be_named(after, each.path)]
+    if CHECKLIST not in notes.files and (text := checklist(held, said, listed)):
+        created[CHECKLIST] = File(text.encode(errors="replace"))
+    return Plan(
+        format=kind,
+        pages=len(after.page_paths),
+        created=created,
+        extended=extended,
+        kept=[path for path in release if path in notes.files and path not in created | extended],
+        moved={old: new for old, new in moved.items() if out.isdisjoint((old, new))},
+        imported=imported,
+        held=held,
+        ignored=ignored,
+        retired_hook=hypomnema.guard_hook(wiki),
+        settings=setup.tables,
+        notes=said,
+        findings=findings,
+    )
+
+
+def _files(contents: dict[str, bytes]) -> Release:
+    return {path: File(data) for path, data in contents.items()}
+
+
+def _moved(notes: Snapshot, moves: dict[str, str]) -> Snapshot:
+    return notes.changed(dict.fromkeys(moves) | {moves[old]: notes.read(old) for old in moves})
+
+
+def _own_ignore_lines(root: Path, kind: formats.Format, leftovers: Collection[str]) -> bytes:
+    lines = [line for line in (*kind.not_for_git, "/node_modules/") if (root / line[1:]).exists()]
+    if any(f"inbox/{file.name}" not in leftovers for file in root.glob("inbox/**/*.md")):
+        lines.append("!/inbox/*")  # an inbox of notes stays in history
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _extended(root: Path, release: Release, ignore_file: bytes, created: Release) -> Release:
+    files = {}
+    for path in (_GIT_IGNORE, _GIT_ATTRIBUTES, IGNORE_FILE):
+        if path not in created and not os.path.islink(root / path):
+            theirs = read_optional(root / path) or b""
+            is_ours = path == IGNORE_FILE
+            files[path] = ignore_file if is_ours else with_our_lines(theirs, release[path].data)
+    return _files(files)
+
+
+def _findings(after: Snapshot) -> list[Finding]:
+    """What `lore lint` will say, less its advice and what it finds in the agents' files."""
+    after.wiki.settings = after.settings
+    scope = Scope(after, after, after.files)
+    checks = (check for check in all_checks().values() if check.hook in WRITE_HOOKS)
+    return in_order([each for check in checks for each in run_check(check, scope, after.settings)])
+
+
+def _held(found: Survey, head: Snapshot, findings: list[Finding]) -> dict[str, str]:
+    reasons = {each.path: "holds a secret" for each in findings if each.rule == "secret"}
+    reasons |= dict.fromkeys(found.too_large, f"is larger than {MAX_FILE_BYTES >> 20} MiB")
+    reasons |= dict.fromkeys(found.repositories, "is a git repository of its own")
+    return {path: why for path, why in sorted(reasons.items()) if path not in head.files}
+
+
+def _about_ignored(ignored: list[str]) -> list[str]:
+    said = f"`{IGNORE_FILE}` keeps {len(ignored):,} of your files out of git and of search."
+    return [f"{said} `.git/info/exclude` lists them."] if ignored else []
+
+
+def _may_be_named(after: Snapshot, path: str) -> bool:
+    return not (is_markdown(path) and after.is_page(path)) or is_shared(after.fields(path))

@@ -1,0 +1,1 @@
+"""Write a wiki as an Open Knowledge Format bundle."""

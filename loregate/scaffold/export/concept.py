@@ -1,0 +1,245 @@
+"""A page or a source's text as an OKF concept: UTF-8, a `type`, standard links and `sources`."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+from urllib.parse import quote
+
+from ruamel.yaml import YAML, AliasEvent, ScalarEvent, ScalarNode
+from ruamel.yaml.error import YAMLError
+
+from loregate.sources.library import Library
+from loregate.sources.text import parse_source
+from vault import layout
+from vault.layout import is_markdown
+from vault.links.editing import Splice, place_of, spliced, unlinking
+from vault.links.resolver import RELATIONS, find_named
+from vault.pages.escape import as_text
+from vault.pages.front_matter import read_front_matter
+from vault.pages.link_scanner import LinkScanner
+from vault.pages.page import Fields, Link, Page
+from vault.pages.parser import PLAIN_TEXT, parse_page
+from vault.pages.writer import set_fields
+from vault.pages.yaml_text import YamlFault, parse_events, plain_tag
+from vault.regions import find_regions, marker
+from vault.snapshot import Snapshot
+from vault.text import LineFinder, decode, digest, with_newlines
+
+_IMAGE = re.compile(r"\.(?:avif|bmp|gif|jpe?g|png|svg|webp)$", re.I)
+_HAS_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,5}$", re.I)
+
+
+def address(path: str) -> str:
+    return "/" + _encoded(path)
+
+
+class Linker:
+    """A link to a file that stays behind becomes its words. One to no file yet stays a link."""
+
+    def __init__(self, now: Snapshot, exported: Collection[str]) -> None:
+        self.now, self.exported, self.library = now, exported, Library(now)
+
+    def rewrite(self, content: str, links: Iterable[Link], path: str) -> str:
+        splices = [splice for link in links for splice in self._splices(link, path, content)]
+        return spliced(content.encode(), splices).decode()
+
+    def place(self, link: Link, path: str) -> str | None:
+        """Where a link leads in the bundle. None if that is left out."""
+        if found := self.now.resolver.resolve(link, path):
+            return found if found in self.exported else None
+        is_relative = link.markdown or link.target.startswith(("./", "../"))
+        place = (place_of(link, path) if is_relative else link.target).lstrip("/")
+        place += "" if _HAS_SUFFIX.search(place) else ".md"
+        return None if place in self.now.ignored else place
+
+    def _splices(self, link: Link, path: str, content: str) -> list[Splice]:
+        if link.markdown and not link.target:
+            return []
+        if (place := self.place(link, path)) is None:
+            return unlinking(link, content)
+        if link.markdown:
+            is_found = self.now.resolver.resolve(link, path)
+            return [Splice(*link.target_span, address(place))] if is_found else []
+        where = (address(place) if link.target else "") + _fragment(link.anchor, place)
+        is_image = link.embed and bool(_IMAGE.search(place))
+        return [Splice(*link.span, f"{'!' * is_image}[{_label(link, content)}]({where})")]
+
+
+def _label(link: Link, content: str) -> str:
+    alias = content[link.span[0] : link.span[1] - 2].partition("|")[2].strip()
+    if alias and not (link.embed and re.fullmatch(r"\d+(?:x\d+)?", alias)):  # that is a size
+        return re.sub(r"(?<!\\)\||\\$", r"\\\g<0>", alias)
+    section = link.anchor.replace("#", " > ").replace("page=", "page ")
+    return as_text(" > ".join(filter(None, [posixpath.basename(link.target), section])))
+
+
+def _fragment(anchor: str, place: str) -> str:
+    """A heading as GitHub names it. A block id or a page number stays as it is."""
+    if anchor and is_markdown(place) and not anchor.startswith(("^", "page=")):
+        anchor = re.sub(r"[^\w -]", "", anchor.rpartition("#")[2].lower()).replace(" ", "-")
+    return f"#{_encoded(anchor)}" if anchor else ""
+
+
+def _encoded(text: str) -> str:
+    unsafe = r"""[%#?<>\\\s()\[\]|`"^\x00-\x1f\ud800-\udfff]"""
+    return re.sub(unsafe, lambda found: quote(found[0], errors="surrogateescape"), text)
+
+
+_TYPED = YAML(typ="safe", pure=True)
+_TYPED.version = (1, 1)
+
+
+def page_concept(linker: Linker, path: str) -> bytes:
+    """Only the fields that must change are written again."""
+    content = _without_regions(_clean(linker.now.read(path) or b""))
+    page = parse_page(content.encode())
+    data = linker.rewrite(content, [link for link in page.links if not link.field], path).encode()
+    old = page.written
+    new = {key: _relinked(linker, path, key.lower(), value) for key, value in old.items()}
+    new = _with_names(new, "reference" if layout.is_root_file(path) else "note", path)
+    new = _with_sources(new, linker, page, path)
+    if gone := dict.fromkeys(old.keys() - new.keys()):
+        data = set_fields(data, gone, path)
+    stale = {*_misread(content), *(key for key in new if new[key] != old.get(key))}
+    return set_fields(data, {key: new[key] for key in new if key in stale}, path)
+
+
+def source_concept(data: bytes, path: str, original: bytes | None = None) -> bytes:
+    """Its words stay as they are. `original` is the document of this text, if export changed it."""
+    content = _clean(data)
+    if parse_source(data).provenance:
+        if original is not None:
+            line = f'sha256: "{digest(original)}"'
+            content = re.sub(r"(?m)^sha256: .*", line, content, count=1)
+        if "\ntype: " not in content.partition("\n---\n")[0]:
+            content = content.replace("---\n", "---\ntype: source\n", 1)
+        return content.encode()
+    page = parse_page(content.encode())
+    kind = page.written.get("type")
+    if page.has_front_matter and not page.problems and isinstance(kind, str) and kind.strip():
+        return content.encode()
+    if page.has_front_matter and not page.problems and "type" not in page.key_lines:
+        return set_fields(content.encode(), {"type": "source"}, path)
+    return f"---\ntype: source\n---\n{content}".encode()
+
+
+def _clean(data: bytes) -> str:
+    """LF line ends, and front matter on the first line, between plain `---` lines."""
+    content = with_newlines(decode(data).readable)
+    front = read_front_matter(content)
+    if front is None or front.problems:
+        return content
+    return f"---\n{content[front.start : front.end]}---\n{content[front.body_start :]}"
+
+
+def _misread(content: str) -> Iterator[str]:
+    """Keys that need quotes for a reader that, unlike ours, gives each value a type."""
+    if not (front := read_front_matter(content)):
+        return
+    entries = content[front.start : front.end]
+    for key, value, start, end in front.entries:
+        try:
+            tags = list(_scalar_tags(entries[start:end]))
+        except (YamlFault, YAMLError, ValueError, LookupError):  # such as the date 0000-00-00
+            yield key
+        else:
+            is_text = isinstance(value, str) and len(tags) == 2 and tags[1].endswith(":str")
+            if key in ("type", "title") and not is_text:
+                yield key
+
+
+def _scalar_tags(entry: str) -> Iterator[str]:
+    """The type of each scalar in an entry, key included. Raises where a typed reader fails."""
+    for event in parse_events(entry):
+        if isinstance(event, AliasEvent):
+            raise ValueError("its anchor may be in an entry that is written again")
+        if isinstance(event, ScalarEvent):
+            implied = "tag:yaml.org,2002:str" if event.style else plain_tag(event.value)
+            tag = event.tag or implied
+            if not tag.endswith((":str", ":merge", ":float")):  # these cannot fail
+                _TYPED.constructor.construct_document(ScalarNode(tag, event.value))
+            yield tag
+
+
+def _without_regions(content: str) -> str:
+    for region in reversed(find_regions(content)):
+        start = content.rindex(marker(region.name, "START"), 0, region.start)
+        content = content[:start] + content[region.after :]
+    return content
+
+
+def _links_in(value: str, key: str) -> list[Link]:
+    return LinkScanner(value, LineFinder(value)).in_property(key, (0, len(value)))
+
+
+def _relinked(linker: Linker, path: str, key: str, value: Any) -> Any:
+    if key in (*PLAIN_TEXT, "sources"):
+        return value
+    if isinstance(value, list):
+        items = (_relinked(linker, path, key, item) for item in value)
+        return [item for item, old in zip(items, value, strict=True) if item or not old]
+    if isinstance(value, dict):
+        return {name: _relinked(linker, path, key, item) for name, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    if links := _links_in(value, key):
+        return linker.rewrite(value, links, path)
+    if key in RELATIONS and (found := find_named(linker.now.resolver, key, value.strip(), path)):
+        return f"/{found}" if found in linker.exported else None
+    return value
+
+
+def _with_names(fields: Fields, default_type: str, path: str) -> Fields:
+    """`type` and `title` in lower case, each as one piece of text."""
+    known = ("type", "title", "sources", "description", "tags")
+    fields = {key.lower() if key.lower() in known else key: fields[key] for key in fields}
+    kind = fields.get("type")
+    if not isinstance(kind, str) or not kind.strip() or "](" in kind:
+        fields |= {"type": default_type} | ({"original_type": kind} if kind else {})
+    if isinstance(tags := fields.get("tags"), str):
+        fields["tags"] = [tag.lstrip("#") for tag in re.split(r"\s*,\s*|\s+(?=#)", tags) if tag]
+    return fields | {"title": fields.get("title") or layout.stem(path)}
+
+
+def _with_sources(fields: Fields, linker: Linker, page: Page, path: str) -> Fields:
+    """An entry for each citation, under its footnote's label, and for each source it lists."""
+    listed = fields.get("sources")
+    if isinstance(listed, str) and listed.isdecimal():
+        fields, listed = fields | {"sources": None, "source_count": int(listed)}, None
+    items = listed if isinstance(listed, list) else [listed]
+    entries = [entry for item in items if item for entry in _listed(linker, path, item)]
+    for citation in page.citations:
+        found = linker.now.resolver.resolve(citation.link, path)
+        if citation.label and found and layout.is_source(found) and found in linker.exported:
+            _cite(entries, citation.label, _entry(linker, found))
+    return fields | {"sources": entries} if entries or listed else fields
+
+
+def _cite(entries: list[Fields], label: str, cited: Fields) -> None:
+    """A footnote may cite two sources, but an id names one."""
+    if not any(entry.get("id") == label for entry in entries):
+        entries[:] = [*(entry for entry in entries if entry != cited), {"id": label, **cited}]
+    elif not any(entry["resource"] == cited["resource"] for entry in entries):
+        entries.append(cited)
+
+
+def _listed(linker: Linker, path: str, item: Any) -> Iterator[Fields]:
+    if isinstance(item, dict):
+        item = _relinked(linker, path, "source", item)
+        name = item.get("resource") or item.get("url") or item.get("title")
+        yield item | {"resource": name or ", ".join(map(str, item.values()))}
+    elif links := _links_in(name := str(item).strip(), "sources"):
+        places = filter(None, (linker.place(link, path) for link in links))
+        yield from (_entry(linker, place) for place in places)
+    elif not (found := find_named(linker.now.resolver, "sources", name, path)):
+        if name not in linker.now.ignored:
+            yield {"resource": name}
+    elif found in linker.exported:
+        yield _entry(linker, found)
+
+
+def _entry(linker: Linker, path: str) -> Fields:
+    provenance = linker.library.provenance(path) or linker.library.provenance(f"{path}.md")
+    title = provenance.title if provenance else ""
+    return {"resource": f"/{path}"} | ({"title": title} if title else {})

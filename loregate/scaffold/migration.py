@@ -1,0 +1,64 @@
+"""The checklist of what pages lack under a new schema. It is derived, and no page is changed."""
+
+import schema
+from checks.pages import without_own
+from loregate.scaffold.release import MANIFEST_FILE, read_manifest
+from vault.files import write_atomic
+from vault.pages.escape import as_code
+from vault.patterns import Patterns
+from vault.schemas import Flaw
+from vault.secrets import mask
+from vault.snapshot import Snapshot, working_tree
+from vault.visibility import is_shared
+from vault.wiki import Wiki
+
+_INTRODUCTION = """\
+# Migration to schema version {new}
+
+The upgrade from version {old} changed no page: only you know the values that are missing. The
+upgrade can be committed before this list is done, and `lore lint` shows what is left.
+Delete this file when you no longer need it.
+"""
+
+
+def checklist_name(version: int) -> str:
+    return f"MIGRATION-v{version}.md"
+
+
+def migrate(wiki: Wiki) -> str | None:
+    """Write the checklist if the schema version has risen, and name it. Run by the new code."""
+    manifest, version = read_manifest(wiki.root), schema.version()
+    if version <= manifest.schema:
+        return None
+    name = checklist_name(version)
+    with wiki.lock():
+        if not (wiki.root / name).exists():  # one that is there may have been ticked off
+            introduction = _INTRODUCTION.format(old=manifest.schema, new=version)
+            text = mask(introduction + _tasks(working_tree(wiki)))
+            write_atomic(wiki.root / name, text.encode(errors="replace"))
+        manifest._replace(schema=version).file().write(wiki.root / MANIFEST_FILE)
+    return name
+
+
+def _tasks(snapshot: Snapshot) -> str:
+    relaxed = Patterns(snapshot.settings["pages"]["front_matter_optional"])
+    found = {path: _flaws(snapshot, path, path in relaxed) for path in snapshot.pages()}
+    flawed = {path: flaws for path, flaws in found.items() if flaws}
+    listed = [path for path in flawed if is_shared(snapshot.fields(path))]
+    text = "".join(_section(path, flawed[path]) for path in listed)
+    if left_out := len(flawed) - len(listed):
+        text += f"\nPages scoped to one machine are not listed; {left_out} of them need a change.\n"
+    return text or "\nEvery page already meets the new schema.\n"
+
+
+def _flaws(snapshot: Snapshot, path: str, fields_optional: bool) -> list[Flaw]:
+    page = snapshot.page(path)
+    if page.problems or not page.has_front_matter:
+        return []  # no schema is to blame for these
+    flaws = without_own(snapshot, path, snapshot.types.flaws(snapshot.fields(path)))
+    return [flaw for flaw in flaws if not (flaw.missing and fields_optional)]
+
+
+def _section(path: str, flaws: list[Flaw]) -> str:
+    lines = (f"- [ ] {as_code(path)}: {flaw.message} {flaw.hint}" for flaw in flaws)
+    return "\n" + "".join(" ".join(line.splitlines()) + "\n" for line in lines)

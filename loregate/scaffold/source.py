@@ -1,0 +1,119 @@
+"""Where a release comes from: a checkout, an installed package, a wheel or a git URL."""
+
+import os
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vault.errors import LoreError
+from vault.files import read_optional
+from vault.git import GitError, git, git_line
+from vault.machine import CODE_ROOT
+from vault.pages.yaml_text import YamlFault, read_mapping
+from vault.text import decode
+
+ANSWERS_FILE = ".copier-answers.yml"
+_FROM_HINT = "Name a Loregate checkout, git URL or wheel with `--from SOURCE`."
+_HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
+
+
+class Source(NamedTuple):
+    folder: Path  # holds copier.yml
+    address: str  # what to record, to find it again
+    commit: str | None  # None when no commit holds exactly these files
+
+
+def recorded_answers(root: Path) -> dict[str, Any]:
+    """A wiki's record of its source. Empty when it is missing or unreadable."""
+    try:
+        return read_mapping(decode(read_optional(root / ANSWERS_FILE) or b"").content)
+    except (YamlFault, ValueError, LoreError):
+        return {}
+
+
+def own_address() -> str:
+    """The template of the running code: its checkout, its package, or what its wiki recorded."""
+    return str(_running_template() or _recorded_address(CODE_ROOT.parent))
+
+
+def upgrade_address(root: Path) -> str:
+    """The wiki's recorded template. If that folder is gone, the one that we run from will do."""
+    address = _recorded_address(root)
+    is_gone = os.path.isabs(address) and not os.path.exists(address)
+    return str(_running_template() or address) if is_gone else address
+
+
+def _running_template() -> Path | None:
+    if CODE_ROOT.name != ".lore":
+        return CODE_ROOT
+    is_package = CODE_ROOT.match("loregate/source/template/.lore")
+    return CODE_ROOT.parents[1] if is_package else None
+
+
+def _recorded_address(root: Path) -> str:
+    if address := recorded_answers(root).get("_src_path"):
+        return str(address)
+    raise LoreError(f"{root / ANSWERS_FILE} does not say where the template is.", _FROM_HINT)
+
+
+@contextmanager
+def fetched(address: str, ref: str | None = None, timeout: float | None = None) -> Iterator[Source]:
+    """A folder is taken as it stands; a URL at its newest version tag, or else at its HEAD."""
+    path = Path(os.path.abspath(os.path.expanduser(address)))
+    if path.exists():
+        address = str(path)
+    elif ":" not in address:
+        raise LoreError(f"There is no template at {address}.", _FROM_HINT)
+    with tempfile.TemporaryDirectory(prefix="lore-source-") as temporary:
+        if (path / "copier.yml").is_file() and not ref:
+            folder = path
+        elif zipfile.is_zipfile(path):
+            folder = _unpack(path, Path(temporary))
+        else:
+            folder = _clone(address, ref, Path(temporary), timeout)
+        if not (folder / "copier.yml").is_file() or not (folder / "template/.lore").is_dir():
+            raise LoreError(f"{_without_password(address)} is not a Loregate template.", _FROM_HINT)
+        yield Source(folder, _without_password(address), _commit(folder))
+
+
+def _unpack(wheel: Path, folder: Path) -> Path:
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder)
+    return folder / "loregate/source"
+
+
+def _clone(address: str, ref: str | None, folder: Path, timeout: float | None) -> Path:
+    url = _HOSTS[address[:3]] + address[3:] if address[:3] in _HOSTS else address
+    options = ("--quiet", "--origin=origin")
+    try:
+        git(folder, "clone", *options, "--", url.removeprefix("git+"), ".", timeout=timeout)
+    except GitError as error:
+        message = f"The template could not be fetched from {address}: {error.message}"
+        raise LoreError(_without_password(message), _FROM_HINT) from None
+    ref = ref or _newest_release(folder) or "HEAD"
+    for name in (ref, f"origin/{ref}"):
+        if commit := git_line(folder, "rev-parse", "--verify", "--end-of-options", name):
+            git(folder, "checkout", "--quiet", "--detach", commit)
+            return folder
+    raise LoreError(f"The template has no `{ref}`.", "Give --ref a tag, a branch or a commit.")
+
+
+def _newest_release(folder: Path) -> str | None:
+    tags = (git_line(folder, "tag") or "").split()
+    releases = [tag for tag in tags if re.fullmatch(r"v?\d+(\.\d+)*", tag)]
+    return max(releases, key=lambda tag: [*map(int, re.findall(r"\d+", tag))], default=None)
+
+
+def _commit(folder: Path) -> str | None:
+    if not (folder / ".git").exists() or git_line(folder, "status", "--porcelain", "-unormal"):
+        return None
+    return git_line(folder, "describe", "--tags", "--always")
+
+
+def _without_password(text: str) -> str:
+    """The address is committed with the wiki, so a token in it must not be."""
+    return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)

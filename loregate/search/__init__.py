@@ -1,0 +1,1 @@
+"""Finding and reading pages: the index, ranking and recall."""

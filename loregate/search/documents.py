@@ -1,0 +1,173 @@
+"""A page or a source's text as the index holds it: masked, and cut into passages."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from loregate.search.language import Analyzer
+from loregate.search.tables import Document, Facts, document
+from loregate.sources.text import Provenance, parse_source
+from vault import layout
+from vault.links.resolver import link_name
+from vault.pages.page import Fields, Page
+from vault.regions import find_regions
+from vault.secrets import mask
+from vault.text import decode, fold, one_line, with_newlines
+
+LONGEST = 500
+_SHORTEST = 120
+_BLANK_LINES = re.compile(r"\n[ \t]*\n\s*")
+_ENDINGS = (("\n", ". ", "? ", "! ", "。", "？", "！", "। ", "؟ "), (" ", "，", "、"))
+
+
+def split(text: str) -> list[str]:
+    """Paragraphs, short ones joined and long ones cut at a sentence. A heading starts a passage."""
+    passages: list[str] = []
+    for block in _BLANK_LINES.split(text):
+        for piece in _pieces(block.strip()):
+            if passages and _continues(passages[-1], piece):
+                passages[-1] += "\n" + piece
+            else:
+                passages.append(piece)
+    return passages
+
+
+def _continues(passage: str, piece: str) -> bool:
+    if len(passage) >= _SHORTEST:
+        return False
+    return not piece.startswith("#") or passage.rpartition("\n")[2].startswith("#")
+
+
+def _pieces(block: str) -> Iterator[str]:
+    start = 0
+    while len(block) - start > LONGEST:
+        end = _break_after(block, start)
+        if piece := block[start:end].strip():
+            yield piece
+        start = end
+    if piece := block[start:].strip():
+        yield piece
+
+
+def _break_after(block: str, start: int) -> int:
+    for endings in _ENDINGS:
+        found = max(block.rfind(ending, start + _SHORTEST, start + LONGEST) for ending in endings)
+        if found >= 0:
+            return found + 1
+    return start + LONGEST
+
+
+_LONGEST_TITLE = 300
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Indexed elsewhere, or the same on so many pages that they would only add false hits.
+_NOT_PROSE = {"title", "type", "tags", "aliases", "status", "scope", "visibility_scope", "tier"}
+_NOT_PROSE |= {"targets", "sensitivity", "confidence", "evidence_strength", "promote_to_global"}
+
+
+def page_document(
+    path: str, data: bytes, page: Page, fields: Fields, analyzer: Analyzer
+) -> Document:
+    facts = _facts(path, page, fields)
+    names = [facts.title, *map(mask, _texts(fields.get("aliases"))), layout.stem(path)]
+    labels = mask("\n".join([*_texts(fields.get("tags")), *(one.text for one in page.headings)]))
+    body = with_newlines(_without_regions(decode(data).readable[page.body_start :]))
+    pieces = split(mask(body)) + split(mask("\n".join(_properties(fields))))
+    return document(analyzer, facts, names, labels, pieces)._replace(links=_links(page))
+
+
+def _facts(path: str, page: Page, fields: Fields) -> Facts:
+    heading = [one.text for one in page.headings[:1] if one.level == 1]
+    title = next(iter([*_texts(fields.get("title")), *heading]), layout.stem(path))
+    superseded = _texts(fields.get("superseded_by"))
+    return Facts(
+        path=path,
+        title=one_line(mask(title))[:_LONGEST_TITLE],
+        type=_label(_text(fields, "type")),
+        updated=_date(fields, "updated"),
+        status="superseded" if superseded else _label(_text(fields, "status")),
+        verify_by=_date(fields, "verify_by_date"),
+        projects=_members(_projects(path, fields)),
+        tags=_members(_texts(fields.get("tags"))),
+        supersedes="\n".join(_superseded(page, fields)),
+        problem=next(
+            (mask(f"line {one.line}: {one.message} {one.hint}") for one in page.problems), ""
+        ),
+    )
+
+
+def _texts(value: object) -> list[str]:
+    """The text in a value of any shape."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _texts(item)]
+    return [one_line(value)] if value is not None and str(value).strip() else []
+
+
+def _text(fields: Fields, key: str) -> str:
+    return " ".join(_texts(fields.get(key)))
+
+
+def _date(fields: Fields, key: str) -> str:
+    found = _DATE.match(_text(fields, key))
+    return found[0] if found else ""
+
+
+@lru_cache(maxsize=1024)
+def _label(text: str) -> str:
+    """Remembered, as the same few types, statuses and tags are on most pages."""
+    return fold(mask(text))
+
+
+def _members(names: list[str]) -> str:
+    return _label("".join(f"\n{name}/" for name in names))
+
+
+def _projects(path: str, fields: Fields) -> list[str]:
+    folder = path.split("/")[1:-1][:1] if path.startswith("projects/") else []
+    kind, _, slug = _text(fields, "scope").partition(":")
+    return folder + [slug] * (kind == "project" and bool(slug)) + _texts(fields.get("project"))
+
+
+def _superseded(page: Page, fields: Fields) -> list[str]:
+    linked = [link.target for link in page.links if link.field == "supersedes"]
+    return linked + [text for text in _texts(fields.get("supersedes")) if "[" not in text]
+
+
+def _properties(fields: Fields) -> Iterator[str]:
+    for key in fields:
+        if key not in _NOT_PROSE and any(map(str.isalpha, text := _text(fields, key))):
+            yield f"{key}: {text}"
+
+
+def _without_regions(body: str) -> str:
+    """A generated region repeats other pages, and would answer for them."""
+    pieces, position = [], 0
+    for region in find_regions(body):
+        pieces.append(body[position : body.rfind("<!--", 0, region.start)])
+        position = body.index("-->", region.end) + 3
+    return "".join([*pieces, body[position:]])
+
+
+def _links(page: Page) -> str:
+    rows = (
+        (link_name(one.target), one.target, "m" * one.markdown, one.field) for one in page.links
+    )
+    return "".join(dict.fromkeys("\n" + "\t".join(map(one_line, row)) for row in rows if row[1]))
+
+
+MAX_SOURCE_BYTES = 32 * 1024 * 1024
+_PASSAGES_A_CHUNK = 4
+
+
+def source_documents(path: str, data: bytes, analyzer: Analyzer) -> Iterator[Document]:
+    source = parse_source(data)
+    about = source.provenance or Provenance()
+    title = one_line(mask(about.title)) or layout.stem(path)
+    too_long = f"Only its first {MAX_SOURCE_BYTES >> 20} MiB are searched. Split it."
+    problem = too_long if len(data) > MAX_SOURCE_BYTES else ""
+    facts = Facts(path, title=title, supersedes=about.replaces, problem=problem)
+    for page in source.pages:
+        pieces = split(mask(page.plain))
+        for start in range(0, len(pieces), _PASSAGES_A_CHUNK):
+            chunk = pieces[start : start + _PASSAGES_A_CHUNK]
+            yield document(analyzer, facts._replace(page=page.number), [], title, chunk)

@@ -1,0 +1,161 @@
+"""Open an index that is up to date. It is only a cache, so a damaged one is made again."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from loregate.search import language, manifest, tables
+from loregate.search.language import Analyzer
+from vault import layout
+from vault.cache import code_stamp
+from vault.files import read_optional
+from vault.light_typing import NamedTuple, TypeVar
+from vault.locks import Busy
+from vault.machine import cache_dir, device
+from vault.wiki import Wiki
+
+Answer = TypeVar("Answer")
+Progress = Callable[[int, int], None]
+
+PAGES, SOURCES = "pages", "sources"
+# Damage inside a row is not SQLite's to notice: it shows as a value of the wrong shape.
+_DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, AttributeError)
+_PATIENCE, _HASTE = 60.0, 0.05
+
+
+class View(NamedTuple):
+    """An open index. Documents of `outdated` files must not be shown."""
+
+    db: sqlite3.Connection
+    outdated: frozenset[str] = frozenset()
+    rebuild_due: bool = False
+
+
+class Index:
+    """The index of a wiki's pages, or of its sources."""
+
+    def __init__(self, wiki: Wiki, corpus: str = PAGES, progress: Progress | None = None) -> None:
+        self.wiki, self.corpus, self.progress = wiki, corpus, progress
+        self.file = _folder(wiki) / f"{corpus}.db"
+        self.identity = _identity(wiki)
+
+    def ask(self, question: Callable[[View], Answer], *, wait: bool = True) -> Answer:
+        """Answer from the index. Unless `wait`, do only a little work to bring it up to date."""
+        try:
+            return self._ask(question, wait)
+        except _DAMAGE as error:
+            if not tables.is_busy(error):
+                self.discard()
+            elif wait:
+                raise Busy("The search index is in use.", "Try again in a moment.") from error
+        return self._ask(question, wait) if wait else _answer(question, nothing())
+
+    def _ask(self, question: Callable[[View], Answer], wait: bool) -> Answer:
+        db = self.open(wait)
+        if db:
+            with closing(db):
+                if manifest.is_current(db, self.wiki.root):
+                    return question(View(db))
+        from loregate.search import update
+
+        return _answer(question, update.patiently(self) if wait else update.hastily(self))
+
+    def open(self, wait: bool = True) -> sqlite3.Connection | None:
+        """The index inside a transaction, or None if there is none from this code and settings."""
+        if not self.file.exists():
+            return None
+        db = sqlite3.connect(self.file, timeout=_PATIENCE if wait else _HASTE)
+        try:
+            db.execute("BEGIN")
+            if tables.meta(db)["identity"] == self.identity:
+                return db
+        except BaseException:
+            db.close()
+            raise
+        db.close()
+        return None
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.file.unlink()
+
+    def wants(self, path: str) -> bool:
+        """Whether a file, or a folder ending in a slash, can matter to this index."""
+        if self.corpus == SOURCES:
+            return layout.is_source(path)
+        return layout.is_page(path + "page.md" if path[-1] == "/" else path)
+
+
+def nothing() -> View:
+    """Stands in for an index that cannot be had without waiting."""
+    db = sqlite3.connect(":memory:")
+    tables.create(db)
+    tables.count(db)
+    return View(db, rebuild_due=True)
+
+
+def _answer(question: Callable[[View], Answer], view: View) -> Answer:
+    with closing(view.db):
+        return question(view)
+
+
+def _folder(wiki: Wiki) -> Path:
+    folder = wiki.state / "index"
+    if os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
+        return folder
+    return cache_dir() / "indexes" / f"{zlib.crc32(bytes(wiki.root)):08x}"
+
+
+def _identity(wiki: Wiki) -> str:
+    """Everything but the files themselves that decides what an index holds."""
+    settings = wiki.settings
+    versions = code_stamp(), language.VERSION
+    ignored = read_optional(wiki.root / layout.IGNORE_FILE)
+    folders = os.walk(wiki.root / "types")
+    files = sorted(Path(folder, name) for folder, _, names in folders for name in names)
+    types = [(file.name, read_optional(file)) for file in files if file.suffix == ".json"]
+    return ascii(
+        (versions, device(), settings["wiki"]["language"], settings["pages"], ignored, types)
+    )
+
+
+_SHORTEST, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
+_STARTING = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY doc DESC LIMIT ?"
+_HOLDING = """SELECT title, passages FROM documents JOIN texts USING (id)
+    WHERE id IN (SELECT rowid FROM terms(?) LIMIT 3)"""
+
+
+def completed(wiki: Wiki, query: str, *, sources: bool = False) -> str:
+    """The query, and the commonest words that its last word may become, if the index lacks it."""
+    analyzer = Analyzer(wiki.settings["wiki"]["language"])
+    last = [None, *analyzer.runs(query)][-1] if query[-1:].isalnum() else None
+    if not isinstance(last, str) or len(last) < _SHORTEST:
+        return query
+
+    def endings(view: View) -> list[str]:
+        if _known(view, analyzer.stems(last)):
+            return []
+        found = view.db.execute(_STARTING, (last, last + "\U0010ffff", _MOST_ADDED))
+        # A stem is shorter than its word, so `thermostati` has already passed `thermostat`.
+        stems = [last[:-cut] for cut in range(1, min(_LONGEST_ENDING, len(last) - 3))]
+        terms = [term for (term,) in found] or _known(view, stems)[:1]
+        return [_word_for(view, term, analyzer) for term in terms]
+
+    return " ".join([query, *Index(wiki, SOURCES if sources else PAGES).ask(endings)])
+
+
+def _word_for(view: View, term: str, analyzer: Analyzer) -> str:
+    """A stem of a stem may be shorter still, and then only a word from the text will find it."""
+    if term in analyzer.stems(term):
+        return term
+    texts = (" ".join(row) for row in view.db.execute(_HOLDING, (f'"{term}"',)))
+    words = (word for text in texts for word in analyzer.runs(text) if isinstance(word, str))
+    return next((word for word in words if term in analyzer.stems(word)), term)
+
+
+def _known(view: View, terms: list[str] | tuple[str, ...]) -> list[str]:
+    sql = "SELECT 1 FROM vocabulary WHERE term = ?"
+    return [term for term in terms if view.db.execute(sql, (term,)).fetchone()]

@@ -1,0 +1,154 @@
+"""Search a wiki's pages or sources."""
+
+from collections.abc import Iterator
+
+from loregate.search import ranking
+from loregate.search.hits import Hit, Listed, ranked
+from loregate.search.index import PAGES, SOURCES, Index, Progress, View
+from loregate.search.language import Analyzer
+from loregate.search.query import LONGEST, parse
+from loregate.search.ranking import Filter, Ranker
+from vault.errors import UsageError
+from vault.layout import is_log
+from vault.light_typing import NamedTuple
+from vault.links.resolver import Resolver, link_name
+from vault.text import fold, well_formed
+from vault.wiki import Wiki
+
+_STRONG_HITS, _STRONG_SHARE = 3, 0.6
+_MOST_ADDED, _MOST_CONSIDERED = 5, 100
+# How a neighbour stands to a hit: when the hit holds the link, and when the neighbour does.
+_LINKED = ("linked from", "links to")
+_RELATIONS = {
+    "related": ("related to", "related to"),
+    "supersedes": ("superseded by", "supersedes"),
+    "contradicts": ("contradicted by", "contradicts"),
+}
+_LINKS = "SELECT path, lines FROM links JOIN documents USING (id) WHERE "
+
+
+def neighbours(view: View, ranker: Ranker, hits: list[Hit], where: Filter) -> list[Hit]:
+    """Each says why it is there. Those tied to more hits, or nearer the query, come first."""
+    ids = dict(view.db.execute("SELECT path, id FROM documents WHERE title != ''"))
+    allowed = view.db.execute(f"SELECT path FROM documents WHERE {where.sql or 1}", where.values)
+    fresh = {path for (path,) in allowed if path in ids} - {hit.path for hit in hits}
+    resolver = Resolver(ids)
+    reasons: dict[str, dict[Hit, str]] = {}
+    for hit in hits[:_STRONG_HITS]:
+        strong = hit.score >= _STRONG_SHARE * hits[0].score
+        for path, why in _around(view, resolver, hit.path) if strong else ():
+            if path in fresh:
+                reasons.setdefault(path, {}).setdefault(hit, f"{why} {hit.path}")
+    ties = {path: sum(hit.score for hit in by) for path, by in reasons.items()}
+    read = {p: ranker.read(ids[p]) for p in sorted(ties, key=lambda p: -ties[p])[:_MOST_CONSIDERED]}
+    # Scaled to stay under the last real hit.
+    scale = hits[-1].score / (_STRONG_HITS + 2) / hits[0].score if hits and hits[0].score else 0
+    found = (one._replace(score=(one.score + ties[path]) * scale) for path, one in read.items())
+    best = ranked(view, found, _MOST_ADDED)
+    return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit, _ in best]
+
+
+def _around(view: View, resolver: Resolver, path: str) -> Iterator[tuple[str, str]]:
+    for source, lines in view.db.execute(_LINKS + "path = ?", (path,)):
+        for target, field in _resolved(resolver, source, lines):
+            yield target, _RELATIONS.get(field, _LINKED)[0]
+    for source, lines in view.db.execute(_LINKS + "instr(lines, ?)", (f"\n{link_name(path)}\t",)):
+        for target, field in _resolved(resolver, source, lines):
+            if target == path and not is_log(source):
+                yield source, _RELATIONS.get(field, _LINKED)[1]
+
+
+def _resolved(resolver: Resolver, source: str, lines: str) -> Iterator[tuple[str, str]]:
+    for line in lines.split("\n")[1:]:
+        _, target, markdown, field = line.split("\t")
+        if found := resolver.find(target, source, relative_first=bool(markdown)):
+            yield found, field
+
+
+_SPARE_CANDIDATES = 20
+_MOST_HITS = 10**6
+
+_CLOSEST = 3
+
+
+class Unread(NamedTuple):
+    """A file that could be indexed only in part."""
+
+    path: str
+    message: str
+
+
+class Results(NamedTuple):
+    hits: list[Hit]
+    warnings: list[Unread]
+
+
+def search(
+    wiki: Wiki,
+    query: str,
+    limit: int = 10,
+    type: str | None = None,
+    tag: str | None = None,
+    project: str | None = None,
+    sources: bool = False,
+    expand: bool = False,
+    progress: Progress | None = None,
+) -> Results:
+    """The best pages, or the best chunks of `sources`. `expand` adds linked pages after them."""
+    where = _filter(type, tag, project)
+    _refuse_misuse(query, sources and bool(where.sql or expand))
+    limit = max(0, min(limit, _MOST_HITS))
+    analyzer = Analyzer(wiki.settings["wiki"]["language"])
+
+    def answer(view: View) -> Results:
+        ranker = Ranker(view.db, parse(analyzer, query))
+        found = ranker.best(limit + _SPARE_CANDIDATES, where)
+        if ranking.is_topical(ranker, found):
+            ranking.add_shared_words(ranker, found, analyzer)
+            found = ranker.best(limit + _SPARE_CANDIDATES, where)
+        if (
+            len(found) < limit
+            and analyzer.code in ranking.LANGUAGES
+            and ranking.add_compounds(ranker)
+        ):
+            found = ranker.best(limit + _SPARE_CANDIDATES, where)
+        hits = [hit for hit, _ in ranked(view, found, limit)]
+        if expand:
+            hits += neighbours(view, ranker, hits, where)
+        return Results(hits, _unread(view))
+
+    return Index(wiki, SOURCES if sources else PAGES, progress).ask(answer)
+
+
+def closest(wiki: Wiki, query: str) -> list[Listed]:
+    """The pages to name after a miss. None, if no page has a word like one in the query."""
+    from loregate.search.hits import closest_pages
+
+    parsed = parse(Analyzer(wiki.settings["wiki"]["language"]), query)
+    return Index(wiki).ask(lambda view: closest_pages(view, parsed, _CLOSEST))
+
+
+def _refuse_misuse(query: str, filtered_sources: bool) -> None:
+    if not query.strip():
+        raise UsageError("The query is empty.", "Give a few words to look for.")
+    if len(query) > LONGEST:
+        raise UsageError(f"The query is longer than {LONGEST:,} characters.", "Shorten it.")
+    if filtered_sources:
+        message = "Sources have no type, tag, project or links."
+        raise UsageError(message, "Search them without a filter and without expanding.")
+
+
+def _filter(kind: str | None, tag: str | None, project: str | None) -> Filter:
+    # A tag also stands for those nested under it, as in Obsidian.
+    asked = {
+        "type = ?": kind,
+        "instr(tags, char(10) || ? || '/')": tag and tag.lstrip("#").rstrip("/"),
+        "instr(projects, char(10) || ? || '/')": project,
+    }
+    given = {sql: well_formed(fold(value.strip())) for sql, value in asked.items() if value}
+    return Filter(" AND ".join(given), tuple(given.values()))
+
+
+def _unread(view: View) -> list[Unread]:
+    sql = "SELECT DISTINCT path, problem FROM documents WHERE problem != '' ORDER BY path"
+    return [Unread(*row) for row in view.db.execute(sql)]

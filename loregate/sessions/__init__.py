@@ -1,0 +1,1 @@
+"""An agent's sessions: their state, the context that they are given, resume and crystallize."""

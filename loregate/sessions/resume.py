@@ -1,0 +1,107 @@
+"""Where a project stands, and what comes next."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from loregate.sessions import seen
+from loregate.sessions.record import read_checkpoint
+from loregate.sessions.seen import clean_body
+from loregate.sessions.session import compaction_summary, current_session_id, read_session
+from vault.errors import LoreError, did_you_mean
+from vault.files import read_optional
+from vault.pages.parser import parse_page
+from vault.pages.types import PageTypes
+from vault.projects import find_slug, project_for, projects
+from vault.secrets import mask
+from vault.visibility import Visibility, is_for_this_machine
+from vault.wiki import Wiki
+
+_RECENT_SESSIONS = 3
+
+
+class Shown(NamedTuple):
+    path: str
+    title: str
+    updated: str
+    text: str
+
+
+class Resumed(NamedTuple):
+    project: str | None
+    session: str  # to give to crystallize
+    next: Shown | None
+    hot: Shown | None
+    sessions: list[Shown]  # the latest logs, newest first
+    unsaved: str  # this session's compaction summary or checkpoint
+    projects: list[str]
+
+
+def choose_project(wiki: Wiki, name: str | None, folder: Path | None, session: str) -> str | None:
+    """The project that is named; or else the folder's, or the session's. Never a guess."""
+    if not name:
+        found = _project_at(wiki, folder.resolve()) if folder else None
+        return found or find_slug(wiki, read_session(wiki, session).project)
+    if slug := find_slug(wiki, name):
+        return slug
+    known = [project.slug for project in projects(wiki)]
+    hint = f"{did_you_mean(name, known)}`lore new project NAME --dir CODE` makes one."
+    raise LoreError(f"There is no project `{name}`.", hint)
+
+
+def _project_at(wiki: Wiki, folder: Path) -> str | None:
+    """A project's own folder in the wiki counts too, beside its checkouts."""
+    if wiki.root / "projects" in folder.parents:
+        return find_slug(wiki, folder.relative_to(wiki.root).parts[1])
+    return project_for(wiki, folder)
+
+
+def resume(wiki: Wiki, name: str | None, folder: Path | None, session: str = "") -> Resumed:
+    """Read the handoff, and note that this session has: its crystallize may then replace it."""
+    session = session or current_session_id() or os.urandom(6).hex()
+    reader, slug = _Reader(wiki, session), choose_project(wiki, name, folder, session)
+    unsaved = mask(compaction_summary(wiki, session) or read_checkpoint(wiki, session))
+    known = [each.slug for each in projects(wiki) if reader.show(f"projects/{each.slug}/index.md")]
+    if slug not in known:
+        return Resumed(None, session, None, None, [], unsaved, known)
+    upcoming = reader.handoff(f"projects/{slug}/{seen.HANDOFF_FILES['next']}")
+    hot = reader.handoff(f"projects/{slug}/{seen.HANDOFF_FILES['hot']}")
+    return Resumed(slug, session, upcoming, hot, reader.logs(f"projects/{slug}"), unsaved, known)
+
+
+class _Reader:
+    def __init__(self, wiki: Wiki, session: str) -> None:
+        self.wiki, self.session = wiki, session
+        self.visibility, self.types = Visibility(wiki), PageTypes.on_disk(wiki.root)
+
+    def show(self, path: str) -> Shown | None:
+        return _masked(self._read(path))
+
+    def handoff(self, path: str) -> Shown | None:
+        if page := self._read(path):
+            # An agent's sandbox may let it only read. Crystallize then keeps this text too.
+            with suppress(OSError):
+                seen.remember(self.wiki, self.session, path, seen.parts_of(page.text))
+        return _masked(page)
+
+    def logs(self, folder: str) -> list[Shown]:
+        files = (self.wiki.root / folder / "session-log").glob("[!.]*.md")
+        newest = sorted(files, key=lambda file: (file.name[:10], file.lstat().st_mtime))
+        shown = (
+            self.show(f"{folder}/session-log/{file.name}") for file in newest[-_RECENT_SESSIONS:]
+        )
+        return list(filter(None, shown))[::-1]
+
+    def _read(self, path: str) -> Shown | None:
+        data = read_optional(self.wiki.root / path) if self.visibility.allows_page(path) else None
+        fields = self.types.tidy(parse_page(data or b"").written)
+        if data is None or not is_for_this_machine(fields):
+            return None
+        return Shown(
+            path, str(fields.get("title", "")), str(fields.get("updated", "")), clean_body(data)
+        )
+
+
+def _masked(page: Shown | None) -> Shown | None:
+    return page._replace(title=mask(page.title), text=mask(page.text)) if page else None

@@ -1,0 +1,88 @@
+"""A week's use of the wiki, and its page in the journal."""
+
+import datetime
+import re
+import zlib
+from collections import Counter
+from typing import NamedTuple
+
+from loregate.gate.change import Outcome, editing
+from loregate.sessions.usage import totals
+from vault.dates import date_readings, today
+from vault.errors import UsageError
+from vault.files import read_optional
+from vault.layout import LOG_FILE
+from vault.machine import device
+from vault.pages.escape import as_text
+from vault.pages.writer import render_page, set_fields
+from vault.regions import fill_region
+from vault.text import decode, with_newlines
+from vault.wiki import Wiki
+
+_LOG_ENTRY = re.compile(r"^- (\d{4}-\d\d-\d\d) ([\w-]+):", re.M)
+
+
+class Week(NamedTuple):
+    week: str
+    first_day: str
+    last_day: str
+    lookups: int  # prompts on this machine that got a passage, or asked something in vain
+    hits: int
+    injected_tokens: int
+    ingests: int  # from log.md, so on every machine
+    corrections: int
+
+    def rows(self) -> list[tuple[str, str]]:
+        rate = f" ({self.hits / self.lookups:.0%})" if self.lookups else ""
+        return [
+            ("Lookups", f"{self.lookups:,}"),
+            ("Hits", f"{self.hits:,}{rate}"),
+            ("Ingests", f"{self.ingests:,}"),
+            ("Corrections", f"{self.corrections:,}"),
+            ("Injected tokens", f"about {self.injected_tokens:,}"),
+        ]
+
+
+def week_usage(wiki: Wiki, day: str = "") -> Week:
+    """Of the ISO week that holds a day, or that is named as in 2026-W05. By default, this one."""
+    year, number, _ = _date(day or today()).isocalendar()
+    days = [str(datetime.date.fromisocalendar(year, number, weekday)) for weekday in range(1, 8)]
+    log = with_newlines(decode(read_optional(wiki.root / LOG_FILE) or b"").content)
+    logged = Counter(kind for date, kind in _LOG_ENTRY.findall(log) if date in days)
+    used = totals(wiki, days)
+    figures = used["lookups"], used["hits"], used["tokens"], logged["ingest"], logged["feedback"]
+    return Week(f"{year}-W{number:02}", days[0], days[-1], *figures)
+
+
+def week_page(week: Week) -> str:
+    return f"journal/weekly/{week.week}.md"
+
+
+def write_week(wiki: Wiki, week: Week) -> Outcome:
+    """Each machine has a region of its own on the page. What a person wrote there stays."""
+    path, fields = week_page(week), {"title": f"Week {week.week}", "type": "weekly-journal"}
+    table = ["| What | Count |", "|---|---|", *(f"| {what} | {n} |" for what, n in week.rows())]
+    lines = [f"## Use of the wiki, seen from {as_text(device())}", "", *table]
+    with editing(wiki) as change:
+        old = change.read(path)
+        start = old or render_page(fields | {"updated": today(), "week": week.week}).encode()
+        if (new := fill_region(start, _region_name(), lines, lambda: lines)) != old:
+            change.write(path, set_fields(new, {"updated": today()}, path))
+        return change.apply()
+
+
+def _region_name() -> str:
+    """A region's name holds only letters."""
+    digits = f"{zlib.crc32(device().encode(errors='replace')):08x}"
+    return "USAGE-" + "".join(chr(ord("A") + int(digit, 16)) for digit in digits)
+
+
+def _date(spelling: str) -> datetime.date:
+    readings = date_readings(spelling)
+    try:
+        date = datetime.date.fromisoformat(readings[0] if len(readings) == 1 else spelling.upper())
+        if date.year < datetime.MAXYEAR:
+            return date
+    except ValueError:
+        pass
+    raise UsageError(f"`{spelling}` is not a day or a week.", "Write 2026-01-28, or 2026-W05.")

@@ -1,0 +1,1 @@
+"""Documents as immutable sources: fetch, extract, store, and verify quotes of them."""

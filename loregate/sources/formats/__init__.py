@@ -1,0 +1,61 @@
+"""The formats of document, and how each is known by its content. Extractors are in `actions`."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from vault.text import decode
+
+_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+
+
+class Format(NamedTuple):
+    name: str  # also its module in loregate/sources/formats/
+    title: str
+    suffixes: tuple[str, ...]  # the first is given to an original that has none of them
+    library: str  # whose version is recorded with the text
+    member: str = ""  # for a ZIP container: a pattern for the entry that gives it away
+    matches: Callable[[bytes, str], bool] | None = None  # for any other: of its bytes and name
+
+
+def is_archive(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def _is_pdf(data: bytes, _name: str) -> bool:
+    """A PDF may follow a few stray bytes; a note that mentions `%PDF-` has no trailer."""
+    start = data.find(b"%PDF-", 0, 1024)
+    return start == 0 or (start > 0 and b"startxref" in data[-1024:])
+
+
+def _is_html(data: bytes, name: str) -> bool:
+    opening = decode(data[:4096]).content.lower()
+    prolog = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*-->)*"
+    if re.match(prolog + r"<(?:!doctype\s+html|html|head|body|title|meta)\b", opening, re.DOTALL):
+        return True
+    return name.lower().endswith(_HTML_SUFFIXES) and bool(re.search("<[a-z!]", opening))
+
+
+# The first that matches is taken, so text comes last.
+FORMATS = (
+    Format("pdf", "PDF", (".pdf",), "pypdfium2", matches=_is_pdf),
+    Format("docx", "DOCX", (".docx",), "mammoth", member=r"word/document\d*\.xml"),
+    Format("epub", "EPUB", (".epub",), "markdownify", member=r"META-INF/container\.xml"),
+    Format("pptx", "PPTX", (".pptx",), "python-pptx", member=r"ppt/presentation\.xml"),
+    Format("odt", "ODT", (".odt",), "markdownify", member=r"content\.xml"),
+    Format("rtf", "RTF", (".rtf",), "striprtf", matches=lambda data, _: b"{\\rtf" in data[:16]),
+    Format("html", "HTML", _HTML_SUFFIXES, "markdownify", matches=_is_html),
+    Format(
+        "text",
+        "Markdown or text",
+        (".txt", ".md", ".markdown"),
+        "",
+        matches=lambda data, _: not is_archive(data),
+    ),
+)
+TITLES = ", ".join(known.title for known in FORMATS)
+SUFFIXES = tuple(suffix for known in FORMATS for suffix in known.suffixes)
+
+
+def format_named(name: str) -> Format:
+    return next(known for known in FORMATS if known.name == name)

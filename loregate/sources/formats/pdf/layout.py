@@ -1,0 +1,97 @@
+"""Lines to Markdown: headings, paragraphs, footnote marks and mended words."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+from statistics import median
+
+from loregate.sources.formats.pdf.lines import BROKEN, Line
+from loregate.sources.formats.pdf.margins import NOTE_LABEL, Margins
+from loregate.sources.text import Sheet, note_reference, raised
+
+_BROKEN_WORD = re.compile(f"(?<!\\w)(\\w*+){BROKEN}\n*+(\\w*+)")
+_UNSPACED_WRAP = re.compile(
+    "(?<=[\u3040-\u30ff\u3400-\u9fff、，])\n(?=[\u3040-\u30ff\u3400-\u9fff])"
+)
+
+
+def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
+    sizes: Counter[float] = Counter()
+    for line in (line for lines in pages for line in lines):
+        sizes[round(line.size, 4)] += len(line.text)
+    body_size = max(sizes, key=sizes.__getitem__, default=0)
+    margins = Margins(pages, body_size)
+    text = "\n".join(line.text for lines in pages for line in lines)
+    words = set(re.findall(r"[\w-]+", text.lower())) if BROKEN in text else set()
+    parts = (_parts(lines, margins, body_size) for lines in pages)
+    return [Sheet(_mended(body, words), head, _mended(foot, words)) for body, head, foot in parts]
+
+
+def _parts(lines: Sequence[Line], margins: Margins, body_size: float) -> tuple[str, str, str]:
+    head, body, notes, foot = margins.split(lines)
+    labels = {label[0] for line in notes if (label := NOTE_LABEL.match(line.text))}
+    marked = [line._replace(text=_with_superscripts(line, labels)) for line in body]
+    above = "\n".join(line.text.replace(BROKEN, "-") for line in head)
+    below = "\n".join(_with_superscripts(line, ()) for line in notes + foot)
+    return "".join(_flow(marked, body_size)), above, below
+
+
+def _with_superscripts(line: Line, labels: Collection[str]) -> str:
+    text = line.text
+    for start, end in reversed(line.raised):
+        before, number = text[:start], text[start:end]
+        if not before:
+            number += " " * text[end : end + 1].isalpha()
+        elif number in labels:
+            before, number = before.rstrip(), note_reference(number)
+        elif before[-1].isdigit():
+            number = raised(number)
+        text = before + number + text[end:]
+    return text
+
+
+def _flow(lines: Sequence[Line], body_size: float) -> Iterator[str]:
+    if not lines:
+        return
+    leading = median([a.y - b.y for a, b in pairwise(lines) if a.y > b.y] or [0])
+    width = median(len(line.text) for line in lines)
+    marked = [(_heading_mark(line, body_size), line) for line in lines]
+    yield marked[0][0] + _literal(lines[0])
+    for (mark_above, above), (mark, line) in pairwise(marked):
+        if mark and mark == mark_above and above.y - line.y < 1.5 * line.size:
+            yield "" if above.text.endswith(BROKEN) else " "
+        elif mark or mark_above or _ends_paragraph(above, line, leading, width):
+            yield "\n\n" + mark
+        else:
+            yield "\n"
+        yield _literal(line)
+
+
+def _literal(line: Line) -> str:
+    return "\\" + line.text if line.text.startswith(("#", "```", "~~~")) else line.text
+
+
+def _heading_mark(line: Line, body_size: float) -> str:
+    if line.size < 1.18 * body_size or len(line.text) > 120 or not re.search(r"\w\w", line.text):
+        return ""
+    if line.size > 1.7 * body_size:
+        return "# "
+    return "## " if line.size > 1.35 * body_size else "### "
+
+
+def _ends_paragraph(above: Line, line: Line, leading: float, width: float) -> bool:
+    short_sentence = above.text[-1] in ".:?!。：" and len(above.text) < 0.85 * width
+    return short_sentence or above.y - line.y > 1.35 * leading or line.text[0] == "•"
+
+
+def _mended(text: str, words: Collection[str]) -> str:
+    """A word broken at a line's end is joined only if the document has it whole elsewhere."""
+
+    def mend(word: re.Match[str]) -> str:
+        whole, compound = word[1] + word[2], f"{word[1]}-{word[2]}"
+        if word[2] and whole.isalpha() and whole.lower() in words and compound.lower() not in words:
+            return whole
+        return word[0].replace(BROKEN, "-")
+
+    return _UNSPACED_WRAP.sub("", _BROKEN_WORD.sub(mend, text).replace(BROKEN, "-"))

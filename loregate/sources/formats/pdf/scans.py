@@ -1,0 +1,92 @@
+"""Pages that are pictures of text, and reading them with tesseract."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+import pypdfium2.raw as pdfium
+
+from loregate.sources.formats.pdf.margins import PAGE_NUMBER
+from vault.text import one_line
+
+STAMP_LETTERS = 20  # as many as a scanner prints on a page
+
+_DPI = 300
+_MAX_SIDE = 5000  # pixels
+
+
+def letters_in(text: str) -> int:
+    """How much there is to read, a lone page number aside."""
+    return 0 if PAGE_NUMBER.fullmatch(text.strip()) else len(re.sub(r"[\W_]+", "", text))
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """A scan may carry a stamp or a page number as real text."""
+    letters = letters_in(text[:2000])
+    if letters >= 200:
+        return False
+    return not letters or _share_of_pictures(page) > (0.3 if letters <= STAMP_LETTERS else 0.7)
+
+
+def _share_of_pictures(page: Any) -> float:
+    boxes = (picture.get_bounds() for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return float(area / max(page.get_width() * page.get_height(), 1))
+
+
+class Scanner:
+    """Reads pages with tesseract. `problem` says why one could not be read."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self._settings = settings
+        self.problem = ""
+
+    @property
+    def advice(self) -> str:
+        return f"{self.problem}." if self.problem else "There is nothing that OCR can read either."
+
+    def read(self, page: Any) -> str:
+        if not pdfium.FPDFPage_CountObjects(page):
+            return ""
+        if not self._settings["ocr"]:
+            self.problem = "Scans are read when `ocr = true` under [ingest] in lore.toml"
+        elif program := shutil.which("tesseract"):
+            return self._recognise(program, _picture(page))
+        else:
+            self.problem = "Scans are read when tesseract is installed and on PATH"
+        return ""
+
+    def _recognise(self, program: str, picture: bytes) -> str:
+        languages = "+".join(self._settings["ocr_languages"])
+        remaining = signal.alarm(0)  # the document's clock stops: this page has its own
+        try:
+            result = subprocess.run(
+                [program, "stdin", "stdout", "-l", languages],
+                input=picture,
+                capture_output=True,
+                check=True,
+                timeout=self._settings["extract_seconds"],
+                env={**os.environ, "OMP_THREAD_LIMIT": "1"},  # its threads only slow it down
+            )
+            return result.stdout.decode(errors="replace").strip()
+        except subprocess.CalledProcessError as error:
+            said = one_line(error.stderr.decode(errors="replace"))[:200]
+            self.problem = f"Tesseract failed with `ocr_languages` {languages}: {said}"
+        except subprocess.TimeoutExpired:
+            self.problem = "Tesseract took longer than `extract_seconds` on a page"
+        finally:
+            signal.alarm(remaining)
+        return ""
+
+
+def _picture(page: Any) -> bytes:
+    """The page as a PGM image, which needs no imaging library."""
+    scale = min(_DPI / 72, _MAX_SIDE / max(*page.get_size(), 1))
+    bitmap = page.render(scale=scale, grayscale=True)
+    pixels, width, stride = bytes(bitmap.buffer), bitmap.width, bitmap.stride
+    rows = (pixels[start : start + width] for start in range(0, stride * bitmap.height, stride))
+    return b"P5 %d %d 255\n" % (width, bitmap.height) + b"".join(rows)

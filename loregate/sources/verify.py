@@ -1,0 +1,133 @@
+"""Judge the quotes of one source, or of one page."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from loregate.sources.library import Library
+from loregate.sources.quotes import (
+    MAX_PARTS,
+    MAX_QUOTE,
+    find_quote,
+    page_places,
+    pages_of,
+    parts_of,
+)
+from loregate.sources.text import SourceText, parse_source
+from vault.layout import TEXT_SUFFIX, find_text, is_source
+from vault.secrets import mask
+from vault.snapshot import Snapshot
+from vault.text import fold
+
+_SHOWN = 400
+_NO_PAGE = -1
+
+
+def cited_page(anchor: str) -> int | None:
+    """The 3 of `page=3`, or of Obsidian's `page=3&selection=...`. None if no page is named."""
+    if not re.match(r"\s*page\s*=", anchor, re.IGNORECASE):
+        return None
+    number = re.match(r"\s*([0-9]{1,9})(?![0-9])", anchor.partition("=")[2])
+    return int(number[1]) if number else _NO_PAGE
+
+
+class Fault(NamedTuple):
+    rule: str
+    # It does not name the source, so an old fault stays old when the source is renamed.
+    cause: str  # completes a sentence that begins with the citation's name
+    hint: str
+
+
+def quoting(quote: str) -> str:
+    """The start of a fault's cause."""
+    return f'quotes "{_short(quote, 80)}"'
+
+
+class PageVerifier:
+    """Judges quotes of one of the wiki's own pages."""
+
+    def __init__(self, target: str, now: Snapshot) -> None:
+        self._target, self._text = target, parse_source(now.read(target) or b"")
+
+    def fault(self, quote: str, *, is_own: bool = False) -> Fault | None:
+        """A page that quotes itself has the words in that very citation, so it needs them twice."""
+        text = self._text
+        if is_own and (found := find_quote(text, quote)):
+            text = SourceText(None, f"{text.body[: found.start]}\n{text.body[found.end :]}")
+        if find_quote(text, quote):
+            return None
+        cause = f"{quoting(quote)}, which is not in the page that it cites"
+        return Fault("unverified-quote", cause, _advice(text, self._target, quote))
+
+
+class Verifier:
+    """`before` is the wiki before the change that is being judged."""
+
+    def __init__(self, target: str, now: Snapshot, before: Snapshot) -> None:
+        self._target, self._now, self._before = target, Library(now), Library(before)
+        self._text = self._now.text(target)
+
+    def fault(self, quote: str | None, anchor: str) -> Fault | None:
+        """What is wrong with citing the source at this anchor, for these words or for none."""
+        text, name, page = self._text, self._now.original_of(self._target), cited_page(anchor)
+        if text is None:
+            hint = f"Extract its text with `lore ingest {name}`, or drop the quote."
+            cause = "quotes a source that has no text"
+            return Fault("unverified-quote", cause, hint) if quote else None
+        if text.provenance and text.is_tombstone:
+            hint = f"{name} went on {text.provenance.removed}. Cite another, or drop the claim."
+            return Fault("cites-tombstone", "cites a source that was removed", hint)
+        if page is not None and page not in page_places(text):
+            hint = f"The last page of {name} is {pages_of(text)[-1].number}."
+            hint += f" {_advice(text, name, quote)}" if quote else ""
+            return Fault("missing-page", "names a page that its source does not have", hint)
+        if quote and (hint := self._why_unverified(text, name, quote, page)):
+            where = "in its source" if page is None else f"on page {page} of its source"
+            return Fault("unverified-quote", f"{quoting(quote)}, which is not {where}", hint)
+        return None
+
+    def _why_unverified(self, text: SourceText, name: str, quote: str, page: int | None) -> str:
+        if not find_quote(text, quote, page):
+            title = text.provenance.title if text.provenance else ""
+            is_its_title = title and fold(quote.strip(",.")) == fold(title)
+            return "" if is_its_title else _advice(text, name, quote)
+        if self._earlier and not find_quote(self._earlier, quote):
+            return (
+                f"It is only in the text of {name} as this same change rewrites it. "
+                "If that was extracted again, commit it first, by itself."
+            )
+        return ""
+
+    @cached_property
+    def _earlier(self) -> SourceText | None:
+        """The text that this change replaces. Rewriting it must not vouch for a new quote."""
+        now, before = self._now.snapshot.files, self._before.snapshot.files
+        path = find_text(self._target, now) or ""
+        if now[path] == before.get(path):
+            return None
+        text = self._before.text(path) or self._before.text(path.removesuffix(TEXT_SUFFIX))
+        if text is None and (provenance := self._now.provenance(path)):
+            for gone in filter(is_source, before.keys() - now.keys()):
+                if (old := self._before.provenance(gone)) and old.sha256 == provenance.sha256:
+                    text = self._before.text(gone)
+        return None if text is None or text.is_tombstone else text
+
+
+def _advice(text: SourceText, name: str, quote: str) -> str:
+    from loregate.sources.closest import closest_passage
+
+    if len(quote) > MAX_QUOTE:
+        return f"A quote may have {MAX_QUOTE:,} characters at most. Shorten it."
+    if len(parts_of(quote)) > MAX_PARTS:
+        return f"A quote may have {MAX_PARTS} parts at most. Use fewer ellipses."
+    if found := find_quote(text, quote):
+        return f"The quote is on page {found.page} of {name}: write #page={found.page}."
+    if near := closest_passage(text, quote):
+        where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
+        return f'The closest passage is {where}: "{_short(near.text, _SHOWN)}"'
+    return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
+
+
+def _short(text: str, limit: int) -> str:
+    text = mask(text)
+    return text if len(text) <= limit else text[: limit - 1] + "…"

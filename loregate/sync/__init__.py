@@ -1,0 +1,1 @@
+"""Commit what is valid, pull, merge and push."""

@@ -1,0 +1,110 @@
+"""What a pull may not change until the user accepts it: code that runs here, and its settings."""
+
+import os
+import posixpath
+import re
+
+from loregate.gate import history
+from loregate.gate.commit import CONFIG_FILE
+from loregate.gate.history import Difference
+from vault.git import EXECUTABLE, SUBMODULE, SYMLINK, git, git_line
+from vault.invisible import without_invisible
+from vault.layout import IGNORE_FILE, SETTINGS_FILE, is_markdown, is_source
+from vault.snapshot import Snapshot, committed, empty_tree
+from vault.text import decode, fold
+from vault.wiki import Wiki
+
+# Files and folders at the wiki's root.
+GUARDED = (
+    ".lore",
+    "extensions",
+    "companion",
+    SETTINGS_FILE,
+    ".copier-answers.yml",
+    CONFIG_FILE,
+    "prek.toml",
+    ".claude",
+    ".mcp.json",
+    ".gitmodules",
+    ".lfsconfig",
+)
+# In any folder, it can name a filter to run, or change how the bytes of code are read.
+_ATTRIBUTES = ".gitattributes"
+_IGNORE_FILES = (IGNORE_FILE, ".gitignore")
+
+
+def guarded_changes(wiki: Wiki, head: str | None, commit: str) -> dict[str, Difference]:
+    """What `commit` brings that needs acceptance, counted from where it parted from `head`."""
+    base = head and git_line(wiki.root, "merge-base", head, commit)
+    here, changes = committed(wiki, head), history.differences(wiki, base, commit)
+    places = tuple(f"{_plain(place)}/" for place in (*GUARDED, *_run_from_guarded(here)))
+    return {
+        path: change
+        for path, change in changes.items()
+        if f"{_plain(path)}/".startswith(places) or _is_guarded_kind(wiki, path, change)
+        if not _is_here_already(here, path, change)
+    }
+
+
+def show_changes(wiki: Wiki, head: str | None, commit: str) -> str:
+    """A patch of them. No attribute can hide a file's lines or run a program over them."""
+    base = (head and git_line(wiki.root, "merge-base", head, commit)) or empty_tree(wiki)
+    paths = sorted(guarded_changes(wiki, head, commit))
+    options = ("-r", "-p", "--stat", "--text", "--no-ext-diff", "--no-textconv", base, commit)
+    batches = (paths[start : start + 500] for start in range(0, len(paths), 500))
+    patches = (git(wiki.root, "diff-tree", *options, "--", *batch) for batch in batches)
+    return b"".join(patches).decode(errors="replace")
+
+
+def _plain(path: str) -> str:
+    """The name as the most forgiving file system would read it."""
+    parts = fold(without_invisible(path)[0]).replace("\\", "/").split("/")
+    return "/".join(part.rstrip(". ") for part in parts)
+
+
+def _is_here_already(here: Snapshot, path: str, change: Difference) -> bool:
+    old, new = change
+    if new is None:
+        return path not in here.files
+    same_kind = (new.mode == SYMLINK) == (path in here.symlinks) and (not old or old.id != new.id)
+    return same_kind and here.files.get(path) == new.id
+
+
+def _is_guarded_kind(wiki: Wiki, path: str, change: Difference) -> bool:
+    name, mode = _plain(path).rpartition("/")[2], change.new and change.new.mode
+    if name == _ATTRIBUTES or mode in (SYMLINK, SUBMODULE):
+        return True
+    if name in _IGNORE_FILES:
+        return _ignores_less(*(history.content(wiki, entry) for entry in change))
+    return mode == EXECUTABLE and not is_markdown(path) and not is_source(path)
+
+
+def _ignores_less(old: bytes, new: bytes) -> bool:
+    """The next sync would push what this machine has been keeping to itself."""
+    before, after = (_patterns(data) for data in (old, new))
+    return after[: len(before)] != before or any(line[0] == "!" for line in after[len(before) :])
+
+
+def _patterns(data: bytes) -> list[str]:
+    lines = decode(data).readable.splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("#")]
+
+
+def _run_from_guarded(here: Snapshot) -> list[str]:
+    """Files elsewhere that a guarded symlink leads to, or that a commit hook names."""
+    config = re.sub(r"(?m)^[ \t]*#.*", "", decode(here.read(CONFIG_FILE) or b"").readable)
+    words = (posixpath.normpath(word) for word in re.findall(r"[\w./-]+", config))
+    found = [word for word in words if word in here.files and not is_markdown(word)]
+    links = dict(here.read_many(here.symlinks))
+    while reached := [link for link in links if _is_within(link, [*GUARDED, *found])]:
+        for link in reached:
+            target = os.path.join(
+                here.wiki.root, os.path.dirname(link), os.fsdecode(links.pop(link))
+            )
+            ends = {os.path.normpath(target), os.path.realpath(target)}
+            found += [os.path.relpath(end, here.wiki.root) for end in ends]
+    return found
+
+
+def _is_within(path: str, places: list[str]) -> bool:
+    return any(f"{path}/".startswith(f"{place}/") for place in places)

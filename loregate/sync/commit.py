@@ -1,0 +1,199 @@
+"""Commit every valid change in the working tree, in one commit whose message says what changed."""
+
+from collections.abc import Sequence
+from shlex import join
+from typing import NamedTuple
+
+from loregate.gate.change import Change, editing
+from loregate.gate.check import Refused, Scope
+from loregate.gate.commit import (
+    CONFIG_FILE,
+    HookRefused,
+    as_on_disk,
+    commit_entries,
+    satisfy_user_hooks,
+)
+from loregate.gate.history import Entries, Entry, stand_aside, with_entries
+from loregate.sync.selection import Selection, first_to_fail, removed_together
+from loregate.sync.state import Notice
+from vault.editor_files import is_editor_file
+from vault.errors import LoreError
+from vault.git import SUBMODULE, git_paths
+from vault.layout import is_root_file, stem
+from vault.snapshot import Snapshot, commit_id, committed
+from vault.text import few, fold, one_line
+from vault.visibility import Visibility
+from vault.wiki import Wiki
+
+MAX_SUBJECT = 72
+_MAX_BODY_LINES = 100
+_VERBS = ("add", "rename", "update", "remove")
+
+
+def describe(before: Snapshot, entries: Entries) -> str:
+    scope = Scope(with_entries(before, entries), before)
+    origins = {path: scope.origin(path) for path in sorted(entries) if entries[path]}
+    done = [(_verb(path, old), old or path, path) for path, old in origins.items()]
+    moved = set(origins.values())
+    done += [("remove", p, p) for p in sorted(entries) if not entries[p] and p not in moved]
+    done.sort(key=lambda step: _VERBS.index(step[0]))
+    lines = [f"{verb} {old}" + (f" to {new}" if old != new else "") for verb, old, new in done]
+    if len(lines) > _MAX_BODY_LINES:
+        lines[_MAX_BODY_LINES:] = [f"and {len(lines) - _MAX_BODY_LINES} more"]
+    subject = _subject([step for step in done if _is_news(step[2])] or done)
+    return "\n".join([subject[0].upper() + subject[1:], "", *map(one_line, lines)])
+
+
+def _is_news(path: str) -> bool:
+    """The catalogue and the log change with almost everything, and a placeholder says nothing."""
+    return not is_root_file(path) and not path.endswith("/.gitkeep")
+
+
+def _verb(path: str, origin: str | None) -> str:
+    return "add" if origin is None else "update" if origin == path else "rename"
+
+
+def _subject(done: list[tuple[str, str, str]]) -> str:
+    names: dict[str, list[str]] = {}
+    for verb, old, new in done:
+        name = _name(new) if _name(old) == _name(new) else f"{_name(old)} to {_name(new)}"
+        names.setdefault(verb, []).append(name)
+    for limit in (3, 2, 1):
+        subject = "; ".join(f"{verb} {few(each, limit)}" for verb, each in names.items())
+        if len(subject) <= MAX_SUBJECT:
+            return subject
+    counts = ((verb, len(each)) for verb, each in names.items())
+    return "; ".join(f"{verb} {number} file{'s' * (number > 1)}" for verb, number in counts)
+
+
+def _name(path: str) -> str:
+    top, *rest = path.split("/")
+    project = f"{rest[0]}/" if top == "projects" and len(rest) > 1 else ""
+    return one_line(project + stem(path))
+
+
+_MAX_HOOK_SEARCHES = 5
+_CODE_HINT = "Undo it with `git restore .lore`, or commit it yourself with `git commit`."
+_TWIN_REMOVED = "It is gone along with a file that macOS takes for the same one."
+_TWIN_HINT = "If both should go, commit that yourself with `git commit`."
+
+
+class Committed(NamedTuple):
+    paths: list[str]
+    held_back: list[Notice]
+
+
+def commit_valid(wiki: Wiki) -> Committed:
+    with editing(wiki) as change:
+        stand_aside(wiki)
+        _regenerate(change)
+        head = commit_id(wiki)
+        before = committed(wiki, head)
+        selection, entries = _select(wiki, head, before)
+        if _refusal(wiki, head, entries):  # a formatter fails once, having mended the files
+            selection, entries = _select(wiki, head, before)
+            entries = _past_user_hooks(wiki, head, selection, entries)
+        if entries:
+            commit_entries(wiki, head, entries, describe(before, entries))
+        return Committed(sorted(entries), selection.notices)
+
+
+def preview_commit(wiki: Wiki) -> Committed:
+    """What `commit_valid` would do, but for the user's own hooks, which may change files."""
+    with wiki.lock():
+        stand_aside(wiki)
+        head = commit_id(wiki)
+        selection, entries = _select(wiki, head, committed(wiki, head))
+        return Committed(sorted(entries), selection.notices)
+
+
+def _regenerate(change: Change) -> None:
+    try:
+        change.apply()
+    except (Refused, PermissionError):
+        return  # the commit's own copy of the generated text is made either way
+
+
+def _select(
+    wiki: Wiki, head: str | None, before: Snapshot
+) -> tuple[Selection, dict[str, Entry | None]]:
+    changes = _changes(wiki, head, before)
+    selection = Selection(before, changes)
+    if head:  # otherwise this is the first commit, which `lore init` could not make
+        _hold_code(wiki, selection)
+    for path in removed_together(changes):
+        selection.hold(path, _TWIN_REMOVED, _TWIN_HINT)
+    for path in (path for path, entry in changes.items() if entry and entry.mode == SUBMODULE):
+        selection.hold(path, "It is a repository of its own.", "Commit it with `git commit`.")
+    return selection, selection.settle()
+
+
+def _hold_code(wiki: Wiki, selection: Selection) -> None:
+    """An upgrade changes hundreds of files, and what it writes beside them needs the new code."""
+    code = [path for path in selection.chosen if fold(path).split("/")[0] == ".lore"]
+    if not code:
+        return
+    from loregate.scaffold.release import MANIFEST_FILE
+    from loregate.scaffold.source import ANSWERS_FILE
+
+    beside = [
+        p for p in selection.chosen if p.startswith((ANSWERS_FILE, CONFIG_FILE, "MIGRATION-"))
+    ]
+    if MANIFEST_FILE in code:
+        git = join(["git", "-C", str(wiki.root)])
+        commit = f'{git} add {join([".lore", *beside])} && {git} commit -m "Upgrade Loregate"'
+        hint = f"Look it over, then commit it: {commit}"
+        selection.hold_as_one(".lore/", [*code, *beside], "Sync never commits an upgrade.", hint)
+    else:
+        name = code[0] if len(code) == 1 else ".lore/"
+        selection.hold_as_one(name, code, "Sync never commits Loregate's own code.", _CODE_HINT)
+
+
+def _changes(wiki: Wiki, head: str | None, before: Snapshot) -> dict[str, Entry | None]:
+    lines = git_paths(wiki.root, "status", "--porcelain", "-uall", "--no-renames")
+    if any("U" in line[:2] or line[:2] in ("AA", "DD") for line in lines):
+        hint = "Resolve those that `git status` lists, then run `lore sync`."
+        raise LoreError("Git has conflicts that are not resolved.", hint)
+    paths = {line[3:] for line in lines}
+    known = paths | before.files.keys()
+    editors = {path for path in paths if is_editor_file(path, known)}
+    # Both versions count: a line taken out of .loreignore lets files go only once it is committed.
+    ignored = _ignored(wiki, before, paths)
+    removed = {line[3:] for line in lines if line[0] == "D"} & ignored  # by `git rm --cached`
+    # Of an editor's file that git tracks, only the removal is committed.
+    removed |= {line[3:] for line in lines if "D" in line[:2]} & editors & before.files.keys()
+    wanted = {p for p in paths - removed - editors if p in before.files or p not in ignored}
+    wanted = {path for path in wanted if not path.endswith("/")}
+    return (as_on_disk(wiki, head, wanted) if wanted else {}) | dict.fromkeys(removed)
+
+
+def _ignored(wiki: Wiki, before: Snapshot, paths: set[str]) -> set[str]:
+    on_disk = Visibility(wiki).ignored
+    return {path for path in paths if path in on_disk or path in before.ignored}
+
+
+def _refusal(wiki: Wiki, head: str | None, entries: Entries) -> HookRefused | None:
+    try:
+        satisfy_user_hooks(wiki, head, entries)
+    except HookRefused as refusal:
+        return refusal
+    return None
+
+
+def _past_user_hooks(
+    wiki: Wiki, head: str | None, selection: Selection, entries: dict[str, Entry | None]
+) -> dict[str, Entry | None]:
+    """A hook does not say which file it minds, so search for it; after a few, hold back all."""
+
+    def fails(paths: Sequence[str]) -> bool:
+        return bool(_refusal(wiki, head, {path: selection.chosen[path] for path in paths}))
+
+    searches = 0
+    while refusal := _refusal(wiki, head, entries):
+        if not (paths := sorted(selection.chosen)):
+            return {}
+        searches += 1
+        for path in paths if searches > _MAX_HOOK_SEARCHES else [first_to_fail(paths, fails)]:
+            selection.hold(path, refusal.message, refusal.hint)
+        entries = selection.settle()
+    return entries

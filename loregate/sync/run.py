@@ -1,0 +1,193 @@
+"""A whole sync, and the short pull that starts a session.
+
+One sync runs at a time. The wiki's own lock is never held while waiting for the network.
+"""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from loregate.gate.history import differences, drop_own_lock, stand_aside
+from loregate.sync import remote, state
+from loregate.sync.commit import preview_commit
+from loregate.sync.pull import unaccepted, waits
+from loregate.sync.remote import Offline, Upstream, refuse_if_rewritten
+from loregate.sync.state import Notice, Report
+from vault.errors import LoreError
+from vault.git import git_line, run_git
+from vault.locks import Busy, locked
+from vault.machine import CODE_ROOT
+from vault.snapshot import commit_id
+from vault.wiki import Wiki
+
+PUSH_TRIES = 5
+_LOCK_SECONDS = 120
+
+
+def sync(wiki: Wiki, *, accepted: str = "", attended: bool = False) -> Report:
+    """Commit, pull and push. What goes wrong is in the report, which is also stored.
+
+    `accepted` is the `waiting` commit of an earlier report. If `attended`, git may ask for a
+    password and take its time.
+    """
+    wiki.require_git()
+    settings = state.sync_settings(wiki)
+    with locked(wiki.state / "sync.lock", _LOCK_SECONDS):
+        run = _Run(wiki, None if attended else settings["network_seconds"], _LOCK_SECONDS)
+        with run.reporting():
+            state.mark_start(wiki)
+            run.recover()
+            run.commit()
+            run.exchange(accepted, push=settings["push"])
+        return run.report
+
+
+def pull(wiki: Wiki) -> Report:
+    """Take what the remote has, within `[sync] pull_seconds`. It yields to any other writer."""
+    settings = state.sync_settings(wiki)
+    if not settings["automatic"] or wiki.git_dir is None or not remote.upstream(wiki):
+        return Report()
+    run = _Run(wiki, settings["pull_seconds"], 0)
+    with contextlib.suppress(Busy), locked(wiki.state / "sync.lock", 0):
+        last = state.last_report(wiki) or Report()
+        run.tell(*(notice for notice in last.notices if notice.kind in ("held-back", "failure")))
+        with run.reporting(), contextlib.suppress(Busy):
+            run.recover()
+            run.exchange("", push=False)
+    return run.report
+
+
+def has_new_code(wiki: Wiki, report: Report) -> bool:
+    """Whether the pull replaced the code that is running. A new process must then do the rest."""
+    is_ours = CODE_ROOT.resolve() == wiki.root / ".lore"
+    return is_ours and any(path.startswith(".lore/") for path in report.pulled)
+
+
+class _Run:
+    def __init__(self, wiki: Wiki, network_seconds: float | None, lock_seconds: float) -> None:
+        self.wiki, self.network_seconds, self.lock_seconds = wiki, network_seconds, lock_seconds
+        self.report = Report()
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except LoreError as error:
+            kind = "offline" if isinstance(error, Offline) else "failure"
+            self.tell(Notice(kind, error.message, error.hint))
+        except OSError as error:
+            cause = f"{error.filename or 'Sync'}: {error.strerror or error}."
+            self.tell(Notice("failure", cause, "Put that right and run `lore sync`."))
+        except Exception as error:
+            cause = f"Sync met a bug in lore ({type(error).__name__})."
+            self.tell(Notice("failure", cause, "Run `lore sync` to see where the details are."))
+            raise
+        finally:
+            self.report = self.report._replace(time=time.time())
+            with contextlib.suppress(OSError):  # a full disk; the caller still has the report
+                state.record(self.wiki, self.report)
+
+    def tell(self, *notices: Notice) -> None:
+        told = dict.fromkeys([*self.report.notices, *notices])
+        self.report = self.report._replace(notices=list(told))
+
+    def recover(self) -> None:
+        stand_aside(self.wiki)
+        with self.wiki.lock(self.lock_seconds):
+            drop_own_lock(self.wiki)
+            if (self.wiki.state / "forward.json").exists():
+                from loregate.sync.pull import finish_killed_move
+
+                self._arrived(*finish_killed_move(self.wiki))
+
+    def commit(self) -> None:
+        from loregate.sync.commit import commit_valid
+
+        saved, unsaved = self._save_kept_summaries()
+        paths, held_back = commit_valid(self.wiki)
+        paths, held_back = [*saved, *paths], [*unsaved, *state.with_fallbacks(self.wiki, held_back)]
+        others = [notice for notice in self.report.notices if notice.kind != "held-back"]
+        paths = sorted({*self.report.committed, *paths})
+        self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
+        if paths:
+            run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
+
+    def _save_kept_summaries(self) -> tuple[list[str], list[Notice]]:
+        """Write what crystallize had to keep. Returns the paths, and a notice for each failure."""
+        if not (self.wiki.state / "kept").is_dir():
+            return [], []
+        from loregate.sessions.crystallize import save_kept
+
+        paths, failures = save_kept(self.wiki)
+        return paths, [Notice("held-back", error.message, error.hint) for error in failures]
+
+    def exchange(self, accepted: str, *, push: bool) -> None:
+        if not (source := remote.upstream(self.wiki)):
+            return
+        self.report = self.report._replace(remote=source.name)
+        for _ in range(PUSH_TRIES):
+            theirs = remote.fetch(self.wiki, source, self.network_seconds)
+            refuse_if_rewritten(self.wiki, source, theirs)
+            if theirs and not self._take(source, theirs, accepted):
+                return
+            push = push and state.sync_settings(self.wiki)["push"]  # the pull may have changed it
+            if not push or has_new_code(self.wiki, self.report) or self._send(source, theirs):
+                return
+        raise LoreError(f"{source.name} kept moving, or is locked.", "Run `lore sync` again.")
+
+    def _take(self, source: Upstream, theirs: str, accepted: str) -> bool:
+        """False if it waits for acceptance."""
+        if git_line(self.wiki.root, "merge-base", "--is-ancestor", theirs, "HEAD") is not None:
+            return True
+        from loregate.sync.pull import take_in, unaccepted, waits
+
+        with self.wiki.lock(self.lock_seconds):
+            if paths := unaccepted(self.wiki, source, theirs, accepted):
+                self.tell(waits(source, paths))
+                self.report = self.report._replace(waiting=theirs)
+                return False
+            self._arrived(*take_in(self.wiki, source, theirs))
+        return True
+
+    def _send(self, target: Upstream, theirs: str | None) -> bool:
+        """False if another machine pushed first."""
+        from loregate.sync.push import refuse_leaks
+
+        if self.report.pulled and any(notice.kind == "conflict" for notice in self.report.notices):
+            self.commit()  # a clash with an uncommitted edit leaves a new file in review/
+        if (head := commit_id(self.wiki)) and head != theirs:
+            refuse_leaks(self.wiki, head, theirs)
+            if not remote.push(self.wiki, target, head, self.network_seconds):
+                return False
+            self.report = self.report._replace(pushed=True)
+        remote.track(self.wiki, target)
+        return True
+
+    def _arrived(self, paths: list[str], notices: list[Notice]) -> None:
+        self.report = self.report._replace(pulled=sorted({*self.report.pulled, *paths}))
+        self.tell(*notices)
+
+
+def preview(wiki: Wiki, *, attended: bool = False) -> Report:
+    """It merges nothing, so it foretells no conflict."""
+    wiki.require_git()
+    settings = state.sync_settings(wiki)
+    paths, notices = preview_commit(wiki)
+    notices = state.with_fallbacks(wiki, notices)
+    if not (source := remote.upstream(wiki)):
+        return Report(committed=paths, notices=notices)
+    report = Report(committed=paths, remote=source.name, notices=notices)
+    try:
+        theirs = remote.fetch(wiki, source, None if attended else settings["network_seconds"])
+        refuse_if_rewritten(wiki, source, theirs)
+    except LoreError as error:
+        kind = "offline" if isinstance(error, remote.Offline) else "failure"
+        return report._replace(notices=[*notices, Notice(kind, error.message, error.hint)])
+    if theirs and (guarded := unaccepted(wiki, source, theirs, "")):
+        return report._replace(waiting=theirs, notices=[*notices, waits(source, guarded)])
+    head = commit_id(wiki)
+    base = git_line(wiki.root, "merge-base", head, theirs) if head and theirs else None
+    return report._replace(
+        pulled=sorted(differences(wiki, base, theirs)) if theirs else [],
+        pushed=settings["push"] and bool(paths or head != base),
+    )

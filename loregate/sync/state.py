@@ -1,0 +1,155 @@
+"""What a sync did, as it is told to the user and stored on this machine. It starts no git."""
+
+import os
+import time
+from collections.abc import Sequence
+
+from vault.files import read_json, read_optional, write_atomic, write_json
+from vault.layout import IGNORE_FILE, SETTINGS_FILE
+from vault.light_typing import Any, NamedTuple
+from vault.locks import locked
+from vault.settings import is_blank, is_readable
+from vault.wiki import Wiki
+
+_EVENTS = ("conflict", "broken")
+
+
+class Notice(NamedTuple):
+    kind: str  # held-back, conflict, broken, waiting, offline or failure
+    message: str
+    hint: str
+    path: str = ""
+
+    @property
+    def is_event(self) -> bool:
+        """It happened once. The other kinds are states, which each sync finds anew."""
+        return self.kind in _EVENTS
+
+    def __str__(self) -> str:
+        return "\n    ".join([self.message, *self.hint.splitlines()])
+
+
+class Report(NamedTuple):
+    time: float = 0
+    committed: Sequence[str] = ()  # paths
+    pulled: Sequence[str] = ()
+    pushed: bool = False
+    remote: str = ""  # such as origin/main; empty when there is none
+    waiting: str = ""  # the remote's commit, if it waits for `--accept`
+    notices: Sequence[Notice] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        """A conflict does not count against it: both versions are saved and sent."""
+        return all(notice.kind == "conflict" for notice in self.notices)
+
+
+RETRY_SECONDS = 60
+_MAX_UNSEEN = 200
+_NOT_WATCHED = (".git", ".lore", ".obsidian", ".trash", "inbox")
+
+
+def sync_settings(wiki: Wiki) -> dict[str, Any]:
+    """A fault in lore.toml holds that file back, and the last valid settings hold."""
+    return wiki.fallback.settings(read_optional(wiki.root / SETTINGS_FILE))[0]["sync"]
+
+
+def with_fallbacks(wiki: Wiki, held_back: list[Notice]) -> list[Notice]:
+    """These notices, also saying which file has given way to its last valid version."""
+    causes = {}
+    settings = read_optional(wiki.root / SETTINGS_FILE)
+    if problems := wiki.fallback.settings(settings)[1]:
+        causes[SETTINGS_FILE] = problems[0].error(SETTINGS_FILE).with_hint
+    elif is_blank(settings):
+        causes[SETTINGS_FILE] = f"{SETTINGS_FILE} is missing or empty."
+    ignore = read_optional(wiki.root / IGNORE_FILE)
+    if not is_readable(ignore) and wiki.fallback.ignore_lines(ignore):
+        causes[IGNORE_FILE] = f"{IGNORE_FILE} is missing, or is not UTF-8 text."
+    told = {notice.path for notice in held_back}
+    untold = [Notice("held-back", causes[path], "", path) for path in causes if path not in told]
+    notices = []
+    for notice in [*held_back, *untold]:
+        if notice.path in causes:
+            meanwhile = "Until it is mended, its last valid committed version holds."
+            if notice.path == SETTINGS_FILE and not sync_settings(wiki)["push"]:
+                meanwhile += " Nothing is pushed."
+            notice = notice._replace(hint=f"{notice.hint}\n{meanwhile}".strip())
+        notices.append(notice)
+    return notices
+
+
+def is_due(wiki: Wiki) -> bool:
+    """Whether a background sync may have something to do."""
+    settings = sync_settings(wiki)
+    if not settings["automatic"] or wiki.git_dir is None:
+        return False
+    try:
+        started = (wiki.state / "sync.started").stat().st_ctime_ns
+        return _is_time(wiki, started / 1e9, settings) or _changed_since(wiki, started)
+    except OSError:  # never synced, or a file vanished under the walk
+        return True
+
+
+def mark_start(wiki: Wiki) -> None:
+    """The file's time comes from the same clock as the pages' times."""
+    write_atomic(wiki.state / "sync.started", b"", durable=False)
+
+
+def last_report(wiki: Wiki) -> Report | None:
+    return _load(wiki)[0]
+
+
+def record(wiki: Wiki, report: Report) -> None:
+    """Store a result. An event stays news until it is shown; a state, only while it lasts."""
+    with locked(wiki.state / "news.lock"):
+        last, unseen = _load(wiki)
+        told = {n.message for n in (last.notices if last else ()) if not n.is_event}
+        told -= {notice.message for notice in unseen}
+        news = [notice for notice in unseen if notice.is_event]
+        news += [notice for notice in report.notices if notice.message not in told]
+        _save(wiki, report, list(dict.fromkeys(news))[:_MAX_UNSEEN])
+
+
+def take_news(wiki: Wiki) -> list[Notice]:
+    """What the user has not been told yet. Each notice is given out once."""
+    if not _load(wiki)[1]:
+        return []
+    with locked(wiki.state / "news.lock", 1):
+        report, unseen = _load(wiki)
+        _save(wiki, report or Report(), [])
+    return unseen
+
+
+def _is_time(wiki: Wiki, started: float, settings: dict[str, Any]) -> bool:
+    last, age = last_report(wiki), abs(time.time() - started)
+    kinds = {notice.kind for notice in last.notices} if last else set()
+    unfinished = last is None or last.time < started or bool(kinds & {"offline", "failure"})
+    return bool(age >= settings["idle_minutes"] * 60 or (unfinished and age >= RETRY_SECONDS))
+
+
+def _changed_since(wiki: Wiki, moment: int) -> bool:
+    """A folder's time changes when a file in it is removed or renamed."""
+    entries = [entry for entry in os.scandir(wiki.root) if entry.name not in _NOT_WATCHED]
+    if os.stat(wiki.root).st_ctime_ns >= moment:
+        return True
+    while entries:
+        entry = entries.pop()
+        if entry.stat(follow_symlinks=False).st_ctime_ns >= moment:
+            return True
+        if entry.is_dir(follow_symlinks=False):
+            entries += os.scandir(entry.path)
+    return False
+
+
+def _load(wiki: Wiki) -> tuple[Report | None, list[Notice]]:
+    try:
+        stored = read_json(wiki.state / "sync.json")
+        report = Report(**stored["report"])
+        notices = [Notice(*notice) for notice in report.notices]
+        return report._replace(notices=notices), [Notice(*notice) for notice in stored["unseen"]]
+    except (TypeError, KeyError):
+        return None, []
+
+
+def _save(wiki: Wiki, report: Report, unseen: list[Notice]) -> None:
+    write_json(wiki.state / "sync.json", {"report": report._asdict(), "unseen": unseen})

@@ -1,0 +1,98 @@
+"""Merging two versions of one file. Markers are never written."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+
+from loregate.gate.catalogue import blank_regions, generated_files, generated_paths
+from loregate.sessions import seen
+from loregate.sync.logs import head_and_body, merge_logs
+from loregate.synthesis.ingest import overview
+from vault import layout
+from vault.merging import merge_cleanly
+from vault.pages.front_matter import body_start
+from vault.snapshot import Snapshot
+from vault.text import decode, undecodable_line, with_newlines
+
+_UPDATED = re.compile(r"""^updated:[ \t]*["']?(\d{4}-\d\d-\d\d)["']?[ \t]*(?=\r?$)""", re.M)
+
+
+def merge_versions(
+    path: str, base: bytes, ours: bytes, theirs: bytes, sides: Sequence[Snapshot]
+) -> bytes | None:
+    """Both sides' edits, saved the way `ours` is. None when they clash.
+
+    `sides` are the snapshots that the versions come from. Generated text follows the first.
+    """
+    if layout.is_source(path):
+        return None  # half of each would be neither document
+    merged = _merge(path, *(blank_regions(path, data, sides) for data in (base, ours, theirs)))
+    return merged and refilled(path, merged, sides[0])
+
+
+def refilled(path: str, data: bytes, snapshot: Snapshot) -> bytes:
+    if path not in generated_paths(snapshot):
+        return data
+    return generated_files(snapshot.changed({path: data})).get(path, data)
+
+
+def _merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    if path == overview.FILE:
+        base, ours, theirs = _with_one_overview(base, ours, theirs)
+    if layout.is_markdown(path):
+        base, ours, theirs = _with_later_date(base, ours, theirs)
+    if base in (ours, theirs) or ours == theirs:
+        return theirs if base == ours else ours
+    if layout.is_log(path) and layout.is_markdown(path):
+        return merge_logs(path, base, ours, theirs)
+    merged = merge_cleanly(base, ours, theirs)
+    if merged is None and seen.is_handoff(path):
+        return _both_handoffs(base, ours, theirs)
+    return None if path == layout.SETTINGS_FILE and not _is_toml(merged) else merged
+
+
+def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Two sessions closed one project. The next must see both, and would not look in review/."""
+    if any(undecodable_line(decode(data)) for data in (base, ours, theirs)):
+        return None
+    heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
+    if (head := merge_cleanly(*(text.encode() for text in heads))) is None:
+        return None
+    old, own, other = (seen.parts_of(body.removesuffix("\n")) for body in bodies)
+    kept = [part for part in (*own, *other) if part not in old or (part in own and part in other)]
+    text = decode(ours)
+    gap = "\n" if bodies[1].startswith("\n") else ""
+    return text.encode(with_newlines(f"{head.decode()}{gap}{seen.joined(kept)}\n", text.newline))
+
+
+def _with_one_overview(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
+    """A model's synthesis is kept whole, and gives way to one that a person has edited."""
+    old, own, other = (overview.split(data)[1] for data in (base, ours, theirs))
+    if old in (own, other) or not (overview.is_untouched(own) or overview.is_untouched(other)):
+        return [base, ours, theirs]
+    kept = other if overview.is_untouched(own) else own
+    return [overview.with_inside(data, kept) for data in (base, ours, theirs)]
+
+
+def _with_later_date(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
+    """Any two edits on different days would otherwise clash over `updated`."""
+    texts = [decode(data) for data in (base, ours, theirs)]
+    found = [_UPDATED.search(text.content, 0, body_start(text.readable)) for text in texts]
+    if not (found[1] and found[2]):
+        return [base, ours, theirs]
+    later = max(found[1], found[2], key=lambda match: match[1])[0]
+    return [
+        text.encode(
+            text.content[: at.start()] + later + text.content[at.end() :] if at else text.content
+        )
+        for text, at in zip(texts, found, strict=True)
+    ]
+
+
+def _is_toml(data: bytes | None) -> bool:
+    """Two machines that each add the same table merge without a clash, into nonsense."""
+    try:
+        tomllib.loads(decode(data or b"").readable)
+    except ValueError:
+        return False
+    return True

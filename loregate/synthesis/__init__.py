@@ -1,0 +1,1 @@
+"""Everything that asks a model: ingest, deep lint, ask and eval."""

@@ -1,0 +1,217 @@
+"""From a question to an answer whose citations are checked. Nothing here writes to the wiki."""
+
+import re
+from collections.abc import Sequence
+
+from loregate.search.access import split_link
+from loregate.search.reading import Document
+from loregate.sources.quotes import find_quote
+from loregate.sources.text import SourceText
+from loregate.synthesis import traces
+from loregate.synthesis.ask.evidence import (
+    NOT_QUOTED,
+    NOT_RETRIEVED,
+    PARTIAL,
+    PASSAGES,
+    SOUND,
+    UNKNOWN,
+    UNSUPPORTED,
+    VERIFIED,
+    Answer,
+    Citation,
+    Shelf,
+    Statement,
+)
+from loregate.synthesis.ingest.citations import Quote, invented_quotes, verified
+from loregate.synthesis.ingest.places import sub_in_prose
+from loregate.synthesis.models.asking import Model, NoModel, open_model
+from loregate.synthesis.models.protocol import TEXT, Json, ModelError, Rejected, list_of, object_of
+from vault.errors import UsageError
+from vault.secrets import mask
+from vault.text import one_line, well_formed
+from vault.wiki import Wiki
+
+_FAULTS = {
+    NOT_RETRIEVED: "cites {path}, which is not among the passages read",
+    NOT_QUOTED: "quotes words that are not in what was read of {path}, or too few to check",
+}
+# Only code may place a citation mark.
+_OWN_MARK = re.compile(r" ?\[\^[^\[\]\s]{1,100}\]:?|(?<![\w\]\[]) ?\[\d{1,3}\](?![(\]])")
+
+
+class Judgement:
+    def __init__(self, shelf: Shelf, question: str, said: Sequence[Json]) -> None:
+        self._shelf, self._question = shelf, SourceText(None, question)
+        self.citations: list[Citation] = []
+        self.statements = [self._statement(one) for one in said if one["text"].strip()]
+
+    def problems(self) -> list[str]:
+        """For the model, so that it can try again."""
+        numbered = enumerate(self.statements, 1)
+        return [f"Statement {number}: {one.problem}" for number, one in numbered if one.problem]
+
+    def _statement(self, said: Json) -> Statement:
+        text = sub_in_prose(_OWN_MARK, lambda _: "", said["text"]).strip()
+        cited = list(dict.fromkeys(self._cite(**one) for one in said["citations"]))
+        return Statement(text, tuple(one.number for one in cited), self._problem(text, cited))
+
+    def _problem(self, text: str, cited: list[Citation]) -> str:
+        if failed := next((one for one in cited if one.verdict != VERIFIED), None):
+            return f"It {_FAULTS[failed.verdict].format(path=failed.path)}."
+        if not cited:
+            return "It cites nothing."
+        read = [SourceText(None, one.text) for one in self._shelf.evidence]
+        if any(invented_quotes(text, *read, self._question)):
+            return "It puts words in quotation marks that no passage has."
+        return ""
+
+    def _cite(self, path: str, quote: str) -> Citation:
+        new = self._judged(one_line(path)[:300], one_line(quote))
+        if known := next((one for one in self.citations if one[1:] == new[1:]), None):
+            return known
+        self.citations.append(new)
+        return new
+
+    def _judged(self, name: str, words: str) -> Citation:
+        number, target = len(self.citations) + 1, split_link(name)[0]
+        known = (self._shelf.documents.get(path) for path in (name, target, f"{target}.md"))
+        if not (document := next(filter(None, known), None)):
+            return Citation(number, name, None, words, NOT_RETRIEVED)
+        for shown in (one for one in self._shelf.evidence if one.path == document.path):
+            quote = quote_in(document, words, shown.page)
+            if quote and find_quote(SourceText(None, shown.text), quote.text):
+                return Citation(number, document.path, shown.page, words, VERIFIED)
+        return Citation(number, document.path, None, words, NOT_QUOTED)
+
+
+def quote_in(document: Document, words: str, page: int | None) -> Quote | None:
+    """The quote as a footnote would hold it, if the document has it. It has no mask."""
+    quote = None if "REDACTED(" in words else verified(document.quotable, words)
+    is_there = quote and (page in (None, quote.page) or find_quote(document.quotable, words, page))
+    return quote if is_there else None
+
+
+MAX_QUESTION = 2000
+MAX_TURNS = 6
+DOES_NOT_SAY = "The wiki does not say."
+_ROUNDS, _BEST_PASSAGES, _EARLIER_ANSWER = 2, 5, 2000
+_SHAPE = object_of(
+    statements=list_of(
+        object_of(text=TEXT, citations=list_of(object_of(path=TEXT, quote=TEXT), 8)), 30
+    ),
+    read=list_of(TEXT, 5),
+    search=list_of(TEXT, 3),
+)
+
+
+def ask(
+    wiki: Wiki,
+    question: str,
+    earlier: Sequence[Answer] = (),
+    *,
+    use_model: bool = True,
+    model: Model | None = None,
+) -> Answer:
+    """`earlier` is the conversation so far, oldest first. `model` replaces the wiki's own."""
+    question, earlier = _checked(question), earlier[-MAX_TURNS:]
+    with traces.run(wiki, "ask"):
+        shelf = _first_reading(wiki, question, earlier)
+        if not use_model:
+            return _passages(shelf, question)
+        try:
+            return _answered(model or open_model(wiki), shelf, question, earlier)
+        except NoModel as absence:
+            return _passages(shelf, question)._replace(note=absence.with_hint)
+        except ModelError as error:
+            return _passages(shelf, question)._replace(error=error.with_hint)
+
+
+def _checked(question: str) -> str:
+    if len(question) > MAX_QUESTION:
+        raise UsageError(f"The question is over {MAX_QUESTION:,} characters.", "Shorten it.")
+    if not question.strip():
+        raise UsageError("The question is empty.", 'Ask one: lore ask "How hot is the kiln?"')
+    return one_line(mask(well_formed(question)))
+
+
+def _first_reading(wiki: Wiki, question: str, earlier: Sequence[Answer]) -> Shelf:
+    """A follow-up may name nothing itself, so it also reads what the last answer stood on."""
+    shelf = Shelf(wiki)
+    shelf.search(question)
+    if earlier:
+        for cited in [one for one in earlier[-1].citations if one.verdict == VERIFIED][:3]:
+            shelf.open(cited.path, cited.quote, cited.page)
+        shelf.search(f"{question} {earlier[-1].question}"[:MAX_QUESTION])
+    return shelf
+
+
+def _answered(model: Model, shelf: Shelf, question: str, earlier: Sequence[Answer]) -> Answer:
+    turns = [{"question": it.question, "answer": it.answer[:_EARLIER_ANSWER]} for it in earlier]
+    language, catalogue = shelf.wiki.settings["wiki"]["language"], shelf.catalogue()
+    material = {"language": language, "earlier": turns, "catalogue": catalogue}
+    said: list[Json] = []
+    for left in reversed(range(_ROUNDS if catalogue or shelf.evidence else 0)):
+        reply = _reply(model, shelf, question, material | {"can_read_more": bool(left)})
+        if (said := reply["statements"]) or not (left and _read_more(shelf, reply)):
+            break
+    judged = Judgement(shelf, question, said)
+    statements = judged.statements
+    text = "\n\n".join(map(_marked, statements)) or DOES_NOT_SAY
+    status = _status(statements)
+    return Answer(question, status, text, statements, judged.citations, shelf.evidence, model.label)
+
+
+def _reply(model: Model, shelf: Shelf, question: str, material: Json) -> Json:
+    def check(reply: Json) -> list[str]:
+        return Judgement(shelf, question, reply["statements"]).problems()
+
+    shown = ("path", "title", "kind", "marks", "text")
+    passages = [{key: getattr(one, key) for key in shown} for one in shelf.evidence]
+    try:
+        return model.ask(
+            "ask", material | {"passages": passages, "question": question}, _SHAPE, check
+        )
+    except Rejected as rejection:
+        return rejection.answer
+
+
+def _read_more(shelf: Shelf, reply: Json) -> bool:
+    before = len(shelf.evidence)
+    for path in reply["read"]:
+        shelf.open(path)
+    for query in filter(str.strip, reply["search"]):
+        shelf.search(query.strip()[:MAX_QUESTION])
+    return len(shelf.evidence) > before
+
+
+def _status(statements: list[Statement]) -> str:
+    sound = [one for one in statements if not one.problem]
+    if not statements:
+        return UNKNOWN
+    return SOUND if sound == statements else PARTIAL if sound else UNSUPPORTED
+
+
+def _marked(statement: Statement) -> str:
+    text = with_marks(statement.text, statement.citations)
+    return f"**Unverified.** {statement.problem}\n{text}" if statement.problem else text
+
+
+def with_marks(text: str, numbers: Sequence[int]) -> str:
+    """After a code fence or a table, the marks need a paragraph of their own."""
+    gap = "\n\n" if text.endswith(("```", "~~~", "|")) and numbers else ""
+    return text + gap + "".join(f"[^{number}]" for number in numbers)
+
+
+def _passages(shelf: Shelf, question: str) -> Answer:
+    """The best of the pages and of the sources. Each is checked as a model's quote would be."""
+    citations: list[Citation] = []
+    for kind, most in (("page", 3), ("source", _BEST_PASSAGES)):
+        for one in (one for one in shelf.evidence if one.kind == kind and one.best):
+            is_real = find_quote(shelf.documents[one.path].quotable, one.best, one.page)
+            if is_real and len(citations) < most:
+                number = len(citations) + 1
+                citations.append(Citation(number, one.path, one.page, one_line(one.best), VERIFIED))
+    if not citations:
+        return Answer(question, UNKNOWN, DOES_NOT_SAY, [], [], shelf.evidence)
+    text = "These passages match best. No model has judged whether they answer the question."
+    return Answer(question, PASSAGES, text, [], citations, shelf.evidence)

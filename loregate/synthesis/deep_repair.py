@@ -1,0 +1,196 @@
+"""`lore repair --deep`. It changes no page: everything that it writes waits in review/."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from loregate.gate.change import Change, editing
+from loregate.gate.check import Finding, errors
+from loregate.gate.engine import gate
+from loregate.search.index import Progress
+from loregate.search.search import search
+from loregate.sources.library import Library
+from loregate.sources.text import SourceText
+from loregate.synthesis import traces
+from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
+from loregate.synthesis.ingest import overview
+from loregate.synthesis.ingest.citations import invented_quotes
+from loregate.synthesis.ingest.compose import Plan, synthesise
+from loregate.synthesis.ingest.places import Names, free_path, is_ordinary, is_readable, tamed
+from loregate.synthesis.ingest.related import shown
+from loregate.synthesis.ingest.subject import MAX_DESCRIPTION, subject_of, summaries
+from loregate.synthesis.models.asking import Model, ask_once, open_model
+from loregate.synthesis.models.protocol import TEXT, Json, Rejected, Unreachable, object_of
+from loregate.upkeep.proposal import Edit, Proposal, topic
+from loregate.upkeep.repair import Fix
+from loregate.upkeep.review import propose, was_rejected
+from vault.dates import today
+from vault.errors import LoreError
+from vault.layout import LOG_FILE, REVIEW_FOLDER
+from vault.links.graph import link_graph
+from vault.locks import Busy
+from vault.pages import edits
+from vault.pages.escape import as_text, link_label
+from vault.pages.prose import has_open_fence
+from vault.pages.writer import render_page, set_fields
+from vault.snapshot import Snapshot, working_tree
+from vault.text import one_line
+from vault.wiki import Wiki
+
+_CONCEPT = object_of(description=TEXT, text=TEXT)
+_MOST_MENTIONS = 5
+
+
+class Suggestion(NamedTuple):
+    path: str
+    reason: str  # in our own words, the same on every run, so that a rejection is remembered
+    write: Callable[[], bytes | None]
+    asks: bool = False
+
+
+def notices(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
+    """Notices of contradictions and of answered questions, and cross-references."""
+    names = Names(now)
+    for issue in (issue for issue in issues if issue.other):
+        field = "contradicts" if issue.kind == "contradictions" else "related"
+        edges = link_graph(now).outgoing(issue.path)
+        if not any(edge.target == issue.other and edge.kind == field for edge in edges):
+            what = {"contradictions": "disagrees with", "filled": "is answered by"}
+            reason = f"{issue.path} {what.get(issue.kind, 'should link to')} {issue.other}."
+            yield Suggestion(issue.path, reason, partial(_noticed, names, issue, field))
+
+
+def concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
+    """A page for each gap, and for each link to a page that is not yet written."""
+    wanted = [(issue.title, issue.path) for issue in issues if issue.kind == "gaps"]
+    for path, link in link_graph(now).dangling:
+        is_a_name = not link.markdown and not link.embed and not set("/.") & set(link.target)
+        wanted += [(link.target, path)] if is_a_name and is_readable(now, path) else []
+    names, mentions = Names(now), dict[str, tuple[str, list[str]]]()
+    for title, path in (pair for pair in wanted if not names.find(pair[0])):
+        mentions.setdefault(free_path(now, title), (link_label(title), []))[1].append(path)
+    for path, (title, paths) in mentions.items():
+        write = partial(_concept, model, names, path, title, paths)
+        yield Suggestion(path, f"No page explains {title}.", write, asks=True)
+
+
+def new_summaries(model: Model, now: Snapshot) -> Iterator[Suggestion]:
+    """For each source in use whose summary is missing, a draft or stale."""
+    sources, known = Library(now).extracted, dict(summaries(now))
+    outdated = {provenance.replaces for provenance in sources.values()}
+    for source in sorted(sources.keys() - outdated):
+        page = known.get(source)
+        if f"{source}.md" in now.ignored or (page and not is_readable(now, page)):
+            continue
+        if not page or "stale" in now.fields(page) or now.fields(page).get("status") == "draft":
+            path, write = subject_of(now, source).summary, partial(_summary, model, source)
+            yield Suggestion(path, f"A fresh summary of {source}.", write, asks=True)
+
+
+def _noticed(names: Names, issue: Issue, field: str) -> bytes:
+    now, path, link = names.now, issue.path, names.link(issue.other)
+    data = now.read(path) or b""
+    heads = {"contradictions": "[!warning] Disagrees with", "filled": "[!note] Answered in"}
+    if head := heads.get(issue.kind):
+        data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {as_text(issue.why)}")
+    if not now.page(path).has_front_matter:
+        return data if head else edits.inserted(data, f"See also {link}.")
+    listed = now.fields(path).get(field)
+    links = [*(listed if isinstance(listed, list) else [listed] if listed else []), link]
+    return set_fields(data, {field: links, "updated": today()}, path)
+
+
+def _concept(model: Model, names: Names, path: str, title: str, paths: list[str]) -> bytes | None:
+    now = names.now
+    hits = (hit.path for hit in search(now.wiki, title, _MOST_MENTIONS).hits)
+    paths = list(dict.fromkeys([*paths, *(hit for hit in hits if is_ordinary(now, hit))]))
+    pages = shown(now, paths[:_MOST_MENTIONS], model.chunk_size)
+    known = SourceText(None, "\n\n".join(page["text"] for page in pages))
+
+    def check(answer: Json) -> list[str]:
+        words = tamed(answer["text"], names, known.body)
+        is_malformed = "[^" in words or has_open_fence(words)
+        problems = ["Write no footnote, and close each code block."] * is_malformed
+        return [*problems, *invented_quotes(words, known)]
+
+    answer = ask_once(model, "concept", {"title": title, "pages": pages}, _CONCEPT, check)
+    if not (words := tamed(answer["text"], names, known.body)):
+        return None
+    fields: Json = {"title": title, "type": "concept", "updated": today()}
+    fields["description"] = link_label(answer["description"])[:MAX_DESCRIPTION] or None
+    fields["related"] = [names.link(page["path"]) for page in pages]
+    return overview.sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
+
+
+def _summary(model: Model, source: str) -> bytes:
+    preview = Change(model.wiki)
+    subject = subject_of(preview.after, source)
+    synthesis = synthesise(model, preview, subject, lambda *_: None, summary_only=True)
+    plan = Plan(preview, subject, synthesis)
+    if problems := [*synthesis.notes.problems, *plan.problems]:
+        raise Rejected(synthesis.answer, problems)
+    return set_fields(plan.files[subject.summary], {"stale": None}, subject.summary)
+
+
+_ORIGIN = "deep"
+
+
+class DeepRepairs(NamedTuple):
+    proposed: list[Fix]
+    undone: list[Finding]
+
+
+def deep_repair(
+    wiki: Wiki, *, dry_run: bool = False, progress: Progress | None = None
+) -> DeepRepairs:
+    """A dry run still asks the model, whose answers are remembered for the real one."""
+    model, now = open_model(wiki), working_tree(wiki)
+    with traces.run(wiki, "repair"):
+        result = audit(model, now, progress=progress)
+        repairs = DeepRepairs([], list(omissions(result)))
+        wanted = [*notices(now, result.issues), *new_summaries(model, now)]
+        wanted += concepts(model, now, result.issues)
+        wanted = [each for each in wanted if not _is_settled(now, each)]
+        allowance = wiki.settings["model"]["deep_questions"]
+        for number, suggestion in enumerate(wanted):
+            if progress:
+                progress(number, len(wanted))
+            if (allowance := allowance - suggestion.asks) < 0:
+                message = f"Pages not yet written, from this one on: {len(wanted) - number:,}."
+                repairs.undone.append(over_limit(suggestion.path, message))
+                break
+            _attempt(now, suggestion, dry_run, repairs)
+    return repairs
+
+
+def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
+    """Waiting, or rejected before. Known before the model is asked, this saves the question."""
+    proposal = Proposal(suggestion.reason, _ORIGIN, [Edit(suggestion.path, None, None)])
+    start = REVIEW_FOLDER + topic(proposal)
+    is_waiting = any(path.startswith(start) for path in now.files)
+    return is_waiting or was_rejected(now.read(LOG_FILE), proposal)
+
+
+def _attempt(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRepairs) -> None:
+    try:
+        if filed := _file(now, suggestion, dry_run):
+            repairs.proposed.append(Fix(filed, suggestion.reason))
+    except (Unreachable, Busy):
+        raise
+    except LoreError as error:
+        message = f"Nothing was proposed. {one_line(error.message)}"
+        repairs.undone.append(incomplete(suggestion.path, message, "Run it again."))
+
+
+def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool) -> str | None:
+    path, data = suggestion.path, suggestion.write()
+    if data is None:
+        return None
+    if refusals := errors(gate(now, now.changed({path: data}))):
+        raise LoreError(refusals[0].message)
+    with editing(now.wiki) as change:
+        if change.before.files.get(path) != now.files.get(path):
+            raise LoreError("The page changed while the model was working.")
+        filed = propose(change, suggestion.reason, _ORIGIN, {path: data}, once=True)
+        change.apply(dry_run=dry_run)
+    return filed

@@ -1,0 +1,1 @@
+"""Score search and answers on a set of questions."""

@@ -1,0 +1,218 @@
+"""Ingest documents one by one: the slow work with no lock, then one change and one commit."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from shlex import quote
+
+from loregate.gate.change import Change, editing
+from loregate.gate.git_state import require_settled
+from loregate.sources.acquire import Incoming, Outcome, acquire, refused, shown_input
+from loregate.sources.store import store
+from loregate.synthesis import traces
+from loregate.synthesis.ingest import inbox
+from loregate.synthesis.ingest import inbox as backlog
+from loregate.synthesis.ingest.compose import Synthesis, synthesise
+from loregate.synthesis.ingest.draft import Draft, make_draft
+from loregate.synthesis.ingest.filing import file_draft, file_synthesis, retire_older
+from loregate.synthesis.ingest.inbox import expand, export_sessions
+from loregate.synthesis.ingest.notes import chunks
+from loregate.synthesis.ingest.report import Report, Result, Step, Tick
+from loregate.synthesis.ingest.subject import Subject, subject_of
+from loregate.synthesis.models.asking import Model, NoModel, forget_unused, open_model
+from loregate.synthesis.models.protocol import ModelError, Unreachable
+from vault.errors import LoreError
+from vault.layout import text_path
+from vault.locks import Busy
+from vault.text import one_line
+from vault.wiki import Wiki
+
+_MAX_SUBJECT = 72
+
+
+class Ingester:
+    """It lasts for a batch. Once the backend has failed, the documents that follow get drafts."""
+
+    def __init__(self, wiki: Wiki, model: Model | None, *, dry_run: bool, commit: bool) -> None:
+        self.wiki, self.model, self.dry_run, self.commit = wiki, model, dry_run, commit
+        self.outage = ""
+
+    def take(self, found: Incoming | Outcome, tick: Tick) -> Result:
+        preview = Change(self.wiki)
+        result = _stored(preview, found)
+        if not result.path or text_path(result.path) in preview.before.ignored:
+            return result
+        subject = subject_of(preview.after, result.path)
+        if not (preview.pending or self._has_work(subject)):
+            return result._replace(summary=subject.summary)
+        draft = make_draft(preview.after, subject) if subject.state == "missing" else Draft([], [])
+        if self.dry_run:
+            return self._planned(preview, subject, draft, result)
+        synthesis, error = self._synthesis(preview, subject, tick)
+        tick("saving", 0, 1)
+        with editing(self.wiki) as change:
+            result = _stored(change, found)._replace(error=error or None)
+            return self._save(change, synthesis, draft, result)
+
+    def _has_work(self, subject: Subject) -> bool:
+        return subject.state == "missing" or (subject.state == "draft" and self.model is not None)
+
+    def _synthesis(
+        self, preview: Change, subject: Subject, tick: Tick
+    ) -> tuple[Synthesis | None, str]:
+        if self.model is None or subject.state == "written":
+            return None, ""
+        if self.outage:
+            return None, self.outage
+        try:
+            return synthesise(self.model, preview, subject, tick), ""
+        except ModelError as error:
+            # By its text, since the original may be on another machine.
+            again = f"`lore ingest {quote(text_path(subject.path))}` tries again."
+            said = one_line(f"{error.with_hint} {again}")
+            if isinstance(error, Unreachable):
+                self.outage = (
+                    "The model was not asked, as it had just failed. Run `lore ingest` later."
+                )
+            return None, said
+
+    def _planned(self, preview: Change, subject: Subject, draft: Draft, result: Result) -> Result:
+        result = file_draft(preview, subject, draft, result)
+        preview.apply(dry_run=True)
+        if self.model is None or subject.state == "written":
+            return result
+        count = len(chunks(subject.text, self.model.chunk_size))
+        note = f"Chunks that {self.model.label} would read: {count}"
+        return result.noting(note)._replace(synthesis="model")
+
+    def _save(
+        self, change: Change, synthesis: Synthesis | None, draft: Draft, result: Result
+    ) -> Result:
+        if not result.path:
+            return result
+        subject = subject_of(change.after, result.path)  # another run may have got here first
+        if synthesis and subject.state != "written":
+            result = file_synthesis(change, subject, synthesis, draft, result)
+        else:
+            result = file_draft(change, subject, draft, result)
+        if result.replaces and result.summary:
+            retire_older(change, subject)
+        if not change.pending:
+            return result
+        change.log("ingest", _log_entry(result))
+        outcome = change.apply(commit=self._message(result) if self.commit else None)
+        if outcome.not_committed:
+            said = f"The files are written, but not committed. {outcome.not_committed}"
+            return result._replace(error=f"{result.error or ''} {said}".strip())
+        return result
+
+    def _message(self, result: Result) -> str:
+        verb = (
+            "Ingest" if result.status == "added" else "Summarise" if result.synthesis else "Revisit"
+        )
+        head = f"{verb} {result.title}"
+        head = head if len(head) <= _MAX_SUBJECT else head[: _MAX_SUBJECT - 1] + "…"
+        by_model = result.synthesis == "model" and self.model
+        author = f"written by {by_model.label}" if by_model else "a draft of verbatim passages"
+        lines = [f"Source: {result.path}"]
+        lines += [f"Summary: {result.summary}, {author}"] * bool(result.synthesis)
+        lines += [f"Written: {path}" for path in result.pages]
+        lines += [f"For review: {path}" for path in result.review]
+        return "\n".join([head, "", *lines, *result.notes])
+
+
+def _stored(change: Change, found: Incoming | Outcome) -> Result:
+    return Result.of(store(change, found) if isinstance(found, Incoming) else found)
+
+
+def _log_entry(result: Result) -> str:
+    entry = f"[[{result.path}]]"
+    if result.summary:
+        verb = "drafted" if result.synthesis == "draft" else "summarised"
+        entry += f", {verb} in [[{result.summary[:-3]}]]"
+    counts = {"pages written": len(result.pages), "for review": len(result.review)}
+    return entry + "".join(f"; {name}: {count}" for name, count in counts.items() if count)
+
+
+def ingest(
+    wiki: Wiki,
+    inputs: Sequence[str] = (),
+    *,
+    use_model: bool = True,
+    dry_run: bool = False,
+    commit: bool = True,
+    progress: Callable[[Step], None] | None = None,
+    on_result: Callable[[Result], None] | None = None,
+) -> Report:
+    """Each document is one commit. With no `inputs`: the inbox, and the drafts left to finish."""
+    report = Report([], [])
+    model = _model(wiki, report) if use_model else None
+    ingester = Ingester(wiki, model, dry_run=dry_run, commit=commit)
+    if not dry_run:
+        require_settled(wiki)  # now, and not after the model has done its work
+        with editing(wiki):  # which finishes a run that was killed while it wrote
+            forget_unused(wiki)
+    work = list(expand(wiki, inputs)) if inputs else _waiting(ingester, report)
+    with traces.run(wiki, "ingest"):
+        for number, item in enumerate(work, 1):
+            result = _take(ingester, item, _ticker(progress, item, number, len(work)))
+            if not inputs and not dry_run and isinstance(item, str):
+                result = _cleared(wiki, item, result)
+            traces.record("source", **{key: it for key, it in result._asdict().items() if it})
+            report.sources.append(result)
+            if on_result:
+                on_result(result)
+    return report
+
+
+def _model(wiki: Wiki, report: Report) -> Model | None:
+    try:
+        return open_model(wiki)
+    except NoModel as absence:
+        report.notes.append(f"{absence.message} Summaries are drafts. {absence.hint}")
+        return None
+
+
+def _waiting(ingester: Ingester, report: Report) -> list[str | Outcome]:
+    wiki, dry_run = ingester.wiki, ingester.dry_run
+    sessions = wiki.settings["inbox"]["sessions"] and export_sessions(wiki, dry_run=dry_run)
+    if sessions and dry_run:
+        report.notes.append(f"Session records that would be ingested too: {sessions}.")
+    return [*inbox.waiting(wiki), *(backlog.unfinished(wiki) if ingester.model else ())]
+
+
+def _take(ingester: Ingester, item: str | Outcome, tick: Tick) -> Result:
+    wiki = ingester.wiki
+    try:
+        if isinstance(item, str):
+            tick("extracting", 0, 1)
+        found = acquire(wiki, item, partial(tick, "extracting")) if isinstance(item, str) else item
+        result = ingester.take(found, tick)
+    except Busy:
+        raise
+    except LoreError as error:
+        return Result.of(refused(_shown(item), error))
+    was_asked = ingester.model and not (ingester.outage or ingester.dry_run)
+    if was_asked and result.path and result.error:
+        backlog.give_up(wiki, result.path)
+    return result
+
+
+def _cleared(wiki: Wiki, given: str, result: Result) -> Result:
+    try:
+        return inbox.clear(wiki, given, result)
+    except OSError as error:
+        return result.noting(f"It could not be cleared from the inbox: {error.strerror}")
+
+
+def _ticker(
+    progress: Callable[[Step], None] | None, item: str | Outcome, number: int, count: int
+) -> Tick:
+    def tick(stage: str, done: int, total: int) -> None:
+        if progress:
+            progress(Step(_shown(item), number, count, stage, done, total))
+
+    return tick
+
+
+def _shown(item: str | Outcome) -> str:
+    return shown_input(item) if isinstance(item, str) else item.input

@@ -1,0 +1,216 @@
+"""From the model's answer to files. Paths, fields, links and footnotes are all decided here."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from loregate.gate.change import Change
+from loregate.gate.check import errors
+from loregate.gate.engine import gate
+from loregate.sources.text import SourceText
+from loregate.synthesis.ingest import overview
+from loregate.synthesis.ingest import overview as seal
+from loregate.synthesis.ingest.citations import Footnotes, invented_quotes, without_unused
+from loregate.synthesis.ingest.draft import unread_notice
+from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
+from loregate.synthesis.ingest.places import Names, free_path, is_ordinary, tamed
+from loregate.synthesis.ingest.related import pages_to_update, shown
+from loregate.synthesis.ingest.report import Tick
+from loregate.synthesis.ingest.subject import MAX_DESCRIPTION, Subject, summary_page
+from loregate.synthesis.models.asking import Model
+from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
+from vault.dates import today
+from vault.files import is_read_only
+from vault.pages import edits
+from vault.pages.edits import body_of, with_body
+from vault.pages.escape import as_text, link_label
+from vault.pages.prose import has_open_fence
+from vault.pages.writer import render_page
+from vault.snapshot import Snapshot
+from vault.text import one_line
+
+_MAX_TITLE = 120
+
+
+class Synthesis(NamedTuple):
+    notes: Notes
+    answer: Json
+    seen: dict[str, bytes | None]  # the files that the model was shown, as they were then
+
+
+class Plan:
+    """What an answer would do to the wiki as `change` has it. It writes nothing."""
+
+    def __init__(self, change: Change, subject: Subject, synthesis: Synthesis) -> None:
+        self._change, self._subject, self._now = change, subject, change.after
+        self._notes, answer, self._seen = synthesis
+        self._names = Names(self._now)
+        self._names.planned[subject.summary] = subject.title
+        self.files: dict[str, bytes] = {}
+        self.held: dict[str, str] = {}  # those of `files` that a person must approve, and why
+        self.problems: list[str] = []
+        placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
+        for path, entry in placed:
+            if path:
+                self._page(path, entry)
+        self._summary(answer)
+        self._overview(answer.get("overview", ""))
+        locked = [path for path in self.files if is_read_only(change.wiki.root / path)]
+        self.held |= dict.fromkeys(locked, "It is read-only.")
+        found = errors(gate(self._now, self._now.changed(self.files)))
+        self.problems += [f"{it.path}: {it.message} {it.hint}" for it in found]
+
+    def _place(self, entry: Json) -> str | None:
+        """A title that a page has already means that page, whether or not the model saw it."""
+        path, title = str(entry["path"]).strip(), _label(entry["title"], _MAX_TITLE)
+        if not entry["text"].strip():
+            return None
+        if path in self._seen and is_ordinary(self._now, path):
+            return path
+        if path in self._seen or path in self._now.files or not title:
+            hint = "A new page needs a title, and no path."
+            self.problems.append(f"`{path}` is not a page that can be updated. {hint}")
+            return None
+        planned = self._names.planned
+        known = self._names.ordinary(title) or self._names.find(title)
+        is_open = known and (known in planned or is_ordinary(self._now, known))
+        if is_open and known != self._subject.summary:
+            return known
+        path = free_path(self._now, title, taken=tuple(planned))
+        planned[path] = title
+        return path
+
+    def _page(self, path: str, entry: Json) -> None:
+        old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
+        is_ours, body = seal.is_sealed(old), body_of(old)
+        footnotes = Footnotes(self._subject, body)
+        words = self._words(entry["text"], footnotes, body)
+        if "[^" not in words:
+            words += ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + footnotes.cite()
+        if words in body:
+            return
+        new = self._corrected(path, old, entry["replaces"], words)
+        if new and is_ours:
+            new = with_body(new, without_unused(body_of(new)))
+        new = edits.with_footnotes(
+            new or edits.inserted(old, words, entry["section"]), footnotes.added
+        )
+        new = edits.touched(new, path)
+        self.files[path] = seal.sealed(new, path) if is_ours else new
+
+    def _new_page(self, path: str, entry: Json) -> bytes:
+        title = self._names.planned[path]
+        description = _label(entry["description"], MAX_DESCRIPTION)
+        fields = {"title": title, "type": "concept", "updated": today()}
+        page = render_page({**fields, "description": description or None}, f"# {as_text(title)}")
+        return seal.sealed(page.encode(), path)
+
+    def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
+        """The page with the passage replaced; None if the words are to be added instead."""
+        if not passage.strip() or path not in self._seen:
+            return None
+        new = edits.replaced(old, passage, words)
+        if self._change.read(path) != self._seen[path]:
+            self.held[path] = "It changed while the model was working."
+        elif new is None:
+            self.problems.append(f"`replaces` must stand in {path} exactly once: `{passage[:200]}`")
+        elif not seal.is_sealed(old):
+            self.held[path] = "It would replace text that a person wrote."
+        return new
+
+    def _summary(self, answer: Json) -> None:
+        subject, footnotes = self._subject, Footnotes(self._subject)
+        words = self._words(answer["summary"], footnotes)
+        if not footnotes.added:  # a summary with nothing to check it by
+            claims = [claim for part in self._notes.parts for claim in part.claims][:12]
+            points = "\n".join(f"- {one_line(it['text'])}[^{it['id']}]" for it in claims)
+            words += f"\n\n{self._words(points, footnotes)}".rstrip()
+        blocks = [f"# {as_text(subject.title)}", *unread_notice(subject), words]
+        if self._notes.parts[1:]:
+            blocks += ["## Part by part", *self._parts(footnotes)]
+        if self.files:
+            blocks += ["## Pages", "\n".join(f"- {self._names.link(path)}" for path in self.files)]
+        body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
+        description = _label(answer["description"], MAX_DESCRIPTION)
+        self.files[subject.summary] = summary_page(self._change, subject, description, body)
+        if (old := self._change.read(subject.summary)) and not seal.is_sealed(old):
+            self.held[subject.summary] = "It would replace a summary that a person edited."
+
+    def _parts(self, footnotes: Footnotes) -> Iterator[str]:
+        """A long chapter is one page of many parts, and is named once."""
+        previous = ""
+        for first, last, summary, _ in self._notes.parts:
+            pages = f"**Page {first}.** " if first == last else f"**Pages {first}-{last}.** "
+            yield pages * (pages != previous) + self._words(one_line(summary), footnotes)
+            previous = pages
+
+    def _overview(self, text: str) -> None:
+        if overview.FILE not in self._seen or not text.strip():
+            return
+        old = self._change.read(overview.FILE)
+        inside = overview.split(old)[1]
+        words = self._words(text, None, inside)
+        if words and words != overview.words_of(inside):
+            self.files[overview.FILE] = overview.with_overview(old, words)
+            if inside != overview.split(self._seen[overview.FILE])[1]:
+                self.held[overview.FILE] = "It changed while the model was working."
+            elif not overview.is_untouched(inside):
+                self.held[overview.FILE] = "It would replace text that a person wrote."
+
+    def _words(self, text: str, footnotes: Footnotes | None, page: str = "") -> str:
+        """The model's text as a page may hold it. It may quote the source, or the `page`."""
+        source, known = self._subject.text, SourceText(None, f"{self._subject.title}\n\n{page}")
+        words = tamed(text, self._names, source.body)
+        self.problems += invented_quotes(words, source, known)
+        if has_open_fence(words):
+            self.problems.append("A code block is not closed.")
+        if footnotes is None:
+            return Footnotes(self._subject).fill(words, {}).strip()
+        words = footnotes.fill(words, self._notes.quotes)
+        self.problems += [it for it in footnotes.problems if it not in self.problems]
+        return words
+
+
+def _label(text: str, limit: int) -> str:
+    """One line of plain words for a field, where a link would count as one."""
+    return link_label(text)[:limit].strip()
+
+
+_PAGE = object_of(path=TEXT, title=TEXT, description=TEXT, section=TEXT, replaces=TEXT, text=TEXT)
+_SUMMARY = {"description": TEXT, "summary": {**TEXT, "minLength": 1}}
+_EVERYTHING = object_of(**_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
+_MOST_PROBLEMS = 20
+
+
+def synthesise(
+    model: Model, preview: Change, subject: Subject, tick: Tick, *, summary_only: bool = False
+) -> Synthesis:
+    """`preview` holds the source, and is never applied. The answer may still have problems."""
+    notes, now = take_notes(model, subject, tick), preview.after
+    parts = condensed(model, subject, notes.parts, tick)
+    tick("writing", 0, 1)
+    paths = pages_to_update(now, subject, notes.topics)
+    seen = {path: preview.read(path) for path in paths}
+    material = {"title": subject.title, "notes": [part.material for part in parts]}
+    material |= {"pages": shown(now, paths, model.chunk_size)}
+    if not summary_only and _has_overview(now):
+        seen[overview.FILE] = preview.read(overview.FILE)
+        material |= _overviews(seen[overview.FILE], model.chunk_size // 4)
+
+    def check(answer: Json) -> list[str]:
+        return Plan(preview, subject, Synthesis(notes, answer, seen)).problems[:_MOST_PROBLEMS]
+
+    schema = object_of(**_SUMMARY) if summary_only else _EVERYTHING
+    try:
+        return Synthesis(notes, model.ask("write", material, schema, check), seen)
+    except Rejected as rejection:
+        return Synthesis(notes, rejection.answer, seen)
+
+
+def _has_overview(now: Snapshot) -> bool:
+    return overview.FILE not in now.ignored and overview.FILE not in now.symlinks
+
+
+def _overviews(data: bytes | None, size: int) -> Json:
+    outside, inside = overview.split(data)
+    own = next(pieces(outside.strip(), size), "")
+    return {"owners_overview": own, "overview": overview.words_of(inside)}

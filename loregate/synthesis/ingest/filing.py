@@ -1,0 +1,85 @@
+"""Put a draft or a synthesis into a change: into the wiki where that is safe, or else review/."""
+
+from contextlib import suppress
+
+from loregate.gate.change import Change
+from loregate.gate.check import errors
+from loregate.gate.engine import gate
+from loregate.synthesis.ingest import overview
+from loregate.synthesis.ingest.compose import Plan, Synthesis
+from loregate.synthesis.ingest.draft import Draft, draft_page
+from loregate.synthesis.ingest.notes import Notes
+from loregate.synthesis.ingest.report import Result
+from loregate.synthesis.ingest.subject import Subject
+from loregate.upkeep.review import propose
+from vault.errors import LoreError
+from vault.layout import REVIEW_FOLDER, stem
+from vault.pages.escape import as_text
+from vault.pages.writer import set_fields
+
+_ORIGIN = "ingest"
+
+
+def file_draft(change: Change, subject: Subject, draft: Draft, result: Result) -> Result:
+    """A draft never replaces a summary, and never keeps its source from being stored."""
+    if subject.state != "missing":
+        return result._replace(summary=subject.summary)
+    now, page = change.after, draft_page(change, subject, draft)
+    if refusals := errors(gate(now, now.changed({subject.summary: page}))):
+        return result._replace(error=f"The summary was refused: {refusals[0].message}")
+    change.write(subject.summary, page)
+    return result._replace(summary=subject.summary, synthesis="draft", affects=tuple(draft.affects))
+
+
+def file_synthesis(
+    change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: Result
+) -> Result:
+    plan, notes = Plan(change, subject, synthesis), synthesis.notes
+    result = _set_aside(change, subject, notes, result)
+    if problems := [*notes.problems, *plan.problems]:
+        drafted = file_draft(change, subject, draft, result)
+        return _all_to_review(change, subject, plan.files, problems, drafted)
+    direct = [path for path in plan.files if path not in plan.held]
+    for path in direct:
+        change.write(path, plan.files[path])
+    if subject.summary in plan.held:  # it is a person's now, so no later run takes it for a draft
+        edited = change.read(subject.summary) or b""
+        change.write(subject.summary, set_fields(edited, {overview.FIELD: None}, subject.summary))
+    for path, why in plan.held.items():
+        result = _propose(change, f"From {subject.path}. {why}", {path: plan.files[path]}, result)
+    pages = tuple(path for path in direct if path != subject.summary)
+    return result._replace(summary=subject.summary, synthesis="model", pages=pages)
+
+
+def retire_older(change: Change, subject: Subject) -> None:
+    """So that search and lint stop taking the previous version's summary for a current one."""
+    path = subject.supersedes
+    if path and change.before.fields(path).get("status") in (None, "draft"):
+        with suppress(LoreError):  # marking it stale failed too, and has named it
+            change.write(path, set_fields(change.read(path) or b"", {"status": "superseded"}, path))
+
+
+def _all_to_review(
+    change: Change, subject: Subject, files: dict[str, bytes], problems: list[str], result: Result
+) -> Result:
+    said = f"The model's pages for {subject.path} did not pass the checks."
+    result = _propose(change, " ".join([said, *problems[:5]]), files, result)
+    return result._replace(error=f"{said} {problems[0]}")
+
+
+def _propose(change: Change, reason: str, files: dict[str, bytes], result: Result) -> Result:
+    path = propose(change, reason, _ORIGIN, files, once=True)
+    return result._replace(review=(*result.review, path)) if path else result
+
+
+def _set_aside(change: Change, subject: Subject, notes: Notes, result: Result) -> Result:
+    if not notes.unverified:
+        return result
+    path = f"{REVIEW_FOLDER}{_ORIGIN}-{stem(subject.summary)}-unverified.md"
+    lines = [f"- {as_text(claim)}\n  {as_text(why)}" for claim, why in notes.unverified]
+    text = f"# Claims left out of {as_text(subject.title)}\n\n" + "\n".join(lines) + "\n"
+    old = change.read(path) or b""  # which a person may have written in
+    if text.encode() not in old:
+        change.write(path, old + b"\n" * bool(old) + text.encode())
+    note = f"Claims left out, as their quotes are not in the source: {len(notes.unverified)}"
+    return result.noting(note)._replace(review=(*result.review, path))

@@ -1,0 +1,51 @@
+"""What an ingest tells its caller, while it runs and at its end."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from loregate.sources.acquire import Outcome
+
+Tick = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
+
+
+class Step(NamedTuple):
+    input: str
+    number: int  # of the input, counted from 1
+    inputs: int
+    stage: str  # extracting, reading, writing or saving
+    done: int
+    total: int
+
+
+class Result(NamedTuple):
+    input: str
+    status: str  # added, unchanged or refused
+    path: str | None = None
+    text_path: str | None = None
+    reason: str | None = None
+    notes: tuple[str, ...] = ()
+    title: str = ""
+    replaces: str = ""
+    stale: tuple[str, ...] = ()
+    summary: str | None = None
+    synthesis: str | None = None  # what this run wrote: model, draft, or nothing
+    pages: tuple[str, ...] = ()  # the other pages that it wrote
+    affects: tuple[str, ...] = ()  # with a draft: the pages that probably need an update
+    review: tuple[str, ...] = ()
+    error: str | None = None  # why the model's part, or the commit, was not done
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Result":
+        return cls(**outcome._asdict())
+
+    def noting(self, *notes: str) -> "Result":
+        return self._replace(notes=(*self.notes, *notes))
+
+
+class Report(NamedTuple):
+    sources: list[Result]
+    notes: list[str]
+
+    @property
+    def ok(self) -> bool:
+        return not any(each.status == "refused" or each.error for each in self.sources)

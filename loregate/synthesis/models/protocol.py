@@ -1,0 +1,99 @@
+"""What a backend is given, how it fails, and how its reply becomes a value that fits a schema."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from vault.errors import LoreError
+from vault.schemas import Shape
+from vault.secrets import mask
+from vault.text import with_newlines
+
+Json = dict[str, Any]
+ModelSettings = Mapping[str, Any]
+
+MAX_REPLY_BYTES = 4 * 1024 * 1024
+
+
+class Request(NamedTuple):
+    task: str
+    instructions: str
+    material: str
+    schema: Json
+
+
+class Backend(NamedTuple):
+    missing: Callable[[ModelSettings], str]  # what it lacks on this machine, or ""
+    send: Callable[[ModelSettings, Request], str]  # the reply's text
+
+
+class ModelError(LoreError):
+    """No usable answer came."""
+
+
+class Unreachable(ModelError):
+    """The backend itself failed, so the next question would fail too."""
+
+
+class BadReply(ModelError):
+    """The model answered, but not with what was asked for. Asking again may help."""
+
+    reply = ""  # what came, when a backend refuses it
+
+
+class Rejected(ModelError):
+    """The last answer had the right shape, and still did not pass the caller's check."""
+
+    def __init__(self, answer: Json, problems: list[str]) -> None:
+        super().__init__(f"The model's answer did not pass the checks: {problems[0]}")
+        self.answer, self.problems = answer, problems
+
+
+def too_slow(seconds: float) -> Unreachable:
+    hint = "Under [model] in lore.toml, raise `timeout`, lower `chunk_size` or set `max_tokens`."
+    return Unreachable(f"The model did not answer in {seconds:g} s.", hint)
+
+
+def object_of(**properties: Json) -> Json:
+    """A schema whose every key is required, which is all that strict servers accept."""
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def list_of(items: Json, most: int) -> Json:
+    return {"type": "array", "items": items, "maxItems": most}
+
+
+TEXT: Json = {"type": "string"}
+
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_MAX_FLAWS = 10
+
+
+def parse_reply(reply: str, schema: Json) -> Json:
+    """Small models think aloud first, and wrap their JSON in prose or a code fence."""
+    text = reply if reply.lstrip().startswith("{") else reply.rpartition("</think>")[2]
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
+        answer: Json = each_text(value, safe_text)
+        flaws = Shape(schema).flaws(answer)
+    except (ValueError, RecursionError):
+        raise BadReply("The answer is not a JSON object.") from None
+    if flaws:
+        raise BadReply(" ".join(flaw.message for flaw in flaws[:_MAX_FLAWS]))
+    return answer
+
+
+def safe_text(text: str) -> str:
+    """Text as it may go to a model or come from one: no credential, no control character."""
+    return mask(_UNPRINTABLE.sub("", with_newlines(text)))
+
+
+def each_text(value: Any, convert: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: each_text(item, convert) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [each_text(item, convert) for item in value]
+    return convert(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Keeping pages in order: new, move, merge, remove, repair and review."""

@@ -1,0 +1,85 @@
+"""Answer questions about the link graph, and draw it in Mermaid or DOT."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loregate.upkeep.report import NotFound, find_file
+from vault.links.graph import Edge, Graph, Node, link_graph
+from vault.snapshot import working_tree
+from vault.wiki import Wiki
+
+ABOUT_A_PAGE = ("backlinks", "neighbours")
+VIEWS = ("all", *ABOUT_A_PAGE, "hubs", "orphans")
+
+
+class Answer(NamedTuple):
+    nodes: list[Node]
+    edges: list[Edge]
+    notes: dict[str, str]  # by path, why each node that was asked for is in the answer
+
+
+def ask_graph(wiki: Wiki, view: str, page: str = "", depth: int = 1, limit: int = 10) -> Answer:
+    snapshot = working_tree(wiki)
+    graph = link_graph(snapshot)
+    if view in ABOUT_A_PAGE:
+        if (path := find_file(snapshot, page)) not in graph:
+            raise NotFound(f"{page} is not a page or a source that is shown on this machine.")
+        return _backlinks(graph, path) if view == "backlinks" else _around(graph, path, depth)
+    if view == "hubs":
+        return _among(graph, {path: f"linked from {total}" for path, total in graph.hubs(limit)})
+    if view == "orphans":
+        return _among(graph, dict.fromkeys(graph.orphans(), ""))
+    return Answer(graph.nodes(), graph.edges, {})
+
+
+def _backlinks(graph: Graph, path: str) -> Answer:
+    edges, notes = graph.backlinks(path), dict[str, list[str]]()
+    for edge in edges:
+        notes.setdefault(edge.source, []).append(f"{edge.kind}, line {edge.line}")
+    nodes = [graph.node(each) for each in (path, *notes)]
+    return Answer(nodes, edges, {source: "; ".join(ways) for source, ways in notes.items()})
+
+
+def _around(graph: Graph, path: str, depth: int) -> Answer:
+    distances = graph.neighbours(path, depth)
+    return _among(graph, {near: f"{steps} away" for near, steps in distances.items()}, path)
+
+
+def _among(graph: Graph, notes: dict[str, str], *centre: str) -> Answer:
+    nodes = [graph.node(path) for path in (*centre, *notes)]
+    paths = {node.path for node in nodes}
+    return Answer(nodes, [edge for edge in graph.edges if paths.issuperset(edge[:2])], notes)
+
+
+def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    ids = _ids(nodes)
+    lines = [f'  {ids[node.path]}["{_entities(node.title)}"]' for node in nodes]
+    for source, target, kind, _ in edges:
+        label = "" if kind == "links_to" else f"|{kind}|"
+        lines.append(f"  {ids[source]} -->{label} {ids[target]}")
+    return "\n".join(["flowchart LR", *lines])
+
+
+def as_dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    lines = [f"  {_quoted(node.path)} [label={_label(node.title)}];" for node in nodes]
+    for source, target, kind, _ in edges:
+        label = "" if kind == "links_to" else f" [label={kind}]"
+        lines.append(f"  {_quoted(source)} -> {_quoted(target)}{label};")
+    return "\n".join(["digraph wiki {", *lines, "}"])
+
+
+def _ids(nodes: Sequence[Node]) -> dict[str, str]:
+    return {node.path: f"n{number}" for number, node in enumerate(nodes)}
+
+
+def _entities(title: str) -> str:
+    return re.sub(r"[^\w .,'\x80-\U0010ffff-]", lambda found: f"#{ord(found[0])};", title) or " "
+
+
+def _label(title: str) -> str:
+    return _quoted(title.replace("&", "&amp;"))  # Graphviz reads entities in a label
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'

@@ -1,0 +1,122 @@
+"""Where a link that leads nowhere was meant to lead."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from loregate.gate.check import Scope
+from vault import layout
+from vault.links import editing
+from vault.links.editing import Splice
+from vault.links.graph import needs_links
+from vault.links.resolver import is_target, link_name
+from vault.pages.cards import cards
+from vault.pages.page import Link
+from vault.snapshot import Snapshot
+from vault.text import fold
+
+_MIN_TYPO_LENGTH = 5
+_MAX_TYPO_LENGTH = 80
+
+
+class Guesser:
+    def __init__(self, now: Snapshot, head: Snapshot) -> None:
+        self.now, self.head = now, head
+        # No page should come to name one that other machines cannot see.
+        self.pages = [path for path, card in cards(now).items() if not card.scope]
+        self._near: dict[str, set[str]] = {}
+
+    def obvious(self, link: Link, path: str) -> str | None:
+        """The file that it led to before a plain rename, or the only one of that name or title."""
+        if was := self.head.resolver.resolve(link, self._origins.get(path, path)):
+            return self._renamed.get(was)  # a deleted page is not to be replaced by a namesake
+        # The folder says something, when the name is a common one.
+        names = self._by_file_name if "/" in link.target else self._by_name
+        return _only(names.get(_plain(link.target), set()), link, path)
+
+    def likely(self, link: Link, path: str) -> str | None:
+        """The only page whose name is one slip of the fingers away. Numbers must be the same."""
+        name = _plain(link.target)
+        if name not in self._near:
+            near = {each for slip in _slips(name) for each in self._by_slip.get(slip, ())}
+            digits = re.findall(r"\d+", name)
+            self._near[name] = {p for p in near if re.findall(r"\d+", _plain(p)) == digits}
+        return _only(self._near[name], link, path)
+
+    def splices(self, link: Link, path: str, want: str, content: str) -> list[Splice]:
+        """Point a link at `want`. One that read as words keeps them, as its alias."""
+        relative = link.markdown and not link.target.startswith("/")
+        style = "relative" if relative else "short"
+        target = editing.new_target(link, path, want, self.now.resolver, style)
+        if target is None or (not link.markdown and re.search(r"[\[\]|#^]", target)):
+            return []
+        edits = [Splice(*link.target_span, editing.as_written(link, target, content))]
+        is_plain = not (link.markdown or link.embed or link.field or "/" in link.target)
+        reads_as_words = " " in link.target or want in self._by_name.get(_plain(link.target), ())
+        if is_plain and reads_as_words and "|" not in content[slice(*link.span)]:
+            edits.append(Splice(link.span[1] - 2, link.span[1] - 2, f"|{link.target}"))
+        return edits
+
+    @cached_property
+    def _origins(self) -> dict[str, str]:
+        scope = Scope(self.now, self.head)
+        added = (path for path in scope.paths if path not in self.head.files and scope.removed)
+        return {path: origin for path in added if (origin := scope.origin(path))}
+
+    @cached_property
+    def _renamed(self) -> dict[str, str | None]:
+        renamed: dict[str, str | None] = {}
+        for path, origin in self._origins.items():
+            renamed[origin] = None if origin in renamed or path in self.now.ignored else path
+        return renamed
+
+    @cached_property
+    def _by_name(self) -> dict[str, set[str]]:
+        others = (path for path in self.now.files if not layout.is_markdown(path))
+        seen = filter(is_target, others)
+        named = [(_plain(path), path) for path in seen if path not in self.now.ignored]
+        self.now.pages(self.pages)
+        return _grouped([*named, *(pair for path in self.pages for pair in self._names(path))])
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, set[str]]:
+        """Without titles and aliases, and without the standard files that many folders have."""
+        paths = {path for named in self._by_name.values() for path in named}
+        own = (path for path in paths if needs_links(path) and not layout.is_root_file(path))
+        return _grouped((_plain(path), path) for path in own)
+
+    def _names(self, path: str) -> Iterator[tuple[str, str]]:
+        aliases = self.now.fields(path).get("aliases")
+        for name in (path, self.now.title(path), *(aliases if isinstance(aliases, list) else ())):
+            yield _plain(path if name is path else str(name).replace("/", " ")), path
+
+    @cached_property
+    def _by_slip(self) -> dict[str, set[str]]:
+        return _grouped((slip, path) for path in self.pages for slip in _slips(_plain(path)))
+
+
+def _plain(name: str) -> str:
+    """Spaces, hyphens and underscores are one thing; C++ and C stay two."""
+    return re.sub(r"[\s_-]+", "-", fold(link_name(name))).strip("-")
+
+
+def _slips(name: str) -> list[str]:
+    """Two names share one of these if a letter was added, dropped, changed or swapped."""
+    if not _MIN_TYPO_LENGTH <= len(name) <= _MAX_TYPO_LENGTH:
+        return []
+    return [name, *(name[:index] + name[index + 1 :] for index in range(len(name)))]
+
+
+def _only(found: set[str], link: Link, path: str) -> str | None:
+    """A citation must not come to name a page, and no link its own page."""
+    if len(found) != 1 or path in found:
+        return None
+    (only,) = found
+    return only if layout.is_source(only) or not layout.is_source(link.target) else None
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for key, path in pairs:
+        groups.setdefault(key, set()).add(path)
+    return groups

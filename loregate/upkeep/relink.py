@@ -1,0 +1,192 @@
+"""Keep every link leading where it did, when files move."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from loregate.upkeep.report import on_lines
+from vault import layout
+from vault.errors import LoreError
+from vault.layout import stem
+from vault.links import editing
+from vault.links.editing import Splice, all_links, linking_files, spliced, target_of, targets
+from vault.links.resolver import Resolver
+from vault.pages.page import Link, Page
+from vault.pages.parser import parse_page
+from vault.snapshot import Snapshot
+from vault.text import decode, fold
+
+# By file and then by a link's number in it: its target as now written, and as it was before.
+Spellings = dict[str, dict[str, tuple[str, str]]]
+
+
+class Relinker:
+    """`moves` maps old paths to new ones. `earlier` is the record of the move that this undoes."""
+
+    def __init__(
+        self, snapshot: Snapshot, moves: Mapping[str, str], earlier: Spellings | None = None
+    ) -> None:
+        self.snapshot, self.moves, self.earlier = snapshot, moves, earlier or {}
+        self.old = snapshot.resolver
+        self.new = Resolver(dict.fromkeys(moves.get(path, path) for path in snapshot.files))
+        self.record: Spellings = {}
+
+    def affected(self) -> list[str]:
+        """The files that may need an edit."""
+        pages = self.snapshot.pages(linking_files(self.snapshot))
+        return [path for path, page in pages.items() if self._is_affected(path, page)]
+
+    def relinked(self, path: str) -> tuple[bytes, list[int]]:
+        """A file's bytes for after the move, and the lines that changed."""
+        data = self.snapshot.read(path) or b""
+        content = decode(data).readable
+        links = all_links(self.snapshot.page(path), content)
+        edits = list(self._edits(path, links, content))
+        result = spliced(data, (splice for _, splice in edits))
+        if edits:
+            self._verify(path, links, result, [link for link, _ in edits])
+        return result, [link.line for link, _ in edits]
+
+    def _is_affected(self, path: str, page: Page) -> bool:
+        if path in self.moves or path in self.earlier:
+            return True
+        pairs = zip(targets(self.old, page, path), targets(self.new, page, path), strict=True)
+        if any(old != new or old in self.moves for old, new in pairs):
+            return True
+        return any(link.markdown and self._beyond(link, path) for link in page.links)
+
+    def _edits(self, path: str, links: list[Link], content: str) -> Iterator[tuple[Link, Splice]]:
+        home = self.moves.get(path, path)
+        for number, link in enumerate(links):
+            written, old = content[slice(*link.target_span)], target_of(self.old, link, path)
+            text = self._restored(link, path, str(number), written)
+            if text is None:
+                target = self._target(link, path, old) if link.target else None
+                text = written if target is None else editing.as_written(link, target, content)
+            # One that can stay now may not be able to on the way back.
+            if text != written or home != path or target_of(self.new, link, home) != old:
+                self.record.setdefault(home, {})[str(number)] = (text, written)
+            if text != written:
+                yield link, Splice(*link.target_span, text)
+
+    def _restored(self, link: Link, path: str, number: str, written: str) -> str | None:
+        """A link's spelling before the move that this one undoes, if it is still right."""
+        then, before = self.earlier.get(path, {}).get(number, (None, ""))
+        if then != written:
+            return None
+        restored = link._replace(target=unquote(before) if link.markdown else before)
+        leads_to = target_of(self.new, restored, self.moves.get(path, path))
+        return before if leads_to == self._wanted(link, path) else None
+
+    def _target(self, link: Link, path: str, old: str | None) -> str | None:
+        """None for a link that can stay as it is."""
+        if old is None:
+            return self._beyond(link, path)
+        home, want = self.moves.get(path, path), self.moves.get(old, old)
+        style = editing.style_of(link, path, old)
+        if style == "relative":
+            is_unmoved = (home, want) == (path, old)
+            stays = is_unmoved or editing.place_of(link, home) in (want, want[:-3])
+        else:
+            stays = stem(old) == stem(want)
+        if stays and target_of(self.new, link, home) == want:
+            return None
+        if target := editing.new_target(link, home, want, self.new, style):
+            return target
+        raise _unreachable(path, link, want)
+
+    def _beyond(self, link: Link, path: str) -> str | None:
+        """A relative link to a folder, to outside the wiki or to nothing yet keeps its place."""
+        if not link.markdown or link.target.startswith("/") or self.old.resolve(link, path):
+            return None
+        home, place = self.moves.get(path, path), editing.place_of(link, path)
+        place = self._moved_folder(place)
+        stays = editing.place_of(link, home) == place
+        return None if stays else editing.relative_target(link, home, place)
+
+    def _moved_folder(self, place: str) -> str:
+        inside = self._moved_from.get(place)
+        if inside is None or self.new.is_beyond(Link(place, "", 0, (0, 0), (0, 0), True), ""):
+            return place
+        rest, new = inside.removeprefix(place), self.moves[inside]
+        return new.removesuffix(rest) if new.endswith(rest) else posixpath.dirname(new) or "."
+
+    @cached_property
+    def _moved_from(self) -> dict[str, str]:
+        """For each folder that files leave, the first of them."""
+        first: dict[str, str] = {}
+        for old in self.moves:
+            folder = old
+            while folder := folder.rpartition("/")[0]:
+                first.setdefault(folder, old)
+        return first
+
+    def _wanted(self, link: Link, path: str) -> str | None:
+        old = target_of(self.old, link, path)
+        return old and self.moves.get(old, old)
+
+    def _verify(self, path: str, links: list[Link], data: bytes, edited: list[Link]) -> None:
+        """Read the result again: a name can hold a character that ends the link early."""
+        after = all_links(parse_page(data), decode(data).readable)
+        home, changed = self.moves.get(path, path), set(edited)
+        if len(after) != len(links):
+            raise _unreachable(path, edited[0], self._wanted(edited[0], path))
+        for old, new in zip(links, after, strict=True):
+            want = self._wanted(old, path) if old in changed else None
+            if want and (target_of(self.new, new, home), new.anchor) != (want, old.anchor):
+                raise _unreachable(path, old, want)
+
+
+def _unreachable(path: str, link: Link, want: str | None) -> LoreError:
+    message = f"{path}:{link.line}: {link.shown} cannot be made to lead to {want}."
+    return LoreError(message, "Choose a name without [ ] | # ^ or quotes, in a folder of pages.")
+
+
+_BOARDS = (".canvas", ".base")
+_HTML_ADDRESS = re.compile(r"""\b(?:src|href)=["']([^"'<>:]{1,1000})["']""")
+
+
+class Followed(NamedTuple):
+    files: dict[str, bytes]  # by their paths before the move
+    steps: list[str]
+    left: list[str]
+
+
+def follow(relinker: Relinker) -> Followed:
+    result = Followed({}, [], list(other_mentions(relinker.snapshot, relinker.moves)))
+    for path in relinker.affected():
+        data, lines = relinker.relinked(path)
+        if lines and (why := why_left(relinker.snapshot, path)):
+            result.left.append(f"{on_lines('Links are left in', path, lines)}: {why}.")
+        elif lines:
+            result.files[path] = data
+            result.steps.append(on_lines("update links in", relinker.moves.get(path, path), lines))
+    return result
+
+
+def why_left(snapshot: Snapshot, path: str) -> str:
+    if path == layout.LOG_FILE:
+        return "the log says what was so at the time"
+    return f"{layout.IGNORE_FILE} names it" if path in snapshot.ignored else ""
+
+
+def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
+    """HTML, canvases and bases can name a file in ways that are not links to us."""
+    names = {fold(path.rpartition("/")[2]) for path in paths if not layout.is_hidden(path)}
+    stems = {layout.stem(name) for name in names}
+    boards = [
+        path for path in snapshot.files if path.endswith(_BOARDS) and path != "dashboard.base"
+    ]
+    for path, data in sorted(snapshot.read_many(boards)):
+        words = re.findall(r'[^"/\[\]|#\n]+', fold(decode(data).readable))
+        if not (names | stems).isdisjoint(words):
+            yield f"{path} may name it too; check it in Obsidian."
+    for path, data in snapshot.read_many(snapshot.page_paths):
+        addresses = _HTML_ADDRESS.findall(decode(data).readable) if b"=" in data else []
+        if any(fold(unquote(each)).rpartition("/")[2] in names for each in addresses):
+            yield f"{path} may name it in HTML, which is left as it is."
+        elif path in paths and addresses:
+            yield f"{path} has relative addresses in HTML, which are left as they are."

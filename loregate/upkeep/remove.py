@@ -1,0 +1,142 @@
+"""Remove pages, attachments or sources. Links to a page or attachment become plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from loregate.gate.change import Change, editing
+from loregate.gate.journal import keep_uncommitted
+from loregate.sources.library import Library
+from loregate.sources.store import remove_source
+from loregate.upkeep.relink import other_mentions, why_left
+from loregate.upkeep.report import (
+    NotFound,
+    Report,
+    done_already,
+    files_in,
+    find_file,
+    on_lines,
+    refuse_own_file,
+)
+from vault import layout
+from vault.errors import LoreError
+from vault.layout import text_path
+from vault.links.editing import (
+    all_links,
+    is_bare,
+    linking_files,
+    spliced,
+    target_of,
+    targets,
+    unlinking,
+)
+from vault.pages.cards import cards
+from vault.pages.escape import as_code
+from vault.pages.types import SUMMARY_TYPE
+from vault.snapshot import Snapshot
+from vault.text import decode
+from vault.wiki import Wiki
+
+
+def remove(
+    wiki: Wiki,
+    names: Sequence[str],
+    *,
+    reason: str = "",
+    recursive: bool = False,
+    dry_run: bool = False,
+) -> Report:
+    with editing(wiki) as change:
+        found, left = _find(change, names, recursive)
+        if not found:
+            return Report([], left, [], [], [])
+        paths = {path for each in found.values() for path in each}
+        sources = _live_sources(change.before, paths)
+        summaries = set(_own_summaries(change.before, sources))
+        doomed = {path for path in paths if not layout.is_source(path)} | summaries
+        steps = _delete(change, doomed, left)
+        for source in sources:
+            steps += _bury(change, source, reason, left)
+        for name in found:
+            change.log("remove", f"{as_code(name)}:" if reason else as_code(name), reason)
+        gone = [path for path in change.pending if path in doomed or layout.is_source(path)]
+        kept = {} if dry_run else keep_uncommitted(wiki, gone)
+        left += [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
+        return Report.of(steps, left, change.apply(dry_run=dry_run))
+
+
+def _find(
+    change: Change, names: Sequence[str], recursive: bool
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The files of each name, and a note for each that an earlier run removed."""
+    found, notes = {}, []
+    for name in names:
+        if inside := files_in(change.before, name):
+            if not recursive:
+                raise LoreError(f"{name} is a folder.", "Add --recursive to remove all of it.")
+            found[name] = inside
+            continue
+        try:
+            path = find_file(change.before, name)
+        except NotFound:
+            if not (done := done_already(change, "remove", name)):
+                raise
+            notes += done.left
+            continue
+        if Library(change.before).is_tombstone(path):
+            notes.append(f"Done already: {path} is the tombstone of a removed source.")
+        else:
+            found[Library(change.before).original_of(path)] = [path]
+    return found, notes
+
+
+def _live_sources(snapshot: Snapshot, paths: set[str]) -> list[str]:
+    library = Library(snapshot)
+    live = (path for path in paths if layout.is_source(path) and not library.is_tombstone(path))
+    return sorted(set(map(library.original_of, live)))
+
+
+def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
+    """The one summary of each source, if it summarises nothing else."""
+    library, about = Library(snapshot), dict[str, list[str]]()
+    pages = cards(snapshot) if sources else {}
+    for path in (path for path, card in pages.items() if card.type == SUMMARY_TYPE):
+        links = all_links(snapshot.page(path), decode(snapshot.read(path) or b"").readable)
+        listed = [link for link in links if link.field == "sources"]
+        named = {library.original_of(target_of(snapshot.resolver, x, path) or "") for x in listed}
+        if len(named) == 1:
+            about.setdefault(named.pop(), []).append(path)
+    yield from (about[source][0] for source in sources if len(about.get(source, ())) == 1)
+
+
+def _delete(change: Change, doomed: set[str], left: list[str]) -> list[str]:
+    snapshot, steps = change.before, [f"remove {path}" for path in sorted(doomed)]
+    for path in doomed:
+        refuse_own_file(path)
+        change.delete(path)
+    for path, page in snapshot.pages(linking_files(snapshot)).items():
+        if path not in doomed and not doomed.isdisjoint(targets(snapshot.resolver, page, path)):
+            steps += _unlink(change, path, doomed, left)
+    left += other_mentions(change.after, doomed) if doomed else ()
+    return steps
+
+
+def _unlink(change: Change, path: str, doomed: set[str], left: list[str]) -> list[str]:
+    snapshot, data = change.before, change.read(path) or b""
+    content = decode(data).readable
+    links = all_links(snapshot.page(path), content)
+    dead = [link for link in links if target_of(snapshot.resolver, link, path) in doomed]
+    if why := why_left(snapshot, path):
+        left.append(f"{on_lines('Links are left in', path, [x.line for x in dead])}: {why}.")
+        return []
+    if bare := [link.line for link in dead if is_bare(link)]:
+        left.append(f"{on_lines('A property still names it in', path, bare)}.")
+    change.write(path, spliced(data, (cut for link in dead for cut in unlinking(link, content))))
+    lines = [link.line for link in dead if not is_bare(link)]
+    return [on_lines("turn links into words in", path, lines)] if lines else []
+
+
+def _bury(change: Change, source: str, reason: str, left: list[str]) -> list[str]:
+    if source not in change.before.files and text_path(source) in change.before.files:
+        left.append(f"Git never had {source}, so if it is on this disk it stays.")
+    stale, unmarked = remove_source(change, source, reason)
+    left += unmarked
+    return [f"remove {source}, leaving a tombstone", *(f"mark {path} stale" for path in stale)]

@@ -1,0 +1,163 @@
+"""Make the mechanical fixes at once, and propose the others in review/."""
+
+import contextlib
+import difflib
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from checks.duplicates import duplicate_pairs
+from loregate.gate.change import Change, editing
+from loregate.gate.check import Finding, errors
+from loregate.gate.lint import lint
+from loregate.upkeep.guesses import Guesser
+from loregate.upkeep.merge import plan_merge
+from loregate.upkeep.review import propose
+from vault.dates import today
+from vault.errors import LoreError
+from vault.layout import LOG_FILE, is_feedback
+from vault.links.editing import Splice, spliced
+from vault.links.graph import link_graph
+from vault.pages.cards import visible_cards
+from vault.pages.writer import mend_quoting, set_fields
+from vault.patterns import Patterns
+from vault.snapshot import Snapshot, committed
+from vault.text import decode
+from vault.wiki import Wiki
+
+MAX_MERGES = 10
+
+Suggestion = tuple[str, Mapping[str, bytes | None]]  # a reason, and the files
+
+
+def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
+    yield from _typos(snapshot, Guesser(snapshot, head))
+    yield from _missing_fields(snapshot)
+    for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
+        with contextlib.suppress(LoreError):  # lint still names the two
+            reason = f"Merge {path} into {twin}, which says nearly the same."
+            yield reason, plan_merge(snapshot, path, twin).files
+
+
+def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
+    for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
+        guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
+        data = (snapshot.read(path) or b"") if guesses else b""
+        content = decode(data).readable
+        for want in sorted(set(guesses.values())):
+            links = [link for link in guesses if guesses[link] == want]
+            edits = [edit for link in links for edit in guesser.splices(link, path, want, content)]
+            yield f"{links[0].shown} may be a slip for {want}.", {path: spliced(data, edits)}
+
+
+def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
+    optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
+    for path, card in visible_cards(snapshot).items():
+        is_whole = card.title and card.updated and card.type in snapshot.types.names
+        if is_whole or path in optional or is_feedback(path) or snapshot.page(path).problems:
+            continue
+        with contextlib.suppress(LoreError):
+            if guessed := _guessed_fields(snapshot, path):
+                data = set_fields(snapshot.read(path) or b"", guessed, path)
+                said = ", ".join(
+                    key if key == "updated" else f"{key} `{guessed[key]}`" for key in guessed
+                )
+                yield f"Fill in {said} in {path}, as a guess.", {path: data}
+
+
+def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:
+    fields, headings = snapshot.fields(path), snapshot.page(path).headings
+    title = headings[0].text if headings and headings[0].level == 1 else snapshot.title(path)
+    defaults = {"title": title, "type": "note", "updated": today()}
+    guessed = {key: value for key, value in defaults.items() if not fields.get(key)}
+    if "type" not in guessed and fields["type"] not in snapshot.types.names:
+        close = difflib.get_close_matches(str(fields["type"])[:100], snapshot.types.names, 1, 0.8)
+        guessed |= {"type": close[0]} if close else {}
+    return guessed
+
+
+MAX_PROPOSALS = 50
+
+Fixes = Iterator[tuple[str, bytes, str]]  # a path, its new bytes, and what was done
+
+
+class Fix(NamedTuple):
+    path: str
+    what: str
+
+
+class Repairs(NamedTuple):
+    fixed: list[Fix]
+    proposed: list[Fix]  # each proposal's path and reason
+    held: list[Finding]  # errors that a fix would have uncovered, so that it was not made
+    findings: list[Finding]  # what lint says now
+
+
+def repair(wiki: Wiki, *, dry_run: bool = False) -> Repairs:
+    with editing(wiki) as change:
+        head = committed(wiki)
+        # In this order: quotes uncover links, and a mended link may gain a bar.
+        fixed = _fix(change, _quotes) + _fix(change, lambda now: _links(now, head))
+        fixed += _fix(change, _table_bars)
+        held = _withdraw_refused(change)
+        proposed = list(itertools.islice(_propose(change, head), MAX_PROPOSALS))
+        _withdraw_refused(change)
+        fixed = [fix for fix in fixed if fix.path in change.pending]
+        proposed = [fix for fix in proposed if fix.path in change.pending]
+        if fixed or proposed:
+            change.log("repair", f"{len(fixed)} fixed, {len(proposed)} proposed")
+        own = {LOG_FILE, *change.pending}
+        written = change.apply(dry_run=dry_run).written
+        fixed += [Fix(path, "regenerated") for path in written if path not in own]
+    return Repairs(fixed, proposed, held, lint(wiki))
+
+
+def _fix(change: Change, find: Callable[[Snapshot], Fixes]) -> list[Fix]:
+    fixes = []
+    for path, data, what in find(change.after):
+        change.write(path, data)
+        fixes.append(Fix(path, what))
+    return fixes
+
+
+def _quotes(now: Snapshot) -> Fixes:
+    for path, data in now.read_many(path for path, page in now.pages().items() if page.problems):
+        if mended := mend_quoting(data):
+            yield path, mended, "quoted its front matter"
+
+
+def _links(now: Snapshot, head: Snapshot) -> Fixes:
+    guesser = Guesser(now, head)
+    for path, dangling in itertools.groupby(link_graph(now).dangling, lambda pair: pair[0]):
+        broken = (link for _, link in dangling if not now.resolver.is_beyond(link, path))
+        found = {link: want for link in broken if (want := guesser.obvious(link, path))}
+        data = (now.read(path) or b"") if found else b""
+        content = decode(data).readable
+        edits = {link: guesser.splices(link, path, found[link], content) for link in found}
+        if mended := [f"{link.shown} now leads to {found[link]}" for link in edits if edits[link]]:
+            result = spliced(data, itertools.chain.from_iterable(edits.values()))
+            yield path, result, "; ".join(dict.fromkeys(mended))
+
+
+def _table_bars(now: Snapshot) -> Fixes:
+    for path, page in now.pages(filter(now.has_links, now.files)).items():
+        if bars := [link.bare_bar for link in page.links if link.bare_bar]:
+            data = spliced(now.read(path) or b"", (Splice(bar, bar, "\\") for bar in bars))
+            yield path, data, "escaped alias bars in a table"
+
+
+def _withdraw_refused(change: Change) -> list[Finding]:
+    """One file that the gate refuses must not hold up the others."""
+    held: list[Finding] = []
+    while refused := [each for each in errors(change.findings()) if each.path in change.pending]:
+        held += refused
+        for finding in refused:
+            change.pending.pop(finding.path, None)
+    return held
+
+
+def _propose(change: Change, head: Snapshot) -> Iterator[Fix]:
+    for reason, files in suggestions(change.after, head):
+        with contextlib.suppress(LoreError):  # a file that no proposal may change
+            if (path := propose(change, reason, "repair", files, once=True)) in change.pending:
+                yield Fix(str(path), reason)

@@ -1,0 +1,286 @@
+"""The review queue: file a proposal, list what waits, and accept or reject it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from shlex import quote
+from typing import NamedTuple
+
+from loregate.gate.change import Change, Outcome, confined, editing
+from loregate.gate.check import Finding
+from loregate.gate.journal import id_of, keep_uncommitted
+from loregate.sources.library import Library
+from loregate.sources.text import SourceText
+from loregate.synthesis.ingest.citations import invented_quotes
+from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal, topic
+from vault.diffs import diff_lines
+from vault.errors import LoreError, UsageError
+from vault.layout import (
+    LOG_FILE,
+    REVIEW_FOLDER,
+    SETTINGS_FILE,
+    is_hidden,
+    is_markdown,
+    is_page,
+    is_source,
+)
+from vault.merging import merge_cleanly
+from vault.pages.edits import body_of
+from vault.pages.parser import parse_page
+from vault.pages.types import PageTypes
+from vault.secrets import mask
+from vault.snapshot import Snapshot, read_as_git_does
+from vault.text import decode, fold
+from vault.visibility import Visibility, is_for_this_machine
+from vault.wiki import Wiki
+
+INGEST = "ingest"  # the origin of a proposal that an ingest made
+# The model writes the overview in a marked region, which would not be read as prose.
+_REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
+
+
+def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
+    """Raise if a page would gain a quotation that no source of the proposal has."""
+    after = change.after
+    paths = [it.path for it in proposal.edits if is_markdown(it.path) and it.path in after.files]
+    sources = _sources(after, paths, proposal.reason)
+    titles = [source.provenance.title for source in sources if source.provenance]
+    for path in paths:
+        known = SourceText(None, "\n\n".join([*titles, body_of(change.before.read(path) or b"")]))
+        body = _REGION_MARKER.sub("", body_of(after.read(path) or b""))
+        for problem in invented_quotes(body, *sources, known):
+            hint = f"In {file}, correct the words or take off the quotation marks; then accept it."
+            raise LoreError(f"{path} would hold an invented quote. {problem}", hint)
+
+
+def _sources(after: Snapshot, paths: list[str], reason: str) -> list[SourceText]:
+    """The sources that the reason names, and then those that the pages link to."""
+    named = [path for path in filter(is_source, after.files) if path.removesuffix(".md") in reason]
+    linked = [after.resolver.resolve(it, path) for path in paths for it in after.page(path).links]
+    cited = dict.fromkeys(path for path in (*named, *linked) if path and is_source(path))
+    return list(filter(None, map(Library(after).text, cited)))
+
+
+_BY_HAND = "Copy what you want from the proposal by hand, then reject it."
+
+
+def check_target(wiki: Wiki, path: str) -> None:
+    """A proposal may have been pulled or edited by hand, so its paths are not trusted."""
+    if not path.isprintable():
+        raise LoreError(f"A proposal cannot change {path!r}: the name is not plain text.", _BY_HAND)
+    confined(wiki, path)
+    if fold(path).startswith(REVIEW_FOLDER) or path in Visibility(wiki).ignored:
+        raise LoreError(
+            f"A proposal cannot change {path}: it is ignored or in {REVIEW_FOLDER}.", _BY_HAND
+        )
+
+
+def is_setting(path: str) -> bool:
+    """Whether a file is code that would be run, or steers the checks."""
+    folded = fold(path)
+    return is_hidden(path) or folded == SETTINGS_FILE or folded.startswith("extensions/")
+
+
+def rebased(edit: Edit, current: bytes | None) -> bytes | None:
+    """What the file becomes. Later edits to it are kept, or else this raises."""
+    if id_of(current) == (edit.withheld or id_of(edit.base)) or current == edit.new:
+        return edit.new
+    if current is not None and edit.base is not None and edit.new is not None:
+        merged = merge_cleanly(edit.base, current, edit.new)
+        if merged is not None:
+            return merged
+    what = "was removed" if current is None else "has changed"
+    raise LoreError(f"{edit.path} {what} since this was proposed, and the two clash.", _BY_HAND)
+
+
+class Item(NamedTuple):
+    id: str
+    path: str
+    kind: str  # "proposal", "damaged", or "file" for anything else that lies in review/
+    origin: str
+    reason: str
+    files: list[str]  # what accepting it would write or delete
+
+    @property
+    def finding(self) -> Finding:
+        hint = f"See it with: lore review show {quote(self.id)}"
+        return Finding(self.path, 1, "waiting-for-review", self.reason, hint, "info")
+
+    def masked(self) -> "Item":
+        """The item as it may be printed: a file's name can hold a credential."""
+        files = [mask(file) for file in self.files]
+        reason = mask(self.reason)
+        return self._replace(id=mask(self.id), path=mask(self.path), reason=reason, files=files)
+
+
+def waiting(wiki: Wiki) -> list[Item]:
+    """Everything in review/ that this machine may show."""
+    visibility = Visibility(wiki)
+    items = (_item(wiki, path) for path in review_paths(wiki) if visibility.allows(path))
+    return [item for item in items if item]
+
+
+def find_item(wiki: Wiki, name: str) -> Item:
+    """By its id, its path, or a part of its id that fits no other."""
+    items = waiting(wiki)
+    found = [item for item in items if name in (item.id, item.path, mask(item.id))]
+    found = found or [item for item in items if name and name in item.id]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise UsageError(f"`{name}` fits {len(found)} items.", "Give more of the name.")
+    raise LoreError(f"Nothing named `{name}` is waiting.", "`lore review` lists what is.")
+
+
+def diff(wiki: Wiki, name: str) -> str:
+    """What accepting would do now, as a unified diff. For a plain file, its text."""
+    item = find_item(wiki, name)
+    data = _read(wiki, item.path) or b""
+    if not (proposal := read_proposal(item.path, data)):
+        return mask("".join(diff_lines(item.path, None, data)))
+    return mask("".join(line for edit in proposal.edits for line in _edit_lines(wiki, edit)))
+
+
+def check_still_applies(wiki: Wiki, item: Item) -> None:
+    """Raises what `accept` would, if a file has changed since in a way that clashes."""
+    proposal = read_proposal(item.path, _read(wiki, item.path) or b"")
+    for edit in proposal.edits if proposal else ():
+        check_target(wiki, edit.path)
+        rebased(edit, _read(wiki, edit.path))
+
+
+def _edit_lines(wiki: Wiki, edit: Edit) -> Iterator[str]:
+    check_target(wiki, edit.path)
+    current = _read(wiki, edit.path)
+    try:
+        old, new = current, rebased(edit, current)
+    except LoreError as clash:
+        yield f"# {clash.message} This is what was proposed then:\n"
+        old, new = edit.base, edit.new
+    yield from diff_lines(edit.path, old, new)
+
+
+def _item(wiki: Wiki, path: str) -> Item | None:
+    name, data = path.removeprefix(REVIEW_FOLDER).removesuffix(".md"), _read(wiki, path) or b""
+    try:
+        proposal = read_proposal(path, data)
+    except LoreError as error:
+        return Item(name, path, "damaged", "", mask(error.message), [])
+    if proposal is None:
+        return Item(name, path, "file", "", _about(path), []) if _is_ours(data) else None
+    pages = [edit for edit in proposal.edits if is_page(edit.path)]
+    if not all(_is_ours(data) for edit in pages for data in (edit.base, edit.new) if data):
+        return None
+    files = [edit.path for edit in proposal.edits]
+    return Item(name, path, "proposal", proposal.origin, proposal.reason, files)
+
+
+def _about(path: str) -> str:
+    if path.startswith(f"{REVIEW_FOLDER}interrupted-"):
+        return "What an interrupted command would have written. Copy what you want, then reject it."
+    if path.startswith(f"{REVIEW_FOLDER}feedback/"):
+        return f"A draft of a rule. Finish it with `lore feedback --draft {quote(path)}`."
+    return f"A draft. Make it a page with `lore mv {quote(path)} pages/`."
+
+
+def _is_ours(data: bytes) -> bool:
+    if "visibility_scope" not in decode(data).content.lower():
+        return True
+    return is_for_this_machine(PageTypes({}).tidy(parse_page(data).written))
+
+
+def review_paths(wiki: Wiki) -> list[str]:
+    walk = os.walk(wiki.root / REVIEW_FOLDER)
+    files = (os.path.join(folder, name) for folder, _, names in walk for name in names)
+    return sorted(os.path.relpath(file, wiki.root) for file in files)
+
+
+def _read(wiki: Wiki, path: str) -> bytes | None:
+    return read_as_git_does(str(wiki.root / path))
+
+
+REJECTED = "rejected"
+
+
+def propose(
+    change: Change,
+    reason: str,
+    origin: str,
+    files: Mapping[str, str | bytes | None],
+    *,
+    once: bool = False,
+) -> str | None:
+    """Add a proposal to write `files` (None deletes), against what `change` holds for them now.
+
+    Returns its path, or None if it would alter nothing. With `once`, for what a rerun would
+    suggest again, it replaces an older one of the same reason and paths, and gives None if such
+    a one was rejected.
+    """
+    edits = [Edit(path, change.read(path), _as_bytes(new)) for path, new in files.items()]
+    proposal = Proposal(reason, origin, [edit for edit in edits if edit.base != edit.new])
+    if not proposal.edits or (once and was_rejected(change.read(LOG_FILE), proposal)):
+        return None
+    for edit in proposal.edits:
+        check_target(change.wiki, edit.path)
+    path, data = proposal_file(proposal)
+    for older in _untouched_versions(change, proposal) if once else ():
+        if older != path:
+            change.delete(older)
+    if change.read(path) is None:  # one that is there may have been edited by hand
+        change.write(path, data)
+    return path
+
+
+def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
+    """The log is the record, so every machine knows."""
+    return f"{REJECTED} `{topic(proposal)}" in decode(log or b"").content
+
+
+def _untouched_versions(change: Change, proposal: Proposal) -> Iterator[str]:
+    start = REVIEW_FOLDER + topic(proposal)
+    for path in (path for path in review_paths(change.wiki) if path.startswith(start)):
+        try:
+            older = read_proposal(path, change.read(path) or b"")
+        except LoreError:
+            continue
+        if older and proposal_file(older) == (path, change.read(path)):
+            yield path
+
+
+def _as_bytes(content: str | bytes | None) -> bytes | None:
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+def accept(wiki: Wiki, name: str, *, settings: bool = False, dry_run: bool = False) -> Outcome:
+    """Apply a proposal through the gate. Only with `settings` may it change code or settings."""
+    with editing(wiki) as change:
+        item = find_item(wiki, name)
+        proposal = read_proposal(item.path, change.read(item.path) or b"")
+        if proposal is None:
+            raise LoreError(f"{item.path} is a plain file, not a proposal.", item.reason)
+        for edit in proposal.edits:
+            check_target(wiki, edit.path)
+            if is_setting(edit.path) and not settings:
+                hint = f"Read its diff, then run: lore review accept {quote(item.id)} --settings"
+                raise LoreError(f"This would change {edit.path}, a setting or code.", hint)
+            if (new := rebased(edit, change.read(edit.path))) is None:
+                change.delete(edit.path)
+            else:
+                change.write(edit.path, new)
+        if proposal.origin == INGEST:
+            check_quotes(change, proposal, item.path)
+        change.delete(item.path)
+        change.log("review", f"accepted `{item.id}`")
+        if not dry_run:
+            keep_uncommitted(wiki, item.files)
+        return change.apply(dry_run=dry_run)
+
+
+def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
+    with editing(wiki) as change:
+        item = find_item(wiki, name)
+        change.delete(item.path)
+        change.log("review", f"{REJECTED} `{item.id}`")
+        if not dry_run:
+            keep_uncommitted(wiki, [item.path])
+        return change.apply(dry_run=dry_run)

@@ -1,0 +1,156 @@
+"""What reaches the model, through the real client and a real installed wiki."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from loregate.sessions import notices
+from tests.mock_model import Text, ToolUse
+from tests.real_client import run
+from tests.support.lifecycle import add_project
+from tests.support.rules import Rules
+from tests.support.scaffold import RealWiki, wait_for
+from tests.support.scaffold import run as run_process
+from tests.wikis import REPOSITORY, SampleWiki, page
+from vault.machine import installed_wiki
+
+ALLOWED = ["--allowedTools", "Bash,Write,Skill"]
+QUESTION = "At what temperature does the celadon glaze mature?"
+
+
+@pytest.fixture
+def wiki(claude, real_wiki):
+    real_wiki.configure("[hooks]\nupdate_check = false")
+    real_wiki.write("hot.md", "# Now\n\nMoving the kiln.\n")
+    real_wiki.write("pages/celadon.md", page("Celadon", "Celadon glaze matures at 1280 degrees."))
+    add_project(real_wiki, "shop", claude.project)
+    real_wiki.commit()
+    assert real_wiki.lore("install").returncode == 0
+    yield real_wiki
+    installed = RealWiki(installed_wiki())  # a test may have moved it
+    assert "No hook has failed" in installed.lore("doctor", "failures").stdout
+
+
+def bash(command):
+    return ToolUse("Bash", {"command": command})
+
+
+def write(file, content):
+    return ToolUse("Write", {"file_path": str(file), "content": content})
+
+
+def test_start_lookup_manual_compaction_and_clear(claude, wiki):
+    turns = [QUESTION, "/compact", "/compact", "carry on", "/clear", "hello"]
+    script = [write(claude.project / "glaze.py", "pass\n"), "Wrote the glaze module."]
+    result = run(claude, turns, script, args=ALLOWED, timeout=180)
+    first, _, compacted, cleared = result.sent()
+    for text in ("Moving the kiln", "Glaze the bowls", "1280 degrees", "resume summary", "newest"):
+        assert first.count(text) == 1
+    assert "Run /lore:crystallize" in json.dumps(result.events)
+    assert len(result.sent("compact")) == 1
+    assert "Glaze the bowls" in compacted and 'source="catalogue"' not in compacted
+    assert "checkpoint before /clear" in cleared and "glaze.py" in cleared
+    assert "Mock summary." in cleared
+
+
+def test_automatic_compaction_is_never_refused(claude, wiki):
+    script = [write(claude.project / "a.py", ""), "ok", Text("full", input_tokens=95_000)]
+    args = [*ALLOWED, "--autocompact", "100000"]
+    result = run(claude, ["one", "two", "three"], script, args=args, timeout=180)
+    assert result.sent("compact")
+    assert "Mock summary." in (last := result.sent()[-1]) and "Glaze the bowls" in last
+    assert 'source="catalogue"' not in last
+
+
+def test_a_committed_rule_is_read_and_enforced(claude, wiki):
+    wiki = RealWiki(wiki.root.rename(wiki.root.with_name("it's (my) wiki [1]")))
+    assert wiki.lore("install").returncode == 0
+    Rules(wiki, claude.home).add("no-force", "Never force-push", deny='["Bash(git push --force*)"]')
+    assert wiki.try_commit().returncode == 0
+    script = [
+        bash("touch denied && git push --force"),
+        write(wiki.root / "sources/forged.md", "x"),
+        bash("touch allowed"),
+        write(wiki.root / "pages/allowed.md", page("Allowed")),
+    ]
+    result = run(claude, ["push it"], script, args=ALLOWED, timeout=180)
+    assert "Never force-push" in result.sent()[0]
+    assert [file.name for file in claude.project.iterdir()] == ["allowed"]
+    assert not (wiki.root / "sources/forged.md").exists()
+    assert (wiki.root / "pages/allowed.md").exists()
+
+
+def test_a_bad_page_is_mended_in_the_same_turn_and_pushed(claude, wiki, tmp_path):
+    run_process("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
+    wiki.git("remote", "add", "origin", str(remote))
+    file = wiki.root / "pages/new.md"
+    script = [write(file, page("New", type="consept")), write(file, page("New"))]
+    result = run(claude, ["note it"], script, args=ALLOWED, timeout=180)
+    assert "Did you mean `concept`" in result.sent()[1]
+    wait_for(lambda: "pages/new.md" in SampleWiki(remote).git("log", "--all", "--name-only"))
+
+
+def test_a_change_of_folder_or_of_a_page_comes_with_the_next_prompt(claude, wiki):
+    add_project(wiki, "farm", claude.project / "farm", "Sow the rye")
+
+    def edit_until_noticed():
+        wiki.write("projects/farm/hot.md", page("Hot", f"At {time.time()}", type="reference"))
+        time.sleep(1)
+        states = (wiki.state / "sessions").glob("*.json")
+        return any(json.loads(file.read_text())["changed"] for file in states)
+
+    turns = ["one", "two", lambda: wait_for(edit_until_noticed), "three"]
+    sent = run(claude, turns, [bash("cd farm")], args=ALLOWED, timeout=180).sent()
+    assert "Sow the rye" not in sent[1] and "Sow the rye" in sent[2]
+    assert "projects/farm/hot.md changed" in sent[3]
+
+
+def test_a_skill_saves_the_session_whatever_lore_is_on_the_path(claude, wiki, fake_program):
+    fake_program("lore", "raise SystemExit('another program')")
+    payload = json.dumps({"summary": "Glazed", "next": "- Fire the bowls"})
+    script = [
+        write(claude.project / "glaze.py", "pass\n"),
+        bash(f"echo '{payload}' | lore crystallize --minimal"),
+    ]
+    result = run(claude, ["/lore:crystallize --minimal", "/compact"], script, args=ALLOWED)
+    assert "Arguments: --minimal" in result.sent()[0]
+    state = wiki.read("projects/shop/session-state.md")
+    assert "Fire the bowls" in state and "Glaze the bowls" not in state
+    assert result.sent("compact")  # saved, so not refused
+
+
+def test_the_user_is_told_of_a_newer_template(claude, wiki):
+    notices.post(wiki, "update", "The wiki's template has an update.")
+    result = run(claude, ["hello"])
+    assert "has an update" in json.dumps(result.events)
+    assert not result.reached_model("has an update")
+
+
+def test_the_marketplace_is_valid(claude):
+    with claude.on_path() as (env, _):
+        for folder in (REPOSITORY, REPOSITORY / "plugin"):
+            run_process("claude", "plugin", "validate", "--strict", folder, env=env)
+
+
+def test_the_plugin_from_a_git_url_makes_a_wiki_and_nothing_fires_twice(claude, tmp_path):
+    source, url = SampleWiki(tmp_path / "source"), "https://example.invalid/loregate.git"
+    left_out = shutil.ignore_patterns(".git", ".*cache", "__pycache__", ".hypothesis", "tests")
+    shutil.copytree(REPOSITORY, source.root, symlinks=True, ignore=left_out)
+    source.git("init", "-q")
+    source.commit()
+    source.git("config", "--global", f"url.file://{source.root}.insteadOf", url)
+    with claude.on_path() as (env, _):
+        run_process("claude", "plugin", "marketplace", "add", url, env=env)
+        run_process("claude", "plugin", "install", "lore@loregate", env=env)
+    skill = run(claude, ["/lore:init"]).sent()[0]
+    (line,) = (line for line in skill.splitlines() if line.endswith("--defaults FOLDER"))
+    assert "/plugins/cache/" in line
+    run_process("sh", "-c", line.replace("FOLDER", "~/wiki"))
+    RealWiki(claude.home / "wiki").configure("[hooks]\nupdate_check = false")
+    script = [ToolUse("Skill", {"skill": "lore:lint"})]
+    first, second = run(claude, ["/lore:query kilns"], script, args=ALLOWED).sent()
+    assert first.count('source="hot.md"') == 1
+    assert "- lore:init: " in first and "- lore:resume: " in first
+    assert "commands/lore/query" in first and "commands/lore/lint" in second

@@ -1,0 +1,216 @@
+"""The libraries that Loregate runs on, installed from pinned requirements into the cache.
+
+The core is a virtual environment that the launcher builds through `main`, before any library
+exists. Each extra is a folder of its own, added to `sys.path` by `require`. Both are built under a
+fresh name and published by one symlink, so a killed build is never mistaken for a finished one.
+"""
+
+import contextlib
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from vault.errors import LoreError
+from vault.files import write_atomic
+from vault.locks import Busy, locked
+from vault.machine import CODE_ROOT, cache_dir
+
+REQUIREMENTS = CODE_ROOT / "requirements"
+_BUILD_SECONDS = 1800
+_MOST_PIPS = 4
+
+Command = tuple[str | Path, ...]
+
+
+def require(extra: str) -> None:
+    """Make the libraries of requirements/<extra>.txt importable, installing them on first use."""
+    if not is_available(extra):
+        _publish(_extra_folder(extra), lambda folder: _build_extra(extra, folder), Path.is_dir)
+    if _extra_folder(extra).is_dir() and str(_extra_folder(extra)) not in sys.path:
+        sys.path.append(str(_extra_folder(extra)))
+
+
+def is_available(extra: str) -> bool:
+    """Whether `require` would return without installing anything."""
+    if _extra_folder(extra).is_dir():
+        return True
+    wanted = re.findall(r"^\w[\w.-]*", (REQUIREMENTS / f"{extra}.in").read_text(), re.MULTILINE)
+    folders = filter(os.path.isdir, sys.path)
+    names = (name for folder in folders for name in os.listdir(folder))
+    present = {_normal(name.partition("-")[0]) for name in names if name.endswith(".dist-info")}
+    return present.issuperset(map(_normal, wanted))
+
+
+def python_command(module: str, *args: str) -> list[str]:
+    """The command that runs `module` as a script, with this process's code and libraries."""
+    run = f"runpy.run_module({module!r}, run_name='__main__', alter_sys=True)"
+    return _child(f"import runpy; {run}", args)
+
+
+def lore_command(*args: str) -> list[str]:
+    """The command that runs `lore ARGS`, with this process's code and libraries."""
+    return _child("from loregate.cli.app import start; start()", args)
+
+
+def _child(statement: str, args: tuple[str, ...]) -> list[str]:
+    path = list(dict.fromkeys([str(CODE_ROOT), *filter(os.path.isabs, sys.path)]))
+    script = f"import sys; {_mend_bytecode()}; sys.path[:] = {path!a}; {statement}"
+    return [sys.executable, "-I", "-S", "-X", "utf8", "-c", script, *args]
+
+
+def _mend_bytecode() -> str:
+    """One statement that runs vault/bytecode.py, wherever the code lies by then."""
+    return f"exec({(CODE_ROOT / 'vault/bytecode.py').read_bytes()!r}, dict())"
+
+
+def failure_log() -> Path:
+    """Why the last build of the core failed. A build that succeeds removes it."""
+    return cache_dir() / "build-failure.log"
+
+
+def main(environment: str, mode: str = "") -> int:
+    """Build the core environment for the launcher."""
+    try:
+        if mode == "background":
+            os.setsid()  # outlive the hook, whose client may end its process group
+        _publish(Path(environment), _build_core, _core_is_ready, wait=mode != "background")
+        failure_log().unlink(missing_ok=True)
+    except Busy as error:
+        return _fail(error.message, error.hint, record=False)
+    except LoreError as error:
+        return _fail(error.message, error.hint)
+    except OSError as error:
+        return _fail(f"The cache cannot be used: {error}", "Set LORE_CACHE to a writable folder.")
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _fail(message: str, hint: str, record: bool = True) -> int:
+    print(f"lore: {message}\n  {hint}", file=sys.stderr)
+    if record:
+        with contextlib.suppress(OSError):
+            write_atomic(failure_log(), f"{message}\n{hint}\n".encode(), mode=0o600)
+    return 1
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def _extra_folder(extra: str) -> Path:
+    pins = zlib.crc32((REQUIREMENTS / f"{extra}.txt").read_bytes())
+    python = f"{sys.implementation.cache_tag}-{os.uname().machine}"
+    return cache_dir().absolute() / "environments" / f"{extra}-{pins:08x}-{python}"
+
+
+def _core_is_ready(folder: Path) -> bool:
+    return os.access(folder / "bin/python", os.X_OK) and (folder / "site").is_dir()
+
+
+def _publish(
+    link: Path, build: Callable[[Path], None], is_ready: Callable[[Path], bool], wait: bool = True
+) -> None:
+    import shutil
+
+    with locked(link.with_name(f"{link.name}.lock"), _BUILD_SECONDS if wait else 0):
+        if is_ready(link):
+            return
+        for unfinished in (link, *link.parent.glob(f"{link.name}.build-*")):
+            shutil.rmtree(unfinished, ignore_errors=True)
+        link.unlink(missing_ok=True)
+        folder = link.with_name(f"{link.name}.build-{os.urandom(4).hex()}")
+        started = folder / ".started"
+        write_atomic(started, b"", durable=False)
+        build(folder)
+        if not started.exists():
+            raise LoreError("The cache was deleted during the install.", "Run the command again.")
+        link.symlink_to(folder.name)
+
+
+def _build_core(folder: Path) -> None:
+    print("lore: installing its libraries; this happens once.", file=sys.stderr)
+    # The real interpreter: a link such as /usr/bin/python3 may later point at another version.
+    _run(os.path.realpath(sys.executable), "-I", "-m", "venv", "--without-pip", folder)
+    site = next(folder.glob("lib/python*/site-packages"))
+    _install("core", folder / "bin/python", site)
+    # Python runs this line at each start, so that it also holds for pre-commit.
+    write_atomic(site / "lore-bytecode.pth", f"import sys; {_mend_bytecode()}\n".encode())
+    (folder / "site").symlink_to(site.relative_to(folder))
+
+
+def _build_extra(extra: str, folder: Path) -> None:
+    print(f"lore: installing the libraries for {extra}; this happens once.", file=sys.stderr)
+    _install(extra, Path(sys.executable), folder)
+
+
+def _install(name: str, python: Path, target: Path) -> None:
+    """Try each installer in turn: one may know of a mirror or a proxy that another does not."""
+    pins = (REQUIREMENTS / f"{name}.txt").read_text()
+    said = "neither uv nor pip was found."
+    hint = "On Debian or Ubuntu, run `sudo apt install python3-venv`; elsewhere, install uv."
+    for installer, processes in _installers(python):
+        try:
+            return _install_together(installer, _shares(pins, processes), target)
+        except LoreError as error:
+            said = error.message
+            hint = "Check the free disk space and the connection to your package index; try again."
+    raise LoreError(f"The {name} libraries could not be installed: {said}", hint)
+
+
+def _shares(requirements: str, most: int) -> list[str]:
+    """Pip fetches one package at a time. All are pinned, so several pips can share the list."""
+    options, pins = (re.findall(rf"^{start}.*", requirements, re.M) for start in ("-", r"\w"))
+    return ["\n".join(options + pins[first::most]) for first in range(min(most, len(pins)))]
+
+
+def _install_together(installer: Command, shares: list[str], target: Path) -> None:
+    import shutil
+    import tempfile
+    from concurrent.futures import ThreadPoolExecutor
+
+    def install(number: int) -> Path:
+        file, folder = Path(work, f"{number}.txt"), Path(work, str(number))
+        file.write_text(shares[number])
+        _run(*installer, "--quiet", "--no-deps", "--target", folder, "-r", file)
+        return folder
+
+    with tempfile.TemporaryDirectory(dir=target) as work, ThreadPoolExecutor(_MOST_PIPS) as pool:
+        for folder in filter(Path.is_dir, list(pool.map(install, range(len(shares))))):
+            shutil.copytree(folder, target, copy_function=os.replace, dirs_exist_ok=True)
+
+
+def _installers(python: Path) -> Iterator[tuple[Command, int]]:
+    import shutil
+    import sysconfig
+
+    if uv := shutil.which("uv"):
+        yield (uv, "pip", "install", "--python", python), 1
+    # Pip is run where it already lies, which is seconds quicker than installing it first.
+    base = Path(sysconfig.get_path("stdlib"))
+    places = (
+        *base.glob("site-packages/pip"),
+        *base.glob("ensurepip/_bundled/pip-*.whl"),
+        *Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or base).glob("pip-*.whl"),
+        *base.parent.glob("python3/dist-packages/pip"),
+    )
+    for place in places[:1]:
+        pip = place / "pip" if place.suffix == ".whl" else place / "__pip-runner__.py"
+        command = (python, "-I", pip, "install", "--no-compile", "--no-input")
+        yield command, min(os.cpu_count() or 1, _MOST_PIPS)
+
+
+def _run(*command: str | Path) -> None:
+    import subprocess
+
+    quiet = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"}
+    result = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/", env=os.environ | quiet
+    )
+    if result.returncode:
+        lines = (result.stderr or result.stdout).decode(errors="replace").strip().splitlines()
+        said = "\n".join(lines[-4:]) or f"{command[0]} stopped with status {result.returncode}."
+        raise LoreError(said, "Put that right and run the command again.")

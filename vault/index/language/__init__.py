@@ -1,1 +1,0 @@
-"""Text in any language, turned into search terms."""
