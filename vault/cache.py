@@ -6,9 +6,9 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from vault.files import read_json, write_json
-from vault.light_typing import Any
 from vault.machine import CODE_ROOT
 
 

@@ -1,8 +1,7 @@
 """Failures that a user can act on. Anything else that escapes is a bug."""
 
 from collections.abc import Iterable
-
-from vault.light_typing import NamedTuple
+from typing import NamedTuple
 
 
 class LoreError(Exception):

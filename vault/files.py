@@ -7,8 +7,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-from vault.light_typing import Any
+from typing import Any
 
 
 def read_optional(path: Path) -> bytes | None:

@@ -27,6 +27,7 @@ MOVED: dict[str, str | None] = {
     "hooks.events.model": "loregate.sessions.events",
     "hooks.hosts.model": "loregate.agents.hosts",
     "hooks.hosts.output": "loregate.agents.hosts",
+    "vault.light_typing": "typing",
     "vault.pages.model": "vault.pages.page",
     "vault.pages.vocabulary": "vault.pages.types",
     "vault.sources": None,

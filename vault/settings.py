@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import schema
 from vault.cache import remembered
 from vault.errors import Problem
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
-from vault.light_typing import Any
 from vault.text import decode, undecodable_line, with_newlines
 
 Settings = dict[str, dict[str, Any]]

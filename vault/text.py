@@ -5,8 +5,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-
-from vault.light_typing import NamedTuple
+from typing import NamedTuple
 
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from loregate.agents.hosts import (
     Hooks,
@@ -14,7 +15,6 @@ from loregate.agents.hosts import (
     with_skill_names,
 )
 from loregate.sessions.events import Event, Reply
-from vault.light_typing import Any
 from vault.machine import folder_from
 
 _EVENTS = {

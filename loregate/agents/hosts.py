@@ -3,9 +3,9 @@
 import importlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from loregate.sessions.events import Event, Reply
-from vault.light_typing import Any, NamedTuple
 from vault.text import well_formed
 
 Json = dict[str, Any]

@@ -1,12 +1,13 @@
 """Run one hook. Whatever goes wrong, the agent goes on, and the user is told once."""
 
-import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
 import importlib
 import json
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from loregate.agents.hosts import Hooks
 from loregate.sessions import notices
@@ -15,7 +16,6 @@ from loregate.sessions.record import masked
 from loregate.sessions.session import updating
 from loregate.sessions.usage import count, estimate_tokens
 from vault.errors import LoreError
-from vault.light_typing import Any
 from vault.wiki import Wiki
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024

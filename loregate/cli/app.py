@@ -5,10 +5,9 @@ import io
 import os
 import sys
 from types import ModuleType
+from typing import NoReturn
 
-from loregate.cli import light_pathlib  # noqa: F401 (before anything imports pathlib)
 from vault.errors import LoreError, UsageError, did_you_mean
-from vault.light_typing import NoReturn
 from vault.machine import CODE_ROOT, known_wikis, missing_library
 from vault.wiki import find_wiki
 
@@ -24,10 +23,7 @@ def start() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     _hand_over(sys.argv[1:])
-    code = main(sys.argv[1:])
-    if sys.argv[1:2] in (["hook"], ["check"]):
-        os._exit(code)  # all is written, and taking the interpreter apart would keep a user waiting
-    sys.exit(code)
+    sys.exit(main(sys.argv[1:]))
 
 
 def main(argv: list[str]) -> int:

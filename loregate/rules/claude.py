@@ -4,9 +4,9 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from vault.files import read_optional
-from vault.light_typing import Any
 from vault.machine import folder_from
 
 MEMORY_INDEX = "MEMORY.md"

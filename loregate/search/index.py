@@ -6,13 +6,13 @@ import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from loregate.search import language, manifest, tables
 from loregate.search.language import Analyzer
 from vault import layout
 from vault.cache import code_stamp
 from vault.files import read_optional
-from vault.light_typing import NamedTuple, TypeVar
 from vault.locks import Busy
 from vault.machine import cache_dir, device
 from vault.wiki import Wiki

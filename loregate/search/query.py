@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import pairwise
 from math import log
+from typing import NamedTuple
 
 from loregate.search import language
 from loregate.search.language import Analyzer, is_syllable
-from vault.light_typing import NamedTuple
 
 LONGEST = 2000
 _MOST_TERMS = 128

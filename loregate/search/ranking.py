@@ -6,11 +6,11 @@ side by side. It reads the stored terms, so nothing is analysed again.
 
 import sqlite3
 from collections import Counter
+from typing import NamedTuple
 
 from loregate.search import tables
 from loregate.search.language import Analyzer
 from loregate.search.query import Query, Term, rarity, weigh
-from vault.light_typing import NamedTuple
 
 _K1, _B = 1.2, 0.75
 _NAME_WEIGHT, _LABEL_WEIGHT = 3.0, 1.5

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Collection
+from typing import NamedTuple
 
 from loregate.search import language as codes
 from loregate.search.hits import Hit, Listed, listed, ranked
@@ -10,7 +11,6 @@ from loregate.search.index import Index, View
 from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, Query, Word, parse_without, without_unspaced
 from loregate.search.ranking import Candidate, Ranker
-from vault.light_typing import NamedTuple
 from vault.wiki import Wiki
 
 _QUESTION_MARKS = "?？؟\u037e"

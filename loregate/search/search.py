@@ -1,6 +1,7 @@
 """Search a wiki's pages or sources."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from loregate.search import ranking
 from loregate.search.hits import Hit, Listed, ranked
@@ -10,7 +11,6 @@ from loregate.search.query import LONGEST, parse
 from loregate.search.ranking import Filter, Ranker
 from vault.errors import UsageError
 from vault.layout import is_log
-from vault.light_typing import NamedTuple
 from vault.links.resolver import Resolver, link_name
 from vault.text import fold, well_formed
 from vault.wiki import Wiki

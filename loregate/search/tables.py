@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from loregate.search.language import Analyzer
 from vault.errors import LoreError
-from vault.light_typing import Any, NamedTuple
 from vault.machine import cache_dir
 from vault.text import well_formed
 

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-
-from vault.light_typing import NamedTuple
+from typing import NamedTuple
 
 # Every event, and the time after which its hook gives up.
 SECONDS = {

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from vault.errors import LoreError
 from vault.files import read_json, write_json
-from vault.light_typing import NamedTuple
 from vault.locks import locked
 from vault.machine import missing_library
 from vault.wiki import Wiki

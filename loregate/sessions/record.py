@@ -2,10 +2,10 @@
 
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from loregate.sessions.session import Session, read_session_file, session_file, sessions_folder
 from vault.files import append_line, read_lines, read_optional, write_atomic
-from vault.light_typing import NamedTuple
 from vault.secrets import mask
 from vault.text import one_line
 from vault.wiki import Wiki

@@ -7,9 +7,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from vault.files import read_json, write_atomic
-from vault.light_typing import Any
 from vault.locks import locked
 from vault.wiki import Wiki
 

@@ -3,10 +3,10 @@
 import os
 import time
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from vault.files import read_json, read_optional, write_atomic, write_json
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
-from vault.light_typing import Any, NamedTuple
 from vault.locks import locked
 from vault.settings import is_blank, is_readable
 from vault.wiki import Wiki

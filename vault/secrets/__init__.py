@@ -1,9 +1,9 @@
 """Find and mask credentials. One scan serves both, so whatever is masked scans clean."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from vault.invisible import without_invisible
-from vault.light_typing import NamedTuple
 from vault.secrets.named import named_credentials
 from vault.secrets.table import KINDS
 from vault.secrets.vendors import Span, known_keys, other_keys

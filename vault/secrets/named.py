@@ -5,8 +5,8 @@ One search finds the names. What follows each is then read in a bounded number o
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from vault.light_typing import NamedTuple
 from vault.secrets import values
 from vault.secrets.vendors import Span
 

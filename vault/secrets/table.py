@@ -6,8 +6,8 @@ a repeat must be bounded, or end its pattern, or be unable to start again inside
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from vault.light_typing import NamedTuple
 from vault.secrets import values
 from vault.secrets.named import BARE
 from vault.secrets.vendors import START
