@@ -11,7 +11,7 @@ from loregate.sources.document import Refusal
 from loregate.sources.extract import extract_limited
 from loregate.sources.text import render_sheets
 from tests.bench.harness import Row, main
-from tests.documents import corpus
+from tests.sources import corpus
 
 
 def ours(file):

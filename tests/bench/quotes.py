@@ -13,7 +13,7 @@ from checks import citations
 from loregate.gate.check import Scope
 from loregate.sources.quotes import find_quote
 from tests.bench.harness import VOCABULARY, Row, main
-from tests.documents import corpus, poppler
+from tests.sources import corpus, poppler
 from tests.wikis import make_wiki, page
 from vault.snapshot import Snapshot
 

@@ -11,8 +11,8 @@ from loregate.synthesis.ask.answer import MAX_QUESTION
 from loregate.synthesis.evaluation.questions import MAX_DOCUMENTS, MAX_LINE, MAX_QUESTIONS
 from loregate.synthesis.ingest.inbox import MAX_FOLDER_FILES, MAX_URLS_BYTES, walk
 from loregate.synthesis.models.protocol import MAX_REPLY_BYTES
-from tests.documents import samples
 from tests.limits.table import Tried, default, fill, limit, line, padded, prose, ran, stated
+from tests.sources import samples
 from tests.support.models import Raw
 from tests.wikis import page
 

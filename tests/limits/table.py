@@ -1,4 +1,4 @@
-"""Every limit, under its name in docs/limits.md, with a trial that makes an input of any size."""
+"""Every limit, under its name in the reference, with a trial that makes an input of any size."""
 
 import shutil
 from collections.abc import Callable

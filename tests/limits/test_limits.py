@@ -33,8 +33,7 @@ def test_the_limit_is_where_it_is_stated(name, request):
 
 
 def test_the_manual_states_each_limit_as_the_code_has_it():
-    manual = (REPOSITORY / "docs/limits.md").read_text()
-    section = manual.partition("\n## Limits\n")[2].partition("\n## ")[0]
+    section = (REPOSITORY / "docs/reference/limits.md").read_text()
     rows = dict(re.findall(r"^\| (?!What \||\*\*)(.+?) \| ([^|(]+?) [|(]", section, re.M))
     assert rows == {name: limit.figure for name, limit in LIMITS.items()}
 

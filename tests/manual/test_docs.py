@@ -31,8 +31,9 @@ def anchors(file):
 
 
 def test_the_references_are_current():
-    written = {file.name: file.read_text() for file in FOLDER.iterdir()}
-    assert written == references(), "Run: python -m tests.manual.references"
+    wanted = references()
+    written = {name: (FOLDER / name).read_text() for name in wanted}
+    assert written == wanted, "Run: python -m tests.manual.references"
 
 
 @pytest.mark.parametrize("file", PAGES, ids=named)

@@ -30,7 +30,7 @@ def test_a_skill_is_valid_and_calls_what_exists(name):
         assert all(word in usage for word in re.findall("--[a-z-]+", re.sub(QUOTED, "", rest)))
 
 
-@pytest.mark.parametrize("file", ["loregate/skills/crystallize/SKILL.md", "docs/sessions.md"])
+@pytest.mark.parametrize("file", ["loregate/skills/crystallize/SKILL.md", "docs/agents.md"])
 def test_the_example_payload_works(a, file):
     example = re.search(r"(?ms)^\{$.*?^\}$", (REPOSITORY / file).read_text())[0]
     a.write("pages/retries.md", page("Retries"))

@@ -5,7 +5,7 @@ import pytest
 from checks import citations, figures
 from loregate.gate.check import Scope
 from loregate.gate.engine import gate, run_check
-from tests.documents import citing
+from tests.sources import citing
 from tests.wikis import page
 from vault.snapshot import Snapshot
 

@@ -8,7 +8,7 @@ from pptx import Presentation
 
 from loregate.sources.document import Refusal
 from loregate.sources.extract import extract
-from tests.documents import corpus, samples
+from tests.sources import corpus, samples
 from tests.sources.corpus import job
 
 

@@ -8,7 +8,7 @@ import pytest
 from loregate.sources import archive as guard
 from loregate.sources.document import Refusal
 from loregate.sources.extract import extract_limited
-from tests.documents import samples
+from tests.sources import samples
 from tests.sources.corpus import job
 from tests.sources.samples import archive
 

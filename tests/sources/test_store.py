@@ -8,7 +8,7 @@ from loregate.sources import acquire as acquiring
 from loregate.sources.acquire import Outcome
 from loregate.sources.store import move_source, remove_source, store
 from loregate.sources.text import parse_source
-from tests.documents import samples
+from tests.sources import samples
 from tests.sources.wikis import KILN, cite, ingest, rewrite_text
 from tests.wikis import TOKEN, page
 
