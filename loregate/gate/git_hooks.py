@@ -210,7 +210,7 @@ def _is_current(folder: Path) -> bool:
 
 
 def _script(name: str) -> bytes:
-    return Path(__file__).with_name(name).read_bytes()
+    return (CODE_ROOT / "hooks/git" / name).read_bytes()
 
 
 def _runs_ours(hook: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Write the generated pages of docs/reference/ from the code: `python -m tests.manual.references`."""
+"""Write the reference from the code: `python -m tests.manual.references`."""
 
 import argparse
 import json
@@ -61,7 +61,7 @@ def commands():
 
 def checks():
     yield "# Rules of the checks"
-    yield "[Pages and checks](../pages.md#what-a-commit-checks) says when a finding refuses a commit."
+    yield "[The manual](../pages.md#what-a-commit-checks) says when a finding refuses a commit."
     hooks = {}
     for check in all_checks().values():
         hooks.setdefault(check.hook, {}).update(check.rules)
