@@ -6,7 +6,7 @@ from typing import Any
 from loregate.gate.check import Check, Finding, Scope
 from loregate.gate.engine import all_checks, in_order, run_check
 from vault import layout
-from vault.cache import code_stamp
+from vault.cache import ALL_CODE, code_stamp
 from vault.dates import today
 from vault.files import read_json, write_json
 from vault.machine import device
@@ -41,7 +41,7 @@ def lint(wiki: Wiki, base: str = "HEAD") -> list[Finding]:
 def _context(now: Snapshot) -> list[str]:
     """Everything but a file itself that its findings can depend on."""
     paths = sorted(p for p in now.files if p in _CONTEXT_FILES or layout.is_type_schema(p))
-    return [code_stamp(), *(f"{path} {now.files[path]}" for path in paths)]
+    return [code_stamp(*ALL_CODE), *(f"{path} {now.files[path]}" for path in paths)]
 
 
 def _last_run(stored: Any, context: list[str]) -> Any:

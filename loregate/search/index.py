@@ -112,7 +112,7 @@ def _folder(wiki: Wiki) -> Path:
 def _identity(wiki: Wiki) -> str:
     """Everything but the files themselves that decides what an index holds."""
     settings = wiki.settings
-    versions = code_stamp(), language.VERSION
+    versions = code_stamp("loregate/search", "loregate/sources"), language.VERSION
     ignored = read_optional(wiki.root / layout.IGNORE_FILE)
     folders = os.walk(wiki.root / "types")
     files = sorted(Path(folder, name) for folder, _, names in folders for name in names)

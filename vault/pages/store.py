@@ -5,6 +5,7 @@ import gc
 import json
 import pickle
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -76,7 +77,7 @@ def _link_names(page: Page) -> str:
 
 
 def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
-    version = int(code_stamp(), 16) % 2**31
+    version = zlib.crc32(code_stamp().encode()) % 2**31
     db.execute("PRAGMA synchronous = OFF")
     if db.execute("PRAGMA user_version").fetchone()[0] != version:
         db.executescript(
