@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from checks.pages import FIELD_RULES
 from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.gate.fields import FIELD_RULES
 from loregate.rules import rule as rules
 from loregate.rules.rule import PRIVATE, feedback_paths, field_faults, valid_rule
 from loregate.rules.rulebook import project_names, scope_key

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from loregate.gate.check import Check, Finding, Rule, Scope
+from loregate.gate.fields import FIELD_RULES, without_own_fields
 from vault import layout
 from vault.dates import today
 from vault.errors import did_you_mean
@@ -10,11 +11,6 @@ from vault.pages.page import Page
 from vault.patterns import Patterns
 from vault.schemas import Flaw
 from vault.snapshot import Snapshot
-
-FIELD_RULES = {
-    "missing-field": Rule("error", "A field that the page's type requires is absent or empty."),
-    "invalid-field": Rule("error", "A field's value does not fit its schema."),
-}
 
 
 def run(scope: Scope) -> Iterator[Finding]:
@@ -39,13 +35,6 @@ def flaw_finding(path: str, page: Page, flaw: Flaw) -> Finding:
     return Finding(path, line, rule, flaw.message, flaw.hint)
 
 
-def without_own(now: Snapshot, path: str, flaws: list[Flaw]) -> list[Flaw]:
-    """Less those in `own_fields`. A rule's fields and a page's visibility are always checked."""
-    own = set() if layout.is_feedback(path) else set(now.settings["pages"]["own_fields"])
-    own.discard("visibility_scope")
-    return [flaw for flaw in flaws if flaw.missing or not flaw.path or flaw.path[0] not in own]
-
-
 def _standards_changed(scope: Scope) -> bool:
     """A new type or a narrower exemption can make pages invalid without touching them."""
     if any(map(layout.is_type_schema, scope.changed)) or layout.IGNORE_FILE in scope.changed:
@@ -60,7 +49,7 @@ def _field_findings(now: Snapshot, path: str, page: Page) -> Iterator[Finding]:
     # The feedback gate reports a rule's own fields.
     is_rule = kind == "feedback" and layout.is_feedback(path)
     flaws = types.common.flaws(fields) if is_rule else types.flaws(fields)
-    yield from (flaw_finding(path, page, flaw) for flaw in without_own(now, path, flaws))
+    yield from (flaw_finding(path, page, flaw) for flaw in without_own_fields(now, path, flaws))
     if isinstance(kind, str) and kind and kind not in types.names:
         choices = f"Use one from SCHEMA.md, or define it in types/{kind}.schema.json."
         hint = did_you_mean(kind, types.names) + choices

@@ -191,7 +191,7 @@ class Flaw(NamedTuple):
     missing: bool = False
 
 
-class Shape:
+class Validator:
     """A schema, compiled on first use. It never fetches a remote `$ref`."""
 
     def __init__(self, schema: Schema) -> None:

@@ -37,9 +37,9 @@ def read_settings(data: bytes | None, state: Path) -> tuple[Settings, list[Probl
 
 
 def _parse(data: bytes) -> tuple[Settings, list[Problem]]:
-    from vault.schemas import Shape, tidy
+    from vault.schemas import Validator, tidy
 
-    shape = Shape(settings_schema())
+    shape = Validator(settings_schema())
     content, written, problems = _read_toml(data)
     written = tidy(written, shape.schema)
     for flaw in shape.flaws(written):

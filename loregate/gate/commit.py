@@ -9,12 +9,12 @@ from pathlib import Path
 from loregate.gate.check import HOOKS, errors
 from loregate.gate.engine import gate
 from loregate.gate.history import (
-    Draft,
-    Entries,
-    Entry,
+    DraftTree,
+    TreeEntries,
+    TreeEntry,
     differences,
-    moving,
-    stand_aside,
+    moving_branch,
+    require_movable_branch,
     with_entries,
 )
 from vault.environment import python_command
@@ -37,7 +37,7 @@ class HookRefused(LoreError):
     """One of the user's own hooks failed."""
 
 
-def run_user_hooks(wiki: Wiki, draft: Draft, paths: list[str]) -> None:
+def run_user_hooks(wiki: Wiki, draft: DraftTree, paths: list[str]) -> None:
     """Run them as git would for a commit of `draft`, whose changed files are `paths`."""
     skipped = ",".join([*HOOKS, os.environ.get("SKIP", "")])
     for command in _commands(wiki, paths):
@@ -89,7 +89,7 @@ def _run(wiki: Wiki, command: list[str], env: Mapping[str, str]) -> None:
 def commit_paths(wiki: Wiki, paths: Iterable[str], message: str) -> str | None:
     """Commit these paths as they are on disk, and nothing else. None if none has changed."""
     with wiki.lock():
-        stand_aside(wiki)
+        require_movable_branch(wiki)
         head = commit_id(wiki)
         before = committed(wiki, head)
         known = (before.files.keys() | working_tree(wiki).files.keys()) & set(paths)
@@ -106,20 +106,20 @@ def commit_paths(wiki: Wiki, paths: Iterable[str], message: str) -> str | None:
         return commit_entries(wiki, head, entries, message)
 
 
-def as_on_disk(wiki: Wiki, head: str | None, paths: Iterable[str]) -> dict[str, Entry | None]:
+def as_on_disk(wiki: Wiki, head: str | None, paths: Iterable[str]) -> dict[str, TreeEntry | None]:
     """Those that differ from `head`, stored in git: what is checked is then what is committed."""
-    tree = Draft(wiki, head).take_from_disk(paths).tree()
+    tree = DraftTree(wiki, head).take_from_disk(paths).tree()
     return {path: change.new for path, change in differences(wiki, head, tree).items()}
 
 
-def satisfy_user_hooks(wiki: Wiki, head: str | None, entries: Entries) -> None:
+def satisfy_user_hooks(wiki: Wiki, head: str | None, entries: TreeEntries) -> None:
     if entries and has_user_hooks(wiki):
         written = [path for path, entry in entries.items() if entry]
-        run_user_hooks(wiki, Draft(wiki, head).put(entries), written)
+        run_user_hooks(wiki, DraftTree(wiki, head).put(entries), written)
 
 
-def commit_entries(wiki: Wiki, head: str | None, entries: Entries, message: str) -> str:
+def commit_entries(wiki: Wiki, head: str | None, entries: TreeEntries, message: str) -> str:
     """Commit what has passed the checks."""
-    commit = Draft(wiki, head).put(entries).commit(message, head)
-    with moving(wiki, head, commit, entries):
+    commit = DraftTree(wiki, head).put(entries).commit(message, head)
+    with moving_branch(wiki, head, commit, entries):
         return commit

@@ -44,6 +44,11 @@ def operation(wiki: Wiki) -> str | None:
     return None
 
 
+def is_mid_operation(wiki: Wiki) -> bool:
+    """Whether the user is in the middle of a merge, a rebase or the like."""
+    return operation(wiki) is not None
+
+
 def unsettled(wiki: Wiki) -> Unsettled | None:
     """Why a write would not be safe now, with the remedy. None if it would be."""
     git = join(["git", "-C", str(wiki.root)])

@@ -9,7 +9,7 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
-from loregate.gate.git_state import operation, require_settled
+from loregate.gate.git_state import require_settled
 from vault.errors import LoreError
 from vault.files import read_optional
 from vault.git import (
@@ -31,7 +31,7 @@ from vault.snapshot import Snapshot, commit_id, empty_tree
 from vault.wiki import Wiki
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
@@ -41,11 +41,11 @@ class Entry(NamedTuple):
 
 
 class Difference(NamedTuple):
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
-Entries = Mapping[str, Entry | None]  # None removes the path
+TreeEntries = Mapping[str, TreeEntry | None]  # None removes the path
 
 
 def differences(wiki: Wiki, old: str | None, new: str) -> dict[str, Difference]:
@@ -79,28 +79,30 @@ def renames(wiki: Wiki, old: str, new: str) -> dict[str, str]:
 def read_difference(raw: str) -> Difference:
     """One record of git's `--raw` format."""
     old_mode, new_mode, old_id, new_id, _ = raw.strip().lstrip(":").split(" ")
-    old, new = Entry(old_mode, old_id), Entry(new_mode, new_id)
+    old, new = TreeEntry(old_mode, old_id), TreeEntry(new_mode, new_id)
     return Difference(old if int(old_mode) else None, new if int(new_mode) else None)
 
 
-def content(wiki: Wiki, entry: Entry | None) -> bytes:
+def read_entry(wiki: Wiki, entry: TreeEntry | None) -> bytes:
     return read_blobs(wiki.root, [entry.id])[0] if entry and entry.mode != SUBMODULE else b""
 
 
-def store(wiki: Wiki, data: bytes, mode: str = FILE) -> Entry:
-    return Entry(mode, git(wiki.root, "hash-object", "-w", "--stdin", stdin=data).decode().strip())
+def store_blob(wiki: Wiki, data: bytes, mode: str = FILE) -> TreeEntry:
+    return TreeEntry(
+        mode, git(wiki.root, "hash-object", "-w", "--stdin", stdin=data).decode().strip()
+    )
 
 
-def with_entries(snapshot: Snapshot, entries: Entries) -> Snapshot:
+def with_entries(snapshot: Snapshot, entries: TreeEntries) -> Snapshot:
     blobs = {path: entry for path, entry in entries.items() if entry and entry.mode != SUBMODULE}
     result = snapshot.with_ids(dict.fromkeys(entries) | {p: each.id for p, each in blobs.items()})
     result.symlinks |= {path for path, entry in blobs.items() if entry.mode == SYMLINK}
     return result
 
 
-def put_entries(wiki: Wiki, entries: Entries, env: Mapping[str, str]) -> None:
+def put_entries(wiki: Wiki, entries: TreeEntries, env: Mapping[str, str]) -> None:
     ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
-    absent = Entry("0", "0" * (64 if wiki.uses_sha256 else 40))
+    absent = TreeEntry("0", "0" * (64 if wiki.uses_sha256 else 40))
     lines = (f"{' '.join(entry or absent)}\t{path}\0" for path, entry in ordered)
     stdin = os.fsencode("".join(lines))
     git(wiki.root, "update-index", "--replace", "-z", "--index-info", stdin=stdin, env=env)
@@ -110,7 +112,7 @@ def path_list(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
-class Draft:
+class DraftTree:
     """A tree under construction. Only one exists at a time."""
 
     def __init__(self, wiki: Wiki, base: str | None) -> None:
@@ -119,12 +121,12 @@ class Draft:
             (wiki.state / leftover).unlink(missing_ok=True)
         git(wiki.root, "read-tree", base or "--empty", env=self.env)
 
-    def put(self, entries: Entries) -> "Draft":
+    def put(self, entries: TreeEntries) -> "DraftTree":
         if entries:
             put_entries(self.wiki, entries, self.env)
         return self
 
-    def take_from_disk(self, paths: Iterable[str]) -> "Draft":
+    def take_from_disk(self, paths: Iterable[str]) -> "DraftTree":
         command = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
         git(self.wiki.root, *command, stdin=path_list(paths), env=self.env)
         return self
@@ -169,12 +171,7 @@ _CLAIM = b"Held by lore. If no lore command is running, `lore sync` removes this
 LOCK_WAIT_SECONDS = 3.0
 
 
-def is_mid_operation(wiki: Wiki) -> bool:
-    """Whether the user is in the middle of a merge, a rebase or the like."""
-    return operation(wiki) is not None
-
-
-def stand_aside(wiki: Wiki) -> None:
+def require_movable_branch(wiki: Wiki) -> None:
     """Raise unless the branch is ours to move."""
     require_settled(wiki)
     if _is_user_committing(wiki):
@@ -198,14 +195,14 @@ def drop_own_lock(wiki: Wiki) -> None:
 
 
 @contextlib.contextmanager
-def moving(wiki: Wiki, old: str | None, new: str, entries: Entries) -> Iterator[None]:
+def moving_branch(wiki: Wiki, old: str | None, new: str, entries: TreeEntries) -> Iterator[None]:
     """Keep other git commands out, let the caller change files, then move from `old` to `new`.
 
     The branch moves last. After a kill, what was done so far looks like uncommitted edits.
     """
     lock = _take_index_lock(wiki)
     try:
-        stand_aside(wiki)
+        require_movable_branch(wiki)
         if commit_id(wiki) != old:
             raise LoreError("Another git command moved the branch meanwhile.", "Run `lore sync`.")
         yield
@@ -241,7 +238,7 @@ def _try_lock(wiki: Wiki, lock: Path) -> bool:
     return False
 
 
-def _update_index(wiki: Wiki, entries: Entries) -> None:
+def _update_index(wiki: Wiki, entries: TreeEntries) -> None:
     index, copy = wiki.require_git() / "index", wiki.state / "next.index"
     for leftover in (copy, wiki.state / "next.index.lock"):
         leftover.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """The checklist of what pages lack under a new schema. It is derived, and no page is changed."""
 
 import schema
-from checks.pages import without_own
+from loregate.gate.fields import without_own_fields
 from loregate.scaffold.release import MANIFEST_FILE, read_manifest
 from vault.files import write_atomic
 from vault.pages.escape import as_code
@@ -55,7 +55,7 @@ def _flaws(snapshot: Snapshot, path: str, fields_optional: bool) -> list[Flaw]:
     page = snapshot.page(path)
     if page.problems or not page.has_front_matter:
         return []  # no schema is to blame for these
-    flaws = without_own(snapshot, path, snapshot.types.flaws(snapshot.fields(path)))
+    flaws = without_own_fields(snapshot, path, snapshot.types.flaws(snapshot.fields(path)))
     return [flaw for flaw in flaws if not (flaw.missing and fields_optional)]
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import schema
 from vault.errors import LoreError
 from vault.files import read_json, write_json
-from vault.schemas import Flaw, Shape
+from vault.schemas import Flaw, Validator
 from vault.text import decode, undecodable_line
 from vault.wiki import Wiki
 
@@ -46,7 +46,7 @@ def read_payload(data: bytes, name: str) -> Payload:
 def validated(payload: Payload) -> Payload:
     """Without its empty values, which mean the same as absent ones."""
     given = {key: value for key, value in payload.items() if value not in (None, "")}
-    if flaws := Shape(payload_schema()).flaws(given):
+    if flaws := Validator(payload_schema()).flaws(given):
         raise LoreError("\n".join(["The payload is not valid.", *map(_shown, flaws[:20])]), _SEE)
     return given
 

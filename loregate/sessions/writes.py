@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from loregate.gate.check import Finding, errors
 from loregate.gate.engine import gate
-from loregate.gate.history import is_mid_operation
+from loregate.gate.git_state import is_mid_operation
 from loregate.sessions.context import version
 from loregate.sessions.session import Session
 from vault.git import run_git

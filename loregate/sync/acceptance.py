@@ -75,7 +75,7 @@ def _is_guarded_kind(wiki: Wiki, path: str, change: Difference) -> bool:
     if name == _ATTRIBUTES or mode in (SYMLINK, SUBMODULE):
         return True
     if name in _IGNORE_FILES:
-        return _ignores_less(*(history.content(wiki, entry) for entry in change))
+        return _ignores_less(*(history.read_entry(wiki, entry) for entry in change))
     return mode == EXECUTABLE and not is_markdown(path) and not is_source(path)
 
 

@@ -13,7 +13,7 @@ from loregate.gate.commit import (
     commit_entries,
     satisfy_user_hooks,
 )
-from loregate.gate.history import Entries, Entry, stand_aside, with_entries
+from loregate.gate.history import TreeEntries, TreeEntry, require_movable_branch, with_entries
 from loregate.sync.selection import Selection, first_to_fail, removed_together
 from loregate.sync.state import Notice
 from vault.editor_files import is_editor_file
@@ -30,7 +30,7 @@ _MAX_BODY_LINES = 100
 _VERBS = ("add", "rename", "update", "remove")
 
 
-def describe(before: Snapshot, entries: Entries) -> str:
+def describe(before: Snapshot, entries: TreeEntries) -> str:
     scope = Scope(with_entries(before, entries), before)
     origins = {path: scope.origin(path) for path in sorted(entries) if entries[path]}
     done = [(_verb(path, old), old or path, path) for path, old in origins.items()]
@@ -85,7 +85,7 @@ class Committed(NamedTuple):
 
 def commit_valid(wiki: Wiki) -> Committed:
     with editing(wiki) as change:
-        stand_aside(wiki)
+        require_movable_branch(wiki)
         _regenerate(change)
         head = commit_id(wiki)
         before = committed(wiki, head)
@@ -101,7 +101,7 @@ def commit_valid(wiki: Wiki) -> Committed:
 def preview_commit(wiki: Wiki) -> Committed:
     """What `commit_valid` would do, but for the user's own hooks, which may change files."""
     with wiki.lock():
-        stand_aside(wiki)
+        require_movable_branch(wiki)
         head = commit_id(wiki)
         selection, entries = _select(wiki, head, committed(wiki, head))
         return Committed(sorted(entries), selection.notices)
@@ -116,7 +116,7 @@ def _regenerate(change: Change) -> None:
 
 def _select(
     wiki: Wiki, head: str | None, before: Snapshot
-) -> tuple[Selection, dict[str, Entry | None]]:
+) -> tuple[Selection, dict[str, TreeEntry | None]]:
     changes = _changes(wiki, head, before)
     selection = Selection(before, changes)
     if head:  # otherwise this is the first commit, which `lore init` could not make
@@ -149,7 +149,7 @@ def _hold_code(wiki: Wiki, selection: Selection) -> None:
         selection.hold_as_one(name, code, "Sync never commits Loregate's own code.", _CODE_HINT)
 
 
-def _changes(wiki: Wiki, head: str | None, before: Snapshot) -> dict[str, Entry | None]:
+def _changes(wiki: Wiki, head: str | None, before: Snapshot) -> dict[str, TreeEntry | None]:
     lines = git_paths(wiki.root, "status", "--porcelain", "-uall", "--no-renames")
     if any("U" in line[:2] or line[:2] in ("AA", "DD") for line in lines):
         hint = "Resolve those that `git status` lists, then run `lore sync`."
@@ -172,7 +172,7 @@ def _ignored(wiki: Wiki, before: Snapshot, paths: set[str]) -> set[str]:
     return {path for path in paths if path in on_disk or path in before.ignored}
 
 
-def _refusal(wiki: Wiki, head: str | None, entries: Entries) -> HookRefused | None:
+def _refusal(wiki: Wiki, head: str | None, entries: TreeEntries) -> HookRefused | None:
     try:
         satisfy_user_hooks(wiki, head, entries)
     except HookRefused as refusal:
@@ -181,8 +181,8 @@ def _refusal(wiki: Wiki, head: str | None, entries: Entries) -> HookRefused | No
 
 
 def _past_user_hooks(
-    wiki: Wiki, head: str | None, selection: Selection, entries: dict[str, Entry | None]
-) -> dict[str, Entry | None]:
+    wiki: Wiki, head: str | None, selection: Selection, entries: dict[str, TreeEntry | None]
+) -> dict[str, TreeEntry | None]:
     """A hook does not say which file it minds, so search for it; after a few, hold back all."""
 
     def fails(paths: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from loregate.gate import history
 from loregate.gate.catalogue import generated_files
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.gate.history import Difference, Draft, Entry
+from loregate.gate.history import Difference, DraftTree, TreeEntry
 from loregate.sync.state import Notice
 from loregate.sync.texts import merge_versions
 from loregate.upkeep.proposal import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
@@ -60,9 +60,11 @@ def merge(wiki: Wiki, base: str, ours: str, theirs: str, remote: str) -> Merged:
     work.combine(there)
     generated = generated_files(history.with_entries(there, work.entries), [here, there])
     for path, data in generated.items():
-        work.entries[path] = history.store(wiki, data)
+        work.entries[path] = history.store_blob(wiki, data)
     body = "".join(f"\n{notice.message}" for notice in work.notices)
-    commit = Draft(wiki, theirs).put(work.entries).commit(f"Merge {remote}\n{body}", ours, theirs)
+    commit = (
+        DraftTree(wiki, theirs).put(work.entries).commit(f"Merge {remote}\n{body}", ours, theirs)
+    )
     broken = _broken_together(here, there, history.with_entries(there, work.entries))
     return Merged(commit, work.notices + broken)
 
@@ -75,7 +77,7 @@ class _Merge:
     ) -> None:
         self.wiki, self.sides = wiki, sides
         self.ours, self.theirs = (history.differences(wiki, base, side) for side in (ours, theirs))
-        self.entries: dict[str, Entry | None] = {}
+        self.entries: dict[str, TreeEntry | None] = {}
         self.notices: list[Notice] = []
         self._follow_renames(base, theirs, self.theirs, self.ours)
         self._follow_renames(base, ours, self.ours, self.theirs)
@@ -103,18 +105,18 @@ class _Merge:
                 self.entries |= {old: None, new: mover[new].new}
 
     def _both(
-        self, path: str, old: Entry | None, ours: Entry | None, theirs: Entry | None
-    ) -> Entry | None:
+        self, path: str, old: TreeEntry | None, ours: TreeEntry | None, theirs: TreeEntry | None
+    ) -> TreeEntry | None:
         if is_editor_file(path, self.sides[1].files):
             return theirs if ours else None  # not worth a conflict, and a removal is welcome
         if ours is None or theirs is None:
             self.notices.append(kept_despite_removal(path))
             return ours or theirs
-        base, own, other = (history.content(self.wiki, entry) for entry in (old, ours, theirs))
+        base, own, other = (history.read_entry(self.wiki, entry) for entry in (old, ours, theirs))
         if ours.is_file and theirs.is_file:
             mode = theirs.mode if old and old.mode == ours.mode else ours.mode
             if (merged := merge_versions(path, base, own, other, self.sides)) is not None:
-                return history.store(self.wiki, merged, mode)
+                return history.store_blob(self.wiki, merged, mode)
         self._park(path, other if theirs.is_file else None, own)
         return theirs
 
@@ -129,11 +131,11 @@ class _Merge:
             collides = name in files or name in folders or not files.isdisjoint(parents(name))
             if entry and collides and path not in there.files:
                 self.entries[path] = None
-                self._park(path, None, history.content(self.wiki, entry))
+                self._park(path, None, history.read_entry(self.wiki, entry))
 
     def _park(self, path: str, stays: bytes | None, gives_way: bytes) -> None:
         parked = park(path, stays, gives_way, "This machine's")
-        self.entries[parked.path] = history.store(self.wiki, parked.data)
+        self.entries[parked.path] = history.store_blob(self.wiki, parked.data)
         self.notices.append(parked.notice)
 
 

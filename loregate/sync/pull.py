@@ -9,7 +9,13 @@ from pathlib import Path
 from loregate.gate import history
 from loregate.gate.change import editing
 from loregate.gate.check import Scope
-from loregate.gate.history import Difference, Draft, Entry, moving, stand_aside
+from loregate.gate.history import (
+    Difference,
+    DraftTree,
+    TreeEntry,
+    moving_branch,
+    require_movable_branch,
+)
 from loregate.sync.acceptance import guarded_changes
 from loregate.sync.merge import kept_despite_removal, merge, park
 from loregate.sync.remote import Upstream
@@ -37,7 +43,7 @@ def move_forward(
     on_disk = {p: c for p, c in changes.items() if _is_on_disk(c)}
     work = _Move(wiki, new, twins_of_removed(wiki, new, on_disk) | on_disk, notices)
     plan = wiki.state / "forward.json"
-    with moving(wiki, old, new, {path: change.new for path, change in changes.items()}):
+    with moving_branch(wiki, old, new, {path: change.new for path, change in changes.items()}):
         write_json(plan, [old, new, notices])
         if old:
             work.follow_their_renames(old)
@@ -76,7 +82,10 @@ class _Move:
         # Git writes them, with its modes and filters, and refuses names such as `.git/config`.
         command = ("checkout-index", f"--prefix={self.folder}/", "-z", "--stdin")
         git(
-            wiki.root, *command, stdin=history.path_list(self.arriving), env=Draft(wiki, commit).env
+            wiki.root,
+            *command,
+            stdin=history.path_list(self.arriving),
+            env=DraftTree(wiki, commit).env,
         )
         for path in self.arriving:
             self._refuse_if_blocked(path)
@@ -181,17 +190,17 @@ class _Move:
         file, (old, new) = self.wiki.root / place, self.changes[path]
         if old == new or is_editor_file(path):  # only renamed, or this machine's own
             return None
-        incoming = history.content(self.wiki, new)
+        incoming = history.read_entry(self.wiki, new)
         if self.arriving[path].is_file and not file.is_symlink():
             merged = merge_versions(
-                path, history.content(self.wiki, old), found, incoming, self._sides
+                path, history.read_entry(self.wiki, old), found, incoming, self._sides
             )
             if merged is not None:
                 ready = self.wiki.state / "merged"
                 ready.unlink(missing_ok=True)
                 write_atomic(ready, merged, mode=file.stat().st_mode & 0o777)
                 return ready
-        parked = park(place, history.content(self.wiki, old), incoming, "The other machine's")
+        parked = park(place, history.read_entry(self.wiki, old), incoming, "The other machine's")
         write_atomic(self.wiki.root / parked.path, parked.data)
         self.notices.append(parked.notice)
         return None
@@ -203,7 +212,7 @@ class _Move:
     def _read(self, path: str) -> bytes | None:
         return read_as_git_does(str(self.wiki.root / path))
 
-    def _is(self, path: str, data: bytes, entry: Entry | None) -> bool:
+    def _is(self, path: str, data: bytes, entry: TreeEntry | None) -> bool:
         """Whether git would store `data` as this entry, line-end conversion included."""
         if entry is None or blob_id(data, self.wiki) == entry.id:
             return entry is not None
@@ -239,7 +248,7 @@ def unaccepted(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list
 def take_in(wiki: Wiki, source: Upstream, theirs: str) -> tuple[list[str], list[Notice]]:
     """Returns the paths that changed here, and what there is to tell."""
     with editing(wiki):  # which first finishes a change that was killed
-        stand_aside(wiki)
+        require_movable_branch(wiki)
         head = commit_id(wiki)
         base = _merge_base(wiki, source, head, theirs)
         if not head or base == head:

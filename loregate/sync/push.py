@@ -7,7 +7,7 @@ from itertools import chain, pairwise, zip_longest
 from loregate.gate import history
 from loregate.gate.check import Finding, Scope, errors
 from loregate.gate.engine import all_checks, run_check
-from loregate.gate.history import Entry
+from loregate.gate.history import TreeEntry
 from vault.editor_files import is_temporary
 from vault.errors import LoreError
 from vault.git import git_line, git_paths, read_blobs
@@ -23,8 +23,8 @@ _CELL_BORDER = re.compile(rb"[|,;\t]")
 
 
 def worth_scanning(
-    wiki: Wiki, versions: dict[str, list[Entry]], allowed: Collection[str]
-) -> dict[str, list[Entry]]:
+    wiki: Wiki, versions: dict[str, list[TreeEntry]], allowed: Collection[str]
+) -> dict[str, list[TreeEntry]]:
     """Each path's newest version, and those older ones that may hold a secret of their own."""
     chosen = {path: entries[:1] for path, entries in versions.items()}
     several = {path: entries for path, entries in versions.items() if len(entries) > 1}
@@ -36,7 +36,9 @@ def worth_scanning(
     return chosen
 
 
-def _contents(wiki: Wiki, versions: dict[str, list[Entry]]) -> Iterator[tuple[str, Entry, bytes]]:
+def _contents(
+    wiki: Wiki, versions: dict[str, list[TreeEntry]]
+) -> Iterator[tuple[str, TreeEntry, bytes]]:
     listed = [(path, entry) for path, entries in versions.items() for entry in entries]
     for start in range(0, len(listed), _BATCH):
         batch = listed[start : start + _BATCH]
@@ -104,7 +106,7 @@ def refuse_leaks(wiki: Wiki, head: str, theirs: str | None) -> None:
         raise LoreError(mask(message), _remedy(wiki, leak, head, theirs))
 
 
-def _temporary_files(now: Snapshot, versions: dict[str, list[Entry]]) -> Iterator[Finding]:
+def _temporary_files(now: Snapshot, versions: dict[str, list[TreeEntry]]) -> Iterator[Finding]:
     message = "This is an editor's temporary file, which may hold private text."
     known = now.files.keys() | versions.keys()
     for path in versions:
@@ -113,7 +115,7 @@ def _temporary_files(now: Snapshot, versions: dict[str, list[Entry]]) -> Iterato
 
 
 def _in_files(
-    now: Snapshot, there: Snapshot, versions: dict[str, list[Entry]]
+    now: Snapshot, there: Snapshot, versions: dict[str, list[TreeEntry]]
 ) -> Iterator[Finding]:
     versions = worth_scanning(now.wiki, versions, now.settings["secrets"]["allow"])
     for layer in zip_longest(*versions.values()):
@@ -126,12 +128,12 @@ def _in_files(
             yield from (f for f in found if f.rule != "secret" or (f.path, f.message) not in known)
 
 
-def _new_versions(wiki: Wiki, there: Snapshot, span: list[str]) -> dict[str, list[Entry]]:
+def _new_versions(wiki: Wiki, there: Snapshot, span: list[str]) -> dict[str, list[TreeEntry]]:
     """The contents of each path that the remote lacks, the newest first."""
     sent = (git_line(wiki.root, "rev-list", "--objects", *span) or "").split("\n")
     new = {line.partition(" ")[0] for line in sent}
     words = git_paths(wiki.root, "log", *_FULL_DIFFS, "--format=", *span, "--")
-    versions: dict[str, dict[Entry, None]] = {}
+    versions: dict[str, dict[TreeEntry, None]] = {}
     for raw, path in zip(words[::2], words[1::2], strict=True):
         entry = history.read_difference(raw).new
         if entry and entry.id in new and there.files.get(path) != entry.id:

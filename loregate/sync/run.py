@@ -7,7 +7,7 @@ import contextlib
 import time
 from collections.abc import Iterator
 
-from loregate.gate.history import differences, drop_own_lock, stand_aside
+from loregate.gate.history import differences, drop_own_lock, require_movable_branch
 from loregate.sync import remote, state
 from loregate.sync.commit import preview_commit
 from loregate.sync.pull import unaccepted, waits
@@ -92,7 +92,7 @@ class _Run:
         self.report = self.report._replace(notices=list(told))
 
     def recover(self) -> None:
-        stand_aside(self.wiki)
+        require_movable_branch(self.wiki)
         with self.wiki.lock(self.lock_seconds):
             drop_own_lock(self.wiki)
             if (self.wiki.state / "forward.json").exists():

@@ -10,7 +10,7 @@ from shlex import quote
 from loregate.gate.catalogue import generated_files
 from loregate.gate.check import HOOKS, Finding, Scope, errors
 from loregate.gate.engine import gate
-from loregate.gate.history import Difference, Entries, Entry, store, with_entries
+from loregate.gate.history import Difference, TreeEntries, TreeEntry, store_blob, with_entries
 from loregate.sync.state import Notice
 from vault.git import FILE
 from vault.layout import is_source
@@ -21,7 +21,7 @@ from vault.text import fold
 from vault.wiki import Wiki
 
 
-def removed_together(changes: Entries) -> list[str]:
+def removed_together(changes: TreeEntries) -> list[str]:
     removed = [path for path, entry in changes.items() if entry is None]
     counts = Counter(map(fold, removed))
     return [path for path in removed if counts[fold(path)] > 1]
@@ -37,7 +37,7 @@ def twins_of_removed(
         if twin := removed.get(fold(path)):
             with contextlib.suppress(OSError):
                 if os.path.samefile(wiki.root / path, wiki.root / twin):
-                    found[path] = Difference(None, Entry(FILE, blob))
+                    found[path] = Difference(None, TreeEntry(FILE, blob))
     return found
 
 
@@ -53,12 +53,12 @@ def first_to_fail(paths: Sequence[str], fails: Callable[[Sequence[str]], bool]) 
 class Selection:
     """Starts with every change chosen. Holding one back holds back what depends on it."""
 
-    def __init__(self, before: Snapshot, changes: Entries) -> None:
+    def __init__(self, before: Snapshot, changes: TreeEntries) -> None:
         self.before, self.chosen = before, dict(changes)
         self.held: dict[str, Notice] = {}
         self._everything = Scope(with_entries(before, changes), before)
 
-    def settle(self) -> dict[str, Entry | None]:
+    def settle(self) -> dict[str, TreeEntry | None]:
         """Hold back until the rest passes the gate. Returns it, with generated text to match."""
         while True:
             entries = self._completed(self.chosen)
@@ -88,17 +88,17 @@ class Selection:
     def notices(self) -> list[Notice]:
         return [self.held[path] for path in sorted(self.held)]
 
-    def _completed(self, changes: Entries) -> dict[str, Entry | None]:
+    def _completed(self, changes: TreeEntries) -> dict[str, TreeEntry | None]:
         """Generated text comes from this very tree, so it never names a page that is held back."""
         entries = dict(changes)
         earlier = [self._everything.now, self.before]
         for path, data in generated_files(with_entries(self.before, changes), earlier).items():
-            entries[path] = made = store(self.before.wiki, data)
+            entries[path] = made = store_blob(self.before.wiki, data)
             if made.id == self.before.files.get(path):
                 del entries[path]
         return entries
 
-    def _errors(self, entries: Entries) -> list[Finding]:
+    def _errors(self, entries: TreeEntries) -> list[Finding]:
         if not entries:
             return []
         return errors(gate(self.before, with_entries(self.before, entries), HOOKS))

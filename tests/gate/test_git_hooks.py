@@ -9,7 +9,7 @@ import pytest
 
 from loregate.agents.steps.git_hooks import diagnose_gate
 from loregate.gate.git_hooks import arm, disarm, is_armed
-from loregate.gate.history import stand_aside
+from loregate.gate.history import require_movable_branch
 from tests.support.scaffold import RealWiki, run
 from tests.wikis import REPOSITORY
 from vault.errors import LoreError
@@ -197,7 +197,7 @@ def test_a_killed_commit_leaves_every_edit_and_blocks_nothing(repo, signal):
     assert killed.returncode < 0
     assert repo.read("pages/b.md") == "Unstaged\n"
     with locked(repo.state / "commit.lock", timeout=10):  # until its last process has gone
-        stand_aside(repo)
+        require_movable_branch(repo)
 
 
 @pytest.mark.parametrize(

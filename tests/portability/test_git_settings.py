@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from loregate.gate.history import is_mid_operation
+from loregate.gate.git_state import is_mid_operation
 from tests import wikis
 from tests.machines import Network, token
 from tests.support.scaffold import RealWiki, run

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from loregate.gate.history import store
 from loregate.sync.push import worth_scanning
 from tests.machines import token
 

@@ -8,7 +8,7 @@ from tests.support.yaml import load_yaml
 from vault.pages.parser import parse_page
 from vault.pages.writer import set_fields
 from vault.pages.yaml_text import YamlFault, read_mapping, yaml_line
-from vault.schemas import Shape
+from vault.schemas import Validator
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 
@@ -70,7 +70,7 @@ def test_what_is_written_is_one_line_that_reads_back():
     ],
 )
 def test_a_keyword_passes_and_fails(about, good, bad, said):
-    shape = Shape({"properties": {"key": about}})
+    shape = Validator({"properties": {"key": about}})
     assert shape.fault() is None and not shape.flaws({"key": good})
     (flaw,) = shape.flaws({"key": bad})
     assert said in flaw.message
@@ -80,9 +80,10 @@ def test_a_reference_to_another_file_is_never_followed(tmp_path):
     (other := tmp_path / "other.json").write_text("{}")
     for reference in (other.as_uri(), "#/$defs/absent", "#/properties/a/$ref"):
         assert (
-            "is no schema in this file" in Shape({"properties": {"a": {"$ref": reference}}}).fault()
+            "is no schema in this file"
+            in Validator({"properties": {"a": {"$ref": reference}}}).fault()
         )
 
 
 def test_a_type_that_is_only_itself_is_a_finding():
-    assert "refers to itself" in Shape({"$ref": "#"}).flaws({})[0].message
+    assert "refers to itself" in Validator({"$ref": "#"}).flaws({})[0].message

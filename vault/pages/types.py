@@ -10,7 +10,7 @@ import schema
 from vault.errors import Problem
 from vault.layout import is_type_schema
 from vault.pages.page import Fields, Page
-from vault.schemas import Flaw, Schema, Shape, tidy
+from vault.schemas import Flaw, Schema, Validator, tidy
 from vault.text import decode, fold, split_lines
 
 MAX_SCHEMA_BYTES = 256 * 1024
@@ -19,8 +19,8 @@ _SUFFIX = ".schema.json"
 
 
 @cache
-def _built_in(file: str) -> Shape:
-    return Shape(json.loads((schema.FOLDER / file).read_bytes()))
+def _built_in(file: str) -> Validator:
+    return Validator(json.loads((schema.FOLDER / file).read_bytes()))
 
 
 @cache
@@ -33,11 +33,11 @@ class PageTypes:
 
     def __init__(self, own: Mapping[str, bytes]) -> None:
         self.problems: dict[str, Problem] = {}
-        self._own: dict[str, Shape] = {}
+        self._own: dict[str, Validator] = {}
         self._combined: dict[str, Schema] = {}
         for path, data in own.items():
             name = path.rpartition("/")[2].lower().removesuffix(".json").removesuffix(".schema")
-            if isinstance(read := _read_schema(name, data), Shape):
+            if isinstance(read := _read_schema(name, data), Validator):
                 self._own[name] = read
             else:
                 self.problems[path] = read
@@ -52,11 +52,11 @@ class PageTypes:
         return sorted({*built_in_types(), *self._own})
 
     @property
-    def common(self) -> Shape:
+    def common(self) -> Validator:
         """The fields that any page may have."""
         return _built_in("common.json")
 
-    def shape(self, name: object) -> Shape | None:
+    def shape(self, name: object) -> Validator | None:
         if not isinstance(name, str) or name not in self.names:
             return None
         return self._own.get(name) or _built_in(name + _SUFFIX)
@@ -89,7 +89,7 @@ def _tag_words(tag: object) -> list[object]:
     return [tag]
 
 
-def _read_schema(name: str, data: bytes) -> Shape | Problem:
+def _read_schema(name: str, data: bytes) -> Validator | Problem:
     line, hint = 1, "Make it a JSON Schema (2020-12); .lore/schema/ has examples."
     fault: str | None
     if name == "feedback":
@@ -98,7 +98,7 @@ def _read_schema(name: str, data: bytes) -> Shape | Problem:
         fault = f"it is larger than {MAX_SCHEMA_BYTES // 1024} KiB"
     else:
         try:
-            shape = Shape(json.loads(decode(data).readable))
+            shape = Validator(json.loads(decode(data).readable))
             fault = shape.fault() if isinstance(shape.schema, dict) else "it is not a JSON object"
             if not fault:
                 return shape

@@ -6,8 +6,7 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
-from loregate.gate.git_state import require_settled
-from loregate.gate.history import is_mid_operation
+from loregate.gate.git_state import is_mid_operation, require_settled
 from loregate.scaffold.export.stand_ins import RESERVED
 from loregate.scaffold.source import ANSWERS_FILE, recorded_answers
 from vault.errors import LoreError

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from vault.errors import LoreError
-from vault.schemas import Shape
+from vault.schemas import Validator
 from vault.secrets import mask
 from vault.text import with_newlines
 
@@ -78,7 +78,7 @@ def parse_reply(reply: str, schema: Json) -> Json:
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
         answer: Json = each_text(value, safe_text)
-        flaws = Shape(schema).flaws(answer)
+        flaws = Validator(schema).flaws(answer)
     except (ValueError, RecursionError):
         raise BadReply("The answer is not a JSON object.") from None
     if flaws:
