@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from loregate.gate.history import store_blob
 from loregate.sync.push import worth_scanning
 from tests.machines import token
 
@@ -15,7 +16,7 @@ KEY = [
 
 
 def chosen(wiki, oldest_first, codec="utf-8"):
-    entries = [store(wiki, "".join(lines).encode(codec)) for lines in oldest_first]
+    entries = [store_blob(wiki, "".join(lines).encode(codec)) for lines in oldest_first]
     return [entries.index(e) for e in worth_scanning(wiki, {"log.md": entries[::-1]}, ())["log.md"]]
 
 
