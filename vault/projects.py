@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from vault.cache import remembered
+from vault.cache import Cache
 from vault.files import read_json, write_json
 from vault.git import git_line
 from vault.locks import locked
@@ -23,10 +23,11 @@ class Project(NamedTuple):
 def projects(wiki: Wiki) -> list[Project]:
     """Each folder in projects/ that has an index.md, in the working tree."""
     files = sorted(wiki.root.glob("projects/[!._]*/index.md"))
-    statuses = [(file.parent.name, file.stat()) for file in files]
-    key = str([(slug, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for slug, s in statuses])
-    rows = remembered(wiki.state / "projects.json", key, lambda: [_read(file) for file in files])
-    return [Project(*row) for row in rows]
+    stamps = []
+    for file in files:
+        status = file.stat()
+        stamps.append((file.parent.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return Cache(wiki.state, "projects").latest(stamps, lambda: [_read(file) for file in files])
 
 
 def project_for(wiki: Wiki, folder: Path) -> str | None:

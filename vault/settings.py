@@ -1,14 +1,13 @@
 """`lore.toml`: one table for each schema in schema/settings/, which also holds the defaults."""
 
 import json
-import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import schema
-from vault.cache import remembered
+from vault.cache import Cache
 from vault.errors import Problem
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
 from vault.text import decode, undecodable_line, with_newlines
@@ -29,11 +28,8 @@ def settings_schema() -> dict[str, Any]:
 def read_settings(data: bytes | None, state: Path) -> tuple[Settings, list[Problem]]:
     """Return the settings and what is wrong with them. A faulty table keeps its defaults."""
     data = data or b""
-    # Remembered, because every hook needs the settings and cannot afford a validator.
-    settings, problems = remembered(
-        state / "settings.json", data[: MAX_SETTINGS_BYTES + 1].hex(), lambda: _parse(data)
-    )
-    return settings, [Problem(*problem) for problem in problems]
+    # Cached, because every hook needs the settings and cannot afford a validator.
+    return Cache(state, "settings").latest(data[: MAX_SETTINGS_BYTES + 1], lambda: _parse(data))
 
 
 def _parse(data: bytes) -> tuple[Settings, list[Problem]]:
@@ -143,6 +139,5 @@ class Fallback:
             return None if valid is None else decode(valid).readable
 
         files = [self.git_dir / name for name in ("HEAD", "index", "logs/HEAD")]
-        key = " ".join(str(os.stat(file).st_mtime_ns) for file in files if file.exists())
-        text: str | None = remembered(self.state / f"last-{path}.json", key, search)
-        return text
+        times = [file.stat().st_mtime_ns for file in files if file.exists()]
+        return Cache(self.state, f"last-valid-{path}").latest(times, search)

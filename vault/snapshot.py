@@ -12,8 +12,8 @@ from vault.files import is_unfinished_write
 from vault.git import SUBMODULE, SYMLINK, git, git_line, git_paths, read_blobs
 from vault.layout import INBOX_FOLDER
 from vault.links.resolver import Resolver
+from vault.pages.cached import PageCache
 from vault.pages.page import Fields, Page
-from vault.pages.store import PageStore
 from vault.pages.types import PageTypes
 from vault.patterns import Patterns
 from vault.settings import Settings
@@ -154,7 +154,7 @@ class Snapshot:
         """Parse Markdown files; by default, every page."""
         blobs = {path: self.files[path] for path in (self.page_paths if paths is None else paths)}
         if unknown := [blob for blob in blobs.values() if blob not in self._pages]:
-            self._pages.update(PageStore(self.wiki.state).get(unknown))
+            self._pages.update(PageCache(self.wiki.state).get(unknown))
             if unparsed := [path for path, blob in blobs.items() if blob not in self._pages]:
                 self._parse(unparsed)
         return {path: self._pages[blob] for path, blob in blobs.items()}
@@ -166,7 +166,7 @@ class Snapshot:
         for path, data in self.read_many(paths):
             # Stored under the id of what was really read: a file on disk may have changed since.
             self._pages[self.files[path]] = parsed[blob_id(data, self.wiki)] = parse_page(data)
-        PageStore(self.wiki.state).put(parsed, self.files.values())
+        PageCache(self.wiki.state).put(parsed, self.files.values())
 
     def fields(self, path: str) -> Fields:
         """A page's front matter in its clean form."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vault.errors import LoreError, Problem
 from vault.layout import is_markdown
 from vault.links.resolver import link_name
-from vault.pages.store import PageStore
+from vault.pages.cached import PageCache
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 
@@ -56,7 +56,7 @@ class Scope:
         """Loading every page of a large wiki would double the time of a commit."""
         if not names:
             return []
-        cleared = PageStore(self.now.wiki.state).not_linking_to(names)
+        cleared = PageCache(self.now.wiki.state).not_linking_to(names, self.now.files.values())
         return [path for path, blob in self.now.files.items() if blob not in cleared]
 
     def origin(self, path: str) -> str | None:

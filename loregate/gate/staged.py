@@ -1,37 +1,48 @@
 """The gate as pre-commit runs it: four processes, of which only the first does the work."""
 
-import contextlib
 import os
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from loregate.gate.check import HOOKS, Finding
-from vault.files import read_json, write_json
+from vault.cache import Cache
 from vault.wiki import Wiki
 
 _HANDOVER_SECONDS = 60
 
 
+class _Handover(NamedTuple):
+    """What the first of the four processes leaves for the others."""
+
+    run: tuple[int, int]  # pre-commit's process id, and the size of git's index
+    time: float
+    findings: dict[str, list[Finding]]  # by hook
+
+
 def staged_findings(wiki: Wiki, hook: str) -> list[Finding]:
+    """Return what the checks of one of `HOOKS` find in the change that is staged."""
     git_dir = wiki.require_git()
     index = Path(os.environ.get("GIT_INDEX_FILE") or git_dir / "index")
-    handover = wiki.state / "gate.json"
+    cache = Cache(wiki.state, "gate")
     # The parent is pre-commit, so no result outlives the run that made it.
-    run = [os.getppid(), os.path.getsize(index) if index.exists() else 0]
+    run = (os.getppid(), index.stat().st_size if index.exists() else 0)
     if "PRE_COMMIT" in os.environ and hook == HOOKS[0]:
+        cache.clear()  # should the save fail, the others must not find an earlier run's
         found = _check(wiki, index, HOOKS)
-        with contextlib.suppress(OSError):
-            write_json(handover, {"run": run, "at": time.time(), **found}, durable=False)
+        cache.put("handover", _Handover(run, time.time(), found))
         return found[hook]
-    left = read_json(handover, {})
-    if left.get("run") != run or abs(time.time() - left["at"]) > _HANDOVER_SECONDS:
+
+    left: _Handover | None = cache.get("handover")
+    if left is None or left.run != run or abs(time.time() - left.time) > _HANDOVER_SECONDS:
         return _check(wiki, index, (hook,))[hook]
     if hook == HOOKS[-1]:
-        handover.unlink(missing_ok=True)
-    return [Finding(*finding) for finding in left[hook]]
+        cache.clear()
+    return left.findings[hook]
 
 
 def _check(wiki: Wiki, index: Path, hooks: tuple[str, ...]) -> dict[str, list[Finding]]:
+    # Three of the four processes never get here, and so spare these imports.
     from loregate.gate.engine import gate, gate_merge
     from vault.snapshot import committed, head_and_staged, merged_revision
 

@@ -9,7 +9,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from vault.pages.memo import per_page
+from vault.pages.cached import per_page
 from vault.snapshot import Snapshot
 from vault.text import decode, fold
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from vault.dates import date_readings
 from vault.invisible import first_invisible
 from vault.layout import stem
-from vault.pages.memo import per_page
+from vault.pages.cached import per_page
 from vault.pages.page import Fields
 from vault.secrets import mask
 from vault.snapshot import Snapshot
