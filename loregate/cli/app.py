@@ -1,13 +1,12 @@
 """Find the command, run it, and turn any failure into a sentence and an exit code."""
 
-import importlib
 import io
 import os
 import sys
-from types import ModuleType
 from typing import NoReturn
 
-from vault.errors import LoreError, UsageError, did_you_mean
+from loregate.cli.commands import load_command
+from vault.errors import LoreError, UsageError
 from vault.machine import CODE_ROOT, known_wikis, missing_library
 from vault.wiki import find_wiki
 
@@ -53,19 +52,6 @@ def main(argv: list[str]) -> int:
     return code
 
 
-def command_names() -> list[str]:
-    files = os.listdir(os.path.join(os.path.dirname(__file__), "commands"))
-    names = (file[:-3] for file in files if file.endswith(".py") and file != "__init__.py")
-    return sorted(name.replace("_", "-") for name in names)
-
-
-def load_command(name: str) -> ModuleType:
-    if name not in command_names():
-        hint = f"{did_you_mean(name, command_names())}`lore --help` lists the commands."
-        raise UsageError(f"`{name}` is not a command.", hint)
-    return importlib.import_module(f"loregate.cli.commands.{name.replace('-', '_')}")
-
-
 def _split(argv: list[str]) -> tuple[str, list[str]]:
     """The command and its arguments. `--wiki` may come before the command."""
     first = argv[0] if argv else ""
@@ -76,7 +62,7 @@ def _split(argv: list[str]) -> tuple[str, list[str]]:
 def _dispatch(argv: list[str]) -> int:
     name, arguments = _split(argv)
     if not argv and "_ARGCOMPLETE" in os.environ:
-        from loregate.cli.completing import complete
+        from loregate.cli.commands.completion import complete
 
         complete()
     if name == "help" and arguments not in ([], ["--all"]):
@@ -87,8 +73,8 @@ def _dispatch(argv: list[str]) -> int:
         print(version() if name == "--version" else overview(whole="--all" in arguments))
         return 0 if name else UsageError.exit_code
     command = load_command(name)
-    if hasattr(command, "main"):
-        return int(command.main([word for word in arguments if word != "--"]))
+    if command.is_internal:
+        return command.run([word for word in arguments if word != "--"])
     from loregate.cli.arguments import run_command
 
     return run_command(name, command, arguments)

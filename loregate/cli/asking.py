@@ -1,4 +1,4 @@
-"""Ask the person at the terminal for a page's fields."""
+"""Ask the person at the terminal: for a yes or no, or for a page's field."""
 
 import sys
 
@@ -7,15 +7,30 @@ from vault.errors import UsageError
 from vault.pages.types import PageTypes
 
 
+def can_ask() -> bool:
+    """Return whether a person is at a terminal to answer."""
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def confirm(question: str) -> bool:
+    """Ask a question and return whether the answer is yes. Anything else is a no."""
+    sys.stdout.flush()
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def ask_field(types: PageTypes, page_type: str, name: str, about: str = "") -> str:
-    """Ask until the answer is valid, so that one slip does not cost the other answers."""
+    """Ask for a field until the answer is valid, so that one slip costs no other answer."""
     about = about or _description(types, page_type, name)
+    prompt = f"{name} ({about}): " if about else f"{name}: "
     while True:
-        print(f"{name} ({about}): " if about else f"{name}: ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()):
+        print(prompt, end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line:
             print(file=sys.stderr)
             raise UsageError(f"`{name}` got no answer, so nothing was written.")
-        if not (answer := line.strip()):
+        answer = line.strip()
+        if not answer:
             warn(f"`{name}` needs an answer.", "Ctrl-C stops, and writes nothing.")
             continue
         flaws = types.flaws(types.tidy({"type": page_type, name: answer}))
@@ -26,6 +41,7 @@ def ask_field(types: PageTypes, page_type: str, name: str, about: str = "") -> s
 
 
 def _description(types: PageTypes, page_type: str, name: str) -> str:
+    """Return what the type's schema says of a field."""
     shape = types.shape(page_type)
     field = shape.schema.get("properties", {}).get(name) if shape else None
     return str(field.get("description", "")).rstrip(".") if isinstance(field, dict) else ""

@@ -12,12 +12,12 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent
 from pydantic import BaseModel, ValidationError, create_model
 
-from loregate.cli.output import plain
 from loregate.gate.check import Refused
 from loregate.search.access import Access, Screen
 from loregate.search.reading import Reading
 from vault.bugs import logged_bug
 from vault.cache import code_has_changed
+from vault.display import json_data
 from vault.errors import LoreError, did_you_mean
 from vault.secrets import mask
 from vault.wiki import Wiki, is_wiki
@@ -31,7 +31,7 @@ def model_of(kind: type) -> type[BaseModel]:
 
 
 def success(value: Any) -> CallToolResult:
-    data = _encodable(plain(value))
+    data = _encodable(json_data(value))
     text = _as_read(Reading(**data)) if isinstance(value, Reading) else _as_json(data)
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
 
@@ -39,7 +39,7 @@ def success(value: Any) -> CallToolResult:
 def failure(text: str, data: dict[str, Any]) -> CallToolResult:
     content = TextContent(type="text", text=_encodable(text))
     return CallToolResult(
-        content=[content], structured_content=_encodable(plain(data)), is_error=True
+        content=[content], structured_content=_encodable(json_data(data)), is_error=True
     )
 
 

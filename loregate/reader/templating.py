@@ -12,8 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
-from loregate.cli.output import count
 from loregate.reader.markup.highlight import plain
+from vault.display import count
 
 FOLDER = Path(__file__).parent
 

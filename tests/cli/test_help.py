@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from loregate.cli.app import command_names, load_command
+from loregate.cli.commands import command_names, load_command
 from tests.wikis import REPOSITORY, page
 
-OFFERED = [name for name in command_names() if load_command(name).GROUP]
+OFFERED = [name for name in command_names() if load_command(name).group]
 
 
 def test_the_help_fits_a_screen_and_names_every_command(lore):

@@ -1,8 +1,8 @@
 """The public interface as facts, one a line, so that a release can be held to all earlier ones."""
 
 from loregate.agents.hosts import HOSTS, load_host
-from loregate.cli.app import command_names, load_command
 from loregate.cli.arguments import build_parser
+from loregate.cli.commands import command_names, load_command
 from loregate.gate.check import HOOKS
 
 NEEDS = " needs:"
@@ -19,7 +19,7 @@ _KINDS = {
 
 def parsers():
     commands = {name: load_command(name) for name in command_names()}
-    return {name: build_parser(name, it) for name, it in commands.items() if hasattr(it, "run")}
+    return {name: build_parser(name, it) for name, it in commands.items() if not it.is_internal}
 
 
 def of_commands():

@@ -4,7 +4,8 @@ import argparse
 import json
 import re
 
-from loregate.cli.app import load_command
+from loregate.cli.arguments import build_parser
+from loregate.cli.commands import load_command
 from loregate.cli.overview import GROUPS, summaries
 from loregate.gate.engine import all_checks
 from tests.wikis import REPOSITORY
@@ -26,9 +27,9 @@ def codes(words):
 
 
 def arguments_of(name):
-    parser = argparse.ArgumentParser(add_help=False)
-    load_command(name).configure(parser)
-    return [action for action in parser._actions if action.help != argparse.SUPPRESS]
+    actions = build_parser(name, load_command(name))._actions
+    own = [action for action in actions if action.dest not in ("help", "wiki")]
+    return [action for action in own if action.help != argparse.SUPPRESS]
 
 
 def spelled(action):
@@ -52,7 +53,7 @@ def commands():
         yield f"## {group}"
         for name in summaries(group):
             yield f"### lore {name}"
-            for block in load_command(name).__doc__.strip().split("\n\n"):
+            for block in load_command(name).description.strip().split("\n\n"):
                 is_laid_out = re.search(r"^ |<\w+>", block, re.M)
                 yield f"```\n{block}\n```" if is_laid_out else " ".join(block.split())
             rows = [(f"`{spelled(x)}`", (x.help or "") % vars(x)) for x in arguments_of(name)]

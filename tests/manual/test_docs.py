@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from loregate.cli.app import command_names, load_command
+from loregate.cli.commands import command_names, load_command
 from tests.manual.references import FOLDER, arguments_of, references
 from tests.wikis import REPOSITORY
 
@@ -50,7 +50,7 @@ def test_commands_and_flags_exist(file):
     for line in code_in(file.read_text()):
         for name, rest in re.findall(r"(?:^|[/(] ?|[|&] )lore ([a-z][a-z-]*)([^|#&]*)", line):
             assert name in [*command_names(), "help"], line
-            if name != "help" and hasattr(load_command(name), "configure"):
+            if name != "help" and not load_command(name).is_internal:
                 flags = {flag for each in arguments_of(name) for flag in each.option_strings}
                 used = re.findall(r" (--[a-z][a-z-]*)", re.sub(r'"[^"]*"', "", rest))
                 assert set(used) <= flags | {"--wiki", "--help"}, line

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from loregate.cli.app import load_command
 from loregate.cli.arguments import build_parser
+from loregate.cli.commands import load_command
 from loregate.sessions.crystallize import crystallize
 from tests.support.yaml import load_yaml
 from tests.wikis import REPOSITORY, page

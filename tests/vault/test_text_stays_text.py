@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loregate.cli.app import command_names, load_command
-from loregate.cli.arguments import _parse, build_parser
+from loregate.cli.arguments import build_parser, parse
+from loregate.cli.commands import command_names, load_command
 from loregate.gate.catalogue import log_entry
 from loregate.mcp.pages import write_note, write_page
 from loregate.synthesis.ingest.places import Names, tamed
@@ -159,13 +159,13 @@ def test_two_dashes_end_the_options(wiki, lore):
 
 @pytest.mark.parametrize("name", command_names())
 def test_every_command_takes_a_dashed_word_after_two_dashes(name):
-    if hasattr(command := load_command(name), "main"):
+    if (command := load_command(name)).is_internal:
         return
     parser = build_parser(name, command)
     places = parser._get_positional_actions()
     words = [next(iter(place.choices or ["--odd"])) for place in places]
     needed = ["--okf=out"] if name == "export" else []
-    args = _parse(parser, [*needed, "--", *words])
+    args = parse(parser, [*needed, "--", *words])
     for place, word in zip(places, words, strict=True):
         value = getattr(args, place.dest)
         assert value == [word] or str(value) == word

@@ -1,8 +1,39 @@
-"""One module for each command, loaded only when it runs. `feedback-sync` is feedback_sync.py.
+"""The commands, in a module for each subject. `loregate.cli.command` shows how to declare one."""
 
-A module has a docstring, whose first line is its summary, and:
+import importlib
 
-- `GROUP`: its heading in `lore --help`, a key of `loregate.cli.overview.GROUPS`; None hides it.
-- `configure(parser)` and `run(args) -> int`; or `main(argv) -> int`, to do without argparse.
-- `USAGE_EXIT`, only if misuse must exit with something other than 2.
-"""
+from loregate.cli.command import Command
+from vault.errors import UsageError, did_you_mean
+
+# The commands of each module. Only the module of the command that runs is loaded.
+# `lore feedback-sync` is the function `feedback_sync_command`.
+MODULES = {
+    "agents": ("install", "uninstall", "doctor", "capture", "schedule"),
+    "completion": ("completion",),
+    "hooks": ("hook", "check", "merge-driver"),
+    "pages": ("new", "mv", "merge", "rm", "graph", "stats"),
+    "rules": ("feedback", "feedback-sync"),
+    "scaffold": ("init", "adopt", "upgrade", "export"),
+    "search": ("search", "reindex"),
+    "servers": ("serve", "mcp"),
+    "sessions": ("resume", "crystallize", "decline"),
+    "sync": ("sync",),
+    "synthesis": ("ingest", "ask", "eval", "trace"),
+    "upkeep": ("lint", "repair", "verify", "review"),
+}
+
+
+def command_names() -> list[str]:
+    """Return the name of every command, in alphabetical order."""
+    return sorted(name for names in MODULES.values() for name in names)
+
+
+def load_command(name: str) -> Command:
+    """Import and return the command of this name."""
+    for module_name, names in MODULES.items():
+        if name in names:
+            module = importlib.import_module(f"{__name__}.{module_name}")
+            found: Command = getattr(module, f"{name.replace('-', '_')}_command")
+            return found
+    hint = f"{did_you_mean(name, command_names())}`lore --help` lists the commands."
+    raise UsageError(f"`{name}` is not a command.", hint)

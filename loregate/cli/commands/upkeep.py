@@ -1,0 +1,230 @@
+"""The commands that keep a wiki healthy: `lint`, `repair`, `verify` and `review`.
+
+The model's code is heavy, so only `--deep` imports it.
+"""
+
+from argparse import Namespace
+from collections import Counter
+
+from loregate.cli.arguments import positive, wiki_path
+from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
+from loregate.cli.output import (
+    Lines,
+    finding_lines,
+    print_result,
+    progress,
+    warn,
+    write_warnings,
+)
+from loregate.gate.check import Finding, errors
+from loregate.gate.lint import lint
+from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
+from loregate.upkeep.review import accept, diff, find_item, reject, waiting
+from loregate.upkeep.verify import DEFAULT_DAYS, due, record_check
+from vault.display import count, json_data
+from vault.errors import UsageError
+from vault.snapshot import commit_id
+from vault.wiki import Wiki, find_wiki
+
+_SEVERITY_NOUNS = {"error": "error", "warning": "warning", "info": "note"}
+
+
+@command(
+    "Keep",
+    argument("paths", nargs="*", metavar="PATH", help="only these files or folders"),
+    argument(
+        "--since", metavar="REV", help="find links broken and sources changed since this commit"
+    ),
+    switch("--deep", help="also have the model look for contradictions and gaps"),
+    JSON,
+)
+def lint_command(args: Namespace) -> int:
+    """Check the working tree, and report everything that is wrong.
+
+    It runs the commit hooks' checks on every file, and adds advice that never blocks a commit.
+    It exits with 1 if it finds an error.
+    """
+    wiki = find_wiki(args.wiki)
+    if args.since and not commit_id(wiki, args.since):
+        raise UsageError(f"`{args.since}` is not a commit.", "`git log --oneline` lists them.")
+    prefixes = tuple(_path_prefix(wiki, typed) for typed in args.paths) or ("",)
+    findings = lint(wiki, args.since or "HEAD")
+    findings = [finding for finding in findings if f"{finding.path}/".startswith(prefixes)]
+    if args.deep:
+        from loregate.synthesis.deep_lint import deep_findings
+
+        with progress("Reading") as report:
+            findings += deep_findings(wiki, prefixes, report)
+    print_result(args, {"findings": findings}, _lint_lines(findings))
+    return 1 if errors(findings) else 0
+
+
+def _path_prefix(wiki: Wiki, typed: str) -> str:
+    """Return what `PATH/` starts with for every file at or under the typed path."""
+    path = wiki_path(wiki, typed)
+    if not (wiki.root / path).exists():
+        raise UsageError(f"{typed} does not exist.", "Name a file or a folder in the wiki.")
+    return "" if path == "." else f"{path}/"
+
+
+def _lint_lines(findings: list[Finding]) -> Lines:
+    yield from finding_lines(findings)
+    yield _totals(findings)
+
+
+def _totals(findings: list[Finding]) -> str:
+    """Return a sentence such as "2 errors, 1 note."."""
+    totals = Counter(finding.severity for finding in findings)
+    parts = [count(totals[kind], noun) for kind, noun in _SEVERITY_NOUNS.items() if totals[kind]]
+    return ", ".join(parts) + "." if parts else "No findings."
+
+
+@command(
+    "Keep",
+    switch("--deep", help="also have the model propose pages, links and notices"),
+    DRY_RUN,
+    JSON,
+)
+def repair_command(args: Namespace) -> int:
+    """Make the mechanical fixes, and propose the others.
+
+    Fixed at once: front matter that only lacks quotes, alias bars in tables, a link with one
+    obvious target, and a stale catalogue. What guesses at meaning or deletes waits in `lore
+    review`. It exits with 1 if errors remain. Nothing is committed.
+    """
+    wiki = find_wiki(args.wiki)
+    if args.deep:
+        repairs = _repair_with_model(wiki, dry_run=args.dry_run)
+    else:
+        repairs = repair(wiki, dry_run=args.dry_run)
+    print_result(args, repairs, _repair_lines(repairs, dry_run=args.dry_run))
+    return 1 if errors(repairs.findings) else 0
+
+
+def _repair_with_model(wiki: Wiki, *, dry_run: bool) -> Repairs:
+    from loregate.synthesis.deep_repair import deep_repair
+    from loregate.synthesis.models.asking import open_model
+
+    open_model(wiki)  # with no model, refuse before anything is changed
+    repairs = repair(wiki, dry_run=dry_run)
+    with progress("Reading") as report:
+        deep = deep_repair(wiki, dry_run=dry_run, progress=report)
+    for finding in deep.undone:
+        warn(str(finding))
+    repairs.proposed.extend(deep.proposed)
+    repairs.findings.extend(deep.undone)
+    return repairs
+
+
+def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
+    for fix in repairs.fixed:
+        yield f"{'Would fix' if dry_run else 'Fixed'} {fix.path}: {fix.what}"
+    for fix in repairs.proposed:
+        yield f"{'Would propose' if dry_run else 'Proposed'} {fix.path}: {fix.what}"
+    if len(repairs.proposed) >= MAX_PROPOSALS:
+        yield f"One run proposes at most {MAX_PROPOSALS} changes. Run it again for more."
+    if repairs.held:
+        yield "Not fixed, since these must be mended at the same time:"
+        yield from finding_lines(repairs.held)
+    if not (repairs.fixed or repairs.proposed or repairs.held):
+        yield "Nothing to repair."
+    if repairs.findings:
+        yield f"`lore lint` {'now' if dry_run else 'still'} finds {_totals(repairs.findings)}"
+
+
+@command(
+    "Keep",
+    argument("page", nargs="?", metavar="PAGE", help="the page that was re-checked"),
+    one_of(
+        argument("--next", default="", metavar="DATE", help="when it is next due"),
+        argument(
+            "--days",
+            type=positive,
+            metavar="N",
+            help=f"or in how many days (default {DEFAULT_DAYS})",
+        ),
+    ),
+    argument("--note", default="", help="what was checked, for the log"),
+    JSON,
+)
+def verify_command(args: Namespace) -> int:
+    """List the pages that are due for a re-check, or record one.
+
+    A page is due when its `verify_by_date` has passed, or when it is marked `stale`. Naming a page
+    says that it still holds: this sets `last_verified_at`, clears `stale` and moves the date on.
+    """
+    wiki = find_wiki(args.wiki)
+    if args.page is not None:
+        name = wiki_path(wiki, args.page)
+        outcome = record_check(wiki, name, next_date=args.next, days=args.days, note=args.note)
+        print_result(args, outcome, [f"Recorded the re-check of {name}.", *write_warnings(outcome)])
+        return 0
+    if args.next or args.days or args.note:
+        raise UsageError("These options record a re-check, which needs a PAGE.")
+    findings = due(wiki)
+    pages = {finding.path for finding in findings}
+    lines = [*finding_lines(findings), f"{count(len(pages), 'page')} to re-check."]
+    print_result(args, {"findings": findings}, lines)
+    return 0
+
+
+@command(
+    "Keep",
+    argument(
+        "action",
+        nargs="?",
+        default="list",
+        choices=("list", "show", "diff", "accept", "reject"),
+        help="what to do",
+    ),
+    argument("id", nargs="?", metavar="ID", help="an item's id, or a unique part of it"),
+    switch("--settings", help="let a proposal change settings or extensions"),
+    DRY_RUN,
+    JSON,
+)
+def review_command(args: Namespace) -> int:
+    """List, show, accept or reject what waits in review/.
+
+    An accepted proposal passes the same checks as any change. If its page was edited since, the two
+    are merged when they do not clash, and otherwise nothing is written. Nothing is committed.
+    """
+    wiki = find_wiki(args.wiki)
+    if (args.action == "list") != (args.id is None):
+        need = "takes no" if args.id else "needs an"
+        raise UsageError(f"`lore review {args.action}` {need} ID.", "`lore review` lists them.")
+    if args.action == "list":
+        _list_items(wiki, args)
+    elif args.action in ("show", "diff"):
+        _show_item(wiki, args)
+    else:
+        _decide_item(wiki, args)
+    return 0
+
+
+def _list_items(wiki: Wiki, args: Namespace) -> None:
+    items = [item.masked() for item in waiting(wiki)]
+    lines = []
+    for item in items:
+        lines.append(item.id)
+        lines += [f"    {detail}" for detail in (item.reason, ", ".join(item.files)) if detail]
+    how = "Next: `lore review show ID`, then `accept ID` or `reject ID`. Part of an ID will do."
+    lines.append(f"{count(len(items), 'item')} waiting. {how}" if items else "Nothing is waiting.")
+    print_result(args, {"items": items, "findings": [item.finding for item in items]}, lines)
+
+
+def _show_item(wiki: Wiki, args: Namespace) -> None:
+    item = find_item(wiki, args.id)
+    text = diff(wiki, item.path)
+    item = item.masked()
+    print_result(args, json_data(item) | {"diff": text}, [item.id, item.reason, "", text.rstrip()])
+
+
+def _decide_item(wiki: Wiki, args: Namespace) -> None:
+    if args.action == "accept":
+        outcome = accept(wiki, args.id, settings=args.settings, dry_run=args.dry_run)
+    else:
+        outcome = reject(wiki, args.id, dry_run=args.dry_run)
+    wrote, removed = ("Would write", "Would remove") if args.dry_run else ("Wrote", "Removed")
+    lines = [f"{wrote} {path}" for path in outcome.written]
+    lines += [f"{removed} {path}" for path in outcome.removed]
+    print_result(args, outcome, [*lines, *write_warnings(outcome)])
