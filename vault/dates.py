@@ -13,16 +13,17 @@ _PART = r"(\d+)(?:st|nd|rd|th)?|([a-z]+)|[-/., 年月日년월일]|(.)"
 
 
 def today() -> str:
-    """The local date, which every writer uses."""
+    """Return the local date in ISO form. Every writer uses it."""
     return date.today().isoformat()
 
 
 def local_minute(timestamp: float) -> str:
+    """Return a time as its local date, hour and minute."""
     return datetime.fromtimestamp(timestamp).strftime("%Y-%m-%d %H:%M")
 
 
 def date_readings(spelling: str) -> list[str]:
-    """Each ISO date that a spelling can mean: none, one, or two for the likes of 01/02/2026."""
+    """Return each ISO date that a spelling can mean: none, one, or two as for 01/02/2026."""
     parts = _parts(spelling) if len(spelling) < 60 else []
     if len(parts) != 3:
         return []
@@ -35,6 +36,7 @@ def date_readings(spelling: str) -> list[str]:
 
 
 def _parts(spelling: str) -> list[str]:
+    """Return the numbers and words of a date, without its weekday and time."""
     bare = re.sub(_TIME, "", re.sub(_WEEKDAY, "", spelling.strip().lower()))
     if re.fullmatch(r"\d{8}", bare):
         return [bare[:4], bare[4:6], bare[6:]]
@@ -42,9 +44,19 @@ def _parts(spelling: str) -> list[str]:
 
 
 def _iso(year: str, month: str, day: str) -> str | None:
-    named = [n for n, name in enumerate(_MONTHS, 1) if len(month) > 2 and name.startswith(month)]
+    """Return the date in ISO form, or None if there is no such day."""
+    if len(year) != 4:
+        return None
     try:
-        reading = date(int(year), named[0] if named else int(month), int(day))
+        reading = date(int(year), _month_number(month), int(day))
     except (ValueError, OverflowError):
         return None
-    return reading.isoformat() if len(year) == 4 else None
+    return reading.isoformat()
+
+
+def _month_number(month: str) -> int:
+    """Return the number of a month given in digits, or by three or more letters of its name."""
+    for number, name in enumerate(_MONTHS, 1):
+        if len(month) > 2 and name.startswith(month):
+            return number
+    return int(month)

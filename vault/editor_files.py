@@ -51,6 +51,7 @@ _SETTINGS_FOLDERS = (".obsidian", ".vscode/", ".idea/")
 
 
 def _any_of(patterns: list[str] | tuple[str, ...]) -> re.Pattern[str]:
+    """Return an expression that matches any of these shell patterns, in any letter case."""
     return re.compile("|".join(map(fnmatch.translate, patterns)), re.IGNORECASE)
 
 

@@ -8,11 +8,15 @@ fresh name and published by one symlink, so a killed build is never mistaken for
 import contextlib
 import os
 import re
+import shutil
+import subprocess
 import sys
+import sysconfig
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from vault import posix
 from vault.errors import LoreError
 from vault.files import write_atomic
 from vault.locks import Busy, locked
@@ -20,7 +24,6 @@ from vault.machine import CODE_ROOT, cache_dir
 
 REQUIREMENTS = CODE_ROOT / "requirements"
 _BUILD_SECONDS = 1800
-_MOST_PIPS = 4
 
 Command = tuple[str | Path, ...]
 
@@ -34,40 +37,42 @@ def require(extra: str) -> None:
 
 
 def is_available(extra: str) -> bool:
-    """Whether `require` would return without installing anything."""
+    """Return whether `require` would return without installing anything."""
     if _extra_folder(extra).is_dir():
         return True
     wanted = re.findall(r"^\w[\w.-]*", (REQUIREMENTS / f"{extra}.in").read_text(), re.MULTILINE)
-    folders = filter(os.path.isdir, sys.path)
-    names = (name for folder in folders for name in os.listdir(folder))
-    present = {_normal(name.partition("-")[0]) for name in names if name.endswith(".dist-info")}
-    return present.issuperset(map(_normal, wanted))
+    present = set()
+    for folder in filter(os.path.isdir, sys.path):
+        for name in os.listdir(folder):
+            if name.endswith(".dist-info"):
+                present.add(_package_key(name.partition("-")[0]))
+    return present.issuperset(map(_package_key, wanted))
 
 
 def python_command(module: str, *args: str) -> list[str]:
-    """The command that runs `module` as a script, with this process's code and libraries."""
+    """Return the command that runs `module` as a script, with our code and libraries."""
     run = f"runpy.run_module({module!r}, run_name='__main__', alter_sys=True)"
-    return _child(f"import runpy; {run}", args)
+    return _child_command(f"import runpy; {run}", args)
 
 
 def lore_command(*args: str) -> list[str]:
-    """The command that runs `lore ARGS`, with this process's code and libraries."""
-    return _child("from loregate.cli.app import start; start()", args)
+    """Return the command that runs `lore ARGS`, with our code and libraries."""
+    return _child_command("from loregate.cli.app import start; start()", args)
 
 
-def _child(statement: str, args: tuple[str, ...]) -> list[str]:
+def _child_command(statement: str, args: tuple[str, ...]) -> list[str]:
     path = list(dict.fromkeys([str(CODE_ROOT), *filter(os.path.isabs, sys.path)]))
-    script = f"import sys; {_mend_bytecode()}; sys.path[:] = {path!a}; {statement}"
+    script = f"import sys; {_bytecode_fix()}; sys.path[:] = {path!a}; {statement}"
     return [sys.executable, "-I", "-S", "-X", "utf8", "-c", script, *args]
 
 
-def _mend_bytecode() -> str:
-    """One statement that runs vault/bytecode.py, wherever the code lies by then."""
+def _bytecode_fix() -> str:
+    """Return one statement that runs vault/bytecode.py, wherever the code lies by then."""
     return f"exec({(CODE_ROOT / 'vault/bytecode.py').read_bytes()!r}, dict())"
 
 
 def failure_log() -> Path:
-    """Why the last build of the core failed. A build that succeeds removes it."""
+    """Return the file that says why the last build of the core failed. A success removes it."""
     return cache_dir() / "build-failure.log"
 
 
@@ -75,7 +80,7 @@ def main(environment: str, mode: str = "") -> int:
     """Build the core environment for the launcher."""
     try:
         if mode == "background":
-            os.setsid()  # outlive the hook, whose client may end its process group
+            posix.leave_session()  # outlive the hook, whose client may end its process group
         _publish(Path(environment), _build_core, _core_is_ready, wait=mode != "background")
         failure_log().unlink(missing_ok=True)
     except Busy as error:
@@ -90,6 +95,7 @@ def main(environment: str, mode: str = "") -> int:
 
 
 def _fail(message: str, hint: str, record: bool = True) -> int:
+    """Print why the build failed, keep it for `lore doctor`, and return the exit status."""
     print(f"lore: {message}\n  {hint}", file=sys.stderr)
     if record:
         with contextlib.suppress(OSError):
@@ -97,13 +103,15 @@ def _fail(message: str, hint: str, record: bool = True) -> int:
     return 1
 
 
-def _normal(name: str) -> str:
+def _package_key(name: str) -> str:
+    """Return a package's name in the one spelling that all of its spellings share."""
     return re.sub(r"[-_.]+", "_", name).lower()
 
 
 def _extra_folder(extra: str) -> Path:
+    """Return where an extra lies, for these pins, this Python and this processor."""
     pins = zlib.crc32((REQUIREMENTS / f"{extra}.txt").read_bytes())
-    python = f"{sys.implementation.cache_tag}-{os.uname().machine}"
+    python = f"{sys.implementation.cache_tag}-{posix.processor()}"
     return cache_dir().absolute() / "environments" / f"{extra}-{pins:08x}-{python}"
 
 
@@ -114,8 +122,7 @@ def _core_is_ready(folder: Path) -> bool:
 def _publish(
     link: Path, build: Callable[[Path], None], is_ready: Callable[[Path], bool], wait: bool = True
 ) -> None:
-    import shutil
-
+    """Build into a fresh folder and point `link` at it, unless another process has done so."""
     with locked(link.with_name(f"{link.name}.lock"), _BUILD_SECONDS if wait else 0):
         if is_ready(link):
             return
@@ -132,13 +139,14 @@ def _publish(
 
 
 def _build_core(folder: Path) -> None:
+    """Make a virtual environment with the core libraries, and a link `site` to them."""
     print("lore: installing its libraries; this happens once.", file=sys.stderr)
     # The real interpreter: a link such as /usr/bin/python3 may later point at another version.
     _run(os.path.realpath(sys.executable), "-I", "-m", "venv", "--without-pip", folder)
     site = next(folder.glob("lib/python*/site-packages"))
     _install("core", folder / "bin/python", site)
     # Python runs this line at each start, so that it also holds for pre-commit.
-    write_atomic(site / "lore-bytecode.pth", f"import sys; {_mend_bytecode()}\n".encode())
+    write_atomic(site / "lore-bytecode.pth", f"import sys; {_bytecode_fix()}\n".encode())
     (folder / "site").symlink_to(site.relative_to(folder))
 
 
@@ -148,64 +156,47 @@ def _build_extra(extra: str, folder: Path) -> None:
 
 
 def _install(name: str, python: Path, target: Path) -> None:
-    """Try each installer in turn: one may know of a mirror or a proxy that another does not."""
-    pins = (REQUIREMENTS / f"{name}.txt").read_text()
+    """Install the pins of requirements/<name>.txt into `target`.
+
+    If uv fails, pip is tried: it may know of a mirror or a proxy that uv does not.
+    """
+    options = ("--quiet", "--no-deps", "--target", target, "-r", REQUIREMENTS / f"{name}.txt")
     said = "neither uv nor pip was found."
     hint = "On Debian or Ubuntu, run `sudo apt install python3-venv`; elsewhere, install uv."
-    for installer, processes in _installers(python):
+    for installer in _installers(python):
         try:
-            return _install_together(installer, _shares(pins, processes), target)
+            return _run(*installer, *options)
         except LoreError as error:
             said = error.message
             hint = "Check the free disk space and the connection to your package index; try again."
     raise LoreError(f"The {name} libraries could not be installed: {said}", hint)
 
 
-def _shares(requirements: str, most: int) -> list[str]:
-    """Pip fetches one package at a time. All are pinned, so several pips can share the list."""
-    options, pins = (re.findall(rf"^{start}.*", requirements, re.M) for start in ("-", r"\w"))
-    return ["\n".join(options + pins[first::most]) for first in range(min(most, len(pins)))]
-
-
-def _install_together(installer: Command, shares: list[str], target: Path) -> None:
-    import shutil
-    import tempfile
-    from concurrent.futures import ThreadPoolExecutor
-
-    def install(number: int) -> Path:
-        file, folder = Path(work, f"{number}.txt"), Path(work, str(number))
-        file.write_text(shares[number])
-        _run(*installer, "--quiet", "--no-deps", "--target", folder, "-r", file)
-        return folder
-
-    with tempfile.TemporaryDirectory(dir=target) as work, ThreadPoolExecutor(_MOST_PIPS) as pool:
-        for folder in filter(Path.is_dir, list(pool.map(install, range(len(shares))))):
-            shutil.copytree(folder, target, copy_function=os.replace, dirs_exist_ok=True)
-
-
-def _installers(python: Path) -> Iterator[tuple[Command, int]]:
-    import shutil
-    import sysconfig
-
+def _installers(python: Path) -> Iterator[Command]:
+    """Yield the install commands that this machine has: uv's, then pip's."""
     if uv := shutil.which("uv"):
-        yield (uv, "pip", "install", "--python", python), 1
-    # Pip is run where it already lies, which is seconds quicker than installing it first.
+        yield uv, "pip", "install", "--python", python
+    if pip := _find_pip():
+        # `--upgrade` replaces whatever a failed uv left in the target.
+        yield python, "-I", pip, "install", "--upgrade", "--no-compile", "--no-input"
+
+
+def _find_pip() -> Path | None:
+    """Return a path that runs Python's own pip in place, which is quicker than installing it."""
     base = Path(sysconfig.get_path("stdlib"))
-    places = (
-        *base.glob("site-packages/pip"),
+    places = [
+        *base.glob("site-packages/pip/__pip-runner__.py"),
         *base.glob("ensurepip/_bundled/pip-*.whl"),
         *Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or base).glob("pip-*.whl"),
-        *base.parent.glob("python3/dist-packages/pip"),
-    )
-    for place in places[:1]:
-        pip = place / "pip" if place.suffix == ".whl" else place / "__pip-runner__.py"
-        command = (python, "-I", pip, "install", "--no-compile", "--no-input")
-        yield command, min(os.cpu_count() or 1, _MOST_PIPS)
+        *base.parent.glob("python3/dist-packages/pip/__pip-runner__.py"),
+    ]
+    if not places:
+        return None
+    return places[0] / "pip" if places[0].suffix == ".whl" else places[0]
 
 
 def _run(*command: str | Path) -> None:
-    import subprocess
-
+    """Run a step of an install. Raise with the end of its output if it fails."""
     quiet = {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_USER": "0", "PIP_REQUIRE_VIRTUALENV": "0"}
     result = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/", env=os.environ | quiet

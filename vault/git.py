@@ -1,15 +1,21 @@
 """The one module that runs git."""
 
-import contextlib
 import os
-import signal
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from shlex import quote
 
+from vault import posix
 from vault.errors import LoreError
 
-FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+# The modes of an entry in a tree.
+FILE = "100644"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
 # Git sets these for its hooks; left in place they would point us at the caller's repository.
 _REPOSITORY_VARIABLES = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -31,7 +37,8 @@ _OVERRIDES = (
 )
 _OPTIONS = [word for setting in _OVERRIDES for word in ("-c", setting)]
 OLDEST_GIT = (2, 30)
-_UNKNOWN_OPTION = 129
+_MAX_VERSIONS = 100
+_UNKNOWN_OPTION = 129  # git's exit status for one
 
 
 class GitError(LoreError):
@@ -39,7 +46,7 @@ class GitError(LoreError):
 
 
 def git_environment() -> dict[str, str]:
-    """Our environment, for a child that runs git in a repository of our choosing."""
+    """Return our environment, less the variables that point git at a repository."""
     return {key: value for key, value in os.environ.items() if key not in _REPOSITORY_VARIABLES}
 
 
@@ -55,6 +62,8 @@ def run_git(
     With a timeout, git has no terminal to ask for a password on, and its helpers die with it.
     """
     defaults = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+    # Killed along with us, `git config` would leave its lock file behind.
+    is_detached = timeout is not None or args[0] == "config"
     try:
         process = subprocess.Popen(
             ["git", *_OPTIONS, "-C", str(root), *args],
@@ -62,8 +71,7 @@ def run_git(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env={**git_environment(), **defaults, **(env or {})},
-            # Killed along with us, `git config` would leave its lock file behind.
-            start_new_session=timeout is not None or args[0] == "config",
+            **(posix.OWN_SESSION if is_detached else {}),
         )
     except FileNotFoundError:
         raise GitError("git was not found.", "Install git, or add it to PATH.") from None
@@ -71,9 +79,7 @@ def run_git(
         try:
             output, errors = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            # macOS denies a signal to a group whose members have all exited.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGTERM)  # not SIGKILL: git removes its lock files
+            posix.end_group(process.pid, force=False)  # so that git removes its lock files
             raise GitError(f"git {args[0]} did not finish in {timeout:g} s.") from None
     if process.returncode == _UNKNOWN_OPTION and args != ("version",):
         require_recent_git()
@@ -81,9 +87,10 @@ def run_git(
 
 
 def require_recent_git() -> str:
-    """Git's version. It costs a process, so only setting up and a puzzled git ask for it."""
-    import re
+    """Return git's version, or raise if it is too old.
 
+    It costs a process, so only setting up, and an option that git does not know, lead here.
+    """
     result = run_git(Path("/"), "version")
     found = re.search(r"git version ((\d+)\.(\d+)\S*)", result.stdout.decode(errors="replace"))
     if not found:  # on a new Mac, /usr/bin/git only offers to install the real one
@@ -112,16 +119,13 @@ def git(
 
 
 def known_trouble(root: Path, said: str) -> GitError | None:
-    """A failure whose cause we know, with the command that clears it."""
-    import re
-    from shlex import quote
-
+    """Return an error with a remedy if what git `said` has a cause that we know."""
     if lock := re.search(r"Unable to create '(.*\.lock)': File exists", said):
-        return _locked(root / lock[1])
+        return _lock_error(root / lock[1])
     if "cannot lock references" in said:  # with reftable, git does not name the file
         table = root / (git_line(root, "rev-parse", "--git-common-dir") or ".git") / "reftable"
         if (file := table / "tables.list.lock").exists():
-            return _locked(file)
+            return _lock_error(file)
     if twin := re.search(r"/incoming/(.*) already exists, no checkout", said):
         hint = "On Linux, where both exist, `lore lint` names the pair: rename one, and sync."
         return GitError(f"{twin[1]} arrives with a file that this disk takes for the same.", hint)
@@ -132,13 +136,6 @@ def known_trouble(root: Path, said: str) -> GitError | None:
             "Git's index is corrupt.", f"This rebuilds it and changes no file: {remedy}"
         )
     return None
-
-
-def _locked(file: Path) -> GitError:
-    from shlex import quote
-
-    hint = f"If no git command is running, it is left over: rm {quote(str(file))}"
-    return GitError(f"Git is locked by {file.name}.", hint)
 
 
 def git_line(root: Path, *args: str, env: Mapping[str, str] | None = None) -> str | None:
@@ -153,11 +150,12 @@ def git_paths(root: Path, *args: str, env: Mapping[str, str] | None = None) -> l
 
 
 def read_blobs(root: Path, ids: list[str]) -> list[bytes]:
-    """Read many objects through one process."""
+    """Return the content of each object, all read through one process."""
     if not ids:
         return []
     output = git(root, "cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids).encode())
-    blobs, position = [], 0
+    blobs = []
+    position = 0
     for id in ids:
         start = output.index(b"\n", position) + 1
         size = output[position:start].split()[-1]
@@ -169,8 +167,23 @@ def read_blobs(root: Path, ids: list[str]) -> list[bytes]:
 
 
 def unknown_author(root: Path) -> str:
-    """What to do if git does not know who commits. Empty if it does."""
+    """Return what to do if git does not know who commits, and "" if it does."""
     if all(git_line(root, "var", f"GIT_{role}_IDENT") for role in ("AUTHOR", "COMMITTER")):
         return ""
     name = '`git config --global user.name "Your Name"`'
     return f"Run {name} and `git config --global user.email you@example.com`."
+
+
+def committed_versions(root: Path, path: str) -> Iterator[bytes | None]:
+    """Yield a file's contents in HEAD's history, newest first. None where it was removed."""
+    if not git_line(root, "rev-parse", "-q", "--verify", "HEAD"):
+        return
+    options = ("--topo-order", f"--max-count={_MAX_VERSIONS}", "HEAD", "--", path)
+    for commit in git(root, "rev-list", *options).decode().split():
+        result = run_git(root, "cat-file", "blob", f"{commit}:{path}")
+        yield None if result.returncode else result.stdout
+
+
+def _lock_error(file: Path) -> GitError:
+    hint = f"If no git command is running, it is left over: rm {quote(str(file))}"
+    return GitError(f"Git is locked by {file.name}.", hint)

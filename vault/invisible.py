@@ -21,16 +21,20 @@ _SUSPECT = (
 
 
 def first_invisible(text: str) -> re.Match[str] | None:
-    """The first hidden character that no script or emoji accounts for."""
+    """Find the first hidden character that no script or emoji accounts for."""
     return re.search(_SUSPECT, text)
 
 
 def without_invisible(text: str, *, markdown: bool = False) -> tuple[str, Callable[[int], int]]:
-    """The text as it looks, and a map from its offsets to those of the original."""
-    unseen = [] if text.isascii() else [f"[{_HIDDEN}{_JOINERS}]"]
-    unseen += [_ESCAPE] if markdown and "\\" in text else []
+    """Return the text as it looks, and a function from its offsets to the original's."""
+    unseen = []  # only what may be there, since most texts then need no search
+    if not text.isascii():
+        unseen.append(f"[{_HIDDEN}{_JOINERS}]")
+    if markdown and "\\" in text:
+        unseen.append(_ESCAPE)
     pieces = re.split("|".join(unseen), text) if unseen else [text]
-    gaps, offset = [], 0
+    gaps = []
+    offset = 0
     for piece in pieces[:-1]:
         offset += len(piece)
         gaps.append(offset)

@@ -14,28 +14,35 @@ SOURCES_FOLDER = "sources/"
 INBOX_FOLDER = "inbox/"
 REVIEW_FOLDER = "review/"
 FEEDBACK_FOLDER = "pages/feedback/"
+TEXT_SUFFIX = ".md"  # added to an original's name for its extracted text
 
+_READABLE = (".md", ".markdown", ".txt")  # originals that are their own text
 _ROOT_FILES = {"agents", "claude", "gemini", "hot", "index", "log", "overview", "readme", "schema"}
 _NOT_PAGE_FOLDERS = (SOURCES_FOLDER, INBOX_FOLDER, REVIEW_FOLDER, "extensions/", "companion/")
 
 
 def is_markdown(path: str) -> bool:
+    """Return whether the name ends in `.md`, in any letter case."""
     return path[-3:].lower() == ".md"
 
 
 def is_hidden(path: str) -> bool:
-    """In a dot-folder, or a dot-file: Obsidian does not see it, so no link reaches it."""
+    """Return whether it is a dot-file or in a dot-folder, which Obsidian and links do not see."""
     return path.startswith(".") or "/." in path
 
 
 def is_root_file(path: str) -> bool:
-    """One of the wiki's own Markdown files: its links count, but it needs no front matter."""
+    """Return whether it is one of the wiki's own Markdown files, such as index.md.
+
+    Its links count, but it needs no front matter.
+    """
     if "/" in path or not is_markdown(path):
         return False
     return path[:-3].lower() in _ROOT_FILES or path.startswith("MIGRATION-")
 
 
 def is_page(path: str) -> bool:
+    """Return whether it lies where pages do. `Snapshot.is_page` also applies the settings."""
     if not is_markdown(path) or is_hidden(path) or path.startswith(_NOT_PAGE_FOLDERS):
         return False
     folder = "/" + path.rpartition("/")[0]
@@ -43,49 +50,51 @@ def is_page(path: str) -> bool:
 
 
 def is_feedback(path: str) -> bool:
+    """Return whether it is a page in the folder of rules."""
     return path.startswith(FEEDBACK_FOLDER) and is_page(path)
 
 
 def is_source(path: str) -> bool:
+    """Return whether it is an original or an extracted text in sources/."""
     return path.startswith(SOURCES_FOLDER) and not is_hidden(path)
 
 
 def is_log(path: str) -> bool:
-    """A record of what happened. Its links never block a change or count as backlinks."""
+    """Return whether it is a record of what happened.
+
+    Its links never block a change or count as backlinks.
+    """
     return path == LOG_FILE or "/session-log/" in path or path.startswith("MIGRATION-")
 
 
 def is_type_schema(path: str) -> bool:
+    """Return whether it defines one of the user's own types of page."""
     return path.startswith("types/") and path.endswith(".json") and not is_hidden(path)
 
 
 def stem(path: str) -> str:
-    """The name that a wikilink uses: no folder, and no `.md`."""
+    """Return the name that a wikilink uses: no folder, and no `.md`."""
     name = path.rpartition("/")[2]
     return name[:-3] if is_markdown(name) else name
 
 
 def parents(path: str) -> list[str]:
-    """The folders that hold a path, the topmost first."""
+    """Return the folders that hold a path, the topmost first."""
     return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
-TEXT_SUFFIX = ".md"
-_READABLE = (".md", ".markdown", ".txt")
-
-
 def text_path(original: str) -> str:
-    """Where the extracted text of an original is written."""
+    """Return where the extracted text of an original is written."""
     return original + TEXT_SUFFIX
 
 
 def find_text(path: str, paths: Container[str]) -> str | None:
-    """The file that quotes from `path` are checked against; None if it has no text."""
+    """Return the file that quotes from `path` are checked against; None if it has no text."""
     if text_path(path) in paths:
         return text_path(path)
     return path if path in paths and path.lower().endswith(_READABLE) else None
 
 
 def is_text(path: str, paths: Container[str]) -> bool:
-    """Whether a file is the text of a source: the one to index and to quote."""
+    """Return whether a file is the text of a source: the one to index and to quote."""
     return is_source(path) and find_text(path, paths) == path

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from vault import posix
 from vault.errors import LoreError
 from vault.files import read_json, write_json
 from vault.locks import locked
@@ -10,12 +11,8 @@ from vault.locks import locked
 CODE_ROOT = Path(__file__).parent.parent
 
 
-def _user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or os.path.expanduser(default)) / "lore"
-
-
 def cache_dir() -> Path:
-    """Environments and logs. It may be deleted at any time."""
+    """Return the folder of environments and logs. It may be deleted at any time."""
     chosen = os.environ.get("LORE_CACHE")
     return Path(chosen) if chosen else _user_folder("XDG_CACHE_HOME", "~/.cache")
 
@@ -30,41 +27,35 @@ def missing_library(error: ImportError) -> LoreError | None:
 
 
 def data_dir() -> Path:
-    """The install receipt and the list of known wikis."""
+    """Return the folder of the install receipt and the list of known wikis."""
     return _user_folder("XDG_DATA_HOME", "~/.local/share")
 
 
 def portable_path(path: Path) -> str:
-    """A resolved path as it may be committed: with `~` for the home folder."""
+    """Return a resolved path as it may be committed: with `~` for the home folder."""
     home = Path.home().resolve()
     return f"~/{path.relative_to(home)}" if path.is_relative_to(home) else str(path)
 
 
 def folder_from(variable: str, default: str) -> Path:
-    """A folder that an environment variable may move."""
+    """Return the folder that an environment variable names, or else `default`."""
     return Path(os.path.expanduser(os.environ.get(variable) or default)).absolute()
 
 
 def device() -> str:
-    """This machine's name in `visibility_scope: machine:<name>`."""
+    """Return this machine's name in `visibility_scope: machine:<name>`."""
     return os.environ.get("LORE_DEVICE") or os.environ.get("HYPO_DEVICE") or _host_name()
 
 
-def _host_name() -> str:
-    """A Mac takes its host name from the network it is on, so `trust` keeps the first one."""
-    system = os.uname()
-    kept = read_json(data_dir() / "device.json") if system.sysname == "Darwin" else None
-    return kept if kept and isinstance(kept, str) else system.nodename
-
-
 def known_wikis() -> list[Path]:
-    """Wikis created or installed here: the only ones whose code a `lore` on PATH will run."""
+    """Return the wikis created or installed here. A `lore` on PATH runs only their code."""
     return [Path(root) for root in read_json(data_dir() / "wikis.json", [])]
 
 
 def trust(root: Path) -> None:
+    """Add the wiki at `root` to `known_wikis`."""
     with locked(data_dir() / "wikis.lock"):
-        if os.uname().sysname == "Darwin":
+        if posix.is_macos():
             write_json(data_dir() / "device.json", _host_name())
         known = known_wikis()
         if root.resolve() not in known:
@@ -72,12 +63,24 @@ def trust(root: Path) -> None:
 
 
 def installed_wiki() -> Path | None:
+    """Return the root of the wiki that this machine's agents are connected to."""
     root = read_json(data_dir() / "installed.json")
     return Path(root) if root else None
 
 
 def set_installed_wiki(root: Path | None) -> None:
+    """Record what `installed_wiki` returns."""
     if root is None:
         (data_dir() / "installed.json").unlink(missing_ok=True)
     elif installed_wiki() != root.resolve():
         write_json(data_dir() / "installed.json", str(root.resolve()))
+
+
+def _user_folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or os.path.expanduser(default)) / "lore"
+
+
+def _host_name() -> str:
+    """Return the host name. A Mac's changes with its network, so `trust` keeps the first one."""
+    kept = read_json(data_dir() / "device.json") if posix.is_macos() else None
+    return kept if kept and isinstance(kept, str) else posix.host_name()

@@ -15,23 +15,32 @@ from vault.wiki import Wiki
 
 
 class Project(NamedTuple):
+    """A folder in projects/, and where its index.md says that its code is."""
+
     slug: str
     remotes: list[str]
     working_dir: str  # as written; may be empty
 
 
 def projects(wiki: Wiki) -> list[Project]:
-    """Each folder in projects/ that has an index.md, in the working tree."""
+    """Return a project for each folder in projects/ that has an index.md on disk."""
     files = sorted(wiki.root.glob("projects/[!._]*/index.md"))
     stamps = []
     for file in files:
         status = file.stat()
         stamps.append((file.parent.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    return Cache(wiki.state, "projects").latest(stamps, lambda: [_read(file) for file in files])
+    return Cache(wiki.state, "projects").latest(
+        stamps, lambda: [_read_project(file) for file in files]
+    )
+
+
+def find_slug(wiki: Wiki, name: str) -> str | None:
+    """Return a project's slug, given a spelling of it in any letter case."""
+    return next((each.slug for each in projects(wiki) if fold(each.slug) == fold(name)), None)
 
 
 def project_for(wiki: Wiki, folder: Path) -> str | None:
-    """The slug of the project that a folder is in, from any subfolder or worktree.
+    """Return the slug of the project that a folder is in, from any subfolder or worktree.
 
     The checkout is remembered, so that the project's rules reach it from then on.
     """
@@ -44,25 +53,30 @@ def project_for(wiki: Wiki, folder: Path) -> str | None:
     by_remote = [each for each in known if remotes & set(map(remote_key, each.remotes))]
     # Projects in one repository share a remote, so the folder tells them apart.
     candidates = by_remote or known
-    slug = _by_folder(candidates, folder) or (root and _by_folder(candidates, root))
-    slug = slug or (by_remote[0].slug if by_remote else None)
+    slug = _by_folder(candidates, folder)
+    if not slug and root:
+        slug = _by_folder(candidates, root)
+    if not slug and by_remote:
+        slug = by_remote[0].slug
     if slug:
         remember_checkout(wiki, slug, root or folder)
     return slug
 
 
 def checkouts(wiki: Wiki) -> dict[str, list[Path]]:
-    """By slug, the folders here that were seen to hold a project, or that its index.md names."""
+    """Return by slug the folders here that were seen to hold a project, or that it names."""
     seen = read_json(wiki.state / "checkouts.json", {})
     found = {}
     for project in projects(wiki):
         folders = [Path(folder) for folder, slug in seen.items() if slug == project.slug]
-        folders += filter(None, [_working_dir(project)])
+        if working_dir := _working_dir(project):
+            folders.append(working_dir)
         found[project.slug] = [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
     return found
 
 
 def remember_checkout(wiki: Wiki, slug: str, folder: Path) -> None:
+    """Record that `folder` holds the project `slug` on this machine."""
     file = wiki.state / "checkouts.json"
     if read_json(file, {}).get(str(folder)) != slug:
         with contextlib.suppress(OSError), locked(wiki.state / "checkouts.lock"):
@@ -70,7 +84,7 @@ def remember_checkout(wiki: Wiki, slug: str, folder: Path) -> None:
 
 
 def checkout_root(folder: Path) -> Path | None:
-    """The top of the main checkout that a folder belongs to. None outside git."""
+    """Return the top of the main checkout that a folder belongs to. None outside git."""
     answer = git_line(folder, "rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir")
     if not answer:
         return None
@@ -81,36 +95,39 @@ def checkout_root(folder: Path) -> Path | None:
 
 
 def remote_urls(root: Path) -> list[str]:
-    """A checkout's remotes, without any user name or token in an HTTP address."""
+    """Return a checkout's remotes, without any user name or token in an HTTP address."""
     listing = git_line(root, "config", "--get-regexp", r"^remote\..*\.url$") or ""
     urls = (line.partition(" ")[2] for line in listing.splitlines())
     return [re.sub(r"^(https?://)[^/]*@", r"\1", url) for url in urls]
 
 
 def remote_key(url: str) -> str:
-    """The same for the SSH and the HTTPS address of one repository."""
+    """Return a key that is the same for the SSH and the HTTPS address of one repository."""
     address = re.sub(r"^[a-z+]+://(?:[^/]*@)?([^/:]*)(?::\d+)?", r"\1", url.strip().lower())
     address = re.sub(r"^[^/]*@", "", address).replace(":", "/", 1)
     return address.rstrip("/").removesuffix(".git")
 
 
 def _working_dir(project: Project) -> Path | None:
+    """Return the project's `working_dir`, resolved, if it is a full path."""
     folder = os.path.expanduser(project.working_dir)
     return Path(os.path.realpath(folder)) if os.path.isabs(folder) and "\0" not in folder else None
 
 
 def _by_folder(known: list[Project], folder: Path) -> str | None:
-    """The project whose working_dir is the nearest folder above."""
-    homes = {str(home): each.slug for each in reversed(known) if (home := _working_dir(each))}
-    return next((homes[str(up)] for up in (folder, *folder.parents) if str(up) in homes), None)
+    """Return the slug of the project whose `working_dir` is the nearest folder above."""
+    slugs: dict[Path, str] = {}
+    for project in known:
+        if working_dir := _working_dir(project):
+            slugs.setdefault(working_dir, project.slug)
+    for above in (folder, *folder.parents):
+        if above in slugs:
+            return slugs[above]
+    return None
 
 
-def find_slug(wiki: Wiki, name: str) -> str | None:
-    """A project's slug, from a spelling in any letter case."""
-    return next((each.slug for each in projects(wiki) if fold(each.slug) == fold(name)), None)
-
-
-def _read(file: Path) -> Project:
+def _read_project(file: Path) -> Project:
+    # The YAML parser is slow to import, and the cache spares most hooks this call.
     from vault.pages.parser import parse_page
     from vault.pages.types import PageTypes
 

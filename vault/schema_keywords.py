@@ -6,6 +6,7 @@ an error of its own. Importing jsonschema is slow, so import this module only to
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from typing import Any
@@ -19,6 +20,8 @@ from vault.schemas import Schema
 
 Errors = Iterator[ValidationError]
 
+_REFERENCES = ("$ref", "$dynamicRef")
+_DEFINITIONS = ("$defs", "definitions")
 _PATTERN_SECONDS = 0.1  # of processor time, for one value
 _PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
 _ASCII_CLASSES = {r"\d": "0-9", r"\w": "0-9A-Za-z_"}
@@ -44,12 +47,71 @@ _FORMAT_PATTERNS = {
 
 
 def make_validator(schema: Schema) -> Any:
-    """A validator that never fetches a remote `$ref`."""
+    """Return a jsonschema validator that never fetches a remote `$ref`."""
     return _Validator(_without_dialects(schema), registry=Registry(), format_checker=_formats())
 
 
+def schema_error(schema: Schema) -> ValidationError | None:
+    """Return the first way in which `schema` breaks the rules for schemas."""
+    checker = FormatChecker(formats=())
+    checker.checks("regex", raises=ValueError)(_is_pattern)
+    judge = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=checker)
+    return next(judge.iter_errors(schema), None)
+
+
+def broken_reference(schema: Schema) -> str | None:
+    """Return a `$ref` that leads to no schema. The library notices only when a page reaches it."""
+    root = DRAFT202012.create_resource(schema)
+    waiting = [(root, Registry().resolver_with_root(root))]
+    seen = set()
+    while waiting:
+        part, resolver = waiting.pop()
+        if not isinstance(part.contents, dict) or id(part.contents) in seen:
+            continue
+        seen.add(id(part.contents))
+        for reference in filter(None, map(part.contents.get, _REFERENCES)):
+            try:
+                target = resolver.lookup(reference)
+            except (Unresolvable, ValueError, TypeError):
+                return str(reference)
+            if id(target.contents) not in seen and schema_error(target.contents):
+                return str(reference)
+            waiting.append((DRAFT202012.create_resource(target.contents), target.resolver))
+        # A definition counts only once something refers to it.
+        used = {k: v for k, v in part.contents.items() if k not in _DEFINITIONS}
+        for contents in DRAFT202012.subresources_of(used):
+            inner = DRAFT202012.create_resource(contents)
+            waiting.append((inner, resolver.in_subresource(inner)))
+    return None
+
+
+def expands_beyond(schema: Schema, limit: int) -> bool:
+    """Return whether the schema holds more than `limit` values with each `$ref` written out.
+
+    A few references that double at each step would make validation run for ever. One to something
+    that is already being written out is recursion, and counts once.
+    """
+    root = DRAFT202012.create_resource(schema)
+    address = root.id() or ""
+    resolver = Registry().with_resource(address, root).crawl().resolver(address)
+    waiting: list[tuple[Any, frozenset[str]]] = [(schema, frozenset())]
+    for _ in range(limit):
+        value, entered = waiting.pop()
+        if isinstance(value, list):
+            waiting += [(item, entered) for item in value]
+        elif isinstance(value, dict):
+            waiting += [(value[key], entered) for key in value if key not in _DEFINITIONS]
+            for reference in map(value.get, _REFERENCES):
+                if isinstance(reference, str) and reference not in entered:
+                    with suppress(Unresolvable, ValueError, TypeError):
+                        waiting.append((resolver.lookup(reference).contents, entered | {reference}))
+        if not waiting:
+            return False
+    return True
+
+
 def _without_dialects(value: Any) -> Any:
-    """At each `$schema`, the library would switch back to its own keywords."""
+    """Return a schema without `$schema`, at which the library would drop our keywords."""
     if isinstance(value, list):
         return [_without_dialects(item) for item in value]
     if not isinstance(value, dict):
@@ -61,42 +123,9 @@ def _without_dialects(value: Any) -> Any:
     }
 
 
-def schema_error(schema: Schema) -> ValidationError | None:
-    """The first way in which `schema` breaks the rules for schemas."""
-    checker = FormatChecker(formats=())
-    checker.checks("regex", raises=ValueError)(_is_pattern)
-    judge = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=checker)
-    return next(judge.iter_errors(schema), None)
-
-
-def broken_reference(schema: Schema) -> str | None:
-    """A `$ref` that leads to no schema. The library would notice only when a page reaches it."""
-    root = DRAFT202012.create_resource(schema)
-    waiting = [(root, Registry().resolver_with_root(root))]
-    seen = set()
-    while waiting:
-        part, resolver = waiting.pop()
-        if not isinstance(part.contents, dict) or id(part.contents) in seen:
-            continue
-        seen.add(id(part.contents))
-        for reference in filter(None, map(part.contents.get, ("$ref", "$dynamicRef"))):
-            try:
-                target = resolver.lookup(reference)
-            except (Unresolvable, ValueError, TypeError):
-                return str(reference)
-            if id(target.contents) not in seen and schema_error(target.contents):
-                return str(reference)
-            waiting.append((DRAFT202012.create_resource(target.contents), target.resolver))
-        # A definition counts only once something refers to it.
-        used = {k: v for k, v in part.contents.items() if k not in ("$defs", "definitions")}
-        for contents in DRAFT202012.subresources_of(used):
-            inner = DRAFT202012.create_resource(contents)
-            waiting.append((inner, resolver.in_subresource(inner)))
-    return None
-
-
 @cache
 def _formats() -> FormatChecker:
+    """Return the library's checker of formats, with `_FORMAT_PATTERNS` added."""
     checker = FormatChecker()
     for name, pattern in _FORMAT_PATTERNS.items():
         checker.checks(name)(partial(_has_format, pattern))
@@ -109,7 +138,8 @@ def _has_format(pattern: str, value: object) -> bool:
 
 @cache
 def _compiled(pattern: str) -> Any:
-    import regex
+    """Compile a schema's pattern with `regex`, which unlike `re` takes a time limit."""
+    import regex  # slow to import, and few schemas have a pattern
 
     try:
         return regex.compile(_PATTERN_PART.sub(_in_python, pattern))
@@ -118,7 +148,7 @@ def _compiled(pattern: str) -> Any:
 
 
 def _in_python(found: re.Match[str]) -> str:
-    r"""In JSON Schema, `\d` and `\w` are ASCII, and `$` does not match before a last line end."""
+    r"""Translate one part of a pattern: `\d` and `\w` are ASCII, and `$` is the very end."""
     part = found[0]
     if part.startswith("["):
         return re.sub(r"\\.", lambda escape: _ASCII_CLASSES.get(escape[0], escape[0]), part)
@@ -132,8 +162,11 @@ def _is_pattern(value: object) -> bool:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    """Raises TimeoutError when the pattern is too slow on this text."""
+    """Return whether the pattern is found in the text. Raise TimeoutError if it is too slow."""
     return bool(_compiled(pattern).search(text, timeout=_PATTERN_SECONDS, concurrent=False))
+
+
+# The keywords. jsonschema calls each with itself, the keyword's value, the value and the schema.
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Schema) -> Errors:

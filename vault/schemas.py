@@ -1,144 +1,16 @@
-"""Tidy a value as it was typed, validate it against a JSON Schema, and say what to change."""
+"""Validate a value against a JSON Schema, and say in plain words what to change."""
 
 import json
 import re
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 from vault.dates import date_readings
-from vault.errors import did_you_mean
+from vault.errors import Problem, did_you_mean
 
 Schema = dict[str, Any]
 
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_MAX_REFERENCE_DEPTH = 8
-
-
-def tidy(value: Any, schema: Any, root: Schema | None = None) -> Any:
-    root = root or schema
-    parts = _parts(schema, root)
-    kinds = {kind for part in parts for kind in _kinds(part)}
-    if isinstance(value, dict):
-        return _tidy_mapping(value, parts, root)
-    if isinstance(value, str) and "array" in kinds and "string" not in kinds:
-        value = _split(value)
-    if isinstance(value, list):
-        items = {"allOf": [part["items"] for part in parts if "items" in part]}
-        return [tidy(item, items, root) for item in value if item is not None]
-    return _tidy_text(value, parts, kinds) if isinstance(value, str) and parts else value
-
-
-def declared_keys(schema: Schema, root: Schema | None = None) -> dict[str, Schema]:
-    """Each key that a schema names, with everything that it says about that key."""
-    keys: dict[str, Schema] = {}
-    for part in _parts(schema, root or schema):
-        for key in part.get("required", ()):
-            keys.setdefault(key, {"allOf": []})
-        for key, about in part.get("properties", {}).items():
-            keys.setdefault(key, {"allOf": []})["allOf"].append(about)
-    return keys
-
-
-def _parts(schema: Any, root: Schema, depth: int = 0, seen: set[int] | None = None) -> list[Schema]:
-    """A schema and those that it combines or refers to, each once."""
-    seen = seen or set()
-    if not isinstance(schema, dict) or depth > _MAX_REFERENCE_DEPTH or id(schema) in seen:
-        return []
-    seen.add(id(schema))
-    inner = [*schema.get("allOf", ()), *schema.get("anyOf", ()), *schema.get("oneOf", ())]
-    inner += [schema[branch] for branch in ("then", "else") if branch in schema]
-    if schema.get("$ref", "").startswith("#/$defs/"):
-        inner.append(root.get("$defs", {}).get(schema["$ref"].removeprefix("#/$defs/")))
-    return [schema, *(part for each in inner for part in _parts(each, root, depth + 1, seen))]
-
-
-def _kinds(part: Schema) -> list[str]:
-    kind = part.get("type", [])
-    return [kind] if isinstance(kind, str) else list(kind)
-
-
-def _tidy_mapping(mapping: dict[str, Any], parts: list[Schema], root: Schema) -> dict[str, Any]:
-    declared = declared_keys(parts[0], root) if parts else {}
-    spellings = {key.lower(): key for key in declared}
-    others = {"allOf": [part.get("additionalProperties") for part in parts]}
-    tidied = {}
-    for written, value in mapping.items():
-        key = written if written in declared else spellings.get(written.lower(), written)
-        if value is not None:
-            tidied[key] = tidy(value, declared.get(key, others), root)
-    return tidied
-
-
-def _split(text: str) -> list[str]:
-    """`a, b` as a list. A comma inside a wikilink belongs to the link."""
-    items = re.findall(r"(?:\[\[[^\[\]]*\]\]|[^,])+", text)
-    return [item.strip() for item in items if item.strip()]
-
-
-def _tidy_text(text: str, parts: list[Schema], kinds: set[str]) -> Any:
-    word = text.strip().lower()
-    for part in parts:
-        for choice in part.get("enum", [part["const"]] if "const" in part else ()):
-            if str(choice).lower() == word:
-                return choice
-        if part.get("format") == "date" and len(readings := date_readings(text)) == 1:
-            return readings[0]
-        if part.get("x-ignore-case"):
-            return word
-    if "boolean" in kinds and word in _FLAGS:
-        return _FLAGS[word]
-    if kinds & {"integer", "number"} and re.fullmatch(r"[-+]?[0-9]{1,18}(\.[0-9]+)?", word):
-        return float(word) if "." in word else int(word)
-    return text
-
-
 MAX_EXPANDED_VALUES = 200_000
-
-_DEFINITIONS = ("$defs", "definitions")
-
-
-def is_too_large(schema: Schema) -> bool:
-    """A `$ref` to something that is already being written out is recursion, and counts once."""
-    anchors = _anchors(schema)
-    waiting: list[tuple[Any, frozenset[str]]] = [(schema, frozenset())]
-    for _ in range(MAX_EXPANDED_VALUES):
-        value, entered = waiting.pop()
-        if isinstance(value, list):
-            waiting += [(item, entered) for item in value]
-        elif isinstance(value, dict):
-            waiting += [(value[key], entered) for key in value if key not in _DEFINITIONS]
-            for reference in (value.get("$ref"), value.get("$dynamicRef")):
-                if isinstance(reference, str) and reference not in entered:
-                    waiting.append((_target(schema, anchors, reference), entered | {reference}))
-        if not waiting:
-            return False
-    return True
-
-
-def _anchors(schema: Schema) -> dict[str, Schema]:
-    found, values = dict[str, Schema](), list[Any]([schema])
-    for value in values:
-        if isinstance(value, dict):
-            names = (value.get(key) for key in ("$anchor", "$dynamicAnchor", "$id"))
-            found |= {name: value for name in names if isinstance(name, str)}
-        if isinstance(value, dict | list):
-            values += value.values() if isinstance(value, dict) else value
-    return found
-
-
-def _target(schema: Schema, anchors: dict[str, Schema], reference: str) -> Any:
-    name, _, fragment = reference.partition("#")
-    if fragment and not fragment.startswith("/"):
-        return anchors.get(fragment)
-    value: Any = anchors.get(name, schema)
-    for step in unquote(fragment).split("/")[1:]:
-        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
-            value = value[int(step)]
-        elif isinstance(value, dict):
-            value = value.get(step.replace("~1", "/").replace("~0", "~"))
-    return value
-
 
 _KIND_NAMES = {
     "null": "null",
@@ -185,37 +57,45 @@ _FITS_SEVERAL = "{value} is valid under more than one of the schemas listed in t
 
 
 class Flaw(NamedTuple):
-    path: tuple[str | int, ...]
+    """One way in which a value does not fit its schema. It has a key path but no line yet."""
+
+    path: tuple[str | int, ...]  # the keys and indexes that lead to the value
     message: str
     hint: str
-    missing: bool = False
+    missing: bool = False  # a required key is absent
+
+    def as_problem(self, line: int, rule: str = "") -> Problem:
+        """Return it as a problem at `line`. The default rule is that of a page's field."""
+        field_rule = "missing-field" if self.missing else "invalid-field"
+        return Problem(line, rule or field_rule, self.message, self.hint)
 
 
 class Validator:
-    """A schema, compiled on first use. It never fetches a remote `$ref`."""
+    """Checks values against one schema, compiled on first use. It never fetches a `$ref`."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
 
     @cached_property
     def _validator(self) -> Any:
-        from vault.schema_keywords import make_validator
+        from vault.schema_keywords import make_validator  # jsonschema is slow to import
 
         return make_validator(self.schema)
 
     def fault(self) -> str | None:
-        """Why this is not a usable schema, if it is not."""
-        from vault.schema_keywords import broken_reference, schema_error
+        """Return why this is not a usable schema, or None if it is one."""
+        from vault.schema_keywords import broken_reference, expands_beyond, schema_error
 
-        if is_too_large(self.schema):
-            return f"its references expand to more than {MAX_EXPANDED_VALUES:,} values"
         if error := schema_error(self.schema):
             return _worded(error)[:200]
         if reference := broken_reference(self.schema):
             return f"`{reference}` is no schema in this file; keep shared parts under $defs"
+        if expands_beyond(self.schema, MAX_EXPANDED_VALUES):
+            return f"its references expand to more than {MAX_EXPANDED_VALUES:,} values"
         return None
 
     def flaws(self, value: Any) -> list[Flaw]:
+        """Return each way in which `value` does not fit, with missing keys first."""
         plain = json.loads(json.dumps(value, default=str))  # TOML has dates, JSON does not
         try:
             errors = list(self._validator.iter_errors(plain))
@@ -228,37 +108,46 @@ class Validator:
         return [self._explain(error) for error in _in_order(errors)]
 
     def _explain(self, error: Any) -> Flaw:
+        """Return one of jsonschema's errors in our words."""
         path = tuple(error.path)
         if error.validator in _MISSING:
             return self._missing(path[:-1], path[-1], error.instance)
         if error.validator == "additionalProperties":
-            known = self._about(path[:-1]).get("properties", {})
+            known = self._schema_at(path[:-1]).get("properties", {})
             hint = f"{did_you_mean(path[-1], known)}The known keys are {', '.join(known)}."
             return Flaw(path, f"`{_name(path)}` is not a known key.", hint)
-        cause, hint = _wrong_value(error, self._about(path).get("description", ""))
+        cause, hint = _wrong_value(error, self._schema_at(path).get("description", ""))
         return Flaw(path, f"`{_name(path)}` {cause}." if path else f"{_worded(error)}.", hint)
 
     def _missing(self, path: tuple[str | int, ...], key: str, holder: dict[str, Any]) -> Flaw:
-        about = self._about((*path, key))
-        unknown = [name for name in holder if name not in self._about(path).get("properties", {})]
+        """Return the flaw that `holder` lacks `key`, and point out a likely typo of it."""
+        about = self._schema_at((*path, key))
+        unknown = [
+            name for name in holder if name not in self._schema_at(path).get("properties", {})
+        ]
         typo = next((name for name in unknown if did_you_mean(name, [key])), None)
         choices = about.get("enum") or about.get("items", {}).get("enum")
         hint = f"Did you mean `{key}` for `{typo}`?" if typo else f"Add `{key}:` with its value."
-        hint += f" {about['description']}" if "description" in about else ""
-        hint += f" Choose from {', '.join(map(str, choices))}." if choices else ""
+        if "description" in about:
+            hint += f" {about['description']}"
+        if choices:
+            hint += f" Choose from {', '.join(map(str, choices))}."
         return Flaw((*path, key), f"`{_name((*path, key))}` is missing.", hint, missing=True)
 
-    def _about(self, path: tuple[str | int, ...]) -> Schema:
-        about: Any = self.schema
+    def _schema_at(self, path: tuple[str | int, ...]) -> Schema:
+        """Return the part of the schema that describes the value at `path`; empty if none does."""
+        about = self.schema
         for step in path:
-            named = isinstance(step, str)
-            about = about.get("properties", {}).get(step) if named else about.get("items")
-            about = about if isinstance(about, dict) else {}
-        return dict(about)
+            if isinstance(step, str):
+                inner = about.get("properties", {}).get(step)
+            else:
+                inner = about.get("items")
+            about = inner if isinstance(inner, dict) else {}
+        return about
 
 
 def _in_order(errors: list[Any]) -> list[Any]:
-    """Missing keys come first and unknown keys last. The errors of one value stay together."""
+    """Sort errors: missing keys first, unknown keys last, and those of one value together."""
     places: dict[tuple[str | int, ...], int] = {}
     for error in errors:
         places.setdefault(tuple(error.path), len(places))
@@ -276,11 +165,12 @@ def _in_order(errors: list[Any]) -> list[Any]:
 
 
 def _name(path: tuple[str | int, ...]) -> str:
+    """Return a path as a dotted name."""
     return ".".join(step for step in path if isinstance(step, str))
 
 
 def _wrong_value(error: Any, description: str) -> tuple[str, str]:
-    """What is wrong with a value, and how to put it right."""
+    """Return what is wrong with a value, and how to put it right."""
     keyword, limit, value = error.validator, error.validator_value, error.instance
     shown = f"`{str(value)[:60]}`"
     in_general = f"is not valid: {_worded(error)[:200]}", description or "Correct the value."
@@ -309,7 +199,7 @@ def _wrong_value(error: Any, description: str) -> tuple[str, str]:
 
 
 def _worded(error: Any) -> str:
-    """An error as a sentence, with its values in JSON."""
+    """Return an error as a sentence, with its values in JSON."""
     wording = _WORDING.get(error.validator)
     if error.validator == "oneOf" and not error.context:
         wording = _FITS_SEVERAL

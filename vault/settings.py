@@ -16,10 +16,11 @@ Settings = dict[str, dict[str, Any]]
 
 MAX_SETTINGS_BYTES = 256 * 1024
 _RULE = "invalid-settings"
-_SWITCHES = ("push", "automatic")  # under [sync]
+_SYNC_SWITCHES = ("push", "automatic")
 
 
 def settings_schema() -> dict[str, Any]:
+    """Return the JSON Schema of the whole of `lore.toml`."""
     files = sorted((schema.FOLDER / "settings").glob("*.json"))
     tables = {file.stem: json.loads(file.read_bytes()) for file in files}
     return {"type": "object", "properties": tables, "additionalProperties": False}
@@ -32,23 +33,99 @@ def read_settings(data: bytes | None, state: Path) -> tuple[Settings, list[Probl
     return Cache(state, "settings").latest(data[: MAX_SETTINGS_BYTES + 1], lambda: _parse(data))
 
 
-def _parse(data: bytes) -> tuple[Settings, list[Problem]]:
-    from vault.schemas import Validator, tidy
+def line_of_setting(path: tuple[str | int, ...], content: str) -> int:
+    """Return the line of a table or key, by following its names down the file.
 
-    shape = Validator(settings_schema())
+    tomllib keeps no positions.
+    """
+    position = 0
+    for name in path:
+        start = re.compile(rf"""^[ \t\["']*{re.escape(str(name))}\b""", re.I | re.M)
+        if isinstance(name, str) and (found := start.search(content, position)):
+            position = found.start()
+    return content.count("\n", 0, position) + 1
+
+
+def is_blank(data: bytes | None) -> bool:
+    """Return whether a file is absent or holds only white space."""
+    return not decode(data or b"").content.strip()
+
+
+def is_readable(data: bytes | None) -> bool:
+    """Return whether a file is there, and is text."""
+    return data is not None and not undecodable_line(decode(data))
+
+
+class Fallback:
+    """Gives the last valid version of `lore.toml` or `.loreignore`, while it is faulty or gone.
+
+    The defaults would not do: they push, and ignore nothing. A valid file starts no git.
+    """
+
+    def __init__(self, root: Path, git_dir: Path | None, state: Path) -> None:
+        self.root, self.git_dir, self.state = root, git_dir, state
+
+    def settings(self, data: bytes | None) -> tuple[Settings, list[Problem]]:
+        """Return the settings that hold when `lore.toml` is `data`, and its problems."""
+        settings, problems = read_settings(data, self.state)
+        if not problems and not is_blank(data):
+            return settings, problems
+        earlier = self._last_valid(SETTINGS_FILE, self._is_valid_settings)
+        if earlier is not None:
+            settings = read_settings(earlier.encode(), self.state)[0]
+        text = decode(data or b"").readable
+        for key in _SYNC_SWITCHES:
+            # The typo may be in the very edit that switches it off.
+            is_off = re.search(rf"(?im)^[^#\n]*\b{key}\W*(false|no|off|0)\b", text)
+            if is_off or earlier is None:
+                settings["sync"][key] = False
+        return settings, problems
+
+    def ignore_lines(self, data: bytes | None) -> list[str]:
+        """Return the patterns that hold when `.loreignore` is `data`. An empty file is valid."""
+        lines = decode(data or b"").readable.splitlines()
+        if is_readable(data):
+            return lines
+        return [*(self._last_valid(IGNORE_FILE, is_readable) or "").splitlines(), *lines]
+
+    def _is_valid_settings(self, data: bytes | None) -> bool:
+        return not is_blank(data) and not read_settings(data, self.state)[1]
+
+    def _last_valid(self, path: str, is_valid: Callable[[bytes | None], bool]) -> str | None:
+        """Return the newest committed text that is valid. It is cached until the next commit."""
+        if self.git_dir is None:
+            return None
+
+        def search() -> str | None:
+            from vault.git import committed_versions  # a valid file needs no git
+
+            valid = next(filter(is_valid, committed_versions(self.root, path)), None)
+            return None if valid is None else decode(valid).readable
+
+        files = [self.git_dir / name for name in ("HEAD", "index", "logs/HEAD")]
+        times = [file.stat().st_mtime_ns for file in files if file.exists()]
+        return Cache(self.state, f"last-valid-{path}").latest(times, search)
+
+
+def _parse(data: bytes) -> tuple[Settings, list[Problem]]:
+    """Return the settings in `data` over the defaults, and what is wrong with them."""
+    # Slow to import, and the cache spares most commands this call.
+    from vault.schemas import Validator
+    from vault.tidying import tidy
+
+    validator = Validator(settings_schema())
     content, written, problems = _read_toml(data)
-    written = tidy(written, shape.schema)
-    for flaw in shape.flaws(written):
-        problems.append(
-            Problem(line_of_setting(flaw.path, content), _RULE, flaw.message, flaw.hint)
-        )
+    written = tidy(written, validator.schema)
+    for flaw in validator.flaws(written):
+        problems.append(flaw.as_problem(line_of_setting(flaw.path, content), _RULE))
         written.pop(flaw.path[0], None)
-    tables = shape.schema["properties"].items()
+    tables = validator.schema["properties"].items()
     return {name: _defaults(table) | written.get(name, {}) for name, table in tables}, problems
 
 
 def _read_toml(data: bytes) -> tuple[str, dict[str, Any], list[Problem]]:
-    import tomllib
+    """Return the file's text, its tables, and the problem if it cannot be read."""
+    import tomllib  # as in `_parse`
 
     line, hint = 1, 'Write each setting as `key = "value"` under a [table] heading.'
     text = decode(data[:MAX_SETTINGS_BYTES])
@@ -70,74 +147,6 @@ def _read_toml(data: bytes) -> tuple[str, dict[str, Any], list[Problem]]:
 
 
 def _defaults(table: dict[str, Any]) -> dict[str, Any]:
+    """Return the default of each key in a table's schema."""
     keys = table.get("properties", {})
     return {key: about["default"] for key, about in keys.items() if "default" in about}
-
-
-def line_of_setting(path: tuple[str | int, ...], content: str) -> int:
-    """Follow a table's and a key's names down the file; tomllib keeps no positions."""
-    position = 0
-    for name in path:
-        start = re.compile(rf"""^[ \t\["']*{re.escape(str(name))}\b""", re.I | re.M)
-        if isinstance(name, str) and (found := start.search(content, position)):
-            position = found.start()
-    return content.count("\n", 0, position) + 1
-
-
-def is_blank(data: bytes | None) -> bool:
-    return not decode(data or b"").content.strip()
-
-
-def is_readable(data: bytes | None) -> bool:
-    return data is not None and not undecodable_line(decode(data))
-
-
-class Fallback:
-    """While `lore.toml` or `.loreignore` is faulty or gone, its last valid version holds.
-
-    The defaults would not do: they push, and ignore nothing. A valid file starts no git.
-    """
-
-    def __init__(self, root: Path, git_dir: Path | None, state: Path) -> None:
-        self.root, self.git_dir, self.state = root, git_dir, state
-
-    def settings(self, data: bytes | None) -> tuple[Settings, list[Problem]]:
-        """The settings that hold when `lore.toml` is `data`, and what is wrong with `data`."""
-        settings, problems = read_settings(data, self.state)
-        if not problems and not is_blank(data):
-            return settings, problems
-        earlier = self._last_valid(SETTINGS_FILE, self._is_valid_settings)
-        if earlier is not None:
-            settings = read_settings(earlier.encode(), self.state)[0]
-        text = decode(data or b"").readable
-        for key in _SWITCHES:
-            # The typo may be in the very edit that switches it off.
-            is_off = re.search(rf"(?im)^[^#\n]*\b{key}\W*(false|no|off|0)\b", text)
-            if is_off or earlier is None:
-                settings["sync"][key] = False
-        return settings, problems
-
-    def ignore_lines(self, data: bytes | None) -> list[str]:
-        """The patterns that hold when `.loreignore` is `data`. An empty file is valid."""
-        lines = decode(data or b"").readable.splitlines()
-        if is_readable(data):
-            return lines
-        return [*(self._last_valid(IGNORE_FILE, is_readable) or "").splitlines(), *lines]
-
-    def _is_valid_settings(self, data: bytes | None) -> bool:
-        return not is_blank(data) and not read_settings(data, self.state)[1]
-
-    def _last_valid(self, path: str, is_valid: Callable[[bytes | None], bool]) -> str | None:
-        """Remembered until the next commit, since hooks ask on every turn."""
-        if self.git_dir is None:
-            return None
-
-        def search() -> str | None:
-            from vault.versions import committed_versions
-
-            valid = next(filter(is_valid, committed_versions(self.root, path)), None)
-            return None if valid is None else decode(valid).readable
-
-        files = [self.git_dir / name for name in ("HEAD", "index", "logs/HEAD")]
-        times = [file.stat().st_mtime_ns for file in files if file.exists()]
-        return Cache(self.state, f"last-valid-{path}").latest(times, search)

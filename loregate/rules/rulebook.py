@@ -10,14 +10,13 @@ from loregate.rules.rule import PRIVATE, Rule, Skipped, feedback_paths, first_fa
 from vault import layout
 from vault.cache import remembered
 from vault.errors import Problem
-from vault.git import GitError, git, git_line
+from vault.git import GitError, committed_versions, git, git_line
 from vault.machine import device
 from vault.pages.page import SUMMARIES
 from vault.projects import checkouts, projects
 from vault.secrets import mask, scan
 from vault.snapshot import Snapshot, committed, working_tree
 from vault.text import fold
-from vault.versions import committed_versions
 from vault.visibility import is_for_this_machine
 from vault.wiki import Wiki
 

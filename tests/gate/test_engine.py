@@ -140,6 +140,6 @@ def test_lint_reports_old_errors_and_follows_each_edit(wiki, lore):
 def test_damaged_caches_are_rebuilt(wiki, lore):
     wiki.write("pages/a.md", page(updated=None))
     first = lore("lint")
-    for file in wiki.state.iterdir():
+    for file in (wiki.state / "cache").iterdir():
         file.write_bytes(b"rubbish" * 1000)
     assert lore("lint") == first

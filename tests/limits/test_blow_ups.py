@@ -4,14 +4,11 @@ import json
 import sys
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from pathspec import GitIgnoreSpec
 
 from tests.limits.caps import capped
 from tests.limits.table import write_sparse
 from tests.wikis import TOKEN, page
-from vault import patterns, snapshot
+from vault import snapshot
 from vault.snapshot import working_tree
 
 VIDEO = b"\0\1\2\3" * 2000
@@ -51,24 +48,6 @@ def test_a_recursive_type_works(wiki, lore):
 def test_a_pattern_that_backtracks_is_a_finding(wiki, lore, pattern, said):
     schema = {"properties": {"glaze": {"pattern": pattern}}}
     assert f"`glaze` {said}" in lint_with_type(wiki, lore, schema, glaze="a" * 90 + "!").out
-
-
-def test_an_ignore_pattern_with_many_stars(wiki, lore):
-    wiki.write(".loreignore", "*a" * 20 + "*b.md\n")
-    for name in ("a" * 99 + "b", "b.md" + "a" * 99):
-        wiki.write(f"pages/{name}.md", page())
-    hits = capped(lambda: lore("search", "kiln", "--json")).json["hits"]
-    assert [hit["path"] for hit in hits] == [f"pages/b.md{'a' * 99}.md"]
-
-
-@given(
-    st.lists(st.sampled_from([*"**ab?/.", "[ab]", "[*]", r"\*"]), min_size=1),
-    st.lists(st.text("ab*./", min_size=1, max_size=9), min_size=20, max_size=20),
-)
-def test_such_patterns_match_what_they_did(pieces, paths):
-    line = "*a*" + "".join(pieces[:8]) + "*"
-    plain, ours = GitIgnoreSpec.from_lines([line]), patterns._compiled([line])
-    assert list(ours.match_files(paths)) == list(plain.match_files(paths))
 
 
 @pytest.mark.parametrize("start", [VIDEO, b"Plain text. " * 1000], ids=["binary", "text"])

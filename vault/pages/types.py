@@ -10,8 +10,9 @@ import schema
 from vault.errors import Problem
 from vault.layout import is_type_schema
 from vault.pages.page import Fields, Page
-from vault.schemas import Flaw, Schema, Validator, tidy
+from vault.schemas import Flaw, Schema, Validator
 from vault.text import decode, fold, split_lines
+from vault.tidying import tidy
 
 MAX_SCHEMA_BYTES = 256 * 1024
 SUMMARY_TYPE = "source-summary"
