@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from loregate.gate.check import Check, Finding, Rule, Scope
 from loregate.rules.blocks import find_blocks, read_lines
 from loregate.rules.rulebook import rulebook_of
-from loregate.rules.targets import Reach, files_with, find_targets
+from loregate.rules.targets import Destinations, files_with, find_targets
 from vault.layout import is_feedback
 from vault.text import Text
 
@@ -16,15 +16,16 @@ def run(scope: Scope) -> Iterator[Finding]:
     settings, problems = scope.now.checked_settings
     if problems or not settings["wiki"]["id"]:  # the schema hook reports that
         return
-    files = files_with(Reach(), ":FEEDBACK-SYNC:")
+    files = files_with(Destinations(), ":FEEDBACK-SYNC:")
     # Nearly every commit stops here, before any rule is read.
     if not (suspects := {path: text for path, text in files if _looks_wrong(text)}):
         return
-    from loregate.rules.plan import REMEDY, plan_target
+    from loregate.rules.conflicts import REMEDY
+    from loregate.rules.plan import plan_target
 
     severity = "error" if any(map(is_feedback, scope.changed)) else "warning"
     book = rulebook_of(scope.now)
-    for target in find_targets(book, Reach()):
+    for target in find_targets(book, Destinations()):
         for conflict in plan_target(book, target, suspects.get(target.path, Text(""))).conflicts:
             hint = f"{conflict.diff}\n{REMEDY}"
             yield Finding(conflict.path, conflict.line, RULE, conflict.message, hint, severity)

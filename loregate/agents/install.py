@@ -10,7 +10,7 @@ from loregate.agents.receipt import Receipt, Step, install_lock, read_receipt
 from loregate.agents.steps import schedule, steps_for
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
-from loregate.rules.targets import Instructions, installed_agents, set_installed_agents
+from loregate.rules.targets import InstructionFiles, installed_agents, set_installed_agents
 from vault.errors import LoreError
 from vault.locks import Busy
 from vault.machine import installed_wiki, set_installed_wiki, trust
@@ -106,10 +106,10 @@ def _continues(old: Receipt, new: Receipt) -> bool:
     return in_place and old.wiki_id == new.wiki_id and old.folders.items() <= new.folders.items()
 
 
-def _instructions(agent: str, receipt: Receipt) -> Instructions:
+def _instructions(agent: str, receipt: Receipt) -> InstructionFiles:
     host = load_host(agent)
     files = [str(receipt.folder(agent) / name) for name in host.instructions]
-    return Instructions(files, host.instructions_limit)
+    return InstructionFiles(files, host.instructions_limit)
 
 
 def _make_way(old: Receipt) -> list[str]:

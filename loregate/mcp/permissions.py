@@ -9,12 +9,11 @@ from typing import NamedTuple
 from loregate.gate.change import editing
 from loregate.rules.drafts import draft_rule
 from loregate.rules.feedback import Undecided, check_wording, record_feedback
-from loregate.rules.projection import project_rules
+from loregate.rules.projection import project_if_installed
 from loregate.rules.rule import GLOBAL, MEMORY
 from loregate.sources.urls import is_url
 from vault.errors import LoreError, UsageError
 from vault.layout import INBOX_FOLDER, is_hidden
-from vault.machine import installed_wiki
 from vault.projects import find_slug
 from vault.text import one_line
 from vault.wiki import Wiki
@@ -77,8 +76,7 @@ def propose_rule(
         except Undecided as undecided:
             return _drafted(wiki, rule, given, topic, undecided.message)
         recorded = record_feedback(wiki, rule, given)
-    is_installed = installed_wiki() == wiki.root
-    notices = list(project_rules(wiki, write=True).notices()) if is_installed else []
+    notices = project_if_installed(wiki) or []
     return Proposed("recorded", recorded.path, "", notices, recorded.outcome.not_committed)
 
 

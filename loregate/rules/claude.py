@@ -53,11 +53,11 @@ def memory_root(folder: Path) -> Path:
 
 def path_id(path: str) -> str:
     """The client is JavaScript, so it counts, replaces and hashes UTF-16 units."""
-    name = re.sub("[^A-Za-z0-9]", lambda found: "-" * units(found[0]), path)
+    name = re.sub("[^A-Za-z0-9]", lambda found: "-" * utf16_length(found[0]), path)
     return name if len(name) <= _LONGEST_ID else f"{name[:_LONGEST_ID]}-{_base36(_hash(path))}"
 
 
-def units(text: str) -> int:
+def utf16_length(text: str) -> int:
     """Its length as JavaScript counts it."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 

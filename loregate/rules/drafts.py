@@ -17,10 +17,10 @@ from loregate.rules.blocks import (
     summary_in,
 )
 from loregate.rules.feedback import topic_for
-from loregate.rules.projection import Report, project_rules
+from loregate.rules.projection import ProjectionReport, project_rules
 from loregate.rules.rule import GLOBAL, Rule
 from loregate.rules.rulebook import read_rulebook
-from loregate.rules.targets import Reach, Target, find_targets, read_target
+from loregate.rules.targets import Destinations, Target, find_targets, read_target
 from vault.dates import today
 from vault.files import read_optional
 from vault.layout import REVIEW_FOLDER
@@ -93,9 +93,11 @@ class Draft(NamedTuple):
     origin: str
 
 
-def import_edits(wiki: Wiki, reach: Reach, *, dry_run: bool = False) -> tuple[list[Draft], Report]:
+def import_edits(
+    wiki: Wiki, destinations: Destinations, *, dry_run: bool = False
+) -> tuple[list[Draft], ProjectionReport]:
     """Draft each hand edit. Only once the drafts are saved are the blocks put back."""
-    report = project_rules(wiki, reach=reach)
+    report = project_rules(wiki, destinations=destinations)
     rules = {rule.slug: rule for rule in read_rulebook(wiki).rules}
     drafts = []
     with editing(wiki) as change:
@@ -108,15 +110,17 @@ def import_edits(wiki: Wiki, reach: Reach, *, dry_run: bool = False) -> tuple[li
                         draft_rule(change, target.layer, summary, origin, topic=conflict.rule)
                     )
         change.apply(dry_run=dry_run, commit="Keep hand edits of rules as drafts")
-    return drafts, project_rules(wiki, write=not dry_run, reach=reach, discard=not dry_run)
+    return drafts, project_rules(
+        wiki, write=not dry_run, destinations=destinations, discard=not dry_run
+    )
 
 
-def bootstrap(wiki: Wiki, reach: Reach, *, dry_run: bool = False) -> list[Draft]:
+def bootstrap(wiki: Wiki, destinations: Destinations, *, dry_run: bool = False) -> list[Draft]:
     """Draft each hand-written rule that is not a page yet. The agents' files stay as they are."""
     book = read_rulebook(wiki)
     drafts = []
     with editing(wiki) as change:
-        for target in find_targets(book, reach):
+        for target in find_targets(book, destinations):
             for summary, line, details in _handwritten(target):
                 summary, origin = mask(summary), f"{target.path}:{line}"
                 if twin := _same_rule(summary, book.rules):

@@ -15,18 +15,14 @@ from loregate.rules.blocks import (
     render,
     splice,
 )
-from loregate.rules.claude import units
+from loregate.rules.claude import utf16_length
+from loregate.rules.conflicts import CONFLICT
 from loregate.rules.rule import DEMOTE, GLOBAL, Skipped
 from loregate.rules.rulebook import Rulebook
 from loregate.rules.targets import Limit, Target
 from vault.secrets import mask
 from vault.text import Text, split_lines, well_formed
 
-CONFLICT = "CONFLICT_MANUAL_EDIT"
-REMEDY = (
-    "Run `lore feedback-sync --import` to keep the edit as a draft page, "
-    "or `lore feedback-sync --discard` to drop it."
-)
 _CAUSES = {
     blocks.EDITED: "was edited by hand",
     blocks.NO_END: "has lost its END marker",
@@ -125,7 +121,7 @@ def in_words(limit: Limit) -> str:
 
 def _size(text: str, limit: Limit) -> tuple[int, int]:
     lines = [line for line in split_lines(text) if limit.counts_markers or not _is_comment(line)]
-    return len(lines), sum(map(units, lines))
+    return len(lines), sum(map(utf16_length, lines))
 
 
 def _is_comment(line: str) -> bool:

@@ -13,7 +13,7 @@ from loregate.rules.plan import Conflict, Drift, Plan, plan_target
 from loregate.rules.rule import MEMORY, Skipped
 from loregate.rules.rulebook import Rulebook, Source, read_rulebook
 from loregate.rules.targets import (
-    Reach,
+    Destinations,
     Target,
     files_with,
     find_targets,
@@ -24,7 +24,7 @@ from loregate.rules.targets import (
 from vault.files import read_optional, write_atomic
 from vault.layout import FEEDBACK_FOLDER
 from vault.locks import locked
-from vault.machine import data_dir
+from vault.machine import data_dir, installed_wiki
 from vault.text import Text, decode, with_newlines
 from vault.wiki import Wiki
 
@@ -43,7 +43,7 @@ class TargetReport(NamedTuple):
     written: bool = False
 
 
-class Report(NamedTuple):
+class ProjectionReport(NamedTuple):
     targets: list[TargetReport]
     skipped: list[Skipped]  # for reasons that hold in every target
 
@@ -101,20 +101,30 @@ def project_rules(
     *,
     write: bool = False,
     source: Source = "worktree",
-    reach: Reach | None = None,
+    destinations: Destinations | None = None,
     discard: bool = False,
     timeout: float = 30,
-) -> Report:
+) -> ProjectionReport:
     """Project the rules. Without `write`, nothing changes. `discard` overwrites hand edits.
 
     One target's conflict or failure never holds up another.
     """
-    reach = reach or Reach()
+    destinations = destinations or Destinations()
     with projection_lock(timeout) if write else contextlib.nullcontext():
         book = read_rulebook(wiki, source)  # under the lock, so an older view never lands last
-        targets = find_targets(book, reach)
+        targets = find_targets(book, destinations)
         reports = [_project(wiki, book, target, write, discard) for target in targets]
-    return Report(reports, [*book.skipped, *_homeless(book, targets, reach)])
+    return ProjectionReport(reports, [*book.skipped, *_homeless(book, targets, destinations)])
+
+
+def project_if_installed(wiki: Wiki) -> list[str] | None:
+    """Project a rule that was just recorded, and return the lines to show the user.
+
+    Returns None, and projects nothing, if this machine's agents do not use this wiki.
+    """
+    if installed_wiki() != wiki.root:
+        return None
+    return project_rules(wiki, write=True).notices()
 
 
 def deny_patterns(wiki: Wiki) -> list[str]:
@@ -188,22 +198,26 @@ def _with_plan(report: TargetReport, plan: Plan, target: Target, text: Text) -> 
     )
 
 
-def _homeless(book: Rulebook, targets: list[Target], reach: Reach) -> Iterator[Skipped]:
+def _homeless(
+    book: Rulebook, targets: list[Target], destinations: Destinations
+) -> Iterator[Skipped]:
     """Rules that ask for a memory and find none."""
-    if reach.only_project:
+    if destinations.only_project:
         return
     memories = [target for target in targets if target.layer == MEMORY]
     for rule in book.rules:
         if rule.is_remembered and not rule.is_global and not any(m.serves(rule) for m in memories):
-            yield Skipped(rule.slug, *_why_homeless(rule.project, book, memories, reach))
+            yield Skipped(rule.slug, *_why_homeless(rule.project, book, memories, destinations))
 
 
 def _why_homeless(
-    project: str, book: Rulebook, memories: list[Target], reach: Reach
+    project: str, book: Rulebook, memories: list[Target], destinations: Destinations
 ) -> tuple[str, str, str]:
-    if not claude.memory_is_on(reach.config):
+    if not claude.memory_is_on(destinations.config):
         return "elsewhere", "Claude Code's memory is turned off.", ""
-    if claude.shared_memory_dir(reach.config) or any(project in m.projects for m in memories):
+    if claude.shared_memory_dir(destinations.config) or any(
+        project in m.projects for m in memories
+    ):
         return "elsewhere", f"`{project}` shares its MEMORY.md with other projects.", ""
     if project and project not in book.checkouts:
         hint = "Correct its `scope`, or create the project with `lore new project NAME`."
@@ -221,7 +235,7 @@ def remove_rules(wiki_id: str, claude_home: Path | None = None) -> tuple[list[Pa
     changed, left = [], []
     agents = sorted({"claude", *installed_agents()})
     with projection_lock():
-        for path, text in files_with(Reach(agents, claude_home), f" wiki={wiki_id} "):
+        for path, text in files_with(Destinations(agents, claude_home), f" wiki={wiki_id} "):
             own = [
                 block for block in find_blocks(read_lines(text.content)) if block.wiki == wiki_id
             ]

@@ -23,7 +23,7 @@ class Limit(NamedTuple):
     reserved: float = 0  # the share that rules may use even when other text fills the file
 
 
-class Instructions(NamedTuple):
+class InstructionFiles(NamedTuple):
     files: Sequence[str] = ()  # the agent reads the first that has text, or else the last
     characters: int = 0  # of which it reads this many; 0 is all
 
@@ -39,7 +39,7 @@ def installed_agents() -> list[str]:
     return list(_recorded()) or ["claude"]
 
 
-def set_installed_agents(agents: Mapping[str, Instructions]) -> None:
+def set_installed_agents(agents: Mapping[str, InstructionFiles]) -> None:
     if not agents:
         _record().unlink(missing_ok=True)
     elif agents != _recorded():
@@ -50,7 +50,7 @@ def global_file(agent: str, claude_home: Path) -> Host | None:
     """None for an agent, such as Cursor, that keeps its global rules in no file."""
     if agent == "claude":
         return Host(claude_home / "CLAUDE.md")
-    names, characters = _recorded().get(agent, Instructions())
+    names, characters = _recorded().get(agent, InstructionFiles())
     if not (files := [Path(name) for name in names]):
         return None
     read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
@@ -62,9 +62,9 @@ def _record() -> Path:
     return data_dir() / "agents.json"
 
 
-def _recorded() -> dict[str, Instructions]:
+def _recorded() -> dict[str, InstructionFiles]:
     try:
-        return {agent: Instructions(*each) for agent, each in read_json(_record()).items()}
+        return {agent: InstructionFiles(*each) for agent, each in read_json(_record()).items()}
     except (AttributeError, TypeError):
         return {}
 
@@ -73,7 +73,7 @@ MAX_TARGET_BYTES = 2 * 1024 * 1024
 _MEMORY_LIMIT = Limit(claude.MEMORY_CHARACTERS, claude.MEMORY_LINES, False, reserved=0.5)
 
 
-class Reach(NamedTuple):
+class Destinations(NamedTuple):
     """Where to project. The default is every installed agent and every known checkout."""
 
     agents: Sequence[str] | None = None
@@ -104,14 +104,26 @@ class Target(NamedTuple):
         return not rule.project or (len(self.projects) < 2 and rule.project in names)
 
 
-def find_targets(book: Rulebook, reach: Reach) -> list[Target]:
-    agents = reach.agent_names
-    hosts = {agent: global_file(agent, reach.config) for agent in agents}
+def named_destinations(only_project: str, claude_home: str | None) -> Destinations:
+    """Return where a command projects, given the project and config folder that the user named.
+
+    A named config folder stands alone. The current folder counts if the client has run there.
+    """
+    agents = ["claude"] if claude_home else None
+    home = Path(os.path.expanduser(claude_home)).absolute() if claude_home else None
+    memory = claude.memory_dir(home or claude.config_dir(), claude.project_id(Path.cwd()))
+    folder = Path.cwd() if memory.parent.is_dir() else None
+    return Destinations(agents, home, folder, only_project)
+
+
+def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
+    agents = destinations.agent_names
+    hosts = {agent: global_file(agent, destinations.config) for agent in agents}
     targets = [
         Target(host.path, agent, GLOBAL, host.limit) for agent, host in hosts.items() if host
     ]
-    if "claude" in agents and claude.memory_is_on(reach.config):
-        targets += _memories(book, reach)
+    if "claude" in agents and claude.memory_is_on(destinations.config):
+        targets += _memories(book, destinations)
     return _merged(targets)
 
 
@@ -131,13 +143,15 @@ def within_limit(path: Path, data: bytes, verb: str) -> bytes:
     return data
 
 
-def files_with(reach: Reach, *markers: str) -> Iterator[tuple[Path, Text]]:
+def files_with(destinations: Destinations, *markers: str) -> Iterator[tuple[Path, Text]]:
     """Agents' files that hold a marker. Looking needs no record, which could be lost, of writes."""
-    hosts = filter(None, (global_file(agent, reach.config) for agent in reach.agent_names))
+    hosts = filter(
+        None, (global_file(agent, destinations.config) for agent in destinations.agent_names)
+    )
     files = [file for host in hosts for file in (host.path, *host.shadowed)]
-    if "claude" in reach.agent_names:
-        files += sorted(reach.config.glob(f"projects/*/memory/{claude.MEMORY_INDEX}"))
-        if shared := claude.shared_memory_dir(reach.config):
+    if "claude" in destinations.agent_names:
+        files += sorted(destinations.config.glob(f"projects/*/memory/{claude.MEMORY_INDEX}"))
+        if shared := claude.shared_memory_dir(destinations.config):
             files.append(shared / claude.MEMORY_INDEX)
     for file in files:
         with contextlib.suppress(OSError):  # projection reports a target that it cannot read
@@ -145,14 +159,16 @@ def files_with(reach: Reach, *markers: str) -> Iterator[tuple[Path, Text]]:
                 yield file, text
 
 
-def _memories(book: Rulebook, reach: Reach) -> list[Target]:
-    if shared := claude.shared_memory_dir(reach.config):
+def _memories(book: Rulebook, destinations: Destinations) -> list[Target]:
+    if shared := claude.shared_memory_dir(destinations.config):
         return [Target(shared / claude.MEMORY_INDEX, "claude", MEMORY, _MEMORY_LIMIT)]
-    owners = _owners(book, reach.config)
+    owners = _owners(book, destinations.config)
     names = (
-        _chosen(book, owners, reach) if reach.only_project else {*owners, *_unowned(book, reach)}
+        _chosen(book, owners, destinations)
+        if destinations.only_project
+        else {*owners, *_unowned(book, destinations)}
     )
-    return [_memory(reach.config, name, owners.get(name, [])) for name in sorted(names)]
+    return [_memory(destinations.config, name, owners.get(name, [])) for name in sorted(names)]
 
 
 def _memory(config: Path, name: str, projects: list[str]) -> Target:
@@ -175,27 +191,27 @@ def _owners(book: Rulebook, config: Path) -> dict[str, list[str]]:
     return owners
 
 
-def _unowned(book: Rulebook, reach: Reach) -> Iterator[str]:
+def _unowned(book: Rulebook, destinations: Destinations) -> Iterator[str]:
     """Memories of no project: the session's, those a scope names, and those that hold blocks."""
-    if reach.folder:
-        yield claude.project_id(reach.folder)
+    if destinations.folder:
+        yield claude.project_id(destinations.folder)
     if paths := {rule.project for rule in book.rules if rule.project.startswith("-")}:
-        folders = reach.config.glob("projects/-*")
+        folders = destinations.config.glob("projects/-*")
         yield from (folder.name for folder in folders if folder.name.lower() in paths)
-    for file, _ in files_with(reach, f" wiki={book.wiki_id} ", "HYPO:FEEDBACK-SYNC:START"):
+    for file, _ in files_with(destinations, f" wiki={book.wiki_id} ", "HYPO:FEEDBACK-SYNC:START"):
         if file.name == claude.MEMORY_INDEX:
             yield file.parent.parent.name
 
 
-def _chosen(book: Rulebook, owners: dict[str, list[str]], reach: Reach) -> set[str]:
-    wanted = reach.only_project
+def _chosen(book: Rulebook, owners: dict[str, list[str]], destinations: Destinations) -> set[str]:
+    wanted = destinations.only_project
     if wanted in book.checkouts:
         return {name for name, slugs in owners.items() if wanted in slugs}
-    if _is_memory_id(wanted, reach.config):
+    if _is_memory_id(wanted, destinations.config):
         return {wanted}
     if wanted.startswith("-"):  # made from a path, though not always as the client makes it
         return {claude.path_id(wanted)}
-    hint = f"Give a project's slug, or the name of a folder in {reach.config / 'projects'}."
+    hint = f"Give a project's slug, or the name of a folder in {destinations.config / 'projects'}."
     raise LoreError(f"There is no project `{wanted}`.", did_you_mean(wanted, book.checkouts) + hint)
 
 

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loregate.rules.claude import units
+from loregate.rules.claude import utf16_length
 from loregate.sessions.events import Section
 from vault.files import read_optional
 from vault.invisible import without_invisible
@@ -35,38 +35,38 @@ def compose(sections: Sequence[Section], root: Path, cap: int) -> str:
     """`cap` is in UTF-16 units. An earlier section has the first claim on the room."""
     sections = [section for section in sections if section.text.strip()]
     parts = [_PREFACE.format(root=root)] if any(each.source for each in sections) else []
-    room, left_out = cap - _RESERVE - units("".join(parts)), []
+    room, left_out = cap - _RESERVE - utf16_length("".join(parts)), []
     for section in sections:
         source = one_line(_inert(section.source).replace('"', "'"))
         frame = (f'<{_TAG} source="{source}">\n', f"\n</{_TAG}>") if source else ("", "")
-        limit = min(section.limit, room - units("".join(frame)))
+        limit = min(section.limit, room - utf16_length("".join(frame)))
         if limit < _SMALLEST_USEFUL:
             left_out.append(source or "a note")
             continue
         parts.append(shorten(_inert(section.text).strip(), limit).join(frame))
-        room -= units(parts[-1]) + 2
+        room -= utf16_length(parts[-1]) + 2
     if left_out:
         parts.append(_head(_LEFT_OUT.format(", ".join(left_out)), _RESERVE - 4))
     return "\n\n".join(parts)
 
 
 def fits(text: str, limit: int) -> bool:
-    return len(text) <= limit and units(_inert(text)) <= limit
+    return len(text) <= limit and utf16_length(_inert(text)) <= limit
 
 
 def shorten(text: str, limit: int) -> str:
     """Keep what says what comes next, then as much of the beginning as fits."""
-    if units(text) <= limit:
+    if utf16_length(text) <= limit:
         return text
     lines, kept = text.split("\n"), dict[int, str]()
     room = limit - len(_CUT.format(len(lines))) - 1
     for _, number in sorted(_ranked(lines)):
-        if units(lines[number]) >= room:
+        if utf16_length(lines[number]) >= room:
             if room >= _SMALLEST_USEFUL or not kept:
                 kept[number] = _head(lines[number], room - 2) + "…"
             break
         kept[number] = lines[number]
-        room -= units(lines[number]) + 1
+        room -= utf16_length(lines[number]) + 1
     whole = sum(kept[number] == lines[number] for number in kept)
     return "\n".join([*(kept[number] for number in sorted(kept)), _CUT.format(len(lines) - whole)])
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from loregate.gate.change import Change, Outcome, editing
 from loregate.gate.git_state import Unsettled, require_settled
+from loregate.sessions import handoff as seen
 from loregate.sessions import payload as kept
-from loregate.sessions import seen
+from loregate.sessions.handoff import added_fields, clean, clean_body, holds, rewrite
 from loregate.sessions.payload import Payload, check_complete, validated
 from loregate.sessions.resume import choose_project
-from loregate.sessions.seen import added_fields, clean, clean_body, holds, rewrite
 from loregate.sessions.session import current_session_id, mark_saved
 from loregate.upkeep.new import TEMPLATE_FOLDER, Body, add_page, new_fields, split_body
 from vault.dates import today

@@ -7,7 +7,7 @@ from typing import Any
 
 from loregate.sessions.context import fits, version, visible_body
 from loregate.sessions.events import Section
-from loregate.sessions.seen import note_read
+from loregate.sessions.handoff import note_read
 from loregate.sessions.session import Session
 from vault.files import read_json, write_json
 from vault.layout import HOT_FILE

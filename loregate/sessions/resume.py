@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.sessions import seen
+from loregate.sessions import handoff as seen
+from loregate.sessions.handoff import clean_body
 from loregate.sessions.record import read_checkpoint
-from loregate.sessions.seen import clean_body
 from loregate.sessions.session import compaction_summary, current_session_id, read_session
 from vault.errors import LoreError, did_you_mean
 from vault.files import read_optional

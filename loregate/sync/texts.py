@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 
 from loregate.gate.catalogue import blank_regions, generated_files, generated_paths
-from loregate.sessions import seen
+from loregate.sessions import handoff
 from loregate.sync.logs import head_and_body, merge_logs
 from loregate.synthesis.ingest import overview
 from vault import layout
@@ -46,7 +46,7 @@ def _merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     if layout.is_log(path) and layout.is_markdown(path):
         return merge_logs(path, base, ours, theirs)
     merged = merge_cleanly(base, ours, theirs)
-    if merged is None and seen.is_handoff(path):
+    if merged is None and handoff.is_handoff(path):
         return _both_handoffs(base, ours, theirs)
     return None if path == layout.SETTINGS_FILE and not _is_toml(merged) else merged
 
@@ -58,11 +58,11 @@ def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
     if (head := merge_cleanly(*(text.encode() for text in heads))) is None:
         return None
-    old, own, other = (seen.parts_of(body.removesuffix("\n")) for body in bodies)
+    old, own, other = (handoff.parts_of(body.removesuffix("\n")) for body in bodies)
     kept = [part for part in (*own, *other) if part not in old or (part in own and part in other)]
     text = decode(ours)
     gap = "\n" if bodies[1].startswith("\n") else ""
-    return text.encode(with_newlines(f"{head.decode()}{gap}{seen.joined(kept)}\n", text.newline))
+    return text.encode(with_newlines(f"{head.decode()}{gap}{handoff.joined(kept)}\n", text.newline))
 
 
 def _with_one_overview(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:

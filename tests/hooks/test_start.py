@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.rules.claude import units
+from loregate.rules.claude import utf16_length
 from loregate.scaffold import upgrade
 from loregate.search.hits import refresh
-from loregate.sessions import seen
+from loregate.sessions import handoff
 from loregate.sessions.context import compose
 from loregate.sessions.events import Section
 from tests.support.lifecycle import add_project
@@ -68,16 +68,16 @@ def test_a_large_wiki_is_cut_by_importance(shop, wiki):
 
 def test_only_a_handoff_shown_whole_may_be_replaced(shop, wiki):
     shop.start()
-    assert not seen.unknown(wiki, "one", STATE, ["## Next Up\n- Glaze the bowls"])
+    assert not handoff.unknown(wiki, "one", STATE, ["## Next Up\n- Glaze the bowls"])
     wiki.write(STATE, page("Next", body := "- step\n" * 999 + "- last"))
     shop.start(session="two")
-    assert seen.unknown(wiki, "two", STATE, [body])
+    assert handoff.unknown(wiki, "two", STATE, [body])
 
 
 @given(st.lists(st.tuples(st.text("a\n😀#<", max_size=30), st.integers(1, 300)), max_size=6))
 def test_the_context_never_exceeds_the_cap(pieces):
     sections = [Section(text * times, "page", 1500) for text, times in pieces]
-    assert units(compose(sections, "/wiki", 3000)) <= 3000
+    assert utf16_length(compose(sections, "/wiki", 3000)) <= 3000
 
 
 def test_a_page_cannot_leak_or_break_out(shop, wiki):

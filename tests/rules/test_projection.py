@@ -7,7 +7,7 @@ from loregate.agents.install import planned_receipt, refresh
 from loregate.rules.blocks import render
 from loregate.rules.plan import plan_target
 from loregate.rules.projection import deny_patterns, project_rules, remove_rules
-from loregate.rules.targets import MAX_TARGET_BYTES, Instructions, set_installed_agents
+from loregate.rules.targets import MAX_TARGET_BYTES, InstructionFiles, set_installed_agents
 from vault.machine import set_installed_wiki
 
 
@@ -220,10 +220,10 @@ def test_strict_fails_on_a_warning_and_misuse_has_its_own_code(rules, sync):
 def test_other_agents_get_the_same_rules_within_their_limits(rules, sync, home):
     rules.put("x" * 5650 + "\n", windsurf := home / ".codeium/windsurf/memories/global_rules.md")
     codex, limited = (
-        Instructions([str(home / ".codex/AGENTS.md")]),
-        Instructions([str(windsurf)], 6000),
+        InstructionFiles([str(home / ".codex/AGENTS.md")]),
+        InstructionFiles([str(windsurf)], 6000),
     )
-    set_installed_agents({"codex": codex, "cursor": Instructions(), "windsurf": limited})
+    set_installed_agents({"codex": codex, "cursor": InstructionFiles(), "windsurf": limited})
     rules.add("a"), rules.add("b")
     assert sync().code == 2
     assert len(rules.entries(home / ".codex/AGENTS.md")) == 2

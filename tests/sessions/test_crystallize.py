@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from loregate.sessions.handoff import KEPT_HEADING, note_read
 from loregate.sessions.payload import MAX_PAYLOAD_BYTES
-from loregate.sessions.seen import KEPT_HEADING, note_read
 from loregate.sessions.session import read_session
 from tests.machines import KILN, token
 from tests.wikis import page

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jsonschema
 import pytest
 
-from loregate.rules.claude import units
+from loregate.rules.claude import utf16_length
 from loregate.sessions import background, notices
 from tests.wikis import REPOSITORY, page
 
@@ -33,7 +33,7 @@ def read_output(event, printed):
     context, watch = nested.get("additionalContext", ""), tuple(nested.get("watchPaths", ()))
     assert nested["hookEventName"] == event
     assert "additionalContext" not in output
-    assert units(context) <= 10_000
+    assert utf16_length(context) <= 10_000
     return Said(context, output.get("systemMessage", ""), output.get("reason", ""), watch)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loregate.agents.receipt import Diagnosis, run_it, verdict
-from loregate.rules.plan import CONFLICT
+from loregate.rules.conflicts import CONFLICT
 from vault.files import write_atomic
 from vault.machine import data_dir
 from vault.secrets import mask

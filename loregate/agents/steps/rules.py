@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
-from loregate.rules.projection import Report, project_rules, remove_rules
-from loregate.rules.targets import Reach
+from loregate.rules.projection import ProjectionReport, project_rules, remove_rules
+from loregate.rules.targets import Destinations
 
 _LOCK_WAIT_SECONDS = 3
 
 
-def _project(receipt: Receipt, *, write: bool) -> Report:
-    reach = Reach(claude_home=receipt.claude_home, folder=receipt.session_folder)
+def _project(receipt: Receipt, *, write: bool) -> ProjectionReport:
+    destinations = Destinations(claude_home=receipt.claude_home, folder=receipt.session_folder)
     return project_rules(
-        receipt.wiki, write=write, source="head", reach=reach, timeout=_LOCK_WAIT_SECONDS
+        receipt.wiki,
+        write=write,
+        source="head",
+        destinations=destinations,
+        timeout=_LOCK_WAIT_SECONDS,
     )
 
 

@@ -1,9 +1,7 @@
 """The commands of the rules: `feedback` records one, and `feedback-sync` projects them all."""
 
-import os
 import shlex
 from argparse import BooleanOptionalAction, Namespace
-from pathlib import Path
 from typing import Any
 
 from loregate.cli.arguments import wiki_path
@@ -16,16 +14,19 @@ from loregate.cli.output import (
     warn,
     write_warnings,
 )
-from loregate.rules import claude
+from loregate.rules.conflicts import REMEDY
 from loregate.rules.drafts import Draft, bootstrap, import_edits
 from loregate.rules.feedback import Recorded, Undecided, record_feedback
-from loregate.rules.plan import REMEDY
-from loregate.rules.projection import Report, TargetReport, project_rules
+from loregate.rules.projection import (
+    ProjectionReport,
+    TargetReport,
+    project_if_installed,
+    project_rules,
+)
 from loregate.rules.rule import GLOBAL, Skipped, slug_of
-from loregate.rules.targets import Reach
+from loregate.rules.targets import named_destinations
 from vault.display import count, json_data
 from vault.errors import UsageError
-from vault.machine import installed_wiki
 from vault.pages.types import PageTypes
 from vault.wiki import Wiki, find_wiki
 
@@ -99,10 +100,11 @@ def feedback_command(args: Namespace) -> int:
     """
     wiki = find_wiki(args.wiki)
     recorded = _record(wiki, args)
-    projected = not args.dry_run and installed_wiki() == wiki.root
-    if projected:
+    notices = None if args.dry_run else project_if_installed(wiki)
+    projected = notices is not None
+    if notices:
         refusal = recorded.outcome.not_committed or ""  # it names a conflict too, with its remedy
-        for notice in project_rules(wiki, write=True).notices():
+        for notice in notices:
             if notice.rpartition(": ")[2] not in refusal:
                 warn(notice)
     print_lines(write_warnings(recorded.outcome))
@@ -184,35 +186,24 @@ def feedback_sync_command(args: Namespace) -> int:
     cap or a size limit; 3 on CONFLICT_MANUAL_EDIT; 64 on misuse. The highest wins.
     """
     wiki = find_wiki(args.wiki)
-    reach = _reach(args)
+    destinations = named_destinations(args.project_id, args.claude_home)
     drafts: list[Draft] = []
     if args.mode == "bootstrap":
-        drafts = bootstrap(wiki, reach, dry_run=args.dry_run)
-        report = Report([], [])
+        drafts = bootstrap(wiki, destinations, dry_run=args.dry_run)
+        report = ProjectionReport([], [])
     elif args.mode == "import":
-        drafts, report = import_edits(wiki, reach, dry_run=args.dry_run)
+        drafts, report = import_edits(wiki, destinations, dry_run=args.dry_run)
     else:
         write = args.mode in ("write", "discard") and not args.dry_run
-        report = project_rules(wiki, write=write, reach=reach, discard=args.mode == "discard")
+        report = project_rules(
+            wiki, write=write, destinations=destinations, discard=args.mode == "discard"
+        )
     lines = [*_projection_lines(report), *_draft_lines(drafts, args)]
     print_result(args, json_data(report) | {"drafts": drafts}, lines)
     return _exit_code(report, strict=args.strict)
 
 
-def _reach(args: Namespace) -> Reach:
-    """Return which files to project into.
-
-    A named config folder stands alone. The current folder counts if the client has run there.
-    """
-    reach = Reach(only_project=args.project_id)
-    if args.claude_home:
-        home = Path(os.path.expanduser(args.claude_home)).absolute()
-        reach = reach._replace(agents=["claude"], claude_home=home)
-    is_known = claude.memory_dir(reach.config, claude.project_id(Path.cwd())).parent.is_dir()
-    return reach._replace(folder=Path.cwd()) if is_known else reach
-
-
-def _exit_code(report: Report, *, strict: bool) -> int:
+def _exit_code(report: ProjectionReport, *, strict: bool) -> int:
     if report.conflicts:
         return 3
     if report.skipped_as("over-cap", "over-limit"):
@@ -225,7 +216,7 @@ def _exit_code(report: Report, *, strict: bool) -> int:
     return 1 if strict and (warned or noted) else 0
 
 
-def _projection_lines(report: Report) -> Lines:
+def _projection_lines(report: ProjectionReport) -> Lines:
     for target in report.targets:
         yield from _target_lines(target)
     for item in report.skipped:

@@ -14,10 +14,10 @@ from loregate.cli.output import (
     write_warnings,
 )
 from loregate.sessions.crystallize import Crystallized, crystallize
+from loregate.sessions.handoff import KEPT_HEADING
 from loregate.sessions.payload import MAX_PAYLOAD_BYTES, Payload, payload_schema, read_payload
 from loregate.sessions.projects import decline
 from loregate.sessions.resume import Resumed, resume
-from loregate.sessions.seen import KEPT_HEADING
 from vault.display import json_data
 from vault.errors import UsageError
 from vault.projects import checkout_root

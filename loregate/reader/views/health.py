@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from loregate.gate.check import Finding
 from loregate.reader.visit import Visit
-from loregate.rules.projection import Report, TargetReport, project_rules
+from loregate.rules.projection import ProjectionReport, TargetReport, project_rules
 from loregate.rules.rule import Rule, Skipped, slug_of
 from loregate.rules.rulebook import rulebook_of
 from loregate.search.access import Screen
@@ -67,12 +67,12 @@ def _rules(visit: Visit, screen: Screen) -> dict[str, Any]:
         "cap": (sum(rule.is_global for rule in book.rules), book.cap),
         # Each rule's own row says why it was skipped.
         "notices": screen.scrubbed(
-            Report([it._replace(skipped=()) for it in report.targets], []).notices()
+            ProjectionReport([it._replace(skipped=()) for it in report.targets], []).notices()
         ),
     }
 
 
-def _placed(path: str, rule: Rule | None, report: Report) -> Placed:
+def _placed(path: str, rule: Rule | None, report: ProjectionReport) -> Placed:
     slug = slug_of(path)
     places = [(target, state) for target in report.targets if (state := _state(slug, target))]
     everywhere = [*report.skipped, *(it for target in report.targets for it in target.skipped)]
