@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _UNASSIGNED = "If it is a quote, copy it exactly and put its link right after it."
 
 
-class Case(NamedTuple):
+class _Case(NamedTuple):
     """A citation to judge. It holds if it holds for any one of its targets."""
 
     path: str
@@ -26,28 +26,34 @@ class Case(NamedTuple):
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    return _Audit(scope).findings()
+    """Yield the citations that do not hold."""
+    return _CitationCheck(scope).findings()
 
 
-class _Audit:
+class _CitationCheck:
+    """One run of this check."""
+
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.now = scope, scope.now
+        self.scope = scope
+        self.now = scope.now
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the missing sources first, then the citations that hold in none of their targets."""
         cases = []
         for path, citation in self._citations():
             missing = list(self._missing_sources(path, citation))
             yield from missing
             if targets := self._targets(path, citation):
-                cases.append(Case(path, citation, targets))
+                cases.append(_Case(path, citation, targets))
             elif citation.quote and citation.certain and not missing:
                 yield from self._without_text(path, citation)
         for case, faults in zip(cases, self._faults(cases), strict=True):
-            if all(faults.values()) and (fault := faults[next(iter(case.targets))]):
-                yield self._finding(case, fault)
+            first_fault = faults[next(iter(case.targets))]
+            if first_fault and all(faults.values()):
+                yield self._finding(case, first_fault)
 
     def _citations(self) -> Iterator[tuple[str, Citation]]:
-        """Those of the files to check, and those that a changed source or page may have upset."""
+        """Yield the citations in the files to check, and those that the change may have upset."""
         scope = self.scope
         linkers = scope.linkers(() if scope.is_lint else filter(is_source, scope.changed))
         # A session log answers for its quotes when it is written, and never blocks a later change.
@@ -61,14 +67,14 @@ class _Audit:
                     yield path, citation
 
     def _lost_a_line(self, path: str) -> bool:
-        """Finding who quotes a page takes time, so it is not done for a page that only grew."""
+        """Return whether a page lost a line. One that only grew cannot upset a quote of it."""
         if not (self.now.is_page(path) and path in self.scope.before.files):
             return False
         old, new = (_body_lines(snapshot, path) for snapshot in (self.scope.before, self.now))
         return not old <= new
 
     def _targets(self, path: str, citation: Citation) -> dict[str, Link]:
-        """The sources and pages that may have the quotation."""
+        """Return the sources and pages that may have the quotation."""
         sources, pages = self._resolved(path, citation.links)
         if not citation.quote:
             return sources
@@ -83,7 +89,7 @@ class _Audit:
     def _resolved(
         self, path: str, links: tuple[Link, ...]
     ) -> tuple[dict[str, Link], dict[str, Link]]:
-        """The sources that links lead to, and the pages."""
+        """Return the sources that the links lead to, and the pages."""
         sources: dict[str, Link] = {}
         pages: dict[str, Link] = {}
         for link in links:
@@ -96,8 +102,8 @@ class _Audit:
                 pages[target] = link
         return sources, pages
 
-    def _faults(self, cases: list[Case]) -> list[dict[str, "Fault | None"]]:
-        """For each case, what is wrong with it in each of its targets."""
+    def _faults(self, cases: list[_Case]) -> list[dict[str, "Fault | None"]]:
+        """Return for each case what is wrong with it in each of its targets."""
         if not cases:
             return []
         from loregate.sources.verify import PageVerifier, Verifier
@@ -119,9 +125,11 @@ class _Audit:
                     found[target] = page.fault(citation.quote or "", is_own=path == target)
         return faults
 
-    def _finding(self, case: Case, fault: "Fault") -> Finding:
+    def _finding(self, case: _Case, fault: "Fault") -> Finding:
+        """Word a fault. It only warns if the citation is uncertain, or an old quote of a page."""
         path, citation, targets = case
-        line, message = citation.line or citation.link.line, f"{_name(citation)} {fault.cause}."
+        line = citation.line or citation.link.line
+        message = f"{_name(citation)} {fault.cause}."
         if not citation.certain:
             return Finding(path, line, "unassigned-quote", message, f"{_UNASSIGNED} {fault.hint}")
         is_old_quote_of_a_page = not any(map(is_source, targets)) and (
@@ -144,7 +152,7 @@ class _Audit:
         return quotes
 
     def _missing_sources(self, path: str, citation: Citation) -> Iterator[Finding]:
-        """Other links, such as one to a page that is not written, are the link check's business."""
+        """Yield the links to sources that are not there. Others are the link check's business."""
         if not citation.certain:
             return
         for link in citation.links:
@@ -160,7 +168,7 @@ class _Audit:
                 yield Finding(path, link.line, "missing-source", message, hint)
 
     def _lacks_suffix(self, link: Link) -> bool:
-        """`[[paper]]` for sources/paper.pdf would pass as a page that is not yet written."""
+        """Return whether a link names a source as `[[paper]]` does sources/paper.pdf."""
         return f"{SOURCES_FOLDER}{link.target}".casefold() in self._sources_without_suffixes
 
     @cached_property
@@ -169,7 +177,7 @@ class _Audit:
         return {path[:at] for path in paths for at, char in enumerate(path) if char == "."}
 
     def _without_text(self, path: str, citation: Citation) -> Iterator[Finding]:
-        """A quotation is attributed, but to nothing that can be read."""
+        """Yield a warning for a quotation that is attributed to nothing that can be read."""
         if citation.place != IN_PROSE or _names_a_source(citation.link):
             from loregate.sources.verify import quoting
 
@@ -180,6 +188,7 @@ class _Audit:
 
 
 def _name(citation: Citation) -> str:
+    """Return what a message calls the citation."""
     return f"[^{citation.label}]" if citation.label else "The text"
 
 
@@ -189,6 +198,7 @@ def _body_lines(snapshot: Snapshot, path: str) -> set[bytes]:
 
 
 def _names_a_source(link: Link) -> bool:
+    """Return whether a link looks like one to a source, by its suffix, folder or anchor."""
     from loregate.sources.formats import SUFFIXES
 
     name = link.target.lower()

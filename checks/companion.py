@@ -8,6 +8,7 @@ from vault.layout import is_hidden
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield what is wrong in companion/ and extensions/."""
     for path in scope.paths:
         if path.startswith(f"{COMPANION}/") and not is_hidden(path):
             yield from _companion_file(scope, path)

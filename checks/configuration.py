@@ -11,6 +11,7 @@ from vault.text import decode
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield what is wrong in `lore.toml`, `.loreignore` and types/."""
     is_emptied = SETTINGS_FILE in scope.paths and is_blank(scope.now.read(SETTINGS_FILE))
     if SETTINGS_FILE in scope.removed or is_emptied:
         hint = f"Restore it with `git checkout HEAD -- {SETTINGS_FILE}`."
@@ -30,6 +31,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _unknown_rules(scope: Scope) -> Iterator[Finding]:
+    """Yield each name under `[severity]` that is no rule."""
     rules = all_rules()
     for name in scope.now.settings["severity"].keys() - rules.keys():
         content = decode(scope.now.read(SETTINGS_FILE) or b"").readable

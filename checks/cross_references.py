@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
+from vault.links.graph import link_graph, needs_links
 
 _RULE = "missing-cross-reference"
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    from vault.links.graph import link_graph, needs_links
-
+    """Yield each page that is linked with none of the others that cite its source."""
     graph = link_graph(scope.now)
     citers: dict[str, dict[str, int]] = {}
     for page, source, kind, line in graph.edges:

@@ -4,28 +4,37 @@ import re
 from collections.abc import Iterator
 
 from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
+from vault.pages.cards import Card, visible_cards
 
 _RULE = "stale-design-history"
 _DAY = r"\d{4}-\d\d-\d\d"
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    from vault.pages.cards import visible_cards
+    """Yield each current project's design history that ends before its latest session."""
+    pages = visible_cards(scope.now)
+    for project, session in _latest_sessions(pages).items():
+        path = f"{project}/design-history.md"
+        index = pages.get(f"{project}/index.md")
+        if path not in pages or (index and index.is_retired):
+            continue
+        page = scope.now.page(path)
+        headings = " ".join(heading.text for heading in page.headings)
+        day = max([pages[path].updated, *re.findall(_DAY, headings)])
+        if day < session:
+            message = f"This ends on {day or 'no date'}, but there was a session on {session}."
+            hint = "Add what changed in the design. If nothing did, set `updated` to today."
+            yield Finding(path, page.line_of("updated"), _RULE, message, hint)
 
-    pages, latest = visible_cards(scope.now), dict[str, str]()
-    for path in (path for path in pages if path.startswith("projects/")):
+
+def _latest_sessions(pages: dict[str, Card]) -> dict[str, str]:
+    """Return the day of the latest session log in each project's folder."""
+    latest: dict[str, str] = {}
+    for path, card in pages.items():
         project, is_log, name = path.partition("/session-log")
-        if is_log:
-            day = max([pages[path].updated, *re.findall(_DAY, name)])
-            latest[project] = max(latest.get(project, ""), day)
-    for project, session in latest.items():
-        path, index = f"{project}/design-history.md", pages.get(f"{project}/index.md")
-        if path in pages and not (index and index.is_retired):
-            headings = " ".join(heading.text for heading in scope.now.page(path).headings)
-            if (day := max([pages[path].updated, *re.findall(_DAY, headings)])) < session:
-                message = f"This ends on {day or 'no date'}, but there was a session on {session}."
-                hint = "Add what changed in the design. If nothing did, set `updated` to today."
-                yield Finding(path, scope.now.page(path).line_of("updated"), _RULE, message, hint)
+        if is_log and path.startswith("projects/"):
+            latest[project] = max(latest.get(project, ""), card.updated, *re.findall(_DAY, name))
+    return latest
 
 
 CHECK = Check(

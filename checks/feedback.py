@@ -15,6 +15,7 @@ _CANDIDATES = 3
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield what is wrong with each rule, and with the number of global ones."""
     for path in scope.pages:
         if not scope.now.page(path).problems:
             yield from _page_findings(scope.now, path)
@@ -23,6 +24,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _page_findings(now: Snapshot, path: str) -> Iterator[Finding]:
+    """Yield what is wrong with a page that is a rule by its type or by its folder."""
     page = now.page(path)
     is_rule = is_feedback(path) or "feedback" in str(page.written).lower()  # spares most a tidy
     is_rule = is_rule and now.fields(path).get("type") == "feedback"
@@ -36,10 +38,11 @@ def _page_findings(now: Snapshot, path: str) -> Iterator[Finding]:
         faults = field_faults(now, path)
         yield from (Finding.of(path, fault) for fault in faults if fault.message not in common)
         if rule := valid_rule(now, path):
-            yield from _reach_findings(now, rule)
+            yield from _scope_findings(now, rule)
 
 
-def _reach_findings(now: Snapshot, rule: rules.Rule) -> Iterator[Finding]:
+def _scope_findings(now: Snapshot, rule: rules.Rule) -> Iterator[Finding]:
+    """Yield why a valid rule does not reach the global layer or the project that it asks for."""
     page = now.page(rule.path)
     if refusal := rule.why_not_promoted():
         line = page.line_of(next(iter(rule.failed_gates())))
@@ -53,8 +56,12 @@ def _reach_findings(now: Snapshot, rule: rules.Rule) -> Iterator[Finding]:
 
 
 def _cap_findings(scope: Scope) -> Iterator[Finding]:
-    """A change answers only for making it worse, so a wiki that a merge overfilled can mend."""
-    now, cap = _global_rules(scope.now), scope.now.settings["rules"]["global_cap"]
+    """Yield the rules that overfill the global layer.
+
+    A change answers only for making it worse, so a wiki that a merge overfilled can mend.
+    """
+    now = _global_rules(scope.now)
+    cap = scope.now.settings["rules"]["global_cap"]
     if len(now) <= cap:
         return
     before = {rule.path for rule in _global_rules(scope.before)}
@@ -65,12 +72,14 @@ def _cap_findings(scope: Scope) -> Iterator[Finding]:
     weakest = ", ".join(f"{r.slug} (priority {r.priority})" for r in now[::-1][:_CANDIDATES])
     hint = f"Candidates to demote: {weakest}.\n{rules.DEMOTE}"
     severity = "warning" if merged_revision(scope.now.wiki) else ""
-    for rule in [rule for rule in now if rule.path not in before] or now[cap:]:
+    added = [rule for rule in now if rule.path not in before]
+    for rule in added or now[cap:]:
         line = scope.now.page(rule.path).line_of("promote_to_global")
         yield Finding(rule.path, line, "over-cap", message, hint, severity)
 
 
 def _global_rules(snapshot: Snapshot) -> list[rules.Rule]:
+    """Return the rules of the global layer, the strongest first."""
     valid = (valid_rule(snapshot, path) for path in feedback_paths(snapshot))
     return rules.ranked(rule for rule in valid if rule and rule.is_global)
 

@@ -18,6 +18,7 @@ _HINT = "Correct the number, or cite the passage that gives it."
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield the unsupported numbers in the pages that cite a source."""
     cited = _CitedFigures(scope.now)
     for path in scope.linkers():
         page = scope.now.page(path)
@@ -26,9 +27,11 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _unsupported(now: Snapshot, path: str, cited: "_CitedFigures") -> Iterator[Finding]:
+    """Yield each number in a page that nothing cited by its sentence gives."""
     from loregate.sources.figures import claimed_figures, figures_in
 
-    page, quotes = now.page(path), defaultdict(list)
+    page = now.page(path)
+    quotes = defaultdict(list)
     for citation in page.citations:
         if citation.quote and citation.line >= citation.link.line:  # not the sentence's own words
             quotes[citation.link].append(citation.quote)
@@ -52,10 +55,14 @@ class _CitedFigures:
         self._by_target: dict[str, dict[int | None, set[Decimal]]] = {}
 
     def target(self, path: str, link: Link) -> str:
+        """Return the file that a link in `path` leads to, or ""."""
         return self._now.resolver.resolve(link, path) or ""
 
     def may_give(self, path: str, link: Link, values: set["Decimal"]) -> bool:
-        """True also if there is no such text or page: the check of citations reports that."""
+        """Return whether what the link cites gives one of `values`.
+
+        True also if there is no such text or page: the check of citations reports that.
+        """
         from loregate.sources.verify import cited_page
 
         target = self.target(path, link)
@@ -67,7 +74,7 @@ class _CitedFigures:
         return given is None or not values.isdisjoint(given)
 
     def _by_page(self, target: str) -> dict[int | None, set["Decimal"]]:
-        """The numbers on each page of a text, and under None those of all of it."""
+        """Return the numbers on each page of a text, and under None those of all of it."""
         from loregate.sources.figures import figures_in
         from loregate.sources.library import Library
 

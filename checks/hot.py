@@ -8,6 +8,7 @@ from vault.text import decode, with_newlines
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield a finding if hot.md is too long."""
     size = len(with_newlines(decode(scope.now.read(HOT_FILE) or b"").content))
     if size > MAX_HOT_CHARACTERS:
         message = f"This has {size:,} characters; a session is given {MAX_HOT_CHARACTERS:,}."

@@ -8,9 +8,10 @@ from vault.layout import IGNORE_FILE
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    # In lint, an ignored file that is only lying in the folder is as it should be.
-    paths = filter(scope.before.files.__contains__, scope.paths) if scope.is_lint else scope.paths
-    for path in paths:
+    """Yield each file in git that `.loreignore` names."""
+    for path in scope.paths:
+        if scope.is_lint and path not in scope.before.files:
+            continue  # an ignored file that only lies in the folder is as it should be
         if path in scope.now.ignored and not path.startswith(".lore/"):
             hint = f"Take it out of git, keeping the file: git rm --cached -- {quote(path)}"
             message = f"{IGNORE_FILE} keeps this file out of history."

@@ -9,6 +9,7 @@ from loregate.scaffold.adopt.left_out import left_out
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield each file that adoption left out, and that is neither in git nor ignored."""
     now = scope.now
     for path in left_out(now.wiki):
         is_waiting = os.path.isfile(now.wiki.root / path) and path not in now.files

@@ -14,9 +14,12 @@ _BAR_HINT = "Write it as `\\|`, or run `lore repair`."
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    now, origin = scope.now, cache(scope.origin)
+    """Yield the broken links in the files to check, and those that the change breaks."""
+    now = scope.now
+    origin = cache(scope.origin)
     disturbed = [] if scope.is_lint else list(_disturbed(scope))
-    own, names = set(scope.paths), set(map(link_name, disturbed))
+    own = set(scope.paths)
+    names = set(map(link_name, disturbed))
     for path in scope.linkers(disturbed):
         for link in now.page(path).links:
             if path not in own and link_name(link.target) not in names:
@@ -30,7 +33,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _disturbed(scope: Scope) -> Iterator[str]:
-    """Files whose change can break a link in a page that was not touched."""
+    """Yield the files whose change can break a link in a page that was not touched."""
     now, before = scope.now, scope.before
     yield from scope.removed
     for path in scope.paths:
@@ -42,11 +45,15 @@ def _disturbed(scope: Scope) -> Iterator[str]:
 
 
 def _has_anchors(path: str) -> bool:
-    """A source's `#page=3` is the citation check's business, and logs are never parsed."""
+    """Return whether anchors into this file are checked here.
+
+    A source's `#page=3` is the citation check's business, and logs are never parsed.
+    """
     return is_markdown(path) and not is_source(path) and not path.startswith((".", "log.md"))
 
 
 def _works(snapshot: Snapshot, link: Link, path: str) -> bool:
+    """Return whether a link in `path` leads to a file, and to its anchor if it has one."""
     target = snapshot.resolver.resolve(link, path)
     if target is None:
         return snapshot.resolver.is_beyond(link, path)
@@ -56,6 +63,7 @@ def _works(snapshot: Snapshot, link: Link, path: str) -> bool:
 
 
 def _worked(scope: Scope, link: Link, old_path: str) -> bool:
+    """Return whether the page had this link before the change, and it worked."""
     before = scope.before
     if before.resolver.resolve(link, old_path) is None or not _works(before, link, old_path):
         return False
@@ -63,7 +71,7 @@ def _worked(scope: Scope, link: Link, old_path: str) -> bool:
 
 
 def _broken(scope: Scope, link: Link, path: str, old_path: str | None) -> Finding:
-    """`old_path` is where the page was, if the link worked there."""
+    """Word a link that does not work. `old_path` is where the page was, if it worked there."""
     target = scope.now.resolver.resolve(link, path)
     if old_path:
         lost = scope.before.resolver.resolve(link, old_path)

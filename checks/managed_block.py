@@ -13,6 +13,7 @@ RULE = "manual-edit"
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield each conflict in an agent's file."""
     settings, problems = scope.now.checked_settings
     if problems or not settings["wiki"]["id"]:  # the schema hook reports that
         return
@@ -32,6 +33,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _looks_wrong(text: Text) -> bool:
+    """Return whether a file has a block that is doubled, edited or unpaired."""
     blocks = list(find_blocks(read_lines(text.content)))
     distinct = {(block.family, block.wiki, block.source) for block in blocks}
     return len(distinct) < len(blocks) or any(block.flaw for block in blocks)

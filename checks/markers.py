@@ -8,6 +8,7 @@ from vault.text import decode
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield the conflict markers in the wiki's own files."""
     own = [path for path in scope.paths if _is_own(path) and not scope.now.is_page(path)]
     for path, data in scope.now.read_many(own):
         content = decode(data).readable
@@ -16,10 +17,12 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _is_own(path: str) -> bool:
+    """Return whether the file is in the root, or in a folder that an upgrade merges."""
     return "/" not in path or path.startswith((".lore/", ".github/", "projects/_template/"))
 
 
 def _markers(path: str, content: str) -> Iterator[Finding]:
+    """Yield a file's conflict markers. In Markdown, those in code do not count."""
     from vault.pages.parser import merge_markers
     from vault.pages.prose import find_prose
 

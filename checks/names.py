@@ -8,7 +8,10 @@ from vault.text import fold
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    for path, twin in _clashes(scope) if scope.paths else ():
+    """Yield each path that clashes with another."""
+    if not scope.paths:
+        return
+    for path, twin in _clashes(scope):
         difference = "Unicode form" if twin.lower() != path[: len(twin)].lower() else "letter case"
         message = f"Its path clashes with {twin}: macOS does not tell them apart by {difference}."
         hint = f"On Linux, where both exist, rename one: lore mv {quote(path)} NEW-NAME"
@@ -16,20 +19,27 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _clashes(scope: Scope) -> Iterator[tuple[str, str]]:
-    """Two folders may share a name: they become one, and no file is lost."""
+    """Yield each path to check with another that folds to the same, or to one of its folders.
+
+    Two folders may share a name: they become one, and no file is lost.
+    """
     files = scope.now.files
     spellings: dict[str, list[str]] = {fold(n): [] for n in (*scope.paths, *_folders(scope.paths))}
     names = [*files, *_folders(files)]
+    # Folded as one text, which is far quicker than name by name.
     for name, folded in zip(names, fold("\0".join(names)).split("\0"), strict=True):
         if folded in spellings:
             spellings[folded].append(name)
-    for path in scope.paths if any(found[1:] for found in spellings.values()) else ():
+    if all(len(found) < 2 for found in spellings.values()):
+        return
+    for path in scope.paths:
         above = (name for folder in _folders([path]) for name in spellings[fold(folder)])
         if twins := {*spellings[fold(path)], *filter(files.__contains__, above)} - {path}:
             yield path, min(twins)
 
 
 def _folders(paths: Iterable[str]) -> set[str]:
+    """Return every folder above these paths."""
     found = set()
     for folder in {path.rpartition("/")[0] for path in paths}:
         while folder:

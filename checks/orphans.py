@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
+from vault.links.graph import link_graph
 
 
 def run(scope: Scope) -> Iterator[Finding]:
-    from vault.links.graph import link_graph
-
+    """Yield each page that no other links to."""
     for path in link_graph(scope.now).orphans():
         hint = f"Link to it from a related page: [[{scope.now.resolver.shortest(path)}]]"
         yield Finding(path, 1, "orphan", "No other page links to this one.", hint)

@@ -9,34 +9,27 @@ from vault.dates import today
 from vault.errors import did_you_mean
 from vault.pages.page import Page
 from vault.patterns import Patterns
-from vault.schemas import Flaw
 from vault.snapshot import Snapshot
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield what is wrong with each page."""
     now = scope.now
     optional = Patterns(now.settings["pages"]["front_matter_optional"])
     for path, page in now.pages(None if _standards_changed(scope) else scope.pages).items():
         if page.problems:
             yield from (Finding.of(path, problem) for problem in page.problems)
         elif page.has_front_matter:
-            found = _field_findings(now, path, page)
-            yield from (
-                each for each in found if each.rule != "missing-field" or path not in optional
-            )
+            for finding in _field_findings(now, path, page):
+                if finding.rule != "missing-field" or path not in optional:
+                    yield finding
         elif path not in optional:
             hint = f"Start it with:\n---\ntitle: <its name>\ntype: note\nupdated: {today()}\n---"
             yield Finding(path, 1, "no-front-matter", "The page has no front matter.", hint)
 
 
-def flaw_finding(path: str, page: Page, flaw: Flaw) -> Finding:
-    line = page.line_of(str(flaw.path[0])) if flaw.path else 1
-    rule = "missing-field" if flaw.missing else "invalid-field"
-    return Finding(path, line, rule, flaw.message, flaw.hint)
-
-
 def _standards_changed(scope: Scope) -> bool:
-    """A new type or a narrower exemption can make pages invalid without touching them."""
+    """Return whether a type or an exemption changed, which can fail untouched pages."""
     if any(map(layout.is_type_schema, scope.changed)) or layout.IGNORE_FILE in scope.changed:
         return True
     touched = layout.SETTINGS_FILE in scope.changed
@@ -44,12 +37,16 @@ def _standards_changed(scope: Scope) -> bool:
 
 
 def _field_findings(now: Snapshot, path: str, page: Page) -> Iterator[Finding]:
-    fields, types = now.fields(path), now.types
+    """Yield what is wrong with a page's fields."""
+    fields = now.fields(path)
+    types = now.types
     kind = fields.get("type")
     # The feedback gate reports a rule's own fields.
     is_rule = kind == "feedback" and layout.is_feedback(path)
     flaws = types.common.flaws(fields) if is_rule else types.flaws(fields)
-    yield from (flaw_finding(path, page, flaw) for flaw in without_own_fields(now, path, flaws))
+    for flaw in without_own_fields(now, path, flaws):
+        line = page.line_of(str(flaw.path[0])) if flaw.path else 1
+        yield Finding.of(path, flaw.as_problem(line))
     if isinstance(kind, str) and kind and kind not in types.names:
         choices = f"Use one from SCHEMA.md, or define it in types/{kind}.schema.json."
         hint = did_you_mean(kind, types.names) + choices

@@ -13,6 +13,7 @@ _TEXT_BYTES = b"\0\t\n\f\r\x1b" + bytes(range(32, 256))
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield the secrets in files' texts and names, and the hidden characters in rules."""
     allowed = scope.now.settings["secrets"]["allow"]
     unread = {path for path in scope.now.large_files(scope.paths) if _needs_no_scan(scope, path)}
     for path, data in scope.now.read_many(path for path in scope.paths if path not in unread):
@@ -25,20 +26,21 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _needs_no_scan(scope: Scope, path: str) -> bool:
-    """A file over the size limit is read only if it is text that could enter history."""
+    """Return whether a file over the size limit is binary, or is refused in any case."""
     is_limited = scope.now.settings["severity"].get("file-too-large", "error") == "error"
     is_refused = is_limited and scope.origin(path) is None
     return is_refused or _is_binary(scope.now.start_of_large(path, _SNIFFED_BYTES))
 
 
 def _text_of(data: bytes) -> str:
+    """Return a file's text, or nothing if it is binary."""
     if _is_binary(data[:_SNIFFED_BYTES]):
         return ""
     return with_newlines(decode(data).content.replace("\0", ""))
 
 
 def _is_binary(head: bytes) -> bool:
-    """NULs alone do not make a file binary: UTF-16 with no mark is full of them."""
+    """Return whether a file that starts so is binary. UTF-16 with no mark has NULs too."""
     is_odd = len(head.translate(None, _TEXT_BYTES)) > len(head) // 50
     return b"\0" in head and is_odd and not decode(head[:2]).mark
 

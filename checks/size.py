@@ -13,6 +13,7 @@ _HINT = (
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield each file that is over the limit."""
     for path in scope.now.large_files(scope.paths):
         yield Finding(path, 1, "file-too-large", _MESSAGE, _HINT)
 

@@ -11,6 +11,7 @@ from vault.text import fold
 
 
 def run(scope: Scope) -> Iterator[Finding]:
+    """Yield each tag that SCHEMA.md's vocabulary lacks, if it has one."""
     now = scope.now
     tagged = {path: tags for path in scope.pages if (tags := now.fields(path).get("tags"))}
     if not tagged or not (data := now.read(SCHEMA_FILE)):

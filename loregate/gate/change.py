@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.gate.catalogue import log_entry, regenerate
+from loregate.gate.catalogue import generated_files, generated_paths
 from loregate.gate.check import Finding, Refused, errors
 from loregate.gate.commit import commit_paths
 from loregate.gate.engine import gate
@@ -23,13 +23,20 @@ from loregate.gate.history import track_new
 from loregate.gate.journal import Journal
 from vault.dates import today
 from vault.errors import LoreError
+from vault.files import is_read_only
 from vault.layout import LOG_FILE
-from vault.snapshot import Snapshot, read_as_git_does, working_tree
-from vault.text import decode, fold
+from vault.pages.escape import as_text
+from vault.secrets import mask
+from vault.snapshot import Snapshot, committed, read_as_git_does, working_tree
+from vault.text import decode, fold, one_line
 from vault.wiki import Wiki
+
+MAX_LOG_ENTRY = 300
 
 
 class Outcome(NamedTuple):
+    """What a change wrote and removed, and what the gate said of it."""
+
     written: list[str]
     removed: list[str]
     findings: list[Finding]  # none is an error
@@ -41,9 +48,9 @@ class Change:
 
     def __init__(self, wiki: Wiki) -> None:
         self.wiki = wiki
-        self.pending: dict[str, bytes | None] = {}
+        self.pending: dict[str, bytes | None] = {}  # None deletes the file
         self.modes: dict[str, int] = {}  # for new files that are not to get the default
-        self._found: dict[str, bytes | None] = {}
+        self._found: dict[str, bytes | None] = {}  # each file as it was when first touched
         self._untracked: set[str] = set()
 
     @cached_property
@@ -58,16 +65,17 @@ class Change:
         return self.before.changed({path: self.pending[path] for path in sorted(tracked)})
 
     def read(self, path: str) -> bytes | None:
-        """A file as this change would leave it. `apply` refuses if it changes on disk meanwhile."""
+        """Return a file as this change would leave it, or None if there would be none."""
         return self.pending[path] if path in self.pending else self._original(path)
 
     def write(self, path: str, content: str | bytes) -> None:
+        """Add or replace a file. `apply` refuses if the file changes on disk meanwhile."""
         self._original(path)
         if os.path.islink(self.wiki.root / path):
             raise LoreError(f"{path} is a symbolic link.", "Write to the file that it points to.")
-        self.pending[path] = (
-            content.encode(errors="replace") if isinstance(content, str) else content
-        )
+        if isinstance(content, str):
+            content = content.encode(errors="replace")
+        self.pending[path] = content
 
     def write_untracked(self, path: str, content: bytes) -> None:
         """Write a file that git ignores and the gate does not see. Write its ignore line first."""
@@ -75,6 +83,7 @@ class Change:
         self._untracked.add(path)
 
     def delete(self, path: str) -> None:
+        """Remove a file."""
         self._original(path)
         self.pending[path] = None
 
@@ -82,13 +91,13 @@ class Change:
         """Add one line to log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
         text = decode(self.read(LOG_FILE) or b"# Log\n\n")
         gap = "" if text.content.endswith(("\n", "\r")) or not text.content else text.newline
-        said = log_entry(entry, words)
+        said = _log_entry(entry, words)
         self.write(
             LOG_FILE, text.encode(f"{text.content}{gap}- {today()} {kind}: {said}{text.newline}")
         )
 
     def findings(self) -> list[Finding]:
-        """What the gate says of the pending writes."""
+        """Return what the gate says of the pending writes."""
         return gate(self.before, self.after)
 
     def apply(self, *, dry_run: bool = False, commit: str | None = None) -> Outcome:
@@ -102,25 +111,31 @@ class Change:
             require_settled(self.wiki)  # before the gate, whose findings may come of that state
         if errors(findings := self.findings()):
             raise Refused(findings)
-        regenerate(self)
+        _regenerate(self)
         new = self._real_changes()
         written = sorted(path for path in new if new[path] is not None)
-        outcome = Outcome(written, sorted(new.keys() - written), findings)
+        removed = sorted(new.keys() - written)
         if dry_run or not (new or commit):
-            return outcome
+            return Outcome(written, removed, findings)
         if can_be_lost:
             require_settled(self.wiki)  # the gate takes time, and git does not take our lock
-        self._refuse_if_overtaken(new)
+        self._refuse_if_edited_meanwhile(new)
         journal = Journal(self.wiki)
         journal.carry_out(self._found, new, commit, list(self.pending), self.modes)
         track_new(self.wiki, [path for path in written if self._found[path] is None])
         not_committed = _commit(self.wiki, list(self.pending), commit)
         journal.close()
-        self.pending, self._found, self.modes = {}, {}, {}
+        self._start_afresh()
+        return Outcome(written, removed, findings, not_committed)
+
+    def _start_afresh(self) -> None:
+        self.pending = {}
+        self.modes = {}
+        self._found = {}
         del self.before
-        return outcome._replace(not_committed=not_committed)
 
     def _real_changes(self) -> dict[str, bytes | None]:
+        """Return the pending writes that differ from what is on disk."""
         # On macOS, Kiln.md seems to exist already while kiln.md does, but goes when that goes.
         gone = {fold(path) for path, data in self.pending.items() if data is None}
         return {
@@ -130,12 +145,13 @@ class Change:
         }
 
     def _original(self, path: str) -> bytes | None:
+        """Return a file as it was on disk when this change first touched it."""
         if path not in self._found:
             self._found[path] = read_as_git_does(str(confined(self.wiki, path)))
         return self._found[path]
 
-    def _refuse_if_overtaken(self, new: dict[str, bytes | None]) -> None:
-        """Neither an editor nor git takes our lock."""
+    def _refuse_if_edited_meanwhile(self, new: dict[str, bytes | None]) -> None:
+        """Raise if a file to write has changed: neither an editor nor git takes our lock."""
         if Journal(self.wiki).pending():  # `editing` had to leave it, and git has settled since
             raise LoreError("An earlier change is not finished; nothing was written.", "Try again.")
         for path in new:
@@ -145,7 +161,7 @@ class Change:
 
 @contextmanager
 def editing(wiki: Wiki, timeout: float = 120) -> Iterator[Change]:
-    """Take the wiki's lock, and first finish any change that was killed halfway."""
+    """Yield a `Change` under the wiki's lock. First finish any that was killed halfway."""
     with wiki.lock(timeout):
         journal = Journal(wiki)
         if (plan := journal.pending()) and not unsettled(wiki):
@@ -157,24 +173,69 @@ def editing(wiki: Wiki, timeout: float = 120) -> Iterator[Change]:
 
 
 def confined(wiki: Wiki, path: str) -> Path:
-    """The file at a wiki path. No path may leave the wiki, or enter `.git` or `.lore`."""
+    """Return the file at a wiki path. Raise if it leaves the wiki, or enters `.git` or `.lore`."""
     file = wiki.root / path
     parts = fold(path).split("/")
-    plain = (
+    is_plain = (
         path == posixpath.normpath(path) and "\0" not in path and parts[0] not in ("", ".", "..")
     )
     # Git does not follow a linked folder either, so a write through one would not be gated.
-    direct = plain and os.path.realpath(file.parent) == str(file.parent)
-    if direct and ".git" not in parts and parts[0] != ".lore":
+    is_direct = is_plain and os.path.realpath(file.parent) == str(file.parent)
+    if is_direct and ".git" not in parts and parts[0] != ".lore":
         return file
     hint = "Use a plain path from the wiki's root, such as pages/kiln.md."
     raise LoreError(f"{path!r} is not a place in the wiki that can be written.", hint)
 
 
 def _commit(wiki: Wiki, paths: list[str], message: str | None) -> str:
+    """Commit the paths if there is a message. Return why that failed, or ""."""
     try:
         if message:
             commit_paths(wiki, paths, message)
     except LoreError as error:
         return error.with_hint
     return ""
+
+
+def _log_entry(entry: str, words: str = "") -> str:
+    """Return a line for log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
+    # Masking comes first, since a backslash in a secret would disguise it.
+    entry, words = one_line(mask(entry)), one_line(mask(words))
+    if len(entry) > MAX_LOG_ENTRY:
+        # The cut may fall in a code span, and set free what it holds.
+        return as_text(entry[:MAX_LOG_ENTRY])
+    # A comment left open would hide every later line.
+    entry = entry.replace("<!--", "&lt;!--").replace("%%", "%")
+    characters_left = max(0, MAX_LOG_ENTRY - len(entry) - 1)
+    return f"{entry} {as_text(words[:characters_left])}".strip()
+
+
+def _regenerate(change: Change) -> None:
+    """Add index.md and hot.md to a change that has passed the gate, where that is safe."""
+    after = change.after
+    if not (paths := generated_paths(after)):
+        return
+    head = committed(change.wiki)
+    held = _held_back(change, head, after)
+    # A held-back page counts as it was last committed, which is what other machines see.
+    pages = held.difference(paths)
+    shareable = after.changed(dict.fromkeys(pages) | dict(head.read_many(pages)))
+    for path, data in generated_files(shareable, [change.before, head]).items():
+        # Rewriting a file that is itself held back would draw it into this change's commit.
+        stays_held = path in held and _still_fails(head, after, path, data)
+        if not (stays_held or is_read_only(change.wiki.root / path)):
+            change.write(path, data)
+
+
+def _held_back(change: Change, head: Snapshot, after: Snapshot) -> set[str]:
+    """Return the uncommitted pages and root files that the gate would refuse."""
+    edited = [path for path in change.before.differences(head) if after.has_links(path)]
+    if not edited:
+        return set()
+    failing = {finding.path for finding in errors(gate(head, after))}
+    return failing.intersection(edited)
+
+
+def _still_fails(head: Snapshot, after: Snapshot, path: str, data: bytes) -> bool:
+    """Return whether the gate would refuse `path` with `data` in it."""
+    return any(each.path == path for each in errors(gate(head, after.changed({path: data}))))

@@ -11,94 +11,19 @@ from vault.pages.cached import PageCache
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 
-_MAX_RENAME_GUESSES = 200
-
-
-class Scope:
-    """`now` is checked, and `before` is what it changes.
-
-    `paths` are the files to check: by default, those that differ. Lint gives `now.files`.
-    """
-
-    def __init__(
-        self,
-        now: Snapshot,
-        before: Snapshot,
-        paths: Iterable[str] | None = None,
-        merged: Snapshot | None = None,
-    ) -> None:
-        self.now, self.before = now, before
-        self.merged = merged  # in a merge, the other side
-        self.is_lint = paths is now.files
-        self.changed = frozenset(now.differences(before))  # added, edited or removed
-        self.removed = sorted(path for path in self.changed if path not in now.files)
-        self.paths = sorted(
-            filter(now.files.__contains__, self.changed if paths is None else paths)
-        )
-
-    @cached_property
-    def pages(self) -> list[str]:
-        """The pages among `paths`, parsed and ready."""
-        return list(self.now.pages(filter(self.now.is_page, self.paths)))
-
-    def linkers(self, disturbed: Iterable[str] = ()) -> list[str]:
-        """The files among `paths` whose links count, and others that may link to `disturbed`."""
-        own = set(filter(self.now.has_links, self.paths))
-        names = {link_name(path) for path in disturbed}
-        pages = self.now.pages({*own, *filter(self.now.has_links, self._may_link_to(names))})
-        return sorted(
-            path
-            for path, page in pages.items()
-            if path in own or any(link_name(link.target) in names for link in page.links)
-        )
-
-    def _may_link_to(self, names: set[str]) -> list[str]:
-        """Loading every page of a large wiki would double the time of a commit."""
-        if not names:
-            return []
-        cleared = PageCache(self.now.wiki.state).not_linking_to(names, self.now.files.values())
-        return [path for path, blob in self.now.files.items() if blob not in cleared]
-
-    def origin(self, path: str) -> str | None:
-        """Where a file was before this change, following a rename."""
-        if path in self.before.files:
-            return path
-        if same := self._removed_by_id.get(self.now.files.get(path, "")):
-            return same
-        lines = self._lines(self.now, path) if self._removed_lines and is_markdown(path) else set()
-        likeness = {
-            old: len(lines & old_lines) / len(lines | old_lines | {b""})
-            for old, old_lines in self._removed_lines.items()
-        }
-        return max(
-            (old for old in likeness if likeness[old] >= 0.5),
-            key=likeness.__getitem__,
-            default=None,
-        )
-
-    @cached_property
-    def _removed_by_id(self) -> dict[str, str]:
-        return {self.before.files[path]: path for path in self.removed}
-
-    @cached_property
-    def _removed_lines(self) -> dict[str, set[bytes]]:
-        kept = set(self.now.files.values())
-        edited = [p for p in self.removed if is_markdown(p) and self.before.files[p] not in kept]
-        return {path: self._lines(self.before, path) for path in edited[:_MAX_RENAME_GUESSES]}
-
-    @staticmethod
-    def _lines(snapshot: Snapshot, path: str) -> set[bytes]:
-        lines = (snapshot.read(path) or b"").splitlines()
-        return {line for line in lines if line.strip(b"- ")}
-
-
+# The four names of `lore check`, each a hook of pre-commit's.
 HOOKS = ("schema", "feedback-gate", "managed-block", "integrity")
 SEVERITIES = ("error", "warning", "info")
 ADVICE = "lint"  # in place of a hook: runs only in `lore lint`, and never blocks
 
+_MAX_RENAME_GUESSES = 200
+
 
 class Finding(NamedTuple):
-    """A message must hold no line number: it tells an old fault from a new one."""
+    """A `Problem` with its file and its severity.
+
+    The message must hold no line number: it tells an old fault from a new one.
+    """
 
     path: str
     line: int
@@ -109,6 +34,7 @@ class Finding(NamedTuple):
 
     @classmethod
     def of(cls, path: str, problem: Problem) -> "Finding":
+        """Return the finding that the file `path` has this problem."""
         return cls(path, *problem)
 
     def __str__(self) -> str:
@@ -117,12 +43,16 @@ class Finding(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """A kind of finding, with its usual severity. `[severity]` in lore.toml overrides that."""
+
     severity: str
     description: str
 
 
 class Check(NamedTuple):
-    hook: str
+    """What each module in checks/ gives as its `CHECK`."""
+
+    hook: str  # one of `HOOKS`, or `ADVICE`
     rules: Mapping[str, Rule]
     run: Callable[["Scope"], Iterable[Finding]]
     # A file's findings depend only on it and on the settings, so lint need not look twice.
@@ -140,4 +70,86 @@ class Refused(LoreError):
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings that refuse a change."""
     return [finding for finding in findings if finding.severity == "error"]
+
+
+class Scope:
+    """What a check is asked to look at: `now` is checked, and `before` is what it changes.
+
+    `paths` are the files to check: by default, those that differ. Lint gives `now.files`.
+    """
+
+    def __init__(
+        self,
+        now: Snapshot,
+        before: Snapshot,
+        paths: Iterable[str] | None = None,
+        merged: Snapshot | None = None,
+    ) -> None:
+        self.now = now
+        self.before = before
+        self.merged = merged  # in a merge, the other side
+        self.is_lint = paths is now.files
+        self.changed = frozenset(now.differences(before))  # added, edited or removed
+        self.removed = sorted(path for path in self.changed if path not in now.files)
+        asked = self.changed if paths is None else paths
+        self.paths = sorted(path for path in asked if path in now.files)
+
+    @cached_property
+    def pages(self) -> list[str]:
+        """The pages among `paths`, parsed and ready."""
+        return list(self.now.pages(filter(self.now.is_page, self.paths)))
+
+    def linkers(self, disturbed: Iterable[str] = ()) -> list[str]:
+        """Return the files among `paths` whose links count, and any that link to `disturbed`."""
+        own = set(filter(self.now.has_links, self.paths))
+        names = {link_name(path) for path in disturbed}
+        pages = self.now.pages({*own, *filter(self.now.has_links, self._may_link_to(names))})
+        return sorted(
+            path
+            for path, page in pages.items()
+            if path in own or any(link_name(link.target) in names for link in page.links)
+        )
+
+    def _may_link_to(self, names: set[str]) -> list[str]:
+        """Return the files that the cache does not know to be free of links by these names.
+
+        Loading every page of a large wiki would double the time of a commit.
+        """
+        if not names:
+            return []
+        cleared = PageCache(self.now.wiki.state).not_linking_to(names, self.now.files.values())
+        return [path for path, blob in self.now.files.items() if blob not in cleared]
+
+    def origin(self, path: str) -> str | None:
+        """Return where a file was before this change, following a rename. None if it is new."""
+        if path in self.before.files:
+            return path
+        if same := self._removed_by_id.get(self.now.files.get(path, "")):
+            return same
+        if not (self._removed_lines and is_markdown(path)):
+            return None
+        lines = self._lines(self.now, path)
+        likeness = {
+            old: len(lines & old_lines) / len(lines | old_lines | {b""})
+            for old, old_lines in self._removed_lines.items()
+        }
+        closest = max(likeness, key=lambda old: likeness[old])
+        return closest if likeness[closest] >= 0.5 else None
+
+    @cached_property
+    def _removed_by_id(self) -> dict[str, str]:
+        return {self.before.files[path]: path for path in self.removed}
+
+    @cached_property
+    def _removed_lines(self) -> dict[str, set[bytes]]:
+        """The lines of the removed Markdown files that may have been moved and edited."""
+        kept = set(self.now.files.values())
+        edited = [p for p in self.removed if is_markdown(p) and self.before.files[p] not in kept]
+        return {path: self._lines(self.before, path) for path in edited[:_MAX_RENAME_GUESSES]}
+
+    @staticmethod
+    def _lines(snapshot: Snapshot, path: str) -> set[bytes]:
+        lines = (snapshot.read(path) or b"").splitlines()
+        return {line for line in lines if line.strip(b"- ")}

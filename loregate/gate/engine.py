@@ -13,20 +13,30 @@ from vault.secrets import mask
 from vault.settings import Settings
 from vault.snapshot import Snapshot
 
+# What the agent's files hold must not stop a write to the wiki, only a commit of rules.
+WRITE_HOOKS = tuple(hook for hook in HOOKS if hook != "managed-block")
+# Each new version of an ignored file would be a new leak. On macOS, a name that clashes shows its
+# twin's text, which would be committed over its own.
+_NEVER_OLD = ("ignored-path", "name-clash")
+
+FaultKey = tuple[str, str, str]  # the path, rule and message, which stay when lines move
+
 
 @cache
 def all_checks() -> dict[str, Check]:
+    """Return the `CHECK` of each module in checks/, by the name of the module."""
     files = sorted(os.listdir(checks.__path__[0]))
     names = [file[:-3] for file in files if file.endswith(".py") and file != "__init__.py"]
     return {name: importlib.import_module(f"checks.{name}").CHECK for name in names}
 
 
 def all_rules() -> dict[str, Rule]:
+    """Return the rules of all checks, by id."""
     return {name: rule for check in all_checks().values() for name, rule in check.rules.items()}
 
 
 def run_check(check: Check, scope: Scope, settings: Settings) -> list[Finding]:
-    """Findings with their severity settled, and with no secret in their text."""
+    """Return a check's findings, with their severity settled and no secret in their text."""
     findings = []
     for finding in dict.fromkeys(check.run(scope)):
         usual = finding.severity or check.rules[finding.rule].severity
@@ -37,14 +47,8 @@ def run_check(check: Check, scope: Scope, settings: Settings) -> list[Finding]:
 
 
 def in_order(findings: list[Finding]) -> list[Finding]:
+    """Sort findings by severity, then by file and line."""
     return sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), finding))
-
-
-# What the agent's files hold must not stop a write to the wiki, only a commit of rules.
-WRITE_HOOKS = tuple(hook for hook in HOOKS if hook != "managed-block")
-# Each new version of an ignored file would be a new leak. On macOS, a name that clashes shows its
-# twin's text, which would be committed over its own.
-_NEVER_OLD = ("ignored-path", "name-clash")
 
 
 def gate(
@@ -53,19 +57,22 @@ def gate(
     hooks: tuple[str, ...] = WRITE_HOOKS,
     merged: Snapshot | None = None,
 ) -> list[Finding]:
-    """Findings on a change. In a merge, what was wrong in the `merged` side is old too."""
+    """Return the findings on a change. In a merge, what was wrong in `merged` is old too."""
     scope = Scope(after, before, merged=merged)
     parents = [before, merged] if merged else [before]
     checks = [check for check in all_checks().values() if check.hook in hooks]
     return in_order(
-        [finding for check in checks for finding in _answered_for(check, scope, parents)]
+        [finding for check in checks for finding in _new_findings(check, scope, parents)]
     )
 
 
 def gate_merge(
     ours: Snapshot, theirs: Snapshot, after: Snapshot, hooks: tuple[str, ...]
 ) -> list[Finding]:
-    """A link that worked on their side looks merely unwritten from ours, so both are asked."""
+    """Return the findings on a merge.
+
+    A link that worked on their side looks merely unwritten from ours, so both sides are asked.
+    """
     from_theirs = errors(gate(theirs, after, hooks, ours)) if "integrity" in hooks else []
     broken = {(f.path, f.line): f for f in from_theirs if f.rule == "broken-link"}
     others = [
@@ -76,19 +83,26 @@ def gate_merge(
     return in_order([*others, *broken.values()])
 
 
-def _answered_for(check: Check, scope: Scope, parents: list[Snapshot]) -> Iterator[Finding]:
+def _new_findings(check: Check, scope: Scope, parents: list[Snapshot]) -> Iterator[Finding]:
+    """Yield a check's findings on what the change brings in.
+
+    An error that a parent had too becomes a warning in a file that the change touches. In other
+    files, whatever a parent had is left out.
+    """
     findings = run_check(check, scope, scope.now.settings)
     if check.external:
         yield from findings
         return
-    doubtful = {*errors(findings), *(each for each in findings if each.path not in scope.changed)}
-    old = Counter[tuple[str, str, str]]()
-    for parent in parents if doubtful else ():
-        old |= _old_faults(check, Scope(scope.now, parent), {each.path for each in doubtful})
+    maybe_old = {*errors(findings), *(each for each in findings if each.path not in scope.changed)}
+    old = Counter[FaultKey]()
+    if paths := {finding.path for finding in maybe_old}:
+        for parent in parents:
+            old |= _old_faults(check, Scope(scope.now, parent), paths)
     for finding in findings:
-        key, touched = (finding.path, finding.rule, finding.message), finding.path in scope.changed
+        key = (finding.path, finding.rule, finding.message)
+        touched = finding.path in scope.changed
         is_strict = touched and (is_feedback(finding.path) or finding.rule in _NEVER_OLD)
-        if finding not in doubtful or not old[key] or is_strict:
+        if finding not in maybe_old or not old[key] or is_strict:
             yield finding
             continue
         old[key] -= 1
@@ -97,8 +111,8 @@ def _answered_for(check: Check, scope: Scope, parents: list[Snapshot]) -> Iterat
             yield finding._replace(severity="warning", message=message)
 
 
-def _old_faults(check: Check, scope: Scope, paths: set[str]) -> Counter[tuple[str, str, str]]:
-    """What the check finds in these files as they were, filed under their present names."""
+def _old_faults(check: Check, scope: Scope, paths: set[str]) -> Counter[FaultKey]:
+    """Count what the check finds in these files as they were, under their present names."""
     present = {origin: path for path in paths if (origin := scope.origin(path))}
     if not present:
         return Counter()

@@ -27,12 +27,13 @@ class Unsettled(Busy):
 
 
 def current_branch(wiki: Wiki) -> str | None:
+    """Return the branch that is checked out. None on a detached HEAD."""
     name = git_line(wiki.root, "symbolic-ref", "-q", "HEAD")
     return name.removeprefix("refs/heads/") if name else None
 
 
 def operation(wiki: Wiki) -> str | None:
-    """The git command that the user is in the middle of, such as "rebase"."""
+    """Return the git command that the user is in the middle of, such as "rebase"."""
     if wiki.git_dir is None:
         return None
     has_reftable = (wiki.git_dir / "reftable").is_dir()
@@ -50,7 +51,7 @@ def is_mid_operation(wiki: Wiki) -> bool:
 
 
 def unsettled(wiki: Wiki) -> Unsettled | None:
-    """Why a write would not be safe now, with the remedy. None if it would be."""
+    """Return why a write would not be safe now, with the remedy. None if it would be."""
     git = join(["git", "-C", str(wiki.root)])
     if command := operation(wiki):
         if command == "bisect":
@@ -67,12 +68,13 @@ def unsettled(wiki: Wiki) -> Unsettled | None:
 
 
 def require_settled(wiki: Wiki) -> None:
+    """Raise `Unsettled` unless a write is safe now."""
     if error := unsettled(wiki):
         raise error
 
 
 def _way_back(wiki: Wiki) -> str:
-    """The git command that leads to a branch. `switch -` fails after two detached checkouts."""
+    """Return the git command that leads to a branch. `switch -` can fail here."""
     newest = ("--sort=-committerdate", "--count=1", "--format=%(refname:lstrip=2)", "refs/heads")
     previous = git_line(wiki.root, "rev-parse", "--symbolic-full-name", "@{-1}") or ""
     if previous.startswith("refs/heads/"):

@@ -33,7 +33,7 @@ _print_note = pre_commit_run._subtle_line
 
 
 def git_hook() -> bool:
-    """Whether the commit may go ahead. Every hook runs, so that one try shows every fault."""
+    """Run every hook, so that one try shows every fault. Return whether all passed."""
     with _announcing_commit():
         results = []
         staged = _staged()
@@ -73,6 +73,7 @@ class _StagedFiles(pre_commit_run.Classifier):  # type: ignore[misc]
 
 @functools.cache
 def _file_types(path: str) -> set[str]:
+    """Return pre-commit's tags for a file, by its name alone if it is not on disk."""
     try:
         return tags_from_path(path)
     except (OSError, ValueError):
@@ -83,11 +84,13 @@ class _Language:
     """One of pre-commit's hook languages, whose hooks judge the staged text of their files."""
 
     def __init__(self, language: Any) -> None:
-        self._language, self.in_env = language, language.in_env
+        self._language = language
+        self.in_env = language.in_env
 
     def run_hook(
         self, prefix: Any, entry: str, args: Sequence[str], files: Sequence[str], **options: Any
     ) -> tuple[int, bytes]:
+        """Run one hook, and return its exit status and its output."""
         run = functools.partial(self._language.run_hook, prefix, entry, args, **options)
         edited = _edited(files)
         result = _run_with_copies(run, files, edited)
@@ -113,7 +116,9 @@ def _run_with_copies(run: Any, files: Sequence[str], edited: set[str]) -> tuple[
     for path in rewritten:
         advice = "Stage the file as it is now, and commit again."
         output += os.fsencode(f"\n{path}: this hook rewrites what is staged. {advice}")
-    return (code or 1) if rewritten else code, output
+    if rewritten and not code:
+        code = 1
+    return code, output
 
 
 def _content(path: str) -> bytes | None:
@@ -121,14 +126,14 @@ def _content(path: str) -> bytes | None:
 
 
 def _edited(files: Sequence[str]) -> set[str]:
-    """Those that differ on disk from what is staged."""
+    """Return the files that differ on disk from what is staged."""
     if not files:
         return set()
     return set(_git("ls-files", "-z", "--modified").split("\0")).intersection(files)
 
 
 def _print_useful_note(note: str, use_color: bool) -> None:
-    """Our hooks are `verbose` for their warnings, which would add two lines to each."""
+    """Print a note on a hook, but not the two lines that `verbose` adds to each of ours."""
     if note not in _NEEDLESS_NOTES and not note.startswith("- duration:"):
         _print_note(note, use_color)
 
@@ -141,7 +146,7 @@ def _run_checks() -> bool:
 
 
 def _staged() -> dict[str, str]:
-    """Each staged path, with git's record of its change, which ends in a letter such as D."""
+    """Return each staged path with git's record of its change, which ends in a letter like D."""
     options = ("--cached", "--raw", "--no-abbrev", "--no-renames", "--no-color", "-z")
     words = _git("diff", *options).split("\0")[:-1]
     return dict(zip(words[1::2], words[::2], strict=True))
@@ -173,6 +178,7 @@ def _git(*args: str, stdin: bytes = b"") -> str:
 
 
 def main(argv: list[str]) -> int:
+    """Run the hooks as the module describes, and return the exit status."""
     try:
         passed = git_hook() if argv == ["--git-hook"] else run_hooks(argv)
     except KeyboardInterrupt:
