@@ -38,7 +38,7 @@ class _CitationCheck:
         self.now = scope.now
 
     def findings(self) -> Iterator[Finding]:
-        """Yield the missing sources first, then the citations that hold in none of their targets."""
+        """Yield the missing sources, then the citations that hold in none of their targets."""
         cases = []
         for path, citation in self._citations():
             missing = list(self._missing_sources(path, citation))

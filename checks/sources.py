@@ -14,6 +14,7 @@ from vault.text import digest
 if TYPE_CHECKING:
     from loregate.sources.text import Provenance
 
+_REMOVE_HINT = "To remove a source, use `lore rm`; to move it, `lore mv`."
 _LFS_POINTER = b"version https://git-lfs"
 
 
@@ -47,7 +48,7 @@ class _SourceCheck:
         old, new = self.before.provenance(path), self.now.provenance(path)
         if path not in self.scope.now.files:
             if not self._has_moved(path, old) and not self._has_tombstone(path, old):
-                hint = f"{_restore_hint(path)} To remove a source, use `lore rm`; to move it, `lore mv`."
+                hint = f"{_restore_hint(path)} {_REMOVE_HINT}"
                 message = "This source is deleted without a tombstone."
                 yield Finding(path, 1, "source-removed", message, hint)
         elif old and not (new and new.sha256 == old.sha256):

@@ -91,7 +91,7 @@ class Change:
         """Add one line to log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
         text = decode(self.read(LOG_FILE) or b"# Log\n\n")
         gap = "" if text.content.endswith(("\n", "\r")) or not text.content else text.newline
-        said = _log_entry(entry, words)
+        said = log_entry(entry, words)
         self.write(
             LOG_FILE, text.encode(f"{text.content}{gap}- {today()} {kind}: {said}{text.newline}")
         )
@@ -197,7 +197,7 @@ def _commit(wiki: Wiki, paths: list[str], message: str | None) -> str:
     return ""
 
 
-def _log_entry(entry: str, words: str = "") -> str:
+def log_entry(entry: str, words: str = "") -> str:
     """Return a line for log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
     # Masking comes first, since a backslash in a secret would disguise it.
     entry, words = one_line(mask(entry)), one_line(mask(words))

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
-import checks
 from loregate.gate.check import HOOKS, SEVERITIES, Check, Finding, Rule, Scope, errors
 from vault.layout import is_feedback
 from vault.secrets import mask
@@ -25,7 +24,7 @@ FaultKey = tuple[str, str, str]  # the path, rule and message, which stay when l
 @cache
 def all_checks() -> dict[str, Check]:
     """Return the `CHECK` of each module in checks/, by the name of the module."""
-    files = sorted(os.listdir(checks.__path__[0]))
+    files = sorted(os.listdir(importlib.import_module("checks").__path__[0]))
     names = [file[:-3] for file in files if file.endswith(".py") and file != "__init__.py"]
     return {name: importlib.import_module(f"checks.{name}").CHECK for name in names}
 

@@ -2,8 +2,8 @@
 
 import json
 
-from loregate.gate.catalogue import MAX_LISTED, MAX_LOG_ENTRY, MAX_PROJECT_ROWS
-from loregate.gate.change import editing
+from loregate.gate.catalogue import MAX_LISTED, MAX_PROJECT_ROWS
+from loregate.gate.change import MAX_LOG_ENTRY, editing
 from loregate.search import language, query
 from loregate.search.documents import MAX_SOURCE_BYTES
 from loregate.upkeep.proposal import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file

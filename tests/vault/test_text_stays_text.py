@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from loregate.cli.arguments import build_parser, parse
 from loregate.cli.commands import command_names, load_command
-from loregate.gate.catalogue import log_entry
+from loregate.gate.change import log_entry
 from loregate.mcp.pages import write_note, write_page
 from loregate.synthesis.ingest.places import Names, tamed
 from tests.wikis import TOKEN, page
