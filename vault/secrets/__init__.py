@@ -1,4 +1,8 @@
-"""Find and mask credentials. One scan serves both, so whatever is masked scans clean."""
+"""Find and mask credentials. One scan serves both, so whatever is masked scans clean.
+
+There are three ways to find one: by a vendor's prefix (`vendors`), by a form or place of its own
+(`table`), and by the name before it (`named`). Each asks `values` whether what it found is real.
+"""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -20,14 +24,16 @@ class Secret(NamedTuple):
     end: int
 
     def message(self, what: str = "This") -> str:
+        """Return a sentence that reports it. `what` is the subject."""
         return f"{what} looks like a credential ({self.kind}, fingerprint {self.fingerprint})."
 
 
 def scan(text: str, allowed: Collection[str] = ()) -> list[Secret]:
-    """The credentials in the text, in order, less those whose fingerprint is allowed."""
+    """Return the credentials in the text, in order, less those whose fingerprint is allowed."""
     visible, original_offset = without_invisible(text, markdown=True)
     found = []
-    line, counted = 1, 0
+    line = 1
+    counted = 0
     for start, end, kind in _merged(_spans(visible)):
         line += visible.count("\n", counted, start)
         counted = start
@@ -39,10 +45,11 @@ def scan(text: str, allowed: Collection[str] = ()) -> list[Secret]:
 
 
 def mask(text: str, allowed: Collection[str] = ()) -> str:
-    """The text with each credential replaced by `REDACTED(kind)`, which is inert in any format."""
+    """Replace each credential by `REDACTED(kind)`, which is inert in any format."""
     # A replacement can expose a neighbour that was glued to it, so go on until none is left.
     while found := scan(text, allowed):
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         for secret in found:
             pieces += [text[position : secret.start], f"REDACTED({secret.kind})"]
             position = secret.end
@@ -51,12 +58,12 @@ def mask(text: str, allowed: Collection[str] = ()) -> str:
 
 
 def fingerprint(value: str) -> str:
-    """A name for a value that stays the same when it moves, or its line ends change."""
+    """Return a name for a value that stays the same when it moves, or its line ends change."""
     return digest("".join(value.split()), 16)
 
 
 def _spans(text: str) -> Iterator[Span]:
-    """Where credentials are. The more specific ways to find one come first, and so name it."""
+    """Yield where credentials are. The more specific ways to find one come first, and name it."""
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     yield from known_keys(text)
     for kind in KINDS:
@@ -67,7 +74,7 @@ def _spans(text: str) -> Iterator[Span]:
 
 
 def _merged(spans: Iterator[Span]) -> list[Span]:
-    """Overlapping spans as one. The sort is stable, so the first to be found settles its kind."""
+    """Join overlapping spans. The sort is stable, so the first to be found settles the kind."""
     merged: list[Span] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if merged and start < merged[-1][1]:

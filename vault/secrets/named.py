@@ -47,7 +47,7 @@ _SIGN = (
     rf"(?:\*\*|(?:[*_`]|__)(?= )|</(?:b|strong)>)?{_GAP}"
 )
 # What may stand between a name and its value, by how sure it makes us.
-_JOINTS = (
+_SEPARATORS = (
     # The value is alone on a later line: under a label or a heading, in a fence or a YAML block.
     r"(?P<below>(?::[*_]{0,2})?(?: [|>]-?)?[ \t]{0,9}(?:\r?\n){1,2}(?: {0,20}```\w{0,10}\r?\n)?"
     r"[ \t]{0,20}(?:[-*>:] )?(?=\S{6,200}[ \t]{0,9}(?:\r?\n|$))(?!\S{1,200}:\s))",
@@ -72,9 +72,11 @@ _VALUE = (
     r"""|(?P<quoted>[^\s"'`\\“”’»\xa0]{6,4096}))"""
     rf"|(?P<bare>{BARE}))"
 )
-_AFTER_NAME = f"{_CLOSE}(?:{'|'.join(_JOINTS)}){_VALUE}"
+_AFTER_NAME = f"{_CLOSE}(?:{'|'.join(_SEPARATORS)}){_VALUE}"
 _HEADING = r'\W{0,2}\w[\w ()/-]{0,40}"?\s?'  # of a CSV column, unlike a line of code
 _MOST_COLUMNS = 100
+
+Row = list[tuple[int, int]]  # where each cell's text starts and ends
 
 
 class Name(NamedTuple):
@@ -86,11 +88,12 @@ class Name(NamedTuple):
 
     @property
     def is_password(self) -> bool:
+        """Whether it names a password, and not a key or a token."""
         return self.word in _PASSWORD_WORDS
 
 
 def named_credentials(text: str, lowered: str) -> Iterator[Span]:
-    """The credentials that have a name. `lowered` is the text in lower case, and as long."""
+    """Yield the credentials that have a name. `lowered` is the text in lower case, as long."""
     if not any(word in lowered for word in _WORDS):
         return
     read_to = table_end = 0
@@ -112,8 +115,9 @@ def named_credentials(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _name(text: str, lowered: str, found: re.Match[str]) -> Name | None:
-    """The name that was found, unless the words before it give it another meaning."""
-    start, word = found.start(), found[1]
+    """Return the name that was found, unless the words before it give it another meaning."""
+    start = found.start()
+    word = found[1]
     before = lowered[max(start - 80, 0) : start].rpartition("\n")[2]
     if word == "key" and re.search(_OTHER_KEY, before[-15:]):
         return None
@@ -125,6 +129,7 @@ def _name(text: str, lowered: str, found: re.Match[str]) -> Name | None:
 
 
 def _is_credential(name: Name, after: re.Match[str]) -> bool:
+    """Whether the value matched `after` a name is a real credential."""
     value = after[after.lastgroup or 0]
     is_sure = bool(after["sign"] or after["field"])
     is_flag = bool(after["loose"] and re.search(r"(?<![\w-])--?(?:\w[\w-]*)?$", name.before))
@@ -146,17 +151,19 @@ def _is_credential(name: Name, after: re.Match[str]) -> bool:
     return values.is_evident_password(value)
 
 
-def _is_label_of_next_line(name: Name, joint: str) -> bool:
-    """It has a colon, is a heading, or is a list's item with the next line inside it."""
-    next_line = joint.rpartition("\n")[2]
-    is_inside = len(next_line) - len(next_line.lstrip()) > len(name.before) - len(
-        name.before.lstrip()
-    )
-    return ":" in joint or is_inside or name.before.startswith(("#", "**")) or not name.before
+def _is_label_of_next_line(name: Name, separator: str) -> bool:
+    """Whether the name has a colon, is a heading, or is an item with the next line inside."""
+    next_line = separator.rpartition("\n")[2]
+    is_inside = _indent(next_line) > _indent(name.before)
+    return ":" in separator or is_inside or name.before.startswith(("#", "**")) or not name.before
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _can_only_be_password(name: Name, after: re.Match[str], is_flag: bool) -> bool:
-    """Letters alone count only where they cannot be prose: in code, an env file or a netrc."""
+    """Whether the place rules out prose, so that letters alone count: code, env or netrc."""
     value = after[after.lastgroup or 0]
     if not name.word.startswith(("passw", "passphrase", "identified")):
         return False
@@ -172,6 +179,7 @@ def _can_only_be_password(name: Name, after: re.Match[str], is_flag: bool) -> bo
 
 
 def _is_key(name: Name, value: str, is_sure: bool) -> bool:
+    """Whether the value of a key or token is real. `is_sure` if it is plainly assigned."""
     is_vague = name.word in ("key", "auth") and not re.search(_SECRET_KEY, name.before[-12:])
     if re.fullmatch(r"0x[0-9a-fA-F]{40}", value):  # a coin's token has an address
         return False
@@ -188,11 +196,8 @@ def _is_key(name: Name, value: str, is_sure: bool) -> bool:
     return values.is_scrambled(value) or bool(says_whose)
 
 
-Row = list[tuple[int, int]]  # where each cell's text starts and ends
-
-
 def _cell_border(lowered: str, found: re.Match[str], name: Name) -> str:
-    """The character between cells, if the name ends a cell of a Markdown, CSV or TSV table."""
+    """Return the character between cells, if the name ends a cell of a table; else ""."""
     following = lowered[found.end() : found.end() + 100].lstrip('*_`":').lstrip(" ")[:1]
     if following in ("|", "\t"):
         return following
@@ -204,7 +209,7 @@ def _cell_border(lowered: str, found: re.Match[str], name: Name) -> str:
 
 
 def _rows(text: str, start: int, border: str) -> list[Row]:
-    """The cells of the line at `start`, and of the lines below it that have that border too."""
+    """Return the cells of the line at `start`, and of the lines below with that border."""
     quoted = "" if border == "|" else r'"[^"\n]{0,500}"|'
     cell = re.compile(rf"(?:{quoted}\\\||[^{border}\n]){{0,5000}}")
     rows: list[Row] = []
@@ -223,7 +228,7 @@ def _rows(text: str, start: int, border: str) -> list[Row]:
 
 
 def _in_table(text: str, lowered: str, rows: list[Row], border: str) -> Iterator[Span]:
-    """The cells that are named by their column's heading, or by a cell to their left."""
+    """Yield the credentials that a column's heading, or a cell to their left, names."""
     columns = [_cell_name(text, lowered, cell) for cell in rows[0][:_MOST_COLUMNS]]
     if border == "|":
         has_heading = len(rows) > 1 and bool(re.fullmatch(r" *:?-+:? *", text[slice(*rows[1][0])]))
@@ -231,7 +236,8 @@ def _in_table(text: str, lowered: str, rows: list[Row], border: str) -> Iterator
         is_wordy = all(re.fullmatch(_HEADING, text[start:end]) for start, end in rows[0])
         has_heading = is_wordy and len(rows) > 1 and len(rows[0]) == len(rows[1])
     for number, row in enumerate(rows):
-        left, left_at = None, 0
+        left = None
+        left_at = 0
         for at, cell in enumerate(row):
             above = columns[at] if has_heading and number and at < len(columns) else None
             if above:
@@ -246,6 +252,7 @@ def _in_table(text: str, lowered: str, rows: list[Row], border: str) -> Iterator
 
 
 def _cell_name(text: str, lowered: str, cell: tuple[int, int]) -> Name | None:
+    """Return the name of a credential that a short cell ends with, if it does."""
     start, end = cell
     end = start + len(lowered[start:end].rstrip('*_`": \r'))
     if len(lowered[start:end].split()) > 6:
@@ -255,7 +262,7 @@ def _cell_name(text: str, lowered: str, cell: tuple[int, int]) -> Name | None:
 
 
 def _in_cell(text: str, cell: tuple[int, int], name: Name, is_sure: bool) -> Iterator[Span]:
-    """The cell's value, if that is all it holds but for emphasis, quotes and a note in brackets."""
+    """Yield the credential that a cell holds alone, but for emphasis, quotes and a note."""
     pattern = r"""\s*[*`"'“\u2018]{0,3}([^\s`"'”’]{6,}?|(?<=[`"“])[\w -]{12,100}(?=[`"”]))"""
     pattern += r"""[*`"'”’]{0,3}(?: \([^()]{0,80}\))?\s*"""
     match = re.compile(pattern).fullmatch(text, *cell)

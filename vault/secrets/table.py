@@ -13,19 +13,6 @@ from vault.secrets.named import BARE
 from vault.secrets.vendors import START
 
 
-class Kind(NamedTuple):
-    name: str
-    keywords: tuple[str, ...]  # lower case; every match contains one
-    pattern: str  # the last group that matched is the credential
-    is_real: Callable[[str], bool]
-
-    def find(self, text: str) -> Iterator[tuple[int, int]]:
-        for match in re.finditer(self.pattern, text, re.ASCII):
-            group = match.lastindex or 0
-            if self.is_real(match[group]):
-                yield match.span(group)
-
-
 _IS = r"""(?:\\?["']\]?|\*\*|`)?[ \t]{0,20}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,20}"""
 
 _GAP = r"""(?:[\s>"',#]|\\[nr]|(?<!\d)\d{1,5}[\t→]){0,40}"""
@@ -37,7 +24,24 @@ _KEY_BLOCK = (
 )
 
 
+class Kind(NamedTuple):
+    """One form of credential, and how to find it."""
+
+    name: str
+    keywords: tuple[str, ...]  # lower case; every match contains one
+    pattern: str  # the last group that matched is the credential
+    is_real: Callable[[str], bool]
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """Yield the start and end of each real credential of this kind."""
+        for match in re.finditer(self.pattern, text, re.ASCII):
+            group = match.lastindex or 0
+            if self.is_real(match[group]):
+                yield match.span(group)
+
+
 def _token(name: str, keywords: str, pattern: str) -> Kind:
+    """Return the kind for a pattern that starts a word."""
     return Kind(name, tuple(keywords.split()), f"{START}(?:{pattern})", values.is_token)
 
 

@@ -1,5 +1,6 @@
 """Tell a real credential from the placeholder, word or code that stands in the same place."""
 
+import binascii
 import re
 
 _PLACEHOLDER = (
@@ -46,30 +47,30 @@ SAMPLE = 120
 
 
 def is_token(value: str) -> bool:
-    """It is no evident placeholder or slug, which is enough where a key is expected."""
+    """Whether it is no evident placeholder or slug, which is enough where a key is expected."""
     sample = value[:SAMPLE]
     return not re.search(_PLACEHOLDER, sample) and not _is_words(sample)
 
 
 def is_random(value: str) -> bool:
-    """It could have come from a key generator."""
+    """Whether it could have come from a key generator."""
     has_digit_or_length = re.search(r"\d|[A-Za-z]{24}", value[:SAMPLE]) or is_scrambled(value)
     return bool(has_digit_or_length) and is_literal(value) and is_token(value)
 
 
 def is_scrambled(value: str) -> bool:
-    """It has letters of both cases, which do not spell words as those of an identifier do."""
+    """Whether it has letters of both cases that do not spell words, as an identifier's do."""
     sample = value[:SAMPLE]
     if not re.search(r"[a-z]\d*[A-Z]|[A-Z]\d*[a-z]", sample):
         return False
     words = re.findall(_LIKE_A_WORD, sample)
-    spelled = sum(len(word) for word in words if _can_be_said(word))
+    spelled = sum(len(word) for word in words if _is_pronounceable(word))
     letters = sum(map(str.isalpha, sample))
     return spelled < letters * 0.62 and not _is_words(sample)
 
 
 def is_generated(value: str) -> bool:
-    """It is a long random string, of both cases or of one, and not of a form that is public."""
+    """Whether it is a long random string, and not of a form that is public."""
     sample = value[:SAMPLE]
     longest = max(re.split(r"[^A-Za-z0-9]", sample), key=len)
     if len(longest) < 8 or len(sample) < 20 or not is_literal(sample):
@@ -85,7 +86,7 @@ def is_generated(value: str) -> bool:
 
 
 def is_password(value: str) -> bool:
-    """It mixes letters with digits or symbols, as a word of prose or a variable does not."""
+    """Whether it mixes letters with digits or symbols, as a word of prose or a variable does not."""
     sample = value[:SAMPLE]
     if len(sample) < 6 or " " in sample:
         return False
@@ -102,7 +103,7 @@ def is_password(value: str) -> bool:
 
 
 def is_evident_password(value: str) -> bool:
-    """It is a password even in a sentence, where a date, a file or a product could stand."""
+    """Whether it is a password even in a sentence, where a date or a file could stand."""
     sample = value[:SAMPLE]
     if len(sample) < 8 or not re.search(r"[A-Za-z]", sample) or not re.search(r"\d", sample):
         return False
@@ -112,7 +113,7 @@ def is_evident_password(value: str) -> bool:
 
 
 def is_passphrase(value: str, fewest_words: int) -> bool:
-    """It is a row of words that, unlike a remark or a form's label, makes no sentence."""
+    """Whether it is a row of words that, unlike a remark or a form's label, makes no sentence."""
     sample = value[:SAMPLE]
     words = re.split(r"[ -]", sample)
     is_plain = all(re.fullmatch(r"[A-Za-z0-9!#$&]+", word) for word in words)
@@ -125,20 +126,18 @@ def is_passphrase(value: str, fewest_words: int) -> bool:
 
 
 def is_literal(value: str) -> bool:
-    """It is neither a stand-in, nor code, a path or a reference to a variable."""
+    """Whether it is neither a stand-in, nor code, a path or a reference to a variable."""
     sample = value[:SAMPLE]
     return not any(re.search(pattern, sample) for pattern in (_PLACEHOLDER, _STAND_IN, _CODE))
 
 
 def is_literal_password(value: str) -> bool:
-    """It stands where only a password can, so letters alone count too."""
+    """Whether it stands where only a password can, so letters alone count too."""
     return is_literal(value) and not _is_remark(value[:SAMPLE])
 
 
 def is_basic_login(value: str) -> bool:
-    """It is `user:password` in base64, which no word of prose is."""
-    import binascii
-
+    """Whether it is `user:password` in base64, which no word of prose is."""
     try:
         login = binascii.a2b_base64(value + "==").decode()
     except ValueError:
@@ -148,31 +147,32 @@ def is_basic_login(value: str) -> bool:
 
 
 def is_key_block(value: str) -> bool:
+    """Whether a private key is real, and not blanked out."""
     return not re.search(r"REDACTED|(?i:x{16})", value)
 
 
 def is_webhook_path(path: str) -> bool:
-    """One of its parts is random, and no commit: repositories are named after hooks too."""
+    """Whether a part is random and no commit: repositories are named after hooks too."""
     parts = path[:400].split("/")
     return any(is_generated(part) and not re.fullmatch(r"(?i)[0-9a-f]{40}", part) for part in parts)
 
 
 def _is_remark(value: str) -> bool:
-    """It reads like `rotated-2024`, or joins plain words to a term such as `1Password`."""
-    if re.match(r"(?i)(?:see|ask|min|max|tbd|todo|q[1-4]|[a-z]{4,}ed)-", value) and _is_words(
-        value
-    ):
+    """Whether it reads like `rotated-2024`, or joins plain words to a term such as `1Password`."""
+    starts_as_remark = re.match(r"(?i)(?:see|ask|min|max|tbd|todo|q[1-4]|[a-z]{4,}ed)-", value)
+    if starts_as_remark and _is_words(value):
         return True
     rest, terms = re.subn(_TERM, "", value)
-    return bool(terms) and bool(
-        re.fullmatch(r"(?:[A-Za-z]{0,20}[-_/+:>(). ])*[A-Za-z]*[!=]*", rest)
-    )
+    if not terms:
+        return False
+    return bool(re.fullmatch(r"(?:[A-Za-z]{0,20}[-_/+:>(). ])*[A-Za-z]*[!=]*", rest))
 
 
 def _is_words(value: str) -> bool:
+    """Whether it is words joined by punctuation, as a slug or an identifier is."""
     return all(re.fullmatch(_WORD, piece) for piece in re.split(r"[-_./:]", value))
 
 
-def _can_be_said(word: str) -> bool:
+def _is_pronounceable(word: str) -> bool:
     is_odd = re.search(r"[^aeiouy]{5}|^[^aeiouy]+$|q(?!u|l)|[jz][^aeiouy]|[^aeiouy]x", word.lower())
     return not is_odd

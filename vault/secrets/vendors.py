@@ -64,7 +64,7 @@ _TAIL_AS_DASHES = bytes(
 
 
 def known_keys(text: str) -> Iterator[Span]:
-    """The keys whose prefix has a name."""
+    """Yield the keys whose prefix is in `NAMES`."""
     for start, word in _long_words(text):
         if not any(prefix in word for prefix in _KIND_OF):
             continue
@@ -77,7 +77,7 @@ def known_keys(text: str) -> Iterator[Span]:
 
 
 def other_keys(text: str) -> Iterator[Span]:
-    """The keys of any vendor."""
+    """Yield the keys of any vendor, by their shape alone."""
     for start, word in _long_words(text):
         for match in re.finditer(_KEY, word, re.ASCII):
             at = start + match.start()
@@ -87,7 +87,7 @@ def other_keys(text: str) -> Iterator[Span]:
 
 
 def _long_words(text: str) -> Iterator[tuple[int, str]]:
-    """Each word that has room for a key's tail, with its offset. It needs no slow pattern."""
+    """Yield each word long enough for a key's tail, with its offset, using no slow pattern."""
     data = text.encode("ascii", "replace")  # one byte for each character
     runs = data.translate(_TAIL_AS_DASHES)
     data = data.translate(bytes.maketrans(b"\t\n\r", b"   ")) + b" "
