@@ -12,7 +12,6 @@ from vault.secrets import values
 from vault.secrets.named import BARE
 from vault.secrets.vendors import START
 
-
 _IS = r"""(?:\\?["']\]?|\*\*|`)?[ \t]{0,20}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,20}"""
 
 _GAP = r"""(?:[\s>"',#]|\\[nr]|(?<!\d)\d{1,5}[\t→]){0,40}"""

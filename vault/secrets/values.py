@@ -86,7 +86,7 @@ def is_generated(value: str) -> bool:
 
 
 def is_password(value: str) -> bool:
-    """Whether it mixes letters with digits or symbols, as a word of prose or a variable does not."""
+    """Whether it mixes letters with digits or symbols, as a word or a variable does not."""
     sample = value[:SAMPLE]
     if len(sample) < 6 or " " in sample:
         return False
