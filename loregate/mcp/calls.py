@@ -3,163 +3,178 @@
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import ValidationError
 
 from loregate.gate.check import Refused
+from loregate.mcp import results
 from loregate.search.access import Access, Screen
-from loregate.search.reading import Reading
-from vault.bugs import logged_bug
 from vault.cache import code_has_changed
 from vault.display import json_data
 from vault.errors import LoreError, did_you_mean
+from vault.failures import explain
 from vault.secrets import mask
 from vault.wiki import Wiki, is_wiki
 
-
-@cache
-def model_of(kind: type) -> type[BaseModel]:
-    """Pydantic would describe a named tuple as an array, whose items have no names."""
-    fields: dict[str, Any] = {name: _typed(hint) for name, hint in get_type_hints(kind).items()}
-    return create_model(kind.__name__, **fields)
-
-
-def success(value: Any) -> CallToolResult:
-    data = _encodable(json_data(value))
-    text = _as_read(Reading(**data)) if isinstance(value, Reading) else _as_json(data)
-    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
-
-
-def failure(text: str, data: dict[str, Any]) -> CallToolResult:
-    content = TextContent(type="text", text=_encodable(text))
-    return CallToolResult(
-        content=[content], structured_content=_encodable(json_data(data)), is_error=True
-    )
-
-
-def _typed(hint: Any) -> Any:
-    if get_origin(hint) is list:
-        return get_origin(hint)[_typed(get_args(hint)[0])]
-    return model_of(hint) if hasattr(hint, "_fields") else hint
-
-
-def _as_json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-
-
-def _encodable(data: Any) -> Any:
-    """A file's name may be no UTF-8, and one such string would end the connection."""
-    return json.loads(_as_json(data).encode(errors="replace"))
-
-
-def _as_read(reading: Reading) -> str:
-    about = f"{reading.cite} path={reading.path} version={reading.version}"
-    more = f" next_offset={reading.next_offset}" if reading.next_offset else ""
-    return f"{about} whole={_as_json(reading.whole)}{more}\n\n{reading.text}"
-
-
-Tool = Callable[..., Any]
-
 _MOST_FINDINGS = 50
-
-
-def handler(tool: Tool, root: Path, folders: Sequence[Path], *, writes: bool) -> Tool:
-    """The tool as the SDK wants it. Its `wiki` and `folders` are ours to give, not the caller's."""
-    signature = inspect.signature(tool)
-    ours = {"folders": folders} if "folders" in signature.parameters else {}
-
-    def call(**arguments: Any) -> CallToolResult:
-        try:
-            return _outcome(tool, Wiki(root), writes, arguments | ours)
-        except LoreError as error:
-            return failed(error)
-        except OSError as error:
-            return failed(LoreError(f"A file could not be used: {error.strerror or error}."))
-        except Exception as error:
-            return failed(logged_bug(error))
-
-    theirs = [one for one in signature.parameters.values() if one.name not in ("wiki", *ours)]
-    typed = Annotated[CallToolResult, model_of(signature.return_annotation)]
-    call.__name__ = tool.__name__.rstrip("_")
-    call.__annotations__ = {one.name: one.annotation for one in theirs}
-    vars(call)["__signature__"] = inspect.Signature(theirs, return_annotation=typed)
-    return call
-
-
-def _outcome(tool: Tool, wiki: Wiki, writes: bool, arguments: dict[str, Any]) -> CallToolResult:
-    if not is_wiki(wiki.root):
-        raise LoreError(
-            f"{wiki.root} is no longer a wiki.", "If it moved, run `lore install` there."
-        )
-    if not writes:
-        return success(tool(wiki, **arguments))
-    if code_has_changed():
-        message = "The wiki's checks were upgraded after this server started; nothing was done."
-        raise LoreError(message, "Ask the user to restart the server, or its client.")
-    # A write is judged on the whole wiki, so what it says may name files that are not shown.
-    try:
-        result = tool(wiki, **arguments)
-    except Refused as refusal:
-        findings = Screen(Access(wiki)).findings(refusal.findings, refusal=True)
-        findings.sort(key=lambda one: one.severity != "error")
-        raise Refused(findings[:_MOST_FINDINGS]) from None
-    except LoreError as error:
-        raise LoreError(*Screen(Access(wiki)).scrubbed([error.message, error.hint])) from None
-    screen = Screen(Access(wiki))
-    if hasattr(result, "findings"):
-        result = result._replace(findings=screen.findings(result.findings)[:_MOST_FINDINGS])
-    return success(screen.scrubbed(result))
-
-
-def failed(error: LoreError) -> CallToolResult:
-    message, hint = mask(error.message), mask(error.hint)
-    findings = error.findings if isinstance(error, Refused) else []
-    data = {"message": message, "hint": hint, "findings": findings}
-    return failure(f"{message} {hint}".strip(), data)
-
-
-_LONGEST_NAME = 100
 _MOST_PROBLEMS = 5
+_LONGEST_NAME = 100
+
+
+class Tool(NamedTuple):
+    """A tool: its function, the shape of its result, and what a client is told of its effects."""
+
+    run: Callable[..., Any]
+    result: type
+    title: str
+    writes: bool = False
+    destroys: bool = False
+    fetches: bool = False
 
 
 class StrictServer(MCPServer):
-    """The SDK drops an unknown argument, so `ingest(url=...)` would take the whole inbox."""
+    """A server that refuses an unknown argument, and says in plain words why a call does not fit.
 
-    _takes: dict[str, list[str]] | None = None
+    The SDK drops an unknown argument, so `ingest(url=...)` would take the whole inbox.
+    """
+
+    _arguments_by_tool: dict[str, list[str]] | None = None
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
-        if self._takes is None:
-            tools = await self.list_tools()
-            self._takes = {it.name: list(it.input_schema["properties"]) for it in tools}
-        if (known := self._takes.get(name)) is None:
-            return _unknown(name, "a tool of this server", list(self._takes))
-        if strange := [key for key in arguments if key not in known]:
-            return _unknown(strange[0], f"an argument of `{name}`", known)
+        if self._arguments_by_tool is None:
+            self._arguments_by_tool = {
+                tool.name: list(tool.input_schema["properties"]) for tool in await self.list_tools()
+            }
+        known = self._arguments_by_tool.get(name)
+        if known is None:
+            return _unknown_name(name, "a tool of this server", list(self._arguments_by_tool))
+        for key in arguments:
+            if key not in known:
+                return _unknown_name(key, f"an argument of `{name}`", known)
         try:
             return await super().call_tool(name, arguments, context)
         except ToolError as error:
             cause = error.__cause__
             if isinstance(error, UnexpectedToolError) or not isinstance(cause, ValidationError):
                 raise
-            return _unfit(name, cause)
+            return _invalid_arguments(name, cause)
 
 
-def _unknown(given: str, what: str, known: list[str]) -> CallToolResult:
+def handler(tool: Tool, root: Path, folders: Sequence[Path]) -> Callable[..., CallToolResult]:
+    """Return the function that the SDK calls for a tool.
+
+    The SDK reads the tool's schemas from its signature. That leaves out `wiki` and `folders`, which
+    are ours to give, not the caller's.
+    """
+    parameters = inspect.signature(tool.run).parameters
+    ours = {"folders": folders} if "folders" in parameters else {}
+    theirs = [parameter for name, parameter in parameters.items() if name not in ("wiki", *ours)]
+
+    def call(**arguments: Any) -> CallToolResult:
+        try:
+            return _success(tool, _run(tool, Wiki(root), arguments | ours))
+        except Exception as error:
+            return _failure(explain(error, "try again", name_file=False))
+
+    returns = Annotated[CallToolResult, tool.result]
+    call.__name__ = tool.run.__name__.rstrip("_")
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in theirs}
+    vars(call)["__signature__"] = inspect.Signature(theirs, return_annotation=returns)
+    return call
+
+
+def _run(tool: Tool, wiki: Wiki, arguments: dict[str, Any]) -> Any:
+    """Run a tool, and return its result as JSON data."""
+    if not is_wiki(wiki.root):
+        hint = "If it moved, run `lore install` there."
+        raise LoreError(f"{wiki.root} is no longer a wiki.", hint)
+    if not tool.writes:
+        return json_data(tool.run(wiki, **arguments))
+    if code_has_changed():
+        message = "The wiki's checks were upgraded after this server started; nothing was done."
+        raise LoreError(message, "Ask the user to restart the server, or its client.")
+    return _run_write(tool, wiki, arguments)
+
+
+def _run_write(tool: Tool, wiki: Wiki, arguments: dict[str, Any]) -> Any:
+    """Run a tool that writes, and keep hidden files out of its result or its error.
+
+    A write is judged on the whole wiki, so what it says may name files that are not shown.
+    """
+    try:
+        result = tool.run(wiki, **arguments)
+    except Refused as refusal:
+        findings = Screen(Access(wiki)).findings(refusal.findings, refusal=True)
+        findings.sort(key=lambda finding: finding.severity != "error")
+        raise Refused(findings[:_MOST_FINDINGS]) from None
+    except LoreError as error:
+        raise LoreError(*Screen(Access(wiki)).scrubbed([error.message, error.hint])) from None
+    hider = Screen(Access(wiki))
+    data = json_data(result)
+    if "findings" in data:
+        data["findings"] = json_data(hider.findings(result.findings)[:_MOST_FINDINGS])
+    return _without_hidden(data, hider)
+
+
+def _without_hidden(data: Any, hider: Screen) -> Any:
+    """Return JSON data with secrets masked and no hidden file named, at any depth."""
+    if isinstance(data, dict):
+        return {key: _without_hidden(value, hider) for key, value in data.items()}
+    if isinstance(data, list) and any(isinstance(item, dict) for item in data):
+        return [_without_hidden(item, hider) for item in data]
+    return hider.scrubbed(data)
+
+
+def _success(tool: Tool, data: Any) -> CallToolResult:
+    """Return a result both as data and as text. The text of a read is the page, not its JSON."""
+    data = _encodable(data)
+    if tool.result is results.Reading:
+        text = _reading_text(results.Reading(**data))
+    else:
+        text = _json_text(data)
+    return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
+
+
+def _failure(error: LoreError) -> CallToolResult:
+    """Return an error both as data and as text, with secrets masked."""
+    message = mask(error.message)
+    hint = mask(error.hint)
+    findings = error.findings if isinstance(error, Refused) else []
+    data = _encodable({"message": message, "hint": hint, "findings": json_data(findings)})
+    content = TextContent(type="text", text=_encodable(f"{message} {hint}".strip()))
+    return CallToolResult(content=[content], structured_content=data, is_error=True)
+
+
+def _unknown_name(given: str, what: str, known: list[str]) -> CallToolResult:
     name = mask(given)[:_LONGEST_NAME]
     hint = f"{did_you_mean(name, known)}Use one of: {', '.join(known)}."
-    return failed(LoreError(f"`{name}` is not {what}; nothing was done.", hint))
+    return _failure(LoreError(f"`{name}` is not {what}; nothing was done.", hint))
 
 
-def _unfit(tool: str, error: ValidationError) -> CallToolResult:
-    """The values are left out: they may be long, or hold a secret."""
-    problems = (f"`{it['loc'][0]}`: {it['msg']}." for it in error.errors()[:_MOST_PROBLEMS])
+def _invalid_arguments(tool: str, error: ValidationError) -> CallToolResult:
+    """Return which arguments do not fit. Their values may be long or secret, so are left out."""
+    problems = [f"`{each['loc'][0]}`: {each['msg']}." for each in error.errors()[:_MOST_PROBLEMS]]
     message = f"The arguments do not fit `{tool}`; nothing was done."
-    return failed(LoreError(message, " ".join(problems)))
+    return _failure(LoreError(message, " ".join(problems)))
+
+
+def _reading_text(reading: results.Reading) -> str:
+    about = f"{reading.cite} path={reading.path} version={reading.version}"
+    more = f" next_offset={reading.next_offset}" if reading.next_offset else ""
+    return f"{about} whole={_json_text(reading.whole)}{more}\n\n{reading.text}"
+
+
+def _json_text(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _encodable(data: Any) -> Any:
+    """Replace what UTF-8 cannot carry, as in some file names: it would end the connection."""
+    return json.loads(_json_text(data).encode(errors="replace"))

@@ -31,7 +31,9 @@ _INSTRUCTIONS = re.compile(r"(.*/)?(agents|claude|gemini)(\.local|\.override)?\.
 _UNLINKABLE = re.compile(r"[][#|^:\\]|%%|^\s|\s$")
 
 
-class Written(NamedTuple):
+class WrittenPage(NamedTuple):
+    """A page after a write, with the version that the next write must name."""
+
     cite: str
     path: str
     action: str  # created, updated or unchanged
@@ -40,7 +42,9 @@ class Written(NamedTuple):
     not_committed: str
 
 
-class Conflict(LoreError):
+class VersionConflict(LoreError):
+    """The page is not the one that the caller read."""
+
     def __init__(self, path: str, version: str) -> None:
         cause = "has changed since it was read" if version else "exists already"
         super().__init__(f"{path} {cause}; nothing was done.", "Read it, and pass its `version`.")
@@ -48,49 +52,57 @@ class Conflict(LoreError):
 
 def write_note(
     wiki: Wiki, title: str, body: str, tags: Sequence[str] = (), project: str | None = None
-) -> Written:
+) -> WrittenPage:
+    """Create and commit a page of type `note`."""
     _check_size(body)
     with editing(wiki) as change:
         given = {"tags": [*tags]} if tags else {}
         fields = new_fields(change.before.types, "note", title, given, body)
         path = add_page(change, fields, with_newlines(body), project)
         _check_place(Access(wiki), path)
-        return _applied(change, path, "created")
+        return _commit(change, path, "created")
 
 
 def write_page(
     wiki: Wiki, path: str, text: str, version: str = "", mode: Mode = "whole", old_text: str = ""
-) -> Written:
-    """Only appending, which can lose nothing, may change a page without its `version`."""
+) -> WrittenPage:
+    """Create, replace, edit or append to a page, and commit it.
+
+    Only appending, which can lose nothing, may change a page without its `version`.
+    """
     _check_size(text)
     if bool(old_text) != (mode == "edit"):
         raise UsageError("`old_text` and the mode `edit` go together.", "Give both, or neither.")
     with editing(wiki) as change:
-        _check_place(access := Access(wiki), path)
-        if (old := change.read(path)) is None:
+        access = Access(wiki)
+        _check_place(access, path)
+        old = change.read(path)
+        if old is None:
             return _create(change, path, text, is_expected=bool(version) or mode != "whole")
         if version != version_of(old) and (version or mode != "append"):
-            raise Conflict(path, version)
+            raise VersionConflict(path, version)
         shown = load(access, path)
         if mode == "append":
             new = _appended(change, path, old, text)
         else:
             new = _revised(shown, old, text, mode, old_text)
         if new == old:
-            return Written(citation_link(path), path, "unchanged", version_of(old), [], "")
+            return WrittenPage(citation_link(path), path, "unchanged", version_of(old), [], "")
         change.write(path, new if mode == "whole" else touched(new, path))
         change.log("edit", page_link(path, ""))
         if mode != "append":
             keep_uncommitted(wiki, [path])
-        return _applied(change, path, "updated")
+        return _commit(change, path, "updated")
 
 
 def delete_page(wiki: Wiki, name: str, version: str, reason: str = "") -> Report:
+    """Remove a page that is still as it was read, and commit that."""
     with editing(wiki):  # the lock is held from the comparison to the removal
-        document = load(access := Access(wiki), name)
+        access = Access(wiki)
+        document = load(access, name)
         _check_place(access, document.path)
         if version != document.version:
-            raise Conflict(document.path, version or "none")
+            raise VersionConflict(document.path, version or "none")
         report = remove(wiki, [document.path], reason=reason)
         try:
             commit_paths(wiki, [*report.written, *report.removed], f"Remove {document.path}")
@@ -105,6 +117,7 @@ def _check_size(text: str) -> None:
 
 
 def _check_place(access: Access, path: str) -> None:
+    """Refuse a path that is no ordinary page: a source, a rule, or an agent's instructions."""
     if not access.may_hold_page(path) or _INSTRUCTIONS.fullmatch(fold(path)):
         hint = (
             "Use the path of a page, such as pages/kiln.md. "
@@ -116,25 +129,25 @@ def _check_place(access: Access, path: str) -> None:
         raise LoreError(f"{path} is a rule, which its owner decides on.", "Use `feedback`.")
 
 
-def _create(change: Change, path: str, text: str, is_expected: bool) -> Written:
+def _create(change: Change, path: str, text: str, is_expected: bool) -> WrittenPage:
     if is_expected:
         hint = "It may have been moved. To create it, give the whole page and no `version`."
         raise LoreError(f"{path} does not exist; nothing was done.", hint)
     _check_name(change, path)
-    change.write(path, _ended(with_newlines(text)))
+    change.write(path, _with_final_newline(with_newlines(text)))
     change.log("new", page_link(path, ""))
-    return _applied(change, path, "created")
+    return _commit(change, path, "created")
 
 
 def _check_name(change: Change, path: str) -> None:
-    """A link must be able to reach it, and every machine to check it out."""
+    """Refuse a name that no link can reach, or that some machine could not check out."""
     parts = path.removesuffix(".md").split("/")
     if not path.isprintable() or any(_UNLINKABLE.search(part) for part in parts):
         hint = "Use letters, digits and hyphens, such as pages/raku-firing.md."
         raise LoreError(f"{path!r} is not a name that links can reach.", hint)
     files = change.before.files
-    inner = {PurePosixPath(folder) for folder in {file.rpartition("/")[0] for file in files}}
-    folders = {str(up) for folder in inner for up in (folder, *folder.parents)}
+    innermost = {PurePosixPath(file.rpartition("/")[0]) for file in files}
+    folders = {str(up) for folder in innermost for up in (folder, *folder.parents)}
     new_folders = {fold(str(up)) for up in PurePosixPath(path).parents if str(up) not in folders}
     if not {fold(path), *new_folders}.isdisjoint(map(fold, (*files, *folders))):
         message = f"{path} clashes with a file, or differs from a path only in letter case."
@@ -142,8 +155,9 @@ def _check_name(change: Change, path: str) -> None:
 
 
 def _appended(change: Change, path: str, data: bytes, text: str) -> bytes:
-    """Front matter in the text may add to the page's, but replaces nothing."""
-    body, present = split_body(with_newlines(text)), change.before.fields(path)
+    """Return the page with the text at its end. The text's front matter may add, not replace."""
+    body = split_body(with_newlines(text))
+    present = change.before.fields(path)
     if not body.text.strip():
         raise UsageError("There is no text to append.")
     added = body.fields_for(change.before.types, present)
@@ -155,25 +169,25 @@ def _appended(change: Change, path: str, data: bytes, text: str) -> bytes:
 
 
 def _revised(shown: Document, data: bytes, text: str, mode: Mode, old_text: str) -> bytes:
-    """It keeps the file's encoding and line ends."""
+    """Return the page edited or replaced, in the file's own encoding and line ends."""
     saved = decode(data)
     if not shown.exact:  # even an edit elsewhere could take away what makes a secret recognisable
         message = f"Part of {shown.path} is masked or unreadable, so it cannot be rewritten here."
         raise LoreError(message, "Use the mode `append`, or ask its owner to edit it.")
     if mode == "edit":
-        start, end = _only_place(saved.content, old_text, shown.path)
+        start, end = _unique_span(saved.content, old_text, shown.path)
         new = with_newlines(text, saved.newline)
         return saved.encode(saved.content[:start] + new + saved.content[end:])
     if not is_read_whole(shown):
         message = f"{shown.path} is longer than one read, so replacing it could lose its end."
         raise LoreError(message, "Use the mode `edit` or `append`.")
-    if _ended(with_newlines(text)) == _ended(shown.text):
+    if _with_final_newline(with_newlines(text)) == _with_final_newline(shown.text):
         return data
-    return saved.encode(with_newlines(_ended(text), saved.newline))
+    return saved.encode(with_newlines(_with_final_newline(text), saved.newline))
 
 
-def _only_place(content: str, old_text: str, path: str) -> tuple[int, int]:
-    """The span in `content`, whatever its line ends. The caller saw them all as LF."""
+def _unique_span(content: str, old_text: str, path: str) -> tuple[int, int]:
+    """Return the one span of `content` that is `old_text`, whose line ends are all LF."""
     shown, wanted = with_newlines(content), with_newlines(old_text)
     if (start := shown.find(wanted)) < 0:
         raise LoreError(f"`old_text` is not in {path}.", "Copy it exactly from a read.")
@@ -185,12 +199,14 @@ def _only_place(content: str, old_text: str, path: str) -> tuple[int, int]:
     return start + bisect_left(crlfs, start), end + bisect_left(crlfs, end)
 
 
-def _ended(text: str) -> str:
+def _with_final_newline(text: str) -> str:
     return text if text.endswith(("\n", "\r")) else f"{text}\n"
 
 
-def _applied(change: Change, path: str, action: str) -> Written:
-    outcome = change.apply(commit=f"{'Add' if action == 'created' else 'Update'} {path}")
+def _commit(change: Change, path: str, action: str) -> WrittenPage:
+    verb = "Add" if action == "created" else "Update"
+    outcome = change.apply(commit=f"{verb} {path}")
     version = version_of(change.read(path) or b"")
-    findings, not_committed = outcome.findings, outcome.not_committed
-    return Written(citation_link(path), path, action, version, findings, not_committed)
+    return WrittenPage(
+        citation_link(path), path, action, version, outcome.findings, outcome.not_committed
+    )

@@ -4,9 +4,9 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from loregate.gate.change import editing
+from loregate.mcp.results import Proposed
 from loregate.rules.drafts import draft_rule
 from loregate.rules.feedback import Undecided, check_wording, record_feedback
 from loregate.rules.projection import project_if_installed
@@ -20,16 +20,18 @@ from vault.wiki import Wiki
 
 
 def permitted_input(wiki: Wiki, given: str, folders: Sequence[Path] = ()) -> str:
-    """A URL, or the real path of something in the inbox or in one of `folders`.
+    """Return a URL, or the real path of something in the inbox or in one of `folders`.
 
-    The refusal is the same whether or not the file exists.
+    Anything else is refused. The refusal is the same whether or not the file exists.
     """
     if is_url(given):
         return given
     if given.strip() and "\0" not in given:
         real = _real(wiki.root / os.path.expanduser(given))
+        places = [wiki.root / INBOX_FOLDER]
         # An allowed folder may hold the wiki, but does not open the wiki's hidden pages.
-        places = [wiki.root / INBOX_FOLDER, *(() if real.is_relative_to(wiki.root) else folders)]
+        if not real.is_relative_to(wiki.root):
+            places += folders
         for place in map(_real, places):
             below = "/".join(real.parts[len(place.parts) :])
             if real.is_relative_to(place) and not is_hidden(below):
@@ -42,30 +44,20 @@ def permitted_input(wiki: Wiki, given: str, folders: Sequence[Path] = ()) -> str
     )
 
 
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
-
-
-class Proposed(NamedTuple):
-    status: str  # recorded, or drafted
-    path: str
-    next_step: str  # for a draft: why it is one, and the command with which a person finishes it
-    notices: list[str]
-    not_committed: str
-
-
 def propose_rule(
     wiki: Wiki, rule: str, decisions: Mapping[str, object], project: str = "", topic: str = ""
 ) -> Proposed:
-    """Only a new, fully decided rule for one project takes effect. Any other becomes a draft."""
-    if not (rule := one_line(rule)):
+    """Record a new, fully decided rule for one project. Keep any other as a draft."""
+    rule = one_line(rule)
+    if not rule:
         raise UsageError("The rule is empty.", "Say it in one imperative line.")
     check_wording(rule, topic)
     given = {key: value for key, value in decisions.items() if value not in (None, "")}
     if not project:
         why = "Only the user can give a rule to every project."
         return _drafted(wiki, rule, given, topic, why)
-    if not (slug := find_slug(wiki, project)):
+    slug = find_slug(wiki, project)
+    if not slug:
         raise LoreError(f"There is no project `{project}`.", "List the folder `projects`.")
     given |= {"scope": f"project:{slug}", "targets": [MEMORY]}
     with editing(wiki):
@@ -81,6 +73,7 @@ def propose_rule(
 
 
 def _drafted(wiki: Wiki, rule: str, given: dict[str, object], topic: str, why: str) -> Proposed:
+    """Commit the rule as a draft, and return how the user finishes it."""
     layer = MEMORY if "scope" in given else GLOBAL
     with editing(wiki) as change:
         path = draft_rule(change, layer, rule, "mcp", topic=topic, decided=given).path
@@ -88,3 +81,7 @@ def _drafted(wiki: Wiki, rule: str, given: dict[str, object], topic: str, why: s
     command = shlex.join(["lore", "feedback", "--draft", path])
     step = f"It is not in effect. {why} The user finishes it in a terminal with: {command}"
     return Proposed("drafted", path, step, [], outcome.not_committed)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -1,4 +1,4 @@
-"""Which tools are offered, and what the model is told about them all."""
+"""Build the server: the tools that it offers, and what the model is told about them all."""
 
 import inspect
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from mcp.types import ToolAnnotations
 
 import schema
 from loregate.agents.steps.mcp import NAME
-from loregate.mcp import reading, writing
 from loregate.mcp.calls import StrictServer, Tool, handler
+from loregate.mcp.tools import TOOLS
 from vault.cache import code_stamp
 
 _INSTRUCTIONS = """\
@@ -23,32 +23,8 @@ Write only what the user wants kept. Each write is checked, then committed; if i
 its findings right and try again. `feedback` records the user's corrections as rules."""
 
 
-def _reads(title: str) -> ToolAnnotations:
-    return ToolAnnotations(title=title, read_only_hint=True, open_world_hint=False)
-
-
-def _writes(title: str, *, destroys: bool = False, fetches: bool = False) -> ToolAnnotations:
-    return ToolAnnotations(
-        title=title, read_only_hint=False, destructive_hint=destroys, open_world_hint=fetches
-    )
-
-
-TOOLS: dict[Tool, ToolAnnotations] = {
-    reading.search: _reads("Search the wiki"),
-    reading.read: _reads("Read a page or a source"),
-    reading.list_: _reads("List pages or sources"),
-    reading.neighbours: _reads("Follow a page's links"),
-    reading.lint: _reads("Check the wiki"),
-    writing.write_note: _writes("Keep a note"),
-    writing.write_page: _writes("Create or change a page", destroys=True),
-    writing.delete: _writes("Remove a page", destroys=True),
-    writing.ingest: _writes("Ingest documents", fetches=True),
-    writing.feedback: _writes("Record a rule"),
-}
-
-
 def build_server(root: Path, *, read_only: bool = False, folders: Sequence[Path] = ()) -> MCPServer:
-    """`folders` are those beside the inbox that `ingest` may read."""
+    """Return the server of a wiki. `folders` are those beside the inbox that `ingest` may read."""
     code_stamp()  # taken now, so that a later upgrade shows
     server = StrictServer(
         NAME,
@@ -57,12 +33,23 @@ def build_server(root: Path, *, read_only: bool = False, folders: Sequence[Path]
         instructions=_INSTRUCTIONS + ("" if read_only else _ON_WRITING),
         log_level="WARNING",
     )
-    for tool, hints in TOOLS.items():
-        if hints.read_only_hint or not read_only:
-            server.add_tool(
-                handler(tool, root, folders, writes=not hints.read_only_hint),
-                title=hints.title,
-                description=inspect.getdoc(tool),
-                annotations=hints,
-            )
+    for tool in TOOLS:
+        if tool.writes and read_only:
+            continue
+        server.add_tool(
+            handler(tool, root, folders),
+            title=tool.title,
+            description=inspect.getdoc(tool.run),
+            annotations=_annotations(tool),
+        )
     return server
+
+
+def _annotations(tool: Tool) -> ToolAnnotations:
+    """Return the hints by which a client decides whether to ask its user first."""
+    return ToolAnnotations(
+        title=tool.title,
+        read_only_hint=not tool.writes,
+        destructive_hint=tool.destroys if tool.writes else None,
+        open_world_hint=tool.fetches,
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from loregate.mcp import reading
+from loregate.mcp import tools as mcp_tools
 from tests.wikis import TOKEN, page
 
 READING = {"search", "read", "list", "neighbours", "lint"}
@@ -105,7 +105,7 @@ def test_a_failure_is_a_sentence_and_the_server_goes_on(mcp, wiki, monkeypatch):
     assert "lore.toml:1" in mcp.refusal("search", query="kiln")
     wiki.write("lore.toml", good)
     with monkeypatch.context() as patch:
-        patch.setattr(reading.index, "search", lambda *_: 1 / 0)
+        patch.setattr(mcp_tools.index, "search", lambda *_: 1 / 0)
         result = mcp.portal.call(mcp.client.call_tool, "search", {"query": "kiln"})
     said = result.content[0].text
     assert said.startswith("This is a bug in lore (ZeroDivisionError). Please report it")
