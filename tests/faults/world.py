@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from loregate.cli.app import BUG_EXIT, main
+from loregate.cli.app import main
 from loregate.sources.extract import extract
 from tests.machines import Network, token
 from tests.wikis import REPOSITORY, page
 from vault.environment import lore_command
 from vault.errors import UsageError
+from vault.failures import Bug
 
 MARK = re.compile(r"mark\d{5}")
 OWN_ABOVE, OWN_BELOW = b"# Mine \r\n\r\nKeep\tthis.\r\n", b"\r\nAnd this, with no line end"
@@ -57,7 +58,7 @@ def in_process(machine, argv):
 
 
 def refuse_bugs(ran):
-    if ran.code == BUG_EXIT:
+    if ran.code == Bug.exit_code:
         log = Path(ran.said.split()[-1].rstrip("."))
         raise AssertionError(log.read_text() if log.is_file() else ran.said)
     assert ran.code != UsageError.exit_code, ran.said

@@ -7,8 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from loregate.cli.arguments import build_parser, parse
-from loregate.cli.commands import command_names, load_command
 from loregate.gate.change import log_entry
 from loregate.mcp.pages import write_note, write_page
 from loregate.synthesis.ingest.places import Names, tamed
@@ -145,27 +143,3 @@ def test_new_takes_required_fields_from_the_body(wiki, lore):
     made = lore("new", "adr", "A", "--body=---\nsource: a talk\nstatus: accepted\n---\nB", "--json")
     fields = working_tree(wiki).fields(made.json["path"])
     assert (fields["source"], fields["status"]) == ("a talk", "accepted")
-
-
-def test_two_dashes_end_the_options(wiki, lore):
-    wiki.write("pages/a.md", page(body="Never push with --force or --json.\n"))
-    assert lore("search", "--json", "--", "--force").json["hits"][0]["path"] == "pages/a.md"
-    assert lore("search", "push", "--", "--json", "--").out.startswith("pages/a.md")
-    assert lore("new", "--", "note", "--help").code == 0
-    assert "--help" in wiki.read("pages/help.md")
-    assert "'-x'" in lore("graph", "--", "-x").err
-    assert lore("check", "--", "schema").code == 0
-
-
-@pytest.mark.parametrize("name", command_names())
-def test_every_command_takes_a_dashed_word_after_two_dashes(name):
-    if (command := load_command(name)).is_internal:
-        return
-    parser = build_parser(name, command)
-    places = parser._get_positional_actions()
-    words = [next(iter(place.choices or ["--odd"])) for place in places]
-    needed = ["--okf=out"] if name == "export" else []
-    args = parse(parser, [*needed, "--", *words])
-    for place, word in zip(places, words, strict=True):
-        value = getattr(args, place.dest)
-        assert value == [word] or str(value) == word

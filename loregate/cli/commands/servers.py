@@ -18,6 +18,7 @@ from loregate.cli.output import (
     warn,
 )
 from loregate.search.hits import refresh
+from vault import posix
 from vault.environment import is_available, lore_command, require
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
@@ -124,5 +125,5 @@ def _prepare_detached(wiki: Wiki) -> int:
     """
     words = lore_command("mcp", "--prepare", "--wiki", str(wiki.root))
     return subprocess.Popen(
-        words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True
+        words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, **posix.OWN_SESSION
     ).wait()

@@ -1,6 +1,5 @@
 """The command that commits, pulls and pushes: `sync`."""
 
-import os
 import sys
 from argparse import Namespace
 from typing import NoReturn
@@ -17,6 +16,7 @@ from loregate.cli.output import (
 from loregate.sync.acceptance import show_changes
 from loregate.sync.run import has_new_code, preview, sync
 from loregate.sync.state import Report, take_news
+from vault import posix
 from vault.display import count, json_data
 from vault.errors import LoreError
 from vault.snapshot import commit_id
@@ -96,8 +96,7 @@ def _restart_with_new_code(wiki: Wiki, args: Namespace) -> NoReturn:
     if not flags:
         say("Pulled a new version of Loregate, which now finishes the sync.")
     sys.stdout.flush()
-    launcher = str(wiki.launcher)
-    os.execv(launcher, [launcher, "sync", "--wiki", str(wiki.root), *flags])
+    posix.replace_process([wiki.launcher, "sync", "--wiki", wiki.root, *flags])
 
 
 def _refresh_agents(wiki: Wiki) -> list[str]:
