@@ -11,7 +11,7 @@ import schema
 from loregate.agents.steps.mcp import NAME
 from loregate.mcp.calls import StrictServer, Tool, handler
 from loregate.mcp.tools import TOOLS
-from vault.cache import code_stamp
+from vault.cache import code_has_changed
 
 _INSTRUCTIONS = """\
 The user's own wiki: what they know, decided and keep as sources. Use `search` before you answer \
@@ -25,7 +25,7 @@ its findings right and try again. `feedback` records the user's corrections as r
 
 def build_server(root: Path, *, read_only: bool = False, folders: Sequence[Path] = ()) -> MCPServer:
     """Return the server of a wiki. `folders` are those beside the inbox that `ingest` may read."""
-    code_stamp()  # taken now, so that a later upgrade shows
+    code_has_changed()  # the first call takes the stamps, so that a later upgrade shows
     server = StrictServer(
         NAME,
         title="Loregate",
