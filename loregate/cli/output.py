@@ -3,11 +3,12 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vault.display import json_data
+from vault.display import count, json_data
 from vault.secrets import mask
 
 if TYPE_CHECKING:  # not imported, so that `lore search` loads no part of the gate
@@ -15,6 +16,8 @@ if TYPE_CHECKING:  # not imported, so that `lore search` loads no part of the ga
 
     from loregate.gate.change import Outcome
     from loregate.gate.check import Finding
+
+_SEVERITY_NOUNS = {"error": "error", "warning": "warning", "info": "note"}
 
 
 class Warn(NamedTuple):
@@ -77,6 +80,13 @@ def warn(message: str, hint: str = "") -> None:
 def finding_lines(findings: Iterable["Finding"]) -> list[str]:
     """Return a line for each finding. The hint is masked, as it can repeat the file's name."""
     return [str(finding._replace(hint=mask(finding.hint))) for finding in findings]
+
+
+def finding_totals(findings: Iterable["Finding"]) -> str:
+    """Return how many findings there are of each severity, as a sentence."""
+    totals = Counter(finding.severity for finding in findings)
+    parts = [count(totals[kind], noun) for kind, noun in _SEVERITY_NOUNS.items() if totals[kind]]
+    return ", ".join(parts) + "." if parts else "No findings."
 
 
 def write_warnings(outcome: "Outcome") -> Lines:

@@ -9,17 +9,19 @@ from vault.errors import UsageError, did_you_mean
 # `lore feedback-sync` is the function `feedback_sync_command`.
 MODULES = {
     "agents": ("install", "uninstall", "doctor", "capture", "schedule"),
+    "checks": ("lint", "verify"),
     "completion": ("completion",),
     "hooks": ("hook", "check", "merge-driver"),
-    "pages": ("new", "mv", "merge", "rm", "graph", "stats"),
+    "pages": ("new", "mv", "merge", "rm"),
+    "reports": ("graph", "stats", "trace"),
     "rules": ("feedback", "feedback-sync"),
     "scaffold": ("init", "adopt", "upgrade", "export"),
     "search": ("search", "reindex"),
     "servers": ("serve", "mcp"),
     "sessions": ("resume", "crystallize", "decline"),
     "sync": ("sync",),
-    "synthesis": ("ingest", "ask", "eval", "trace"),
-    "upkeep": ("lint", "repair", "verify", "review"),
+    "synthesis": ("ingest", "ask", "eval"),
+    "upkeep": ("repair", "review"),
 }
 
 

@@ -1,4 +1,4 @@
-"""The commands that change and describe pages: `new`, `mv`, `merge`, `rm`, `graph` and `stats`."""
+"""The commands that change pages: `new`, `mv`, `merge` and `rm`."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from loregate.cli.arguments import positive, wiki_path
+from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import (
@@ -17,34 +17,17 @@ from loregate.cli.output import (
     write_warnings,
 )
 from loregate.gate.change import editing
-from loregate.sessions.week import week_page, week_usage, write_week
-from loregate.upkeep.graph import ABOUT_A_PAGE, VIEWS, Answer, as_dot, as_mermaid, ask_graph
 from loregate.upkeep.merge import merge
 from loregate.upkeep.move import move
 from loregate.upkeep.new import add_page, add_project, new_fields
 from loregate.upkeep.remove import remove
 from loregate.upkeep.report import Report
-from loregate.upkeep.stats import Stats, stats
-from vault.display import count, json_data
 from vault.errors import LoreError, UsageError
 from vault.layout import is_source
 from vault.pages.page import Fields
 from vault.pages.parser import MAX_PAGE_BYTES
 from vault.pages.types import PageTypes
 from vault.wiki import Wiki, find_wiki
-
-_DRAWINGS = {"mermaid": as_mermaid, "dot": as_dot}
-# The command that deals with each figure of `lore stats`.
-_NEXT_STEPS = {
-    "orphans": "lore graph orphans",
-    "wanted": "lore lint",
-    "overdue": "lore verify",
-    "stale": "lore verify",
-    "in_review": "lore review",
-    "uncommitted": "lore sync",
-    "errors": "lore lint",
-    "warnings": "lore lint",
-}
 
 
 @command(
@@ -213,97 +196,3 @@ def _step_lines(report: Report) -> Lines:
     for step in report.steps:
         yield f"  {step}"
     yield from report.left
-
-
-@command(
-    "Find",
-    argument("view", nargs="?", default="all", choices=(*VIEWS, "neighbors"), help="what to show"),
-    argument("page", nargs="?", metavar="PAGE", help="for backlinks and neighbours"),
-    argument("--depth", type=positive, default=1, help="how many links away to go"),
-    argument("--limit", type=positive, default=10, help="how many hubs to show"),
-    argument(
-        "--format", choices=("text", "json", *_DRAWINGS), default="text", help="how to write it"
-    ),
-    JSON,
-)
-def graph_command(args: Namespace) -> int:
-    """Show backlinks, neighbours, hubs or orphans, or write the link graph.
-
-    Edges are links_to, cites, related, supersedes and contradicts. Links in logs and in the
-    catalogue do not count. Any view can be written as JSON, Mermaid or DOT.
-    """
-    wiki = find_wiki(args.wiki)
-    view = args.view.replace("neighbors", "neighbours")
-    if (view in ABOUT_A_PAGE) != bool(args.page):
-        need = "takes no" if args.page else "needs a"
-        raise UsageError(f"`lore graph {view}` {need} PAGE.", "Try: lore graph backlinks kiln")
-    page = wiki_path(wiki, args.page) if args.page else ""
-    answer = ask_graph(wiki, view, page, args.depth, args.limit)
-    if args.format == "json":
-        args.json = True
-    print_result(args, answer, _graph_lines(answer, view, args.format))
-    return 0
-
-
-def _graph_lines(answer: Answer, view: str, output_format: str) -> Lines:
-    if output_format in _DRAWINGS:
-        yield _DRAWINGS[output_format](answer.nodes, answer.edges)
-        return
-    for node in answer.nodes:
-        if node.path in answer.notes:
-            note = answer.notes[node.path]
-            yield f"{node.path}  {node.title}  ({note})" if note else f"{node.path}  {node.title}"
-    if view == "all":
-        yield f"{count(len(answer.nodes), 'node')} and {count(len(answer.edges), 'edge')}."
-        yield "Ask for `backlinks PAGE`, `neighbours PAGE`, `hubs` or `orphans`, or give --format."
-    elif not answer.notes:
-        yield f"No {view}."
-
-
-@command(
-    "Find",
-    argument(
-        "--week",
-        nargs="?",
-        const="",
-        metavar="WHEN",
-        help="the use in the week of a day, or in one such as 2026-W05 (default: this week)",
-    ),
-    switch("--write", help="write the week's journal page"),
-    JSON,
-)
-def stats_command(args: Namespace) -> int:
-    """Show the wiki's size and health, or a week's use of it.
-
-    lore stats --week                    lookups, hits, ingests, corrections and injected tokens
-    lore stats --week 2026-W05 --write   also put them on that week's page in journal/weekly/
-    """
-    if args.week is not None:
-        _print_week(find_wiki(args.wiki), args)
-    elif args.write:
-        raise UsageError("`--write` goes with `--week`.", "Run `lore stats --week --write`.")
-    else:
-        found = stats(find_wiki(args.wiki))
-        print_result(args, found, _stats_lines(found))
-    return 0
-
-
-def _print_week(wiki: Wiki, args: Namespace) -> None:
-    week = week_usage(wiki, args.week)
-    lines = [f"Week {week.week}, {week.first_day} to {week.last_day}"]
-    lines += [f"  {what:<17}{figure}" for what, figure in week.rows()]
-    page = None
-    if args.write:
-        write_week(wiki, week)
-        page = week_page(week)
-        lines.append(f"Wrote {page}")
-    print_result(args, json_data(week) | {"page": page}, lines)
-
-
-def _stats_lines(found: Stats) -> Lines:
-    notes = {name: f"`{next_step}`" for name, next_step in _NEXT_STEPS.items()}
-    notes["pages"] = ", ".join(f"{total:,} {kind}" for kind, total in found.types.items())
-    for name, total in json_data(found).items():
-        if isinstance(total, int):
-            note = notes.get(name, "") if total else ""
-            yield f"{name.replace('_', ' ').capitalize():<12}{total:>8,}  {note}".rstrip()

@@ -1,4 +1,4 @@
-"""The commands that work with the model: `ingest`, `ask`, `eval` and `trace`."""
+"""The commands that work with the model: `ingest`, `ask` and `eval`."""
 
 import re
 from argparse import ArgumentTypeError, Namespace
@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from loregate.cli.arguments import positive
-from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
+from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import (
     Lines,
     Warn,
@@ -16,7 +16,6 @@ from loregate.cli.output import (
     progress,
     warn,
 )
-from loregate.synthesis import traces
 from loregate.synthesis.ask.answer import MAX_TURNS, ask
 from loregate.synthesis.ask.evidence import (
     PARTIAL,
@@ -299,49 +298,3 @@ def _score_lines(scores: dict[str, Score], packet: Path, problems: list[str]) ->
     yield f"The packet is {packet}"
     for problem in problems:
         yield Warn(problem)
-
-
-@command(
-    "Keep",
-    argument("run", nargs="?", metavar="RUN", help="a run's id, its start, or `last`"),
-    one_of(
-        argument("--text", metavar="HASH", help="print one prompt, reply or chunk"),
-        switch("--clear", help="delete every trace"),
-    ),
-    JSON,
-)
-def trace_command(args: Namespace) -> int:
-    """Read what was sent to the model, and what came back.
-
-    Runs are recorded only with LORE_TRACE=1. They are masked, and stay on this machine.
-    With no argument, it lists them.
-    """
-    if args.run and (args.text or args.clear):
-        raise UsageError("A RUN goes with neither `--text` nor `--clear`.", "Give one of them.")
-    wiki = find_wiki(args.wiki)
-    none = ["No traces. Run a command with LORE_TRACE=1 to record one."]
-    if args.clear:
-        traces.clear(wiki)
-        print_result(args, {"runs": []}, ["The traces are deleted."])
-    elif args.text:
-        text = traces.text(wiki, args.text)
-        print_result(args, {"text": text}, [text] if text else none)
-    elif args.run:
-        events = traces.events(wiki, args.run)
-        print_result(args, {"events": events}, [_event_line(event) for event in events] or none)
-    else:
-        runs = traces.runs(wiki)
-        print_result(args, {"runs": runs}, [_run_line(run) for run in runs] or none)
-    return 0
-
-
-def _run_line(run: traces.Run) -> str:
-    return f"{run.id}  {run.name}  {count(run.questions, 'question')}  {run.outcome}"
-
-
-def _event_line(event: traces.Event) -> str:
-    details = {key: value for key, value in event.items() if key not in ("time", "event", "texts")}
-    details |= {name: digest[:12] for name, digest in event.get("texts", {}).items()}
-    pairs = "  ".join(f"{key}={value}" for key, value in details.items())
-    time_of_day = event.get("time", "")[11:19]
-    return f"{time_of_day}  {event['event']:<8} {pairs}"

@@ -1,82 +1,26 @@
-"""The commands that keep a wiki healthy: `lint`, `repair`, `verify` and `review`.
+"""The commands that propose and decide on fixes: `repair` and `review`.
 
 The model's code is heavy, so only `--deep` imports it.
 """
 
 from argparse import Namespace
-from collections import Counter
 
-from loregate.cli.arguments import positive, wiki_path
-from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
+from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import (
     Lines,
     finding_lines,
+    finding_totals,
     print_result,
     progress,
     warn,
     write_warnings,
 )
-from loregate.gate.check import Finding, errors
-from loregate.gate.lint import lint
+from loregate.gate.check import errors
 from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
 from loregate.upkeep.review import accept, diff, find_item, reject, waiting
-from loregate.upkeep.verify import DEFAULT_DAYS, due, record_check
 from vault.display import count, json_data
 from vault.errors import UsageError
-from vault.snapshot import commit_id
 from vault.wiki import Wiki, find_wiki
-
-_SEVERITY_NOUNS = {"error": "error", "warning": "warning", "info": "note"}
-
-
-@command(
-    "Keep",
-    argument("paths", nargs="*", metavar="PATH", help="only these files or folders"),
-    argument(
-        "--since", metavar="REV", help="find links broken and sources changed since this commit"
-    ),
-    switch("--deep", help="also have the model look for contradictions and gaps"),
-    JSON,
-)
-def lint_command(args: Namespace) -> int:
-    """Check the working tree, and report everything that is wrong.
-
-    It runs the commit hooks' checks on every file, and adds advice that never blocks a commit.
-    It exits with 1 if it finds an error.
-    """
-    wiki = find_wiki(args.wiki)
-    if args.since and not commit_id(wiki, args.since):
-        raise UsageError(f"`{args.since}` is not a commit.", "`git log --oneline` lists them.")
-    prefixes = tuple(_path_prefix(wiki, typed) for typed in args.paths) or ("",)
-    findings = lint(wiki, args.since or "HEAD")
-    findings = [finding for finding in findings if f"{finding.path}/".startswith(prefixes)]
-    if args.deep:
-        from loregate.synthesis.deep_lint import deep_findings
-
-        with progress("Reading") as report:
-            findings += deep_findings(wiki, prefixes, report)
-    print_result(args, {"findings": findings}, _lint_lines(findings))
-    return 1 if errors(findings) else 0
-
-
-def _path_prefix(wiki: Wiki, typed: str) -> str:
-    """Return what `PATH/` starts with for every file at or under the typed path."""
-    path = wiki_path(wiki, typed)
-    if not (wiki.root / path).exists():
-        raise UsageError(f"{typed} does not exist.", "Name a file or a folder in the wiki.")
-    return "" if path == "." else f"{path}/"
-
-
-def _lint_lines(findings: list[Finding]) -> Lines:
-    yield from finding_lines(findings)
-    yield _totals(findings)
-
-
-def _totals(findings: list[Finding]) -> str:
-    """Return a sentence such as "2 errors, 1 note."."""
-    totals = Counter(finding.severity for finding in findings)
-    parts = [count(totals[kind], noun) for kind, noun in _SEVERITY_NOUNS.items() if totals[kind]]
-    return ", ".join(parts) + "." if parts else "No findings."
 
 
 @command(
@@ -129,43 +73,7 @@ def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
     if not (repairs.fixed or repairs.proposed or repairs.held):
         yield "Nothing to repair."
     if repairs.findings:
-        yield f"`lore lint` {'now' if dry_run else 'still'} finds {_totals(repairs.findings)}"
-
-
-@command(
-    "Keep",
-    argument("page", nargs="?", metavar="PAGE", help="the page that was re-checked"),
-    one_of(
-        argument("--next", default="", metavar="DATE", help="when it is next due"),
-        argument(
-            "--days",
-            type=positive,
-            metavar="N",
-            help=f"or in how many days (default {DEFAULT_DAYS})",
-        ),
-    ),
-    argument("--note", default="", help="what was checked, for the log"),
-    JSON,
-)
-def verify_command(args: Namespace) -> int:
-    """List the pages that are due for a re-check, or record one.
-
-    A page is due when its `verify_by_date` has passed, or when it is marked `stale`. Naming a page
-    says that it still holds: this sets `last_verified_at`, clears `stale` and moves the date on.
-    """
-    wiki = find_wiki(args.wiki)
-    if args.page is not None:
-        name = wiki_path(wiki, args.page)
-        outcome = record_check(wiki, name, next_date=args.next, days=args.days, note=args.note)
-        print_result(args, outcome, [f"Recorded the re-check of {name}.", *write_warnings(outcome)])
-        return 0
-    if args.next or args.days or args.note:
-        raise UsageError("These options record a re-check, which needs a PAGE.")
-    findings = due(wiki)
-    pages = {finding.path for finding in findings}
-    lines = [*finding_lines(findings), f"{count(len(pages), 'page')} to re-check."]
-    print_result(args, {"findings": findings}, lines)
-    return 0
+        yield f"`lore lint` {'now' if dry_run else 'still'} finds {finding_totals(repairs.findings)}"
 
 
 @command(
