@@ -32,13 +32,7 @@ from loregate.agents.steps.mcp import client_config
 from loregate.cli import app
 from loregate.cli.asking import can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
-from loregate.cli.output import (
-    Lines,
-    Warn,
-    print_result,
-    say,
-    warn,
-)
+from loregate.cli.output import Lines, Warn, print_result, say, warn
 from loregate.sessions import notices
 from vault.dates import local_minute
 from vault.display import count

@@ -9,13 +9,7 @@ from pathlib import Path
 from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
-from loregate.cli.output import (
-    Lines,
-    Warn,
-    print_lines,
-    print_result,
-    write_warnings,
-)
+from loregate.cli.output import Lines, Warn, print_lines, print_result, write_warnings
 from loregate.gate.change import editing
 from loregate.upkeep.merge import merge
 from loregate.upkeep.move import move

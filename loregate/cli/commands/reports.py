@@ -8,10 +8,7 @@ from typing import Any
 
 from loregate.cli.arguments import positive, wiki_path
 from loregate.cli.command import JSON, argument, command, one_of, switch
-from loregate.cli.output import (
-    Lines,
-    print_result,
-)
+from loregate.cli.output import Lines, print_result
 from loregate.synthesis import traces
 from loregate.upkeep.graph import ABOUT_A_PAGE, VIEWS, Answer, as_dot, as_mermaid, ask_graph
 from vault.display import count, json_data

@@ -7,13 +7,7 @@ from typing import Any
 from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
-from loregate.cli.output import (
-    Lines,
-    print_lines,
-    print_result,
-    warn,
-    write_warnings,
-)
+from loregate.cli.output import Lines, print_lines, print_result, warn, write_warnings
 from loregate.rules.conflicts import REMEDY
 from loregate.rules.drafts import Draft, bootstrap, import_edits
 from loregate.rules.feedback import Recorded, Undecided, record_feedback

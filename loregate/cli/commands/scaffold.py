@@ -13,14 +13,7 @@ from typing import Any
 from loregate.agents.install import refresh_skills
 from loregate.cli.asking import can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
-from loregate.cli.output import (
-    Lines,
-    Warn,
-    print_lines,
-    print_result,
-    say,
-    warn,
-)
+from loregate.cli.output import Lines, Warn, print_lines, print_result, say, warn
 from loregate.gate.git_hooks import arm, refresh
 from loregate.scaffold import create, upgrade
 from loregate.scaffold.adopt.checklist import CHECKLIST

@@ -4,12 +4,7 @@ from argparse import Namespace
 
 from loregate.cli.arguments import positive
 from loregate.cli.command import JSON, argument, command, switch
-from loregate.cli.output import (
-    Lines,
-    print_result,
-    progress,
-    warn,
-)
+from loregate.cli.output import Lines, print_result, progress, warn
 from loregate.search.hits import Hit, Listed, refresh
 from loregate.search.search import Unread, closest, search
 from vault.display import count

@@ -11,12 +11,7 @@ from pathlib import Path
 
 from loregate.cli.asking import can_ask
 from loregate.cli.command import JSON, argument, command, one_of, switch
-from loregate.cli.output import (
-    print_result,
-    progress,
-    say,
-    warn,
-)
+from loregate.cli.output import print_result, progress, say, warn
 from loregate.search.hits import refresh
 from vault import posix
 from vault.environment import is_available, lore_command, require

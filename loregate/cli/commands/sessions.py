@@ -5,14 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from loregate.cli.command import JSON, argument, command, switch
-from loregate.cli.output import (
-    Lines,
-    print_json,
-    print_lines,
-    print_result,
-    say,
-    write_warnings,
-)
+from loregate.cli.output import Lines, print_json, print_lines, print_result, say, write_warnings
 from loregate.sessions.crystallize import Crystallized, crystallize
 from loregate.sessions.handoff import KEPT_HEADING
 from loregate.sessions.payload import MAX_PAYLOAD_BYTES, Payload, payload_schema, read_payload

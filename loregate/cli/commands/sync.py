@@ -7,12 +7,7 @@ from typing import NoReturn
 from loregate.agents.install import refresh
 from loregate.cli.asking import can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, command, one_of, switch
-from loregate.cli.output import (
-    print_result,
-    say,
-    say_paged,
-    warn,
-)
+from loregate.cli.output import print_result, say, say_paged, warn
 from loregate.sync.acceptance import show_changes
 from loregate.sync.run import has_new_code, preview, sync
 from loregate.sync.state import Report, take_news

@@ -8,14 +8,7 @@ from pathlib import Path
 
 from loregate.cli.arguments import positive
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
-from loregate.cli.output import (
-    Lines,
-    Warn,
-    print_lines,
-    print_result,
-    progress,
-    warn,
-)
+from loregate.cli.output import Lines, Warn, print_lines, print_result, progress, warn
 from loregate.synthesis.ask.answer import MAX_TURNS, ask
 from loregate.synthesis.ask.evidence import (
     PARTIAL,

@@ -73,7 +73,8 @@ def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
     if not (repairs.fixed or repairs.proposed or repairs.held):
         yield "Nothing to repair."
     if repairs.findings:
-        yield f"`lore lint` {'now' if dry_run else 'still'} finds {finding_totals(repairs.findings)}"
+        when = "now" if dry_run else "still"
+        yield f"`lore lint` {when} finds {finding_totals(repairs.findings)}"
 
 
 @command(
