@@ -9,9 +9,9 @@ from vault.errors import UsageError, did_you_mean
 # `lore feedback-sync` is the function `feedback_sync_command`.
 MODULES = {
     "agents": ("install", "uninstall", "doctor", "capture", "schedule"),
-    "checks": ("lint", "verify"),
     "completion": ("completion",),
     "hooks": ("hook", "check", "merge-driver"),
+    "lint": ("lint",),
     "pages": ("new", "mv", "merge", "rm"),
     "reports": ("graph", "stats", "trace"),
     "rules": ("feedback", "feedback-sync"),
@@ -21,7 +21,7 @@ MODULES = {
     "sessions": ("resume", "crystallize", "decline"),
     "sync": ("sync",),
     "synthesis": ("ingest", "ask", "eval"),
-    "upkeep": ("repair", "review"),
+    "upkeep": ("repair", "verify", "review"),
 }
 
 
