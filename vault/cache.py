@@ -16,7 +16,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vault.files import read_json, write_json
 from vault.machine import CODE_ROOT
 
 Value = TypeVar("Value")
@@ -147,16 +146,3 @@ def _stamp(folder: str) -> str:
             elif entry.is_dir() and entry.name != "__pycache__":
                 unread.append(entry.path)
     return f"{total:x}"
-
-
-def remembered(path: Path, key: str, compute: Callable[[], Any]) -> Any:
-    """Return `compute()`, which gives JSON, unless `path` holds its result for the same key."""
-    stamped = f"{code_stamp()} {key}"
-    with contextlib.suppress(OSError, TypeError, KeyError):
-        stored = read_json(path)
-        if stored["key"] == stamped:
-            return stored["value"]
-    value = compute()
-    with contextlib.suppress(OSError):
-        write_json(path, {"key": stamped, "value": value}, durable=False)
-    return value

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from vault import posix
-from vault.errors import LoreError
 from vault.files import read_json, write_json
 from vault.locks import locked
 
@@ -15,15 +14,6 @@ def cache_dir() -> Path:
     """Return the folder of environments and logs. It may be deleted at any time."""
     chosen = os.environ.get("LORE_CACHE")
     return Path(chosen) if chosen else _user_folder("XDG_CACHE_HOME", "~/.cache")
-
-
-def missing_library(error: ImportError) -> LoreError | None:
-    """A cleaner of caches may take some files of an environment. None if the module is ours."""
-    library = (error.name or "").partition(".")[0]
-    if not library or (CODE_ROOT / library).is_dir():
-        return None
-    hint = f"Delete {cache_dir() / 'environments'}; the next command installs the libraries again."
-    return LoreError(f"The library `{library}` does not load.", hint)
 
 
 def data_dir() -> Path:

@@ -22,8 +22,8 @@ from loregate.reader.views import browse as graph
 from loregate.reader.views import browse as search
 from loregate.reader.visit import ReadOnly, Visit, Wikis
 from loregate.search.access import NotFound, Screen
-from vault.bugs import logged_bug
 from vault.errors import LoreError, UsageError
+from vault.failures import explain
 from vault.secrets import mask
 from vault.wiki import Wiki
 
@@ -102,10 +102,8 @@ def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
             return await handler(visit)
         except LoreError as error:
             failure, status = error, _STATUS.get(type(error), 409)
-        except OSError as error:
-            failure, status = LoreError(f"{error.strerror}.", "Put that right and try again."), 500
         except Exception as error:
-            failure = logged_bug(error)
+            failure = explain(error, "try again", name_file=False)
             status = 500
         return await run_in_threadpool(_failure_page, visit, failure, status)
 

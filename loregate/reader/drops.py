@@ -11,8 +11,8 @@ from pathlib import Path
 from loregate.gate.change import confined
 from loregate.synthesis.ingest.batch import ingest
 from loregate.synthesis.ingest.report import Result, Step
-from vault.bugs import logged_bug
 from vault.errors import LoreError
+from vault.failures import explain
 from vault.layout import INBOX_FOLDER
 from vault.locks import locked
 from vault.wiki import Wiki
@@ -51,12 +51,8 @@ class Drops:
         while drop := self._waiting.get():
             try:
                 drop.result = self._ingest(drop)
-            except LoreError as error:
-                drop.result = _failed(drop, error.with_hint)
-            except OSError as error:
-                drop.result = _failed(drop, f"{error.strerror}.")
             except Exception as error:
-                drop.result = _failed(drop, logged_bug(error).with_hint)
+                drop.result = _failed(drop, explain(error, name_file=False).with_hint)
 
     def _ingest(self, drop: Drop) -> Result:
         """The file is only a copy of the user's own, so it goes whatever happens."""

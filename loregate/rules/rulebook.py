@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from loregate.rules.claude import path_id
 from loregate.rules.rule import PRIVATE, Rule, Skipped, feedback_paths, first_fault, ranked, slug_of
 from vault import layout
-from vault.cache import remembered
+from vault.cache import Cache, code_stamp
 from vault.errors import Problem
 from vault.git import GitError, committed_versions, git, git_line
 from vault.machine import device
@@ -79,8 +79,8 @@ def _read_head(wiki: Wiki) -> _Read:
             cause = "The wiki has no commit yet, so no rule is in use. `lore sync` makes the first."
             raise GitError(cause) from None
         raise
-    rules, skipped = remembered(wiki.state / "rules.json", key, lambda: _read(committed(wiki)))
-    return [Rule(*row) for row in rules], [Skipped(*row) for row in skipped]
+    cache = Cache(wiki.state, "rules", code_stamp("loregate/rules"))
+    return cache.latest(key, lambda: _read(committed(wiki)))
 
 
 def _read(snapshot: Snapshot) -> _Read:

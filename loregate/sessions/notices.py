@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from vault.errors import LoreError
+from vault.failures import explain
 from vault.files import read_json, write_json
 from vault.locks import locked
-from vault.machine import missing_library
 from vault.wiki import Wiki
 
 FAILURE = "failure: "
@@ -60,21 +59,12 @@ def forget(wiki: Wiki, prefix: str) -> None:
 def note_failure(wiki: Wiki, what: str, error: Exception) -> None:
     """Never raises: if even this cannot be written, the session still goes on."""
     with suppress(Exception):
-        if isinstance(error, ImportError):
-            error = missing_library(error) or error
-        if isinstance(error, LoreError):
-            cause, hint = error.message, error.hint
-        elif isinstance(error, OSError):
-            cause, hint = f"{error.filename}: {error.strerror}.", "Put that right."
-        else:
-            from vault.bugs import logged_bug
-
-            bug = logged_bug(error, wiki.state / "hook-bug.log")
-            cause, hint = bug.message, bug.hint
+        failure = explain(error, bug_log=wiki.state / "hook-bug.log")
+        cause = failure.message
         # One cause, such as a fault in lore.toml, fails every hook. It is told of once.
         earlier = (topic for topic, one in recent(wiki).items() if one.message.endswith(cause))
         what = next(earlier, what).removeprefix(FAILURE)
-        post(wiki, FAILURE + what, f"A hook failed ({what}). {cause}", hint)
+        post(wiki, FAILURE + what, f"A hook failed ({what}). {cause}", failure.hint)
 
 
 @contextmanager
