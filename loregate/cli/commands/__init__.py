@@ -5,7 +5,8 @@ import importlib
 from loregate.cli.command import Command
 from vault.errors import UsageError, did_you_mean
 
-# The commands of each module. Only the module of the command that runs is loaded.
+# The commands of each module. Only the module of the command that runs is loaded, so a quick
+# command does not share one with heavy imports.
 # `lore feedback-sync` is the function `feedback_sync_command`.
 MODULES = {
     "agents": ("install", "uninstall", "doctor", "capture", "schedule"),
@@ -21,7 +22,8 @@ MODULES = {
     "sessions": ("resume", "crystallize", "decline"),
     "sync": ("sync",),
     "synthesis": ("ingest", "ask", "eval"),
-    "upkeep": ("repair", "verify", "review"),
+    "upkeep": ("repair", "review"),
+    "verify": ("verify",),
 }
 
 

@@ -1,13 +1,11 @@
-"""The commands that keep pages right: `repair`, `verify` and `review`.
+"""The commands that propose and decide on fixes: `repair` and `review`.
 
-Repair's code and the model's are heavy, so they are imported on use.
+The model's code is heavy, so only `--deep` imports it.
 """
 
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
-from loregate.cli.arguments import positive, wiki_path
-from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
+from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import (
     Lines,
     finding_lines,
@@ -18,14 +16,11 @@ from loregate.cli.output import (
     write_warnings,
 )
 from loregate.gate.check import errors
+from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
 from loregate.upkeep.review import accept, diff, find_item, reject, waiting
-from loregate.upkeep.verify import DEFAULT_DAYS, due, record_check
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
-
-if TYPE_CHECKING:
-    from loregate.upkeep.repair import Repairs
 
 
 @command(
@@ -41,8 +36,6 @@ def repair_command(args: Namespace) -> int:
     obvious target, and a stale catalogue. What guesses at meaning or deletes waits in `lore
     review`. It exits with 1 if errors remain. Nothing is committed.
     """
-    from loregate.upkeep.repair import repair
-
     wiki = find_wiki(args.wiki)
     if args.deep:
         repairs = _repair_with_model(wiki, dry_run=args.dry_run)
@@ -52,10 +45,9 @@ def repair_command(args: Namespace) -> int:
     return 1 if errors(repairs.findings) else 0
 
 
-def _repair_with_model(wiki: Wiki, *, dry_run: bool) -> "Repairs":
+def _repair_with_model(wiki: Wiki, *, dry_run: bool) -> Repairs:
     from loregate.synthesis.deep_repair import deep_repair
     from loregate.synthesis.models.asking import open_model
-    from loregate.upkeep.repair import repair
 
     open_model(wiki)  # with no model, refuse before anything is changed
     repairs = repair(wiki, dry_run=dry_run)
@@ -68,9 +60,7 @@ def _repair_with_model(wiki: Wiki, *, dry_run: bool) -> "Repairs":
     return repairs
 
 
-def _repair_lines(repairs: "Repairs", *, dry_run: bool) -> Lines:
-    from loregate.upkeep.repair import MAX_PROPOSALS
-
+def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
     for fix in repairs.fixed:
         yield f"{'Would fix' if dry_run else 'Fixed'} {fix.path}: {fix.what}"
     for fix in repairs.proposed:
@@ -85,42 +75,6 @@ def _repair_lines(repairs: "Repairs", *, dry_run: bool) -> Lines:
     if repairs.findings:
         when = "now" if dry_run else "still"
         yield f"`lore lint` {when} finds {finding_totals(repairs.findings)}"
-
-
-@command(
-    "Keep",
-    argument("page", nargs="?", metavar="PAGE", help="the page that was re-checked"),
-    one_of(
-        argument("--next", default="", metavar="DATE", help="when it is next due"),
-        argument(
-            "--days",
-            type=positive,
-            metavar="N",
-            help=f"or in how many days (default {DEFAULT_DAYS})",
-        ),
-    ),
-    argument("--note", default="", help="what was checked, for the log"),
-    JSON,
-)
-def verify_command(args: Namespace) -> int:
-    """List the pages that are due for a re-check, or record one.
-
-    A page is due when its `verify_by_date` has passed, or when it is marked `stale`. Naming a page
-    says that it still holds: this sets `last_verified_at`, clears `stale` and moves the date on.
-    """
-    wiki = find_wiki(args.wiki)
-    if args.page is not None:
-        name = wiki_path(wiki, args.page)
-        outcome = record_check(wiki, name, next_date=args.next, days=args.days, note=args.note)
-        print_result(args, outcome, [f"Recorded the re-check of {name}.", *write_warnings(outcome)])
-        return 0
-    if args.next or args.days or args.note:
-        raise UsageError("These options record a re-check, which needs a PAGE.")
-    findings = due(wiki)
-    pages = {finding.path for finding in findings}
-    lines = [*finding_lines(findings), f"{count(len(pages), 'page')} to re-check."]
-    print_result(args, {"findings": findings}, lines)
-    return 0
 
 
 @command(
