@@ -82,7 +82,7 @@ def kept_paths(wiki, home):
     for folder in (".claude", ".local"):
         files = (it for it in (home / folder).rglob("*") if it.is_symlink() or it.is_file())
         yield from (str(it.relative_to(home)) for it in files if it.suffix != ".lock")
-    yield from (f"wiki/.git/lore/{name}" for name in ("installed", "projects.json", "rules.json"))
+    yield "wiki/.git/lore/installed"
 
 
 def main(name):
