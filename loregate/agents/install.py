@@ -1,16 +1,20 @@
 """Install, refresh and uninstall. A step that fails is reported, and the others go on."""
 
+import compileall
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, load_host
 from loregate.agents.receipt import Receipt, Step, install_lock, read_receipt
 from loregate.agents.steps import schedule, steps_for
+from loregate.agents.steps.hypomnema import diagnose as diagnose_hypomnema
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
 from loregate.rules.targets import InstructionFiles, installed_agents, set_installed_agents
+from vault.display import count
 from vault.errors import LoreError
 from vault.locks import Busy
 from vault.machine import installed_wiki, set_installed_wiki, trust
@@ -46,6 +50,35 @@ def install(wiki: Wiki, agents: Sequence[str] = ()) -> Outcome:
         set_installed_agents(instructions)
         outcome = carry_out(receipt, (step.apply for step in steps_for(receipt.agents)))
         return outcome._replace(notes=notes + outcome.notes)
+
+
+def finish_install(outcome: Outcome, should_unregister: Callable[[int], bool]) -> None:
+    """Do what only an attended install does, and add to its outcome what is left to the user.
+
+    `should_unregister` is given the number of Hypomnema's hooks, and says whether they are to go.
+    """
+    # The companion is heavy, and a refresh with nothing to do needs none of it.
+    from loregate.agents.companion import hypomnema
+    from loregate.agents.companion.files import COMPANION, EXTENSIONS, uncommitted
+
+    for folder in ("vault", "checks", "loregate", "hooks"):  # or the agent's first hooks would
+        compileall.compile_dir(Path(outcome.wiki, ".lore", folder), quiet=2)
+    receipt = read_receipt()
+    if receipt is None or "claude" not in outcome.agents:
+        return
+    with suppress(LoreError, OSError):  # settings that cannot be read are in the outcome already
+        found = hypomnema.registered(receipt)
+        if found and should_unregister(found):
+            with install_lock():
+                done = carry_out(read_receipt() or receipt, [hypomnema.unregister])
+            outcome.changed.extend(path for path in done.changed if path not in outcome.changed)
+            outcome.notes.extend(done.notes)
+            outcome.problems.extend(done.problems)
+        for diagnosis in diagnose_hypomnema(receipt):
+            outcome.notes.append(f"{diagnosis.message} {diagnosis.remedy}")
+    if waiting := uncommitted(receipt.wiki, EXTENSIONS, COMPANION):
+        note = f"Not committed, and so not in use: {count(len(waiting), 'file')} ({waiting[0]})."
+        outcome.notes.append(f"{note} Run `lore sync`.")
 
 
 def planned_receipt(wiki: Wiki, agents: Sequence[str] = ()) -> Receipt:

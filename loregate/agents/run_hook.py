@@ -7,23 +7,44 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-from loregate.agents.hosts import Hooks
+from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, Hooks, load_host
 from loregate.sessions import notices
 from loregate.sessions.events import SECONDS, Event, Reply
 from loregate.sessions.record import masked
 from loregate.sessions.session import updating
 from loregate.sessions.usage import count, estimate_tokens
 from vault.errors import LoreError
-from vault.wiki import Wiki
+from vault.wiki import Wiki, find_wiki, is_wiki
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
 _MOST_NOTICES = 8
+_GIT_STAGES = ("post-commit", "post-merge")
 
 
 def is_switched_off() -> bool:
     return os.environ.get("LORE_HOOKS", "").strip().lower() in ("off", "0", "false", "no")
+
+
+def handle_event(name: str, agent: str | None, wiki_folder: str | None) -> str:
+    """Run the script of a git stage, of `daily` or of an agent's event; return what to print."""
+    if name in _GIT_STAGES:
+        # Git runs its hooks at the top of the repository, whatever $LORE_WIKI says.
+        if is_wiki(Path.cwd()):
+            _run_script(Wiki(Path.cwd()), name)
+        return ""
+    wiki = find_wiki(wiki_folder, from_cwd=False)
+    if name == "daily":
+        _run_script(wiki, name)
+        return ""
+    if agent is None:
+        agent = DEFAULT_AGENT
+    host = load_host(agent).hooks if agent in HOSTS else None
+    if host is None or name not in host.events:
+        raise LoreError(f"`{name}` is not an event of `{agent}`. Run `lore install`.")
+    return run_hook(wiki, host, name)
 
 
 def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
@@ -39,6 +60,12 @@ def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
             reply = reply._replace(notices=_few([*reply.notices, *_waiting_notices(wiki)]))
     output = host.write(name, reply, context)
     return json.dumps(output) if output else ""
+
+
+def _run_script(wiki: Wiki, name: str) -> None:
+    """Run a script of hooks/ that takes no payload. A failure is left as a notice."""
+    with notices.noting_failure(wiki, name):
+        importlib.import_module(f"hooks.{name.replace('-', '_')}").run(wiki)
 
 
 def _handle(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:

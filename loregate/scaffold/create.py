@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from loregate.gate.git_hooks import arm
 from loregate.scaffold.release import MANIFEST_FILE, Release, Rendered, describe, render
 from loregate.scaffold.source import ANSWERS_FILE, fetched, own_address, recorded_answers
 from vault.errors import LoreError
@@ -13,7 +14,7 @@ from vault.files import is_vacant, read_optional
 from vault.git import git, git_line, require_recent_git, run_git, unknown_author
 from vault.layout import LAUNCHER
 from vault.machine import trust
-from vault.wiki import is_wiki
+from vault.wiki import Wiki, is_wiki
 
 FIRST_MESSAGE = "Create the wiki"
 _UNFINISHED = ".lore-init.tmp"  # lies in a folder for as long as `lore init` is filling it
@@ -55,6 +56,14 @@ def fill(root: Path, release: Release) -> Added:
     (root / _UNFINISHED).touch()
     add_missing(root, release)
     return Added(list(release), [])
+
+
+def finish_wiki(root: Path, added: Added, remote: str) -> LoreError | None:
+    """Make a filled folder a checked repository. Return why its first commit failed, if it did."""
+    start_repository(root, remote)
+    arm(Wiki(root))
+    mark_finished(root)
+    return first_commit(root, added.created)
 
 
 def mark_finished(root: Path) -> None:

@@ -35,6 +35,7 @@ from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
 from vault.git import git_line
 from vault.layout import CODE_FOLDER
+from vault.machine import CODE_ROOT, known_wikis
 from vault.wiki import Wiki
 
 NOT_CODE = frozenset({"__pycache__", ".DS_Store"})
@@ -89,6 +90,17 @@ def plan_upgrade(wiki: Wiki, source: Source, *, by_copier: bool = False) -> Plan
     changed = [path for path in sorted(code | present) if _differs(code, present, path)]
     edited = [] if by_copier else sorted(set(edited_code(wiki.root)).intersection(changed))
     return Plan(old.schema, new.schema, code, changed, edited, updated, created, unmerged)
+
+
+def trusted_address(wiki: Wiki) -> str:
+    """Return where a known wiki came from.
+
+    A folder that we merely stand in must not choose the code that is fetched and run.
+    """
+    if wiki.root not in known_wikis() and CODE_ROOT.resolve() != wiki.root / ".lore":
+        hint = "If you trust it, run its own `.lore/lore upgrade`; or name a source with --from."
+        raise LoreError(f"{wiki.root} was not created or installed on this machine.", hint)
+    return upgrade_address(wiki.root)
 
 
 def has_update(wiki: Wiki) -> bool:

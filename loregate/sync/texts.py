@@ -3,16 +3,19 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 
 from loregate.gate.catalogue import blank_regions, generated_files, generated_paths
 from loregate.sessions import handoff
 from loregate.sync.logs import head_and_body, merge_logs
 from loregate.synthesis.ingest import overview
 from vault import layout
+from vault.git import run_git
 from vault.merging import merge_cleanly
 from vault.pages.front_matter import body_start
-from vault.snapshot import Snapshot
+from vault.snapshot import Snapshot, committed
 from vault.text import decode, undecodable_line, with_newlines
+from vault.wiki import Wiki
 
 _UPDATED = re.compile(r"""^updated:[ \t]*["']?(\d{4}-\d\d-\d\d)["']?[ \t]*(?=\r?$)""", re.M)
 
@@ -28,6 +31,23 @@ def merge_versions(
         return None  # half of each would be neither document
     merged = _merge(path, *(blank_regions(path, data, sides) for data in (base, ours, theirs)))
     return merged and refilled(path, merged, sides[0])
+
+
+def merge_for_git(wiki: Wiki, path: str, base: Path, ours: Path, theirs: Path) -> bool:
+    """Merge git's three versions of `path` into the file `ours`; return whether nothing clashed."""
+    here = committed(wiki)
+    if layout.is_log(path):
+        old, own, other = (file.read_bytes() for file in (base, ours, theirs))
+        merged = merge_versions(path, old, own, other, [here])
+        if merged is not None:
+            ours.write_bytes(merged)
+            return True
+    for file in (base, ours, theirs):
+        file.write_bytes(blank_regions(path, file.read_bytes(), [here]))
+    labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+    result = run_git(wiki.root, "merge-file", *labels, str(ours), str(base), str(theirs))
+    ours.write_bytes(refilled(path, ours.read_bytes(), here))
+    return result.returncode == 0
 
 
 def refilled(path: str, data: bytes, snapshot: Snapshot) -> bytes:

@@ -22,7 +22,7 @@ from loregate.synthesis.ingest.subject import MAX_DESCRIPTION, subject_of, summa
 from loregate.synthesis.models.asking import Model, ask_once, open_model
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, Unreachable, object_of
 from loregate.upkeep.proposal import Edit, Proposal, topic
-from loregate.upkeep.repair import Fix
+from loregate.upkeep.repair import Fix, Repairs, repair
 from loregate.upkeep.review import propose, was_rejected
 from vault.dates import today
 from vault.errors import LoreError
@@ -138,6 +138,18 @@ _ORIGIN = "deep"
 class DeepRepairs(NamedTuple):
     proposed: list[Fix]
     undone: list[Finding]
+
+
+def repair_with_model(
+    wiki: Wiki, *, dry_run: bool, progress: Progress
+) -> tuple[Repairs, list[Finding]]:
+    """Make the mechanical repairs, then the deep ones. Return both, and what is left undone."""
+    open_model(wiki)  # with no model, refuse before anything is changed
+    repairs = repair(wiki, dry_run=dry_run)
+    deep = deep_repair(wiki, dry_run=dry_run, progress=progress)
+    repairs.proposed.extend(deep.proposed)
+    repairs.findings.extend(deep.undone)
+    return repairs, deep.undone
 
 
 def deep_repair(

@@ -1,11 +1,13 @@
 """Install, remove and list a wiki's scheduled jobs. Each function returns the entries."""
 
 import platform
+import time
 from pathlib import Path
 from types import ModuleType
 
 from loregate.agents.schedule import cron, launchd
-from loregate.agents.schedule.jobs import jobs
+from loregate.agents.schedule.jobs import jobs, log_file
+from loregate.sessions import notices
 from vault.files import read_json, write_json
 from vault.locks import locked
 from vault.machine import data_dir
@@ -46,6 +48,18 @@ def remove(wiki: Wiki, *, dry_run: bool = False) -> list[str]:
 def scheduled(wiki_id: str) -> list[Wiki]:
     """Where this wiki was when jobs were installed. It asks no scheduler, as there may be none."""
     return [Wiki(Path(root)) for root, its_id in _record().items() if its_id == wiki_id]
+
+
+def note_run(wiki: Wiki, job: str, *, failed: bool, is_deep_lint: bool) -> None:
+    """Leave a notice of a run that needs the user, since nobody watches a scheduled job."""
+    topic = f"{notices.FAILURE}scheduled {job}"
+    hint = f"Read {log_file(wiki, job)}."
+    if failed:
+        notices.post(wiki, topic, f"The scheduled `lore {job}` reported a problem.", hint)
+        return
+    notices.forget(wiki, topic)
+    if is_deep_lint:
+        notices.post(wiki, "deep lint", f"The deep lint of {time.strftime('%B')} is done.", hint)
 
 
 def _record() -> dict[str, str]:

@@ -1,23 +1,19 @@
 """The commands of this machine: `install`, `uninstall`, `doctor`, `capture`, `schedule`."""
 
-import compileall
 import re
-import time
 from argparse import ArgumentTypeError, Namespace
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from loregate.agents import schedule
 from loregate.agents.companion import hypomnema
 from loregate.agents.companion.capture import Report, capture, discard
-from loregate.agents.companion.files import COMPANION, EXTENSIONS, uncommitted
 from loregate.agents.companion.proposals import CAPTURED, REFUSED, UNCHANGED, Request
 from loregate.agents.doctor import areas, diagnose, diagnose_steps
 from loregate.agents.hosts import HOSTS, load_host
 from loregate.agents.install import (
     Outcome,
-    carry_out,
+    finish_install,
     install,
     install_git_only,
     planned_receipt,
@@ -25,9 +21,8 @@ from loregate.agents.install import (
     steps_to_reverse,
     uninstall,
 )
-from loregate.agents.receipt import install_lock, read_receipt
+from loregate.agents.receipt import read_receipt
 from loregate.agents.schedule.jobs import NAMES, log_file
-from loregate.agents.steps.hypomnema import diagnose as diagnose_hypomnema
 from loregate.agents.steps.mcp import client_config
 from loregate.cli import app
 from loregate.cli.asking import can_ask, confirm
@@ -36,7 +31,7 @@ from loregate.cli.output import Lines, Warn, print_result, say, warn
 from loregate.sessions import notices
 from vault.dates import local_minute
 from vault.display import count
-from vault.errors import LoreError, UsageError
+from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
 
 _MOST_IN_A_FOLDER = 3
@@ -101,9 +96,7 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
     earlier = read_receipt()
     was_connected = earlier and earlier.wiki.root == wiki.root and "claude" in earlier.agents
     outcome = install(wiki, args.agent)
-    _finish_install(outcome, args)
-    for layer in ("vault", "checks", "loregate", "hooks"):  # or the agent's first hooks would
-        compileall.compile_dir(wiki.root / ".lore" / layer, quiet=2)
+    finish_install(outcome, lambda hooks: _should_unregister(hooks, args))
     titles = ", ".join(load_host(agent).title for agent in outcome.agents)
     done = f"{wiki.root} is connected to {titles}."
     lines = list(_outcome_lines(outcome, done if outcome.changed else f"Nothing to change: {done}"))
@@ -114,27 +107,6 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
         ]
     print_result(args, outcome, lines)
     return 1 if outcome.problems else 0
-
-
-def _finish_install(outcome: Outcome, args: Namespace) -> None:
-    """Offer to unregister Hypomnema's hooks, and add to the outcome what is left to do."""
-    receipt = read_receipt()
-    if receipt is None or "claude" not in outcome.agents:
-        return
-    with suppress(LoreError, OSError):  # settings that cannot be read are in the outcome already
-        found = hypomnema.registered(receipt)
-        if found and _should_unregister(found, args):
-            with install_lock():
-                done = carry_out(read_receipt() or receipt, [hypomnema.unregister])
-            outcome.changed.extend(path for path in done.changed if path not in outcome.changed)
-            outcome.notes.extend(done.notes)
-            outcome.problems.extend(done.problems)
-        outcome.notes.extend(
-            f"{each.message} {each.remedy}" for each in diagnose_hypomnema(receipt)
-        )
-    if waiting := uncommitted(receipt.wiki, EXTENSIONS, COMPANION):
-        note = f"Not committed, and so not in use: {count(len(waiting), 'file')} ({waiting[0]})."
-        outcome.notes.append(f"{note} Run `lore sync`.")
 
 
 def _should_unregister(hooks: int, args: Namespace) -> bool:
@@ -325,7 +297,7 @@ def schedule_command(args: Namespace) -> int:
 
 
 def _run_job(wiki: Wiki, args: Namespace) -> int:
-    """Run a scheduled job. Nobody watches it, so what it finds is left as a notice."""
+    """Run the command of a scheduled job, and return its exit code."""
     is_deep_lint = args.job == "lint" and args.deep
     words = [args.job, "--wiki", str(wiki.root)]
     if is_deep_lint:
@@ -333,15 +305,8 @@ def _run_job(wiki: Wiki, args: Namespace) -> int:
     if args.job == "ingest" and args.dry_run:
         words.append("--dry-run")
     exit_code = app.main(words)
-    topic = f"{notices.FAILURE}scheduled {args.job}"
-    hint = f"Read {log_file(wiki, args.job)}."
-    if exit_code:
-        notices.post(wiki, topic, f"The scheduled `lore {args.job}` reported a problem.", hint)
-        return exit_code
-    notices.forget(wiki, topic)
-    if is_deep_lint:
-        notices.post(wiki, "deep lint", f"The deep lint of {time.strftime('%B')} is done.", hint)
-    return 0
+    schedule.note_run(wiki, args.job, failed=exit_code != 0, is_deep_lint=is_deep_lint)
+    return exit_code
 
 
 def _schedule_lines(wiki: Wiki, entries: list[str], args: Namespace) -> Lines:

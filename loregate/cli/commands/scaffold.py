@@ -21,11 +21,9 @@ from loregate.scaffold.adopt.plan import Plan
 from loregate.scaffold.adopt.run import adopt
 from loregate.scaffold.export.bundle import export_okf
 from loregate.scaffold.migration import migrate
-from loregate.scaffold.source import fetched, upgrade_address
+from loregate.scaffold.source import fetched
 from vault.display import count, json_data
-from vault.errors import LoreError
 from vault.layout import LAUNCHER
-from vault.machine import CODE_ROOT, known_wikis
 from vault.wiki import Wiki, find_wiki
 
 _MOST_VALUES_SHOWN = 8
@@ -61,10 +59,7 @@ def init_command(args: Namespace) -> int:
     """
     root = _real_path(args.folder)
     added, remote = _write_files(root, args)
-    create.start_repository(root, remote)
-    arm(Wiki(root))
-    create.mark_finished(root)
-    failure = create.first_commit(root, added.created)
+    failure = create.finish_wiki(root, added, remote)
     say(f"Created a wiki in {root}. Every commit there is checked.")
     sys.stdout.flush()
     if added.kept:
@@ -223,7 +218,7 @@ def upgrade_command(args: Namespace) -> int:
     if args.step:
         _run_upgrade_step(wiki, args.step, args.source)
         return 0
-    with fetched(args.source or _recorded_source(wiki), args.ref) as source:
+    with fetched(args.source or upgrade.trusted_address(wiki), args.ref) as source:
         plan = upgrade.plan_upgrade(wiki, source)
     if args.apply:
         if not args.force:
@@ -233,17 +228,6 @@ def upgrade_command(args: Namespace) -> int:
     value = {"applied": args.apply, "source": source.address, **plan.summary()}
     print_result(args, value, _upgrade_lines(wiki, plan, source.address, applied=args.apply))
     return 0
-
-
-def _recorded_source(wiki: Wiki) -> str:
-    """Return where a known wiki came from.
-
-    A folder that we merely stand in must not choose the code that is fetched and run.
-    """
-    if wiki.root not in known_wikis() and CODE_ROOT.resolve() != wiki.root / ".lore":
-        hint = "If you trust it, run its own `.lore/lore upgrade`; or name a source with --from."
-        raise LoreError(f"{wiki.root} was not created or installed on this machine.", hint)
-    return upgrade_address(wiki.root)
 
 
 def _run_upgrade_step(wiki: Wiki, step: str, address: str) -> None:

@@ -2,33 +2,23 @@
 
 import re
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from loregate.cli.arguments import positive
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import Lines, Warn, print_lines, print_result, progress, warn
-from loregate.synthesis.ask.answer import MAX_TURNS, ask
-from loregate.synthesis.ask.evidence import (
-    PARTIAL,
-    UNSUPPORTED,
-    VERIFIED,
-    Answer,
-    Citation,
-    answer_from,
-)
+from loregate.synthesis.ask.answer import ask, last_conversation, save_conversation
+from loregate.synthesis.ask.evidence import PARTIAL, UNSUPPORTED, VERIFIED, Answer, Citation
 from loregate.synthesis.ask.save import Saved, save_answer
 from loregate.synthesis.evaluation.packet import packet_file, write_packet
 from loregate.synthesis.evaluation.questions import Score
-from loregate.synthesis.evaluation.run import MEANINGS, ON_ANSWERS, evaluate
+from loregate.synthesis.evaluation.run import MEANINGS, ON_ANSWERS, evaluate, shortfalls
 from loregate.synthesis.ingest.report import Result, Step
 from vault.display import count, json_data
-from vault.errors import LoreError, UsageError
-from vault.files import read_json, write_json
+from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
-
-_CONVERSATION = "conversation.json"
 
 
 @command(
@@ -141,7 +131,7 @@ def ask_command(args: Namespace) -> int:
         raise UsageError("--title and --into say where to save.", "Add --save.")
     wiki = find_wiki(args.wiki)
     if args.save and not args.question:
-        _save(wiki, _conversation(wiki)[-1], args)
+        _save(wiki, last_conversation(wiki)[-1], args)
         return 0
     answer = _ask(wiki, args)
     if not args.json:
@@ -162,23 +152,13 @@ def _save(wiki: Wiki, answer: Answer, args: Namespace) -> None:
 
 
 def _ask(wiki: Wiki, args: Namespace) -> Answer:
-    earlier = _conversation(wiki) if args.follow_up else []
+    earlier = last_conversation(wiki) if args.follow_up else []
     answer = ask(wiki, " ".join(args.question), earlier, use_model=not args.no_model)
-    with suppress(OSError):  # a wiki that cannot be written can still be asked
-        write_json(
-            wiki.state / _CONVERSATION, json_data([*earlier, answer][-MAX_TURNS:]), durable=False
-        )
+    save_conversation(wiki, [*earlier, answer])
     for message in (answer.note, answer.error):
         if message:
             warn(message)
     return answer
-
-
-def _conversation(wiki: Wiki) -> list[Answer]:
-    with suppress(TypeError, KeyError, AttributeError):  # none yet, or a damaged one
-        if answers := list(map(answer_from, read_json(wiki.state / _CONVERSATION))):
-            return answers
-    raise LoreError("No earlier answer is kept on this machine.", "Run `lore ask QUESTION` first.")
 
 
 def _answer_lines(answer: Answer) -> Lines:
@@ -261,7 +241,7 @@ def eval_command(args: Namespace) -> int:
     with progress("Asking") as report:
         found = evaluate(wiki, args.questions, progress=report, **options)
     write_packet(file, found)
-    problems = list(_shortfalls(found.scores, minimums))
+    problems = list(shortfalls(found.scores, minimums))
     if failures := found.failures:
         problems.append(f"The model failed on {count(len(failures), 'question')}. {failures[0]}")
     value = {
@@ -273,16 +253,6 @@ def eval_command(args: Namespace) -> int:
     }
     print_result(args, value, _score_lines(found.scores, file, problems))
     return 1 if problems else 0
-
-
-def _shortfalls(scores: dict[str, Score], minimums: dict[str, float]) -> Iterator[str]:
-    """Yield a sentence for each score that is below its minimum, or had nothing to count."""
-    for name in MEANINGS:
-        least = minimums.get(name, minimums.get("", 0))
-        if name in scores and round(scores[name].value, 9) < least:
-            yield f"`{name}` is {scores[name].value:.4f}, below {least:g}."
-        elif name in minimums and name not in scores:
-            yield f"`{name}` had nothing to count ({MEANINGS[name]})."
 
 
 def _score_lines(scores: dict[str, Score], packet: Path, problems: list[str]) -> Lines:

@@ -33,31 +33,21 @@ def repair_command(args: Namespace) -> int:
     """Make the mechanical fixes, and propose the others.
 
     Fixed at once: front matter that only lacks quotes, alias bars in tables, a link with one
-    obvious target, and a stale catalogue. What guesses at meaning or deletes waits in `lore
-    review`. It exits with 1 if errors remain. Nothing is committed.
+    obvious target, and a stale catalogue. What guesses at meaning or deletes waits in
+    `lore review`. It exits with 1 if errors remain. Nothing is committed.
     """
     wiki = find_wiki(args.wiki)
     if args.deep:
-        repairs = _repair_with_model(wiki, dry_run=args.dry_run)
+        from loregate.synthesis.deep_repair import repair_with_model
+
+        with progress("Reading") as report:
+            repairs, undone = repair_with_model(wiki, dry_run=args.dry_run, progress=report)
+        for finding in undone:
+            warn(str(finding))
     else:
         repairs = repair(wiki, dry_run=args.dry_run)
     print_result(args, repairs, _repair_lines(repairs, dry_run=args.dry_run))
     return 1 if errors(repairs.findings) else 0
-
-
-def _repair_with_model(wiki: Wiki, *, dry_run: bool) -> Repairs:
-    from loregate.synthesis.deep_repair import deep_repair
-    from loregate.synthesis.models.asking import open_model
-
-    open_model(wiki)  # with no model, refuse before anything is changed
-    repairs = repair(wiki, dry_run=dry_run)
-    with progress("Reading") as report:
-        deep = deep_repair(wiki, dry_run=dry_run, progress=report)
-    for finding in deep.undone:
-        warn(str(finding))
-    repairs.proposed.extend(deep.proposed)
-    repairs.findings.extend(deep.undone)
-    return repairs
 
 
 def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:

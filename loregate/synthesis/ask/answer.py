@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from loregate.search.access import split_link
 from loregate.search.reading import Document
@@ -21,12 +22,15 @@ from loregate.synthesis.ask.evidence import (
     Citation,
     Shelf,
     Statement,
+    answer_from,
 )
 from loregate.synthesis.ingest.citations import Quote, invented_quotes, verified
 from loregate.synthesis.ingest.places import sub_in_prose
 from loregate.synthesis.models.asking import Model, NoModel, open_model
 from loregate.synthesis.models.protocol import TEXT, Json, ModelError, Rejected, list_of, object_of
-from vault.errors import UsageError
+from vault.display import json_data
+from vault.errors import LoreError, UsageError
+from vault.files import read_json, write_json
 from vault.secrets import mask
 from vault.text import one_line, well_formed
 from vault.wiki import Wiki
@@ -93,6 +97,7 @@ def quote_in(document: Document, words: str, page: int | None) -> Quote | None:
 
 MAX_QUESTION = 2000
 MAX_TURNS = 6
+_CONVERSATION = "conversation.json"
 DOES_NOT_SAY = "The wiki does not say."
 _ROUNDS, _BEST_PASSAGES, _EARLIER_ANSWER = 2, 5, 2000
 _SHAPE = object_of(
@@ -124,6 +129,21 @@ def ask(
             return _passages(shelf, question)._replace(note=absence.with_hint)
         except ModelError as error:
             return _passages(shelf, question)._replace(error=error.with_hint)
+
+
+def last_conversation(wiki: Wiki) -> list[Answer]:
+    """Return the answers of this machine's last conversation, oldest first."""
+    with suppress(TypeError, KeyError, AttributeError):  # none yet, or a damaged one
+        answers = [answer_from(stored) for stored in read_json(wiki.state / _CONVERSATION)]
+        if answers:
+            return answers
+    raise LoreError("No earlier answer is kept on this machine.", "Run `lore ask QUESTION` first.")
+
+
+def save_conversation(wiki: Wiki, answers: list[Answer]) -> None:
+    """Keep the latest answers, for a follow-up or a later save."""
+    with suppress(OSError):  # a wiki that cannot be written can still be asked
+        write_json(wiki.state / _CONVERSATION, json_data(answers[-MAX_TURNS:]), durable=False)
 
 
 def _checked(question: str) -> str:

@@ -57,6 +57,16 @@ def score(trials: Sequence[Trial]) -> dict[str, Score]:
     return {name: Score(fmean(each), len(each)) for name, each in values.items() if each}
 
 
+def shortfalls(scores: dict[str, Score], minimums: dict[str, float]) -> Iterator[str]:
+    """Yield a sentence for each score that is below its minimum, or had nothing to count."""
+    for name in MEANINGS:
+        least = minimums.get(name, minimums.get("", 0))
+        if name in scores and round(scores[name].value, 9) < least:
+            yield f"`{name}` is {scores[name].value:.4f}, below {least:g}."
+        elif name in minimums and name not in scores:
+            yield f"`{name}` had nothing to count ({MEANINGS[name]})."
+
+
 def ndcg(ranking: Ranking) -> float:
     """The gain is the grade itself, as in trec_eval."""
     gains = (ranking.expected.get(path, 0) for path in ranking.found)
