@@ -1,7 +1,12 @@
-"""One short script for each agent event and git stage, and one description of each agent.
+"""One short script for each agent event and git stage, one for projection, and `hosts/`.
 
-Each event in `loregate.sessions.events.SECONDS` has a script here with
-`handle(wiki, session, event) -> Reply`. `loregate.agents.run_hook` finds it by its name.
+A script is its event's table of contents: the work lies in `loregate/sessions/` and its kin, and
+each piece reads its own switch under `[hooks]` in lore.toml. Scripts are found by their names:
+
+- an event in `loregate.sessions.events.SECONDS` has `handle(wiki, session, event) -> Reply`;
+- a git stage, `daily` and `projection` have `run(wiki)`.
+
+`prompt` and `stop` run on every turn, so what they import at the top must load no heavy library.
 """
 
 import vault  # noqa: F401 (it forwards the old paths of this package)

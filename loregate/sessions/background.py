@@ -4,14 +4,17 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from vault import posix
 from vault.environment import lore_command
 from vault.wiki import Wiki
 
 _REINDEX_SECONDS = 30
+_DAY_SECONDS = 86_400
 
 
 def start(wiki: Wiki, *arguments: str) -> None:
-    import subprocess
+    """Start a `lore` command in the background."""
+    import subprocess  # late: slow to load, and most prompts and stops start nothing
 
     subprocess.Popen(
         lore_command(*arguments, "--wiki", str(wiki.root)),
@@ -19,17 +22,24 @@ def start(wiki: Wiki, *arguments: str) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=wiki.root,
-        start_new_session=True,
+        **posix.OWN_SESSION,
     )
 
 
 def reindex(wiki: Wiki) -> None:
-    if is_time_for(wiki.state / "reindex.stamp", _REINDEX_SECONDS):
+    """Start bringing the search index up to date, unless that has just been started."""
+    if _is_time_for(wiki.state / "reindex.stamp", _REINDEX_SECONDS):
         start(wiki, "reindex", "--changed")
 
 
-def is_time_for(stamp: Path, interval: float) -> bool:
-    """True at most once in an interval."""
+def start_daily(wiki: Wiki) -> None:
+    """Start `hooks/daily.py`, at most once a day."""
+    if _is_time_for(wiki.state / "daily.stamp", _DAY_SECONDS):
+        start(wiki, "hook", "daily")
+
+
+def _is_time_for(stamp: Path, interval: float) -> bool:
+    """Return True at most once in an interval, which the file `stamp` times."""
     with suppress(FileNotFoundError):
         if abs(time.time() - stamp.stat().st_mtime) < interval:
             return False

@@ -20,6 +20,8 @@ SECONDS = {
 
 
 class Event(NamedTuple):
+    """Something that happened in a session."""
+
     name: str
     session_id: str
     folder: str  # where the session is; it never decides which wiki is meant
@@ -32,7 +34,7 @@ class Event(NamedTuple):
     unheard: bool = False  # the agent takes no context now, so it waits for the next prompt
 
     def in_wiki(self, root: Path, path: str) -> str | None:
-        """One of `paths` as a path in the wiki. None if it lies elsewhere."""
+        """Return one of `paths` as a path in the wiki. None if it lies elsewhere."""
         real = Path(os.path.realpath(os.path.join(self.folder, path)))
         return real.relative_to(root).as_posix() if real.is_relative_to(root) else None
 
@@ -46,6 +48,8 @@ class Section(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """What a hook answers."""
+
     context: Sequence[Section] = ()  # the most important first
     notices: Sequence[str] = ()  # for the user
     refusal: str = ""  # of a compaction, to the user; of a stop, to the model

@@ -1,12 +1,15 @@
 """What a hook could not say when it happened. Each notice waits, and is shown once."""
 
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from loregate.sessions.record import masked
 from vault.failures import explain
-from vault.files import read_json, write_json
+from vault.files import read_json, read_optional, write_json
 from vault.locks import locked
 from vault.wiki import Wiki
 
@@ -16,32 +19,35 @@ _KEEP_SECONDS = 7 * 86_400
 _LONGEST = 500
 
 
-class Notice(NamedTuple):
+class SessionNotice(NamedTuple):
+    """Something to tell the user, as it is stored."""
+
     message: str
     hint: str
     time: float  # of the last occurrence
     shown: bool = False
 
 
-def recent(wiki: Wiki) -> dict[str, Notice]:
-    """By topic."""
+def recent(wiki: Wiki) -> dict[str, SessionNotice]:
+    """Return the notices of the last week, by topic."""
     with suppress(AttributeError, TypeError):
-        stored = {topic: Notice(*row) for topic, row in read_json(wiki.state / _FILE, {}).items()}
+        stored = {
+            topic: SessionNotice(*row) for topic, row in read_json(wiki.state / _FILE, {}).items()
+        }
         return {key: one for key, one in stored.items() if time.time() - one.time < _KEEP_SECONDS}
     return {}
 
 
 def post(wiki: Wiki, topic: str, message: str, hint: str = "") -> None:
-    """A topic has one notice. If it says what it said before, it is not shown again."""
-    from loregate.sessions.record import masked
-
-    notice = Notice(masked(message, _LONGEST), masked(hint, _LONGEST), time.time())
+    """Store a topic's one notice. If it says what it said before, it is not shown again."""
+    notice = SessionNotice(masked(message, _LONGEST), masked(hint, _LONGEST), time.time())
     with _editing(wiki) as notices:
         same = topic in notices and notices[topic].message == notice.message
         notices[topic] = notice._replace(shown=same and notices[topic].shown)
 
 
 def take_unshown(wiki: Wiki) -> list[str]:
+    """Return a line for each notice that is still to be shown, and mark it as shown."""
     if all(notice.shown for notice in recent(wiki).values()):
         return []
     with _editing(wiki) as notices:
@@ -51,13 +57,24 @@ def take_unshown(wiki: Wiki) -> list[str]:
 
 
 def forget(wiki: Wiki, prefix: str) -> None:
+    """Delete the notices whose topic starts with `prefix`."""
     with _editing(wiki) as notices:
         for topic in [topic for topic in notices if topic.startswith(prefix)]:
             del notices[topic]
 
 
+def note_update(wiki: Wiki, manifest: Path, *, is_behind: bool) -> None:
+    """Tell the user of a newer template, once for each version of the wiki's own `manifest`."""
+    topic = f"update {zlib.crc32(read_optional(manifest) or b''):08x}"
+    if not is_behind or topic not in recent(wiki):
+        forget(wiki, "update")
+    if is_behind:
+        hint = "`lore upgrade` shows what would change."
+        post(wiki, topic, "The wiki's template has an update.", hint)
+
+
 def note_failure(wiki: Wiki, what: str, error: Exception) -> None:
-    """Never raises: if even this cannot be written, the session still goes on."""
+    """Post a notice that a hook failed. It never raises, so the session goes on."""
     with suppress(Exception):
         failure = explain(error, bug_log=wiki.state / "hook-bug.log")
         cause = failure.message
@@ -69,6 +86,7 @@ def note_failure(wiki: Wiki, what: str, error: Exception) -> None:
 
 @contextmanager
 def noting_failure(wiki: Wiki, what: str) -> Iterator[None]:
+    """Turn an exception in the block into a notice."""
     try:
         yield
     except Exception as error:
@@ -76,7 +94,9 @@ def noting_failure(wiki: Wiki, what: str) -> Iterator[None]:
 
 
 @contextmanager
-def _editing(wiki: Wiki) -> Iterator[dict[str, Notice]]:
+def _editing(wiki: Wiki) -> Iterator[dict[str, SessionNotice]]:
+    """Lock and yield the notices, and store them afterwards."""
     with locked(wiki.state / "notices.lock", 1):
-        yield (notices := recent(wiki))
+        notices = recent(wiki)
+        yield notices
         write_json(wiki.state / _FILE, notices, durable=False)

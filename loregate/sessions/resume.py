@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.sessions import handoff as seen
+from loregate.sessions import handoff
 from loregate.sessions.handoff import clean_body
 from loregate.sessions.record import read_checkpoint
 from loregate.sessions.session import compaction_summary, current_session_id, read_session
@@ -21,7 +21,9 @@ from vault.wiki import Wiki
 _RECENT_SESSIONS = 3
 
 
-class Shown(NamedTuple):
+class ResumedPage(NamedTuple):
+    """A page as `resume` shows it."""
+
     path: str
     title: str
     updated: str
@@ -29,17 +31,19 @@ class Shown(NamedTuple):
 
 
 class Resumed(NamedTuple):
+    """All that a session needs to take up a project."""
+
     project: str | None
     session: str  # to give to crystallize
-    next: Shown | None
-    hot: Shown | None
-    sessions: list[Shown]  # the latest logs, newest first
+    next: ResumedPage | None
+    hot: ResumedPage | None
+    sessions: list[ResumedPage]  # the latest logs, newest first
     unsaved: str  # this session's compaction summary or checkpoint
     projects: list[str]
 
 
 def choose_project(wiki: Wiki, name: str | None, folder: Path | None, session: str) -> str | None:
-    """The project that is named; or else the folder's, or the session's. Never a guess."""
+    """Return the project that is named; or else the folder's, or the session's. Never a guess."""
     if not name:
         found = _project_at(wiki, folder.resolve()) if folder else None
         return found or find_slug(wiki, read_session(wiki, session).project)
@@ -51,7 +55,7 @@ def choose_project(wiki: Wiki, name: str | None, folder: Path | None, session: s
 
 
 def _project_at(wiki: Wiki, folder: Path) -> str | None:
-    """A project's own folder in the wiki counts too, beside its checkouts."""
+    """Return the project of a checkout, or of a project's own folder in the wiki."""
     if wiki.root / "projects" in folder.parents:
         return find_slug(wiki, folder.relative_to(wiki.root).parts[1])
     return project_for(wiki, folder)
@@ -60,13 +64,14 @@ def _project_at(wiki: Wiki, folder: Path) -> str | None:
 def resume(wiki: Wiki, name: str | None, folder: Path | None, session: str = "") -> Resumed:
     """Read the handoff, and note that this session has: its crystallize may then replace it."""
     session = session or current_session_id() or os.urandom(6).hex()
-    reader, slug = _Reader(wiki, session), choose_project(wiki, name, folder, session)
+    slug = choose_project(wiki, name, folder, session)
+    reader = _Reader(wiki, session)
     unsaved = mask(compaction_summary(wiki, session) or read_checkpoint(wiki, session))
     known = [each.slug for each in projects(wiki) if reader.show(f"projects/{each.slug}/index.md")]
     if slug not in known:
         return Resumed(None, session, None, None, [], unsaved, known)
-    upcoming = reader.handoff(f"projects/{slug}/{seen.HANDOFF_FILES['next']}")
-    hot = reader.handoff(f"projects/{slug}/{seen.HANDOFF_FILES['hot']}")
+    upcoming = reader.handoff(f"projects/{slug}/{handoff.HANDOFF_FILES['next']}")
+    hot = reader.handoff(f"projects/{slug}/{handoff.HANDOFF_FILES['hot']}")
     return Resumed(slug, session, upcoming, hot, reader.logs(f"projects/{slug}"), unsaved, known)
 
 
@@ -75,17 +80,17 @@ class _Reader:
         self.wiki, self.session = wiki, session
         self.visibility, self.types = Visibility(wiki), PageTypes.on_disk(wiki.root)
 
-    def show(self, path: str) -> Shown | None:
+    def show(self, path: str) -> ResumedPage | None:
         return _masked(self._read(path))
 
-    def handoff(self, path: str) -> Shown | None:
+    def handoff(self, path: str) -> ResumedPage | None:
         if page := self._read(path):
             # An agent's sandbox may let it only read. Crystallize then keeps this text too.
             with suppress(OSError):
-                seen.remember(self.wiki, self.session, path, seen.parts_of(page.text))
+                handoff.remember(self.wiki, self.session, path, handoff.parts_of(page.text))
         return _masked(page)
 
-    def logs(self, folder: str) -> list[Shown]:
+    def logs(self, folder: str) -> list[ResumedPage]:
         files = (self.wiki.root / folder / "session-log").glob("[!.]*.md")
         newest = sorted(files, key=lambda file: (file.name[:10], file.lstat().st_mtime))
         shown = (
@@ -93,15 +98,15 @@ class _Reader:
         )
         return list(filter(None, shown))[::-1]
 
-    def _read(self, path: str) -> Shown | None:
+    def _read(self, path: str) -> ResumedPage | None:
         data = read_optional(self.wiki.root / path) if self.visibility.allows_page(path) else None
         fields = self.types.tidy(parse_page(data or b"").written)
         if data is None or not is_for_this_machine(fields):
             return None
-        return Shown(
+        return ResumedPage(
             path, str(fields.get("title", "")), str(fields.get("updated", "")), clean_body(data)
         )
 
 
-def _masked(page: Shown | None) -> Shown | None:
+def _masked(page: ResumedPage | None) -> ResumedPage | None:
     return page._replace(title=mask(page.title), text=mask(page.text)) if page else None

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from loregate.sessions.events import Event, Section
 from vault.files import read_json, write_atomic
 from vault.locks import locked
 from vault.wiki import Wiki
@@ -19,6 +20,8 @@ _ID_VARIABLES = ("LORE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID")
 
 
 class Session:
+    """What a session's hooks remember. Each attribute is stored under its own name."""
+
     def __init__(self) -> None:
         self.id = ""
         self.origin = ""  # the folder that it started in
@@ -39,43 +42,88 @@ class Session:
         self.moved = False  # the model has yet to get the new project's state
         self.table_due = False  # it wrote to a project since hot.md's table was built
 
+    def note_start(self, event: Event) -> None:
+        """Note that the session starts, or starts over with a new context."""
+        self.origin = self.origin or event.folder
+        self.ended = ""
+        self.changed = []
+        if event.cause != "resume":  # a resumed context still holds what it was given
+            self.seen = []
+
+    def note_prompt(self, event: Event) -> None:
+        """Count a prompt."""
+        self.prompts += 1
+        if not self.origin:  # it began before the install
+            self.origin = event.folder
+            self.folder = self.folder or event.folder
+
+    def note_end(self, event: Event) -> None:
+        """Note why and where the session ended."""
+        self.ended = event.cause or "other"
+        self.folder = self.folder or event.folder
+
+    def has_news(self, event: Event) -> bool:
+        """Return whether its folder, its project or a page has changed since the last prompt."""
+        return self.moved or bool(self.changed) or event.folder != self.folder
+
+    def take_waiting_context(self) -> list[Section]:
+        """Return, once, the context that the agent could not take when it was due."""
+        sections = [Section(*row) for row in self.waiting]
+        self.waiting = []
+        return sections
+
+    def forget_seen(self, path: str) -> None:
+        """Note that the context does not hold this page as it is now."""
+        self.seen = [key for key in self.seen if key != path]
+
     def first_time(self, what: str) -> bool:
-        """True once."""
+        """Return True the first time that it is asked about `what`."""
         if what in self.said:
             return False
         self.said.append(what)
         return True
 
     def mark_saved(self) -> None:
-        self.saved, self.prompts, self.edits = time.time(), 0, 0
+        """Note that its work is in the wiki."""
+        self.saved = time.time()
+        self.prompts = 0
+        self.edits = 0
 
 
 def sessions_folder(wiki: Wiki) -> Path:
+    """Return the folder that holds every session's files."""
     return wiki.state / "sessions"
 
 
 def session_file(wiki: Wiki, session_id: str, suffix: str = ".json") -> Path:
-    """An id comes from outside, so only a plain one names a file as it is."""
+    """Return one of a session's files.
+
+    An id comes from outside, so only a plain one names a file as it is.
+    """
     if not (0 < len(session_id) <= _LONGEST_ID and _SAFE.issuperset(session_id)):
         session_id = f"{zlib.crc32(ascii(session_id).encode()):08x}"
     return sessions_folder(wiki) / f"{session_id}{suffix}"
 
 
 def current_session_id() -> str:
-    """The session that this command runs in, if an agent started it."""
+    """Return the id of the session that this command runs in, if an agent started it."""
     return next(filter(None, map(os.environ.get, _ID_VARIABLES)), "")
 
 
 def read_session(wiki: Wiki, session_id: str) -> Session:
-    """A session that is unknown, or whose file is damaged, is a new one."""
+    """Return a session's state. One that is unknown, or whose file is damaged, is new."""
     session = read_session_file(session_file(wiki, session_id))
     session.id = session_id
     return session
 
 
 def read_session_file(file: Path) -> Session:
-    session, stored = Session(), read_json(file)
-    for name, value in stored.items() if isinstance(stored, dict) else ():
+    """Return the session in a file, with the default for any value of the wrong type."""
+    session = Session()
+    stored = read_json(file)
+    if not isinstance(stored, dict):
+        return session
+    for name, value in stored.items():
         if name in vars(session) and type(value) is type(getattr(session, name)):
             setattr(session, name, value)
     return session
@@ -94,21 +142,21 @@ def updating(wiki: Wiki, session_id: str, timeout: float = 20) -> Iterator[Sessi
 
 
 def mark_saved(wiki: Wiki, session_id: str) -> None:
-    """The session's work is in the wiki, so nothing need remind anyone to save it."""
+    """Note that a session's work is in the wiki, so that nobody is reminded to save it."""
     with updating(wiki, session_id) as session:
         session.mark_saved()
 
 
 def compaction_summary(wiki: Wiki, session_id: str) -> str:
+    """Return the summary that the session's last compaction wrote."""
     return read_session(wiki, session_id).summary
 
 
-def is_substantial(wiki: Wiki, session: Session) -> bool:
-    settings = wiki.settings["hooks"]
-    many_edits = session.edits >= settings["substantial_edits"]
-    return bool(many_edits or session.prompts >= settings["substantial_prompts"])
+def folder_for_path(wiki: Wiki) -> str:
+    """Return the folder to add to the PATH of the model's shell, if `lore` is not this wiki's."""
+    import shutil  # late: it loads three compression libraries, and every hook imports this file
 
-
-def is_unsaved(wiki: Wiki, session: Session) -> bool:
-    """Whether the handoff of the session's project is behind the work on it."""
-    return bool(session.project) and (session.edits > 0 or is_substantial(wiki, session))
+    found = shutil.which("lore")
+    if found and Path(found).resolve() == wiki.launcher.resolve():
+        return ""
+    return str(wiki.launcher.parent)

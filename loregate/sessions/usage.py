@@ -1,5 +1,6 @@
 """How much this machine's sessions use the wiki: counts by day, and none of the text."""
 
+import math
 import time
 from collections import Counter
 from pathlib import Path
@@ -11,11 +12,13 @@ _KEEP_SECONDS = 400 * 86_400
 
 
 def count(wiki: Wiki, **amounts: int) -> None:
+    """Add to today's counts."""
     if any(amounts.values()) and wiki.settings["hooks"]["usage"]:
         append_line(_file(wiki, time.strftime("%Y-%m-%d")), amounts)
 
 
 def totals(wiki: Wiki, days: list[str]) -> Counter[str]:
+    """Return the counts of these days, summed."""
     summed = Counter[str]()
     for day in days:
         for line in read_lines(_file(wiki, day)):
@@ -24,11 +27,12 @@ def totals(wiki: Wiki, days: list[str]) -> Counter[str]:
 
 
 def estimate_tokens(text: str) -> int:
-    """Four bytes a token, which is about right for English and errs low for other scripts."""
-    return -(-len(text.encode(errors="replace")) // 4)
+    """Return a text's tokens at four bytes each: right for English, low for other scripts."""
+    return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
 def prune_usage(wiki: Wiki) -> None:
+    """Delete the counts that are older than 400 days."""
     oldest = _file(wiki, time.strftime("%Y-%m-%d", time.localtime(time.time() - _KEEP_SECONDS)))
     for file in oldest.parent.glob("*.jsonl"):
         if file < oldest:

@@ -23,6 +23,8 @@ _LOG_ENTRY = re.compile(r"^- (\d{4}-\d\d-\d\d) ([\w-]+):", re.M)
 
 
 class Week(NamedTuple):
+    """The figures of one ISO week."""
+
     week: str
     first_day: str
     last_day: str
@@ -33,6 +35,7 @@ class Week(NamedTuple):
     corrections: int
 
     def rows(self) -> list[tuple[str, str]]:
+        """Return each figure's label and text."""
         rate = f" ({self.hits / self.lookups:.0%})" if self.lookups else ""
         return [
             ("Lookups", f"{self.lookups:,}"),
@@ -44,7 +47,7 @@ class Week(NamedTuple):
 
 
 def week_usage(wiki: Wiki, day: str = "") -> Week:
-    """Of the ISO week that holds a day, or that is named as in 2026-W05. By default, this one."""
+    """Return the figures of the week that holds a day, or is named as 2026-W05, or of this one."""
     year, number, _ = _date(day or today()).isocalendar()
     days = [str(datetime.date.fromisocalendar(year, number, weekday)) for weekday in range(1, 8)]
     log = with_newlines(decode(read_optional(wiki.root / LOG_FILE) or b"").content)
@@ -55,12 +58,17 @@ def week_usage(wiki: Wiki, day: str = "") -> Week:
 
 
 def week_page(week: Week) -> str:
+    """Return the path of a week's page."""
     return f"journal/weekly/{week.week}.md"
 
 
 def write_week(wiki: Wiki, week: Week) -> Outcome:
-    """Each machine has a region of its own on the page. What a person wrote there stays."""
-    path, fields = week_page(week), {"title": f"Week {week.week}", "type": "weekly-journal"}
+    """Write the figures to the week's page.
+
+    Each machine has a region of its own on the page. What a person wrote there stays.
+    """
+    path = week_page(week)
+    fields = {"title": f"Week {week.week}", "type": "weekly-journal"}
     table = ["| What | Count |", "|---|---|", *(f"| {what} | {n} |" for what, n in week.rows())]
     lines = [f"## Use of the wiki, seen from {as_text(device())}", "", *table]
     with editing(wiki) as change:
@@ -72,12 +80,13 @@ def write_week(wiki: Wiki, week: Week) -> Outcome:
 
 
 def _region_name() -> str:
-    """A region's name holds only letters."""
+    """Return the name of this machine's region, which may hold only letters."""
     digits = f"{zlib.crc32(device().encode(errors='replace')):08x}"
     return "USAGE-" + "".join(chr(ord("A") + int(digit, 16)) for digit in digits)
 
 
 def _date(spelling: str) -> datetime.date:
+    """Return the day that a user wrote, or the first of the week that they wrote."""
     readings = date_readings(spelling)
     try:
         date = datetime.date.fromisoformat(readings[0] if len(readings) == 1 else spelling.upper())

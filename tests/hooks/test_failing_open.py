@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from hooks import prompt
 from hooks.hosts.claude import HOST
+from loregate.sessions import knowledge
 from tests.support.lifecycle import OUTPUT, read_output
 from tests.support.scaffold import run
 from tests.wikis import make_wiki
@@ -57,7 +57,7 @@ def test_a_bad_payload_is_reported_once(agent, data):
 
 def test_a_bug_is_shown_once_and_kept_for_doctor(agent, lore, monkeypatch):
     agent.may_fail = True
-    monkeypatch.setattr(prompt, "recall", lambda *_: 1 / 0)
+    monkeypatch.setattr(knowledge, "recall", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in agent.prompt("why?").notice
     assert not any(agent.prompt("why?"))
     assert "doctor --forget" in lore("doctor", "failures").out
@@ -73,9 +73,9 @@ def test_broken_settings_are_named(agent, wiki):
 
 def test_a_missing_library_is_not_called_a_bug(agent, lore, monkeypatch):
     agent.may_fail = True
-    monkeypatch.setattr(prompt, "recall", lambda *_: __import__("lost_library"))
+    monkeypatch.setattr(knowledge, "recall", lambda *_: __import__("lost_library"))
     assert "`lost_library` does not load. Delete " in agent.prompt("why?").notice
-    monkeypatch.setattr(prompt, "recall", lambda *_: __import__("vault.misspelt"))
+    monkeypatch.setattr(knowledge, "recall", lambda *_: __import__("vault.misspelt"))
     assert "This is a bug" in agent.prompt("why?").notice
 
 
