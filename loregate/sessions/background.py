@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault import posix
-from vault.environment import lore_command
 from vault.wiki import Wiki
 
 _REINDEX_SECONDS = 30
@@ -14,7 +13,10 @@ _DAY_SECONDS = 86_400
 
 def start(wiki: Wiki, *arguments: str) -> None:
     """Start a `lore` command in the background."""
-    import subprocess  # late: slow to load, and most prompts and stops start nothing
+    # Imported late: they are slow to load, and most prompts and stops start nothing.
+    import subprocess
+
+    from vault.environment import lore_command
 
     subprocess.Popen(
         lore_command(*arguments, "--wiki", str(wiki.root)),

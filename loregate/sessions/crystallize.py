@@ -113,7 +113,7 @@ def _write(wiki: Wiki, call: CrystallizeCall, *, check: bool = False) -> Crystal
 def _prepare(
     change: Change, payload: Payload, slug: str | None, session: str
 ) -> tuple[str, list[str]]:
-    """Put a payload into a change. Return the session log, and the handoffs that kept both texts."""
+    """Put a payload into a change. Return the log, and the handoffs that kept both texts."""
     story = split_body(payload.get("log", ""))
     following = f"### Next\n\n{split_body(payload['next']).text}" if slug else ""
     story = story._replace(text=f"{story.text}\n\n{following}")
