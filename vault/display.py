@@ -4,7 +4,7 @@ from typing import Any
 
 from vault.secrets import mask
 
-_FINDING_FIELDS = ("path", "line", "rule")
+_FINDING_FIELDS = {"path", "line", "rule", "hint"}
 
 
 def json_data(value: Any) -> Any:
@@ -32,6 +32,6 @@ def count(number: int, noun: str) -> str:
 
 def _masked(fields: dict[str, Any]) -> dict[str, Any]:
     """Mask the fields of a finding that can repeat a file's name."""
-    if tuple(fields)[:3] != _FINDING_FIELDS:
+    if not _FINDING_FIELDS.issubset(fields):
         return fields
     return fields | {"path": mask(fields["path"]), "hint": mask(fields["hint"])}
