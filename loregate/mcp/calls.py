@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from loregate.gate.check import Refused
 from loregate.mcp import results
-from loregate.search.access import Access, Screen
+from loregate.search.access import Access, Redactor
 from vault.cache import code_has_changed
 from vault.display import json_data
 from vault.errors import LoreError, did_you_mean
@@ -111,19 +111,19 @@ def _run_write(tool: Tool, wiki: Wiki, arguments: dict[str, Any]) -> Any:
     try:
         result = tool.run(wiki, **arguments)
     except Refused as refusal:
-        findings = Screen(Access(wiki)).findings(refusal.findings, refusal=True)
+        findings = Redactor(Access(wiki)).findings(refusal.findings, refusal=True)
         findings.sort(key=lambda finding: finding.severity != "error")
         raise Refused(findings[:_MOST_FINDINGS]) from None
     except LoreError as error:
-        raise LoreError(*Screen(Access(wiki)).scrubbed([error.message, error.hint])) from None
-    hider = Screen(Access(wiki))
+        raise LoreError(*Redactor(Access(wiki)).scrubbed([error.message, error.hint])) from None
+    hider = Redactor(Access(wiki))
     data = json_data(result)
     if "findings" in data:
         data["findings"] = json_data(hider.findings(result.findings)[:_MOST_FINDINGS])
     return _without_hidden(data, hider)
 
 
-def _without_hidden(data: Any, hider: Screen) -> Any:
+def _without_hidden(data: Any, hider: Redactor) -> Any:
     """Return JSON data with secrets masked and no hidden file named, at any depth."""
     if isinstance(data, dict):
         return {key: _without_hidden(value, hider) for key, value in data.items()}

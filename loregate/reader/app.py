@@ -21,7 +21,7 @@ from loregate.reader.views import ask, browse, health, ingest, pages, review, tr
 from loregate.reader.views import browse as graph
 from loregate.reader.views import browse as search
 from loregate.reader.visit import ReadOnly, Visit, Wikis
-from loregate.search.access import NotFound, Screen
+from loregate.search.access import NotFound, Redactor
 from vault.errors import LoreError, UsageError
 from vault.failures import explain
 from vault.secrets import mask
@@ -125,7 +125,7 @@ def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
         if isinstance(error, NotFound):
             hint = "It may have been moved or renamed. Press `/` to search for it."
         if isinstance(error, Refused):
-            findings = Screen(visit.access).findings(errors(error.findings), refusal=True)
+            findings = Redactor(visit.access).findings(errors(error.findings), refusal=True)
             message = "The checks refused this, and nothing was written."
         return visit.show("error.html", status, message=message, hint=hint, findings=findings)
     except (LoreError, OSError):  # the wiki cannot be read at all

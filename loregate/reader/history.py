@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from loregate.search.access import Access, Screen
+from loregate.search.access import Access, Redactor
 from vault import layout
 from vault.diffs import diff_lines
 from vault.errors import LoreError
@@ -34,7 +34,7 @@ def revisions(access: Access, file: str) -> list[Revision]:
         return []
     log = ("log", "--follow", "--raw", "-z", f"-{MAX_REVISIONS}", *_PLAIN)
     said = git(access.wiki.root, *log, "--format=%x00%x00%H%n%aI%n%an%n%s", "--", file)
-    screen, found = Screen(access), []
+    redactor, found = Redactor(access), []
     for record in os.fsdecode(said).split("\0\0"):
         header, *change = record.strip("\0").split("\0")
         if not change:
@@ -43,7 +43,7 @@ def revisions(access: Access, file: str) -> list[Revision]:
         blobs = tuple(blob if blob.strip("0") else "" for blob in change[0].split()[2:4])
         if any(path in access.visibility.ignored for path in change[1:]):
             break
-        about = mask(author), screen.scrubbed(subject)
+        about = mask(author), redactor.scrubbed(subject)
         found.append(Revision(commit, time, *about, tuple(change[1:3]), blobs))
     return found
 
@@ -64,5 +64,5 @@ def _shown(access: Access, file: str, blob: str) -> bytes | None:
         raise LoreError("At that time, the page was kept to another machine.")
     text = mask(decode(data).readable, access.wiki.settings["secrets"]["allow"])
     if layout.is_root_file(file):
-        text = Screen(access).without_hidden_lines(text)
+        text = Redactor(access).without_hidden_lines(text)
     return text.encode()

@@ -138,7 +138,7 @@ _UNSAID = "It concerns a file that is not shown here. `lore lint` tells its owne
 _NAMED = re.compile(r"(?<=\[\[)[^\[\]|#\n]+|(?<=`)[^`\s\[][^`\n]*(?=`)")
 
 
-class Screen:
+class Redactor:
     def __init__(self, access: Access) -> None:
         self.access = access
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from loregate.gate.check import SEVERITIES, Finding, errors
 from loregate.gate.lint import lint
-from loregate.search.access import Access, Screen
+from loregate.search.access import Access, Redactor
 from loregate.search.hits import Listed, list_pages
 from loregate.sources.library import Library
 from vault import layout
@@ -59,7 +59,7 @@ def neighbours(wiki: Wiki, name: str, depth: int = 1, limit: int = 100) -> Neigh
     access = Access(wiki)
     file, graph = access.locate(name), link_graph(access.snapshot)
     out, back = graph.outgoing(file), graph.backlinks(file)
-    near = Screen(access).visible(graph.neighbours(file, depth))
+    near = Redactor(access).visible(graph.neighbours(file, depth))
     found = [
         Neighbour(
             *graph.node(path),
@@ -75,7 +75,7 @@ def neighbours(wiki: Wiki, name: str, depth: int = 1, limit: int = 100) -> Neigh
 def visible_findings(wiki: Wiki, under: str = "", offset: int = 0, limit: int = 100) -> Findings:
     """What `lore lint` finds in a file or a folder, errors first."""
     inside = (one for one in lint(wiki) if fold(f"{one.path}/").startswith(_prefix(under)))
-    found = Screen(Access(wiki)).findings(inside)
+    found = Redactor(Access(wiki)).findings(inside)
     found.sort(key=lambda one: SEVERITIES.index(one.severity))
     part = found[offset : offset + limit]
     return Findings(part, len(errors(found)), len(found), _next(offset + limit, len(found)))

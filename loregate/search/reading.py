@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from loregate.search.access import Access, Screen, split_link
+from loregate.search.access import Access, Redactor, split_link
 from loregate.search.documents import MAX_SOURCE_BYTES
 from loregate.sources.quotes import pages_of, passage
 from loregate.sources.text import Provenance, SourceText, parse_source
@@ -110,7 +110,7 @@ def _page(access: Access, file: str, data: bytes) -> Document:
     saved, fields = decode(data), access.fields_of(data)
     text = _masked(with_newlines(saved.readable), _allowed(access.wiki))
     if file == layout.LOG_FILE:
-        text = Screen(access).without_hidden_lines(text)
+        text = Redactor(access).without_hidden_lines(text)
     kind = "root" if layout.is_root_file(file) else "page"
     title = shown(fields.get("title")) or shown(layout.stem(file))
     exact = text == with_newlines(saved.content)

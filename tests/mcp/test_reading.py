@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from loregate.search.access import Access, NotFound, Screen
+from loregate.search.access import Access, NotFound, Redactor
 from loregate.search.browse import list_entries, neighbours, visible_findings
 from loregate.search.reading import PART_BYTES, read
 from tests.wikis import TOKEN, page
@@ -98,6 +98,6 @@ def test_a_listing_is_paged(studio):
 
 def test_a_message_names_no_hidden_file(studio):
     said = "Did you mean `faraway`? See [[pages/faraway]], private/diary.md and pages/kiln.md."
-    assert Screen(Access(studio)).scrubbed(said) == (
+    assert Redactor(Access(studio)).scrubbed(said) == (
         "Did you mean `(hidden)`? See [[(hidden)]], (hidden) and pages/kiln.md."
     )

@@ -10,7 +10,7 @@ from loregate.reader.visit import Visit
 from loregate.rules.projection import ProjectionReport, TargetReport, project_rules
 from loregate.rules.rule import Rule, Skipped, slug_of
 from loregate.rules.rulebook import rulebook_of
-from loregate.search.access import Screen
+from loregate.search.access import Redactor
 from loregate.search.browse import visible_findings
 from loregate.sync.state import last_report
 from loregate.upkeep.stats import stats
@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
 
 def view(visit: Visit) -> Response:
-    screen = Screen(visit.access)
+    redactor = Redactor(visit.access)
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in visible_findings(visit.wiki, limit=10**9).findings:
         if finding.rule not in _SHOWN_ELSEWHERE:
@@ -45,13 +45,13 @@ def view(visit: Visit) -> Response:
         groups=groups,
         totals=Counter(it.severity for group in groups.values() for it in group),
         limits=(MAX_SHOWN, MAX_OF_ONE_KIND),
-        due=screen.findings(due_in(visit.snapshot)),
-        sync=sync and sync._replace(notices=screen.scrubbed(list(sync.notices))),
-        **_rules(visit, screen),
+        due=redactor.findings(due_in(visit.snapshot)),
+        sync=sync and sync._replace(notices=redactor.scrubbed(list(sync.notices))),
+        **_rules(visit, redactor),
     )
 
 
-def _rules(visit: Visit, screen: Screen) -> dict[str, Any]:
+def _rules(visit: Visit, redactor: Redactor) -> dict[str, Any]:
     try:
         book, report = rulebook_of(visit.snapshot), project_rules(visit.wiki)
     except LoreError as error:
@@ -66,7 +66,7 @@ def _rules(visit: Visit, screen: Screen) -> dict[str, Any]:
         "drifted": report.drifted,
         "cap": (sum(rule.is_global for rule in book.rules), book.cap),
         # Each rule's own row says why it was skipped.
-        "notices": screen.scrubbed(
+        "notices": redactor.scrubbed(
             ProjectionReport([it._replace(skipped=()) for it in report.targets], []).notices()
         ),
     }

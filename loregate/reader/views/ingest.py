@@ -9,7 +9,7 @@ from starlette.responses import Response
 from loregate.gate.change import confined
 from loregate.reader.drops import FOLDER, Drop
 from loregate.reader.visit import Visit
-from loregate.search.access import Screen
+from loregate.search.access import Redactor
 from loregate.sources.formats import TITLES
 from vault.errors import UsageError
 
@@ -20,8 +20,8 @@ def view(visit: Visit) -> Response:
     template = "drops.html" if visit["fragment"] else "ingest.html"
     limit = visit.wiki.settings["ingest"]["max_file_mb"]
     drops = visit.served.drops.all
-    screen = Screen(visit.access) if any(drop.result for drop in drops) else None
-    shown = [(drop, screen.scrubbed(drop.result) if screen else None) for drop in drops]
+    redactor = Redactor(visit.access) if any(drop.result for drop in drops) else None
+    shown = [(drop, redactor.scrubbed(drop.result) if redactor else None) for drop in drops]
     return visit.show(template, drops=shown, limit=limit, formats=TITLES)
 
 
