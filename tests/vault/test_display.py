@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from loregate.rules.conflicts import Conflict
+from loregate.rules.plan import Conflict
 from vault.display import json_data
 
 
