@@ -18,8 +18,6 @@ from loregate.gate.check import Refused, errors
 from loregate.reader.guard import STATIC, Guard, Keys
 from loregate.reader.templating import FOLDER, html
 from loregate.reader.views import ask, browse, health, ingest, pages, review, traces
-from loregate.reader.views import browse as graph
-from loregate.reader.views import browse as search
 from loregate.reader.visit import ReadOnly, Visit, Wikis
 from loregate.search.access import NotFound, Redactor
 from vault.errors import LoreError, UsageError
@@ -39,9 +37,9 @@ _VIEWS: dict[str, Callable[[Visit], Response]] = {
     "GET read/{path:path}": pages.read,
     "GET history/{path:path}": pages.history,
     "GET image/{path:path}": pages.image,
-    "GET search": search.results,
-    "GET graph": graph.view,
-    "GET graph.json": graph.data,
+    "GET search": browse.results,
+    "GET graph": browse.view,
+    "GET graph.json": browse.data,
     "GET health": health.view,
     "GET review": review.queue,
     "POST review/accept": review.accept_item,

@@ -24,6 +24,14 @@ from vault.wiki import Wiki
 MAX_PATH = 1000
 
 
+Value = TypeVar("Value")
+
+HIDDEN = "(hidden)"
+_WITHHELD_HINT = "It concerns a file that is not shown here. `lore lint` tells its owner more."
+# A path, or a name as a message or a link sets it off.
+_NAMED = re.compile(r"(?<=\[\[)[^\[\]|#\n]+|(?<=`)[^`\s\[][^`\n]*(?=`)")
+
+
 class NotFound(LoreError):
     """Absent, ignored or another machine's. The message does not tell which."""
 
@@ -77,6 +85,7 @@ class Access:
         return self.shows(path) or not os.path.lexists(self.wiki.root / path)
 
     def fields(self, path: str) -> Fields:
+        """Return the tidied front matter of a file."""
         with open(self.wiki.root / path, "rb") as file:
             return self.fields_of(file.read(MAX_PAGE_BYTES + 2))
 
@@ -130,15 +139,9 @@ def split_link(name: str) -> tuple[str, str]:
     return target.strip(), anchor
 
 
-Value = TypeVar("Value")
-
-HIDDEN = "(hidden)"
-_UNSAID = "It concerns a file that is not shown here. `lore lint` tells its owner more."
-# A path, or a name as a message or a link sets it off.
-_NAMED = re.compile(r"(?<=\[\[)[^\[\]|#\n]+|(?<=`)[^`\s\[][^`\n]*(?=`)")
-
-
 class Redactor:
+    """Removes secrets and the names of hidden files from what is about to be shown."""
+
     def __init__(self, access: Access) -> None:
         self.access = access
 
@@ -148,8 +151,10 @@ class Redactor:
         for finding in findings:
             if finding.path not in self._hidden:
                 # A hint about a hidden file may quote it, as the closest passage to a quote.
-                is_safe = self._unnamed(finding.hint) == finding.hint
-                shown.append(self.scrubbed(finding if is_safe else finding._replace(hint=_UNSAID)))
+                is_safe = self._hide_names(finding.hint) == finding.hint
+                shown.append(
+                    self.scrubbed(finding if is_safe else finding._replace(hint=_WITHHELD_HINT))
+                )
             elif refusal and finding.severity == "error":
                 message = "The change would break a file that is not shown on this machine."
                 hint = "Ask the wiki's owner to make it with the `lore` command."
@@ -157,13 +162,14 @@ class Redactor:
         return list(dict.fromkeys(shown))
 
     def visible(self, by_path: dict[str, Value]) -> dict[str, Value]:
+        """Return the items whose paths are not hidden."""
         return {path: value for path, value in by_path.items() if path not in self._hidden}
 
     def scrubbed(self, value: Value) -> Value:
         """Text, or lists and named tuples of it, masked and naming no hidden file."""
         made: Any = value
         if isinstance(value, str):
-            made = self._unnamed(mask(value))
+            made = self._hide_names(mask(value))
         elif hasattr(value, "_make"):
             made = value._make(map(self.scrubbed, made))
         elif isinstance(value, list | tuple):
@@ -174,9 +180,9 @@ class Redactor:
 
     def without_hidden_lines(self, text: str) -> str:
         """For the log, whose entries repeat what a page says."""
-        return "".join(line for line in split_lines(text) if self._unnamed(line) == line)
+        return "".join(line for line in split_lines(text) if self._hide_names(line) == line)
 
-    def _unnamed(self, text: str) -> str:
+    def _hide_names(self, text: str) -> str:
         if not self._hidden:
             return text
         if self._endings.search(text):

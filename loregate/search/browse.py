@@ -16,12 +16,16 @@ from vault.wiki import Wiki
 
 
 class Entries(NamedTuple):
+    """One part of a list of pages or sources."""
+
     entries: list[Listed]
     total: int
     next_offset: int | None
 
 
 class Neighbour(NamedTuple):
+    """A page or source near another in the link graph."""
+
     path: str
     title: str
     type: str
@@ -31,12 +35,16 @@ class Neighbour(NamedTuple):
 
 
 class Neighbours(NamedTuple):
+    """The nearest neighbours of a page, and how many there are in all."""
+
     path: str
     neighbours: list[Neighbour]
     total: int
 
 
 class Findings(NamedTuple):
+    """One part of the list of lint findings."""
+
     findings: list[Finding]
     errors: int
     total: int

@@ -20,6 +20,16 @@ _BLANK_LINES = re.compile(r"\n[ \t]*\n\s*")
 _ENDINGS = (("\n", ". ", "? ", "! ", "。", "？", "！", "। ", "؟ "), (" ", "，", "、"))
 
 
+_LONGEST_TITLE = 300
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# Indexed elsewhere, or the same on so many pages that they would only add false hits.
+_NOT_PROSE = {"title", "type", "tags", "aliases", "status", "scope", "visibility_scope", "tier"}
+_NOT_PROSE |= {"targets", "sensitivity", "confidence", "evidence_strength", "promote_to_global"}
+
+MAX_SOURCE_BYTES = 32 * 1024 * 1024
+_PASSAGES_A_CHUNK = 4
+
+
 def split(text: str) -> list[str]:
     """Paragraphs, short ones joined and long ones cut at a sentence. A heading starts a passage."""
     passages: list[str] = []
@@ -57,16 +67,10 @@ def _break_after(block: str, start: int) -> int:
     return start + LONGEST
 
 
-_LONGEST_TITLE = 300
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# Indexed elsewhere, or the same on so many pages that they would only add false hits.
-_NOT_PROSE = {"title", "type", "tags", "aliases", "status", "scope", "visibility_scope", "tier"}
-_NOT_PROSE |= {"targets", "sensitivity", "confidence", "evidence_strength", "promote_to_global"}
-
-
 def page_document(
     path: str, data: bytes, page: Page, fields: Fields, analyzer: Analyzer
 ) -> Document:
+    """Return a page as the index stores it."""
     facts = _facts(path, page, fields)
     names = [facts.title, *map(mask, _texts(fields.get("aliases"))), layout.stem(path)]
     labels = mask("\n".join([*_texts(fields.get("tags")), *(one.text for one in page.headings)]))
@@ -125,7 +129,8 @@ def _members(names: list[str]) -> str:
 def _projects(path: str, fields: Fields) -> list[str]:
     folder = path.split("/")[1:-1][:1] if path.startswith("projects/") else []
     kind, _, slug = _text(fields, "scope").partition(":")
-    return folder + [slug] * (kind == "project" and bool(slug)) + _texts(fields.get("project"))
+    scoped = [slug] if kind == "project" and slug else []
+    return folder + scoped + _texts(fields.get("project"))
 
 
 def _superseded(page: Page, fields: Fields) -> list[str]:
@@ -150,16 +155,14 @@ def _without_regions(body: str) -> str:
 
 def _links(page: Page) -> str:
     rows = (
-        (link_name(one.target), one.target, "m" * one.markdown, one.field) for one in page.links
+        (link_name(one.target), one.target, "m" if one.markdown else "", one.field)
+        for one in page.links
     )
     return "".join(dict.fromkeys("\n" + "\t".join(map(one_line, row)) for row in rows if row[1]))
 
 
-MAX_SOURCE_BYTES = 32 * 1024 * 1024
-_PASSAGES_A_CHUNK = 4
-
-
 def source_documents(path: str, data: bytes, analyzer: Analyzer) -> Iterator[Document]:
+    """Yield a source's text as chunks of a few passages each."""
     source = parse_source(data)
     about = source.provenance or Provenance()
     title = one_line(mask(about.title)) or layout.stem(path)

@@ -1,6 +1,5 @@
 """What a search gives back, and how a ranked document becomes it."""
 
-import difflib
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -15,7 +14,18 @@ from vault.wiki import Wiki
 _DEMOTION = {"superseded": 0.5, "deprecated": 0.5, "archived": 0.6, "overdue": 0.8}
 
 
+_MOST_WORDS = 6
+_SHORTEST = 3
+_LIKENESS = 0.72
+
+# Only a file that could not be read has no title.
+_NEWEST_FIRST = """SELECT path, title, type, updated FROM documents WHERE title != ''
+    ORDER BY updated DESC, path"""
+
+
 class Hit(NamedTuple):
+    """A page, or a chunk of a source, that a search found."""
+
     path: str
     title: str
     score: float
@@ -27,6 +37,8 @@ class Hit(NamedTuple):
 
 
 class Listed(NamedTuple):
+    """A page as a list shows it."""
+
     path: str
     title: str
     type: str
@@ -61,14 +73,10 @@ def _passage(view: View, candidate: Candidate) -> str:
 
 
 def listed(hit_ids: Iterable[int], view: View) -> list[Listed]:
+    """Return the pages with these ids, without those that have changed on disk."""
     sql = "SELECT path, title, type, updated FROM documents WHERE id = ?"
     pages = (Listed(*view.db.execute(sql, (key,)).fetchone()) for key in hit_ids)
     return [page for page in pages if page.path not in view.outdated]
-
-
-_MOST_WORDS = 6
-_SHORTEST = 3
-_LIKENESS = 0.72
 
 
 def closest_pages(view: View, query: Query, limit: int, shared_letters: int = 1) -> list[Listed]:
@@ -89,22 +97,23 @@ def _spelt_like(db: sqlite3.Connection, word: str, shared_letters: int) -> list[
     known = [term for (term,) in db.execute(sql, (start, start + "\U0010ffff"))]
     if word in known:
         return []
+    import difflib  # only a miss needs it, and the prompt hook imports this module
+
     longer = sorted((term for term in known if term.startswith(word)), key=len)
     return list(dict.fromkeys(longer[:2] + difflib.get_close_matches(word, known, 1, _LIKENESS)))
 
 
-# Only a file that could not be read has no title.
-_NEWEST_FIRST = """SELECT path, title, type, updated FROM documents WHERE title != ''
-    ORDER BY updated DESC, path"""
-
-
 class Listing(NamedTuple):
+    """The newest pages, and how many there are in all."""
+
     pages: list[Listed]
     total: int
     rebuild_due: bool
 
 
 class Indexed(NamedTuple):
+    """How many files each index holds."""
+
     pages: int
     sources: int
 
@@ -122,8 +131,9 @@ def list_pages(wiki: Wiki, limit: int | None = None, *, wait: bool = True) -> Li
 def refresh(wiki: Wiki, *, anew: bool = False, progress: Progress | None = None) -> Indexed:
     """Bring both indexes up to date, and count their files. `anew` reads every file again."""
     indexes = [Index(wiki, corpus, progress) for corpus in (PAGES, SOURCES)]
-    for index in indexes if anew else ():
-        index.discard()
+    if anew:
+        for index in indexes:
+            index.discard()
     return Indexed(*(index.ask(_count_files) for index in indexes))
 
 

@@ -23,7 +23,16 @@ Progress = Callable[[int, int], None]
 PAGES, SOURCES = "pages", "sources"
 # Damage inside a row is not SQLite's to notice: it shows as a value of the wrong shape.
 _DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, AttributeError)
-_PATIENCE, _HASTE = 60.0, 0.05
+_LONG_WAIT_SECONDS = 60.0
+_SHORT_WAIT_SECONDS = 0.05
+
+
+_SHORTEST_TO_COMPLETE, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
+_TERMS_STARTING_WITH = (
+    "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY doc DESC LIMIT ?"
+)
+_TEXTS_WITH_TERM = """SELECT title, passages FROM documents JOIN texts USING (id)
+    WHERE id IN (SELECT rowid FROM terms(?) LIMIT 3)"""
 
 
 class View(NamedTuple):
@@ -51,7 +60,7 @@ class Index:
                 self.discard()
             elif wait:
                 raise Busy("The search index is in use.", "Try again in a moment.") from error
-        return self._ask(question, wait) if wait else _answer(question, nothing())
+        return self._ask(question, wait) if wait else _answer(question, empty_view())
 
     def _ask(self, question: Callable[[View], Answer], wait: bool) -> Answer:
         db = self.open(wait)
@@ -59,15 +68,16 @@ class Index:
             with closing(db):
                 if manifest.is_current(db, self.wiki.root):
                     return question(View(db))
-        from loregate.search import update
+        from loregate.search import update  # it loads the page parser, which is slow
 
-        return _answer(question, update.patiently(self) if wait else update.hastily(self))
+        view = update.update_fully(self) if wait else update.update_if_quick(self)
+        return _answer(question, view)
 
     def open(self, wait: bool = True) -> sqlite3.Connection | None:
         """The index inside a transaction, or None if there is none from this code and settings."""
         if not self.file.exists():
             return None
-        db = sqlite3.connect(self.file, timeout=_PATIENCE if wait else _HASTE)
+        db = sqlite3.connect(self.file, timeout=_LONG_WAIT_SECONDS if wait else _SHORT_WAIT_SECONDS)
         try:
             db.execute("BEGIN")
             if tables.meta(db)["identity"] == self.identity:
@@ -79,6 +89,7 @@ class Index:
         return None
 
     def discard(self) -> None:
+        """Delete the index, so that the next question builds it again."""
         with suppress(OSError):
             self.file.unlink()
 
@@ -89,8 +100,8 @@ class Index:
         return layout.is_page(path + "page.md" if path[-1] == "/" else path)
 
 
-def nothing() -> View:
-    """Stands in for an index that cannot be had without waiting."""
+def empty_view() -> View:
+    """Return an empty index, in place of one that cannot be had without waiting."""
     db = sqlite3.connect(":memory:")
     tables.create(db)
     tables.count(db)
@@ -122,23 +133,20 @@ def _identity(wiki: Wiki) -> str:
     )
 
 
-_SHORTEST, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
-_STARTING = "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY doc DESC LIMIT ?"
-_HOLDING = """SELECT title, passages FROM documents JOIN texts USING (id)
-    WHERE id IN (SELECT rowid FROM terms(?) LIMIT 3)"""
-
-
 def completed(wiki: Wiki, query: str, *, sources: bool = False) -> str:
     """The query, and the commonest words that its last word may become, if the index lacks it."""
     analyzer = Analyzer(wiki.settings["wiki"]["language"])
-    last = [None, *analyzer.runs(query)][-1] if query[-1:].isalnum() else None
-    if not isinstance(last, str) or len(last) < _SHORTEST:
+    runs = list(analyzer.runs(query))
+    if not runs or not query[-1].isalnum():
+        return query
+    last = runs[-1]
+    if not isinstance(last, str) or len(last) < _SHORTEST_TO_COMPLETE:
         return query
 
     def endings(view: View) -> list[str]:
         if _known(view, analyzer.stems(last)):
             return []
-        found = view.db.execute(_STARTING, (last, last + "\U0010ffff", _MOST_ADDED))
+        found = view.db.execute(_TERMS_STARTING_WITH, (last, last + "\U0010ffff", _MOST_ADDED))
         # A stem is shorter than its word, so `thermostati` has already passed `thermostat`.
         stems = [last[:-cut] for cut in range(1, min(_LONGEST_ENDING, len(last) - 3))]
         terms = [term for (term,) in found] or _known(view, stems)[:1]
@@ -151,7 +159,7 @@ def _word_for(view: View, term: str, analyzer: Analyzer) -> str:
     """A stem of a stem may be shorter still, and then only a word from the text will find it."""
     if term in analyzer.stems(term):
         return term
-    texts = (" ".join(row) for row in view.db.execute(_HOLDING, (f'"{term}"',)))
+    texts = (" ".join(row) for row in view.db.execute(_TEXTS_WITH_TERM, (f'"{term}"',)))
     words = (word for text in texts for word in analyzer.runs(text) if isinstance(word, str))
     return next((word for word in words if term in analyzer.stems(word)), term)
 

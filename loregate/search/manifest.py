@@ -7,6 +7,7 @@ costs one `stat` for each entry and no directory is read.
 import os
 import sqlite3
 import time
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ _TICK_NS, _COARSE_TICK_NS = 15 * 10**6, 2 * 10**9
 
 
 def is_current(db: sqlite3.Connection, root: Path) -> bool:
+    """Return whether every file and folder still has its stored stamp."""
     paths, stamps = _stored(db)
     folder, stat = os.open(root, os.O_RDONLY), os.stat
     try:
@@ -85,13 +87,13 @@ def changes(old: Manifest, new: Manifest) -> list[str]:
 
 
 def load(db: sqlite3.Connection) -> Manifest:
+    """Return the manifest stored in an index."""
     paths, stamps = _stored(db)
     return dict(zip(map(os.fsdecode, paths), stamps, strict=True))
 
 
 def save(db: sqlite3.Connection, manifest: Manifest) -> None:
-    from array import array
-
+    """Store the manifest in an index."""
     paths, stamps = os.fsencode("\0".join(manifest)), array("q", manifest.values()).tobytes()
     db.execute("REPLACE INTO manifest(rowid, paths, stamps) VALUES (1, ?, ?)", (paths, stamps))
 

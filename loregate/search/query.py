@@ -40,6 +40,8 @@ class Word(NamedTuple):
 
 
 class Query(NamedTuple):
+    """A parsed query."""
+
     terms: list[Term]
     words: list[Word]
     phrases: list[tuple[str, str, str]]  # neighbouring words as indexed, and a term of each
@@ -53,12 +55,15 @@ def parse(analyzer: Analyzer, text: str) -> Query:
 
 
 def parse_without(analyzer: Analyzer, text: str, stop_words: frozenset[str]) -> Query:
+    """Parse `text`, leaving out `stop_words`."""
     return _parse(analyzer, without_unspaced("stop_words", text), stop_words)
 
 
 def without_unspaced(word_list: str, text: str) -> str:
     """Words of scripts with no spaces cannot be looked up one by one, so they are cut out."""
-    for word in [] if text.isascii() else language.word_list(word_list, "unspaced"):
+    if text.isascii():
+        return text
+    for word in language.word_list(word_list, "unspaced"):
         text = text.replace(word, " ")
     return text
 
@@ -113,7 +118,8 @@ def _phrases(
         if isinstance(run, list):
             since = []
         elif run in stop_words:
-            since += analyzer.stems(run) if since else ()
+            if since:
+                since += analyzer.stems(run)
         else:
             stems = analyzer.stems(run)
             if since:

@@ -19,6 +19,19 @@ _LEAST_NAME_RARITY = 2.0
 _MOST_SCORED = 2000
 
 
+COMPOUNDING_LANGUAGES = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
+_SHORTEST_COMPOUND_STEM = 5
+_MOST_WORDS, _MOST_COMPOUNDS = 6, 20
+_COMPOUND_WEIGHT = 0.01  # they only bring a page in: the query's shared start already scores it
+_STARTING = "SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT ?"
+
+_FEWEST_TOPICAL_WORDS = 6
+_ANSWERED_COVERAGE = 0.45
+_FEEDBACK_PAGES, _TERMS_CONSIDERED, _TERMS_ADDED = 5, 60, 15
+_SHARED_WORD_WEIGHT = 0.5
+_CHARACTERS_READ = 20_000
+
+
 class Filter(NamedTuple):
     """A condition on the `documents` table."""
 
@@ -27,6 +40,8 @@ class Filter(NamedTuple):
 
 
 class Candidate(NamedTuple):
+    """A scored document, with its indexed terms."""
+
     score: float
     id: int
     passage: int  # the number of the best one
@@ -71,6 +86,7 @@ class Ranker:
         return sorted(map(self.read, keys), key=lambda found: -found.score)
 
     def read(self, key: int) -> Candidate:
+        """Score one document, and find its best passage."""
         sql = "SELECT names, labels, body FROM terms WHERE rowid = ?"
         names, labels, body = (f" {field} " for field in self.db.execute(sql, (key,)).fetchone())
         damping = 1 - _B + _B * len(body) / self._mean_length
@@ -164,16 +180,13 @@ def _joined(terms: list[Term], operator: str) -> str:
     return f" {operator} ".join(f'"{term.text}"' for term in terms)
 
 
-LANGUAGES = ("da", "de", "et", "fi", "hu", "nl", "no", "sv")
-_SHORTEST = 5
-_MOST_WORDS, _MOST_COMPOUNDS = 6, 20
-_COMPOUND_WEIGHT = 0.01  # they only bring a page in: the query's shared start already scores it
-_STARTING = "SELECT term FROM vocabulary WHERE term > ? AND term < ? LIMIT ?"
-
-
 def add_compounds(ranker: Ranker) -> bool:
     """Add the longer words that start with one of the query's. False if there are none."""
-    stems = [word.terms[-1] for word in ranker.query.words if len(word.terms[-1]) >= _SHORTEST]
+    stems = [
+        word.terms[-1]
+        for word in ranker.query.words
+        if len(word.terms[-1]) >= _SHORTEST_COMPOUND_STEM
+    ]
     longer = {
         term
         for stem in stems[:_MOST_WORDS]
@@ -186,21 +199,18 @@ def add_compounds(ranker: Ranker) -> bool:
     return bool(longer)
 
 
-_FEWEST_WORDS = 6
-_ANSWERED = 0.45
-_PAGES, _CONSIDERED, _ADDED = 5, 60, 15
-_SHARED_WORD_WEIGHT = 0.5
-_READ = 20_000
-
-
 def is_topical(ranker: Ranker, found: list[Candidate]) -> bool:
     """Whether the query is long and no page holds most of it. Feedback harms the others."""
-    if len(found) <= _PAGES or sum(word.size for word in ranker.query.words) < _FEWEST_WORDS:
+    if (
+        len(found) <= _FEEDBACK_PAGES
+        or sum(word.size for word in ranker.query.words) < _FEWEST_TOPICAL_WORDS
+    ):
         return False
-    return ranker.coverage(found[0].whole) < _ANSWERED
+    return ranker.coverage(found[0].whole) < _ANSWERED_COVERAGE
 
 
 def add_shared_words(ranker: Ranker, found: list[Candidate], analyzer: Analyzer) -> None:
+    """Add to the query the words that its best pages share (relevance feedback)."""
     stop_terms = set(analyzer.terms(" ".join(analyzer.stop_words)).split())
     ranker.add(_related_terms(ranker, found, stop_terms))
 
@@ -209,16 +219,16 @@ def _related_terms(ranker: Ranker, found: list[Candidate], stop_terms: set[str])
     """The terms that mark out the best pages, weighted below the query's own."""
     shares: dict[str, float] = {}
     pages: Counter[str] = Counter()
-    for page in found[:_PAGES]:
-        terms = (page.names + page.body[:_READ]).split()
+    for page in found[:_FEEDBACK_PAGES]:
+        terms = (page.names + page.body[:_CHARACTERS_READ]).split()
         trust = (page.score / found[0].score) ** 2
         for text, count in Counter(terms).items():
             shares[text] = shares.get(text, 0) + trust * count / len(terms)
             pages[text] += 1
     shared = [text for text in shares if pages[text] > 1 and len(text) > 1]
     common = sorted((text for text in shared if text not in stop_terms), key=lambda t: -shares[t])
-    weighed = weigh(ranker.db, [Term(text) for text in common[:_CONSIDERED]], ranker.total)
-    best = sorted(weighed, key=lambda term: -shares[term.text] * term.rarity)[:_ADDED]
+    weighed = weigh(ranker.db, [Term(text) for text in common[:_TERMS_CONSIDERED]], ranker.total)
+    best = sorted(weighed, key=lambda term: -shares[term.text] * term.rarity)[:_TERMS_ADDED]
     whole = sum(shares[term.text] for term in best)
     mass = _SHARED_WORD_WEIGHT * sum(term.weight for term in ranker.terms if term.selects)
     return [term._replace(weight=mass * shares[term.text] / whole) for term in best]

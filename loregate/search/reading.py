@@ -44,6 +44,8 @@ class Document(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """One part of a page or source, and where the next begins."""
+
     cite: str
     path: str
     title: str
@@ -95,6 +97,7 @@ def version_of(data: bytes) -> str:
 
 
 def citation_link(path: str, page: int | None = None) -> str:
+    """Return the wikilink that cites a page or source."""
     target = path if layout.is_source(path) else path[:-3]
     return f"[[{target}#page={page}]]" if page else f"[[{target}]]"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from loregate.search import ranking
-from loregate.search.hits import Hit, Listed, ranked
+from loregate.search.hits import Hit, Listed, closest_pages, ranked
 from loregate.search.index import PAGES, SOURCES, Index, Progress, View
 from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, parse
@@ -27,44 +27,6 @@ _RELATIONS = {
 _LINKS = "SELECT path, lines FROM links JOIN documents USING (id) WHERE "
 
 
-def neighbours(view: View, ranker: Ranker, hits: list[Hit], where: Filter) -> list[Hit]:
-    """Each says why it is there. Those tied to more hits, or nearer the query, come first."""
-    ids = dict(view.db.execute("SELECT path, id FROM documents WHERE title != ''"))
-    allowed = view.db.execute(f"SELECT path FROM documents WHERE {where.sql or 1}", where.values)
-    fresh = {path for (path,) in allowed if path in ids} - {hit.path for hit in hits}
-    resolver = Resolver(ids)
-    reasons: dict[str, dict[Hit, str]] = {}
-    for hit in hits[:_STRONG_HITS]:
-        strong = hit.score >= _STRONG_SHARE * hits[0].score
-        for path, why in _around(view, resolver, hit.path) if strong else ():
-            if path in fresh:
-                reasons.setdefault(path, {}).setdefault(hit, f"{why} {hit.path}")
-    ties = {path: sum(hit.score for hit in by) for path, by in reasons.items()}
-    read = {p: ranker.read(ids[p]) for p in sorted(ties, key=lambda p: -ties[p])[:_MOST_CONSIDERED]}
-    # Scaled to stay under the last real hit.
-    scale = hits[-1].score / (_STRONG_HITS + 2) / hits[0].score if hits and hits[0].score else 0
-    found = (one._replace(score=(one.score + ties[path]) * scale) for path, one in read.items())
-    best = ranked(view, found, _MOST_ADDED)
-    return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit, _ in best]
-
-
-def _around(view: View, resolver: Resolver, path: str) -> Iterator[tuple[str, str]]:
-    for source, lines in view.db.execute(_LINKS + "path = ?", (path,)):
-        for target, field in _resolved(resolver, source, lines):
-            yield target, _RELATIONS.get(field, _LINKED)[0]
-    for source, lines in view.db.execute(_LINKS + "instr(lines, ?)", (f"\n{link_name(path)}\t",)):
-        for target, field in _resolved(resolver, source, lines):
-            if target == path and not is_log(source):
-                yield source, _RELATIONS.get(field, _LINKED)[1]
-
-
-def _resolved(resolver: Resolver, source: str, lines: str) -> Iterator[tuple[str, str]]:
-    for line in lines.split("\n")[1:]:
-        _, target, markdown, field = line.split("\t")
-        if found := resolver.find(target, source, relative_first=bool(markdown)):
-            yield found, field
-
-
 _SPARE_CANDIDATES = 20
 _MOST_HITS = 10**6
 
@@ -79,6 +41,8 @@ class Unread(NamedTuple):
 
 
 class Results(NamedTuple):
+    """The hits of a search, and the files that it could not read whole."""
+
     hits: list[Hit]
     warnings: list[Unread]
 
@@ -108,13 +72,13 @@ def search(
             found = ranker.best(limit + _SPARE_CANDIDATES, where)
         if (
             len(found) < limit
-            and analyzer.code in ranking.LANGUAGES
+            and analyzer.code in ranking.COMPOUNDING_LANGUAGES
             and ranking.add_compounds(ranker)
         ):
             found = ranker.best(limit + _SPARE_CANDIDATES, where)
         hits = [hit for hit, _ in ranked(view, found, limit)]
         if expand:
-            hits += neighbours(view, ranker, hits, where)
+            hits += _linked_pages(view, ranker, hits, where)
         return Results(hits, _unread(view))
 
     return Index(wiki, SOURCES if sources else PAGES, progress).ask(answer)
@@ -122,8 +86,6 @@ def search(
 
 def closest(wiki: Wiki, query: str) -> list[Listed]:
     """The pages to name after a miss. None, if no page has a word like one in the query."""
-    from loregate.search.hits import closest_pages
-
     parsed = parse(Analyzer(wiki.settings["wiki"]["language"]), query)
     return Index(wiki).ask(lambda view: closest_pages(view, parsed, _CLOSEST))
 
@@ -152,3 +114,42 @@ def _filter(kind: str | None, tag: str | None, project: str | None) -> Filter:
 def _unread(view: View) -> list[Unread]:
     sql = "SELECT DISTINCT path, problem FROM documents WHERE problem != '' ORDER BY path"
     return [Unread(*row) for row in view.db.execute(sql)]
+
+
+def _linked_pages(view: View, ranker: Ranker, hits: list[Hit], where: Filter) -> list[Hit]:
+    """Each says why it is there. Those tied to more hits, or nearer the query, come first."""
+    ids = dict(view.db.execute("SELECT path, id FROM documents WHERE title != ''"))
+    allowed = view.db.execute(f"SELECT path FROM documents WHERE {where.sql or 1}", where.values)
+    fresh = {path for (path,) in allowed if path in ids} - {hit.path for hit in hits}
+    resolver = Resolver(ids)
+    reasons: dict[str, dict[Hit, str]] = {}
+    for hit in hits[:_STRONG_HITS]:
+        if hit.score < _STRONG_SHARE * hits[0].score:
+            continue
+        for path, why in _around(view, resolver, hit.path):
+            if path in fresh:
+                reasons.setdefault(path, {}).setdefault(hit, f"{why} {hit.path}")
+    ties = {path: sum(hit.score for hit in by) for path, by in reasons.items()}
+    read = {p: ranker.read(ids[p]) for p in sorted(ties, key=lambda p: -ties[p])[:_MOST_CONSIDERED]}
+    # Scaled to stay under the last real hit.
+    scale = hits[-1].score / (_STRONG_HITS + 2) / hits[0].score if hits and hits[0].score else 0
+    found = (one._replace(score=(one.score + ties[path]) * scale) for path, one in read.items())
+    best = ranked(view, found, _MOST_ADDED)
+    return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit, _ in best]
+
+
+def _around(view: View, resolver: Resolver, path: str) -> Iterator[tuple[str, str]]:
+    for source, lines in view.db.execute(_LINKS + "path = ?", (path,)):
+        for target, field in _resolved(resolver, source, lines):
+            yield target, _RELATIONS.get(field, _LINKED)[0]
+    for source, lines in view.db.execute(_LINKS + "instr(lines, ?)", (f"\n{link_name(path)}\t",)):
+        for target, field in _resolved(resolver, source, lines):
+            if target == path and not is_log(source):
+                yield source, _RELATIONS.get(field, _LINKED)[1]
+
+
+def _resolved(resolver: Resolver, source: str, lines: str) -> Iterator[tuple[str, str]]:
+    for line in lines.split("\n")[1:]:
+        _, target, markdown, field = line.split("\t")
+        if found := resolver.find(target, source, relative_first=bool(markdown)):
+            yield found, field

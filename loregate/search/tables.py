@@ -44,6 +44,8 @@ class Facts(NamedTuple):
 
 
 class Document(NamedTuple):
+    """A page, or a chunk of a source, ready to be stored."""
+
     facts: Facts
     passages: str  # masked, joined by PASSAGE_BREAK
     names: str  # terms of the title, aliases and file name, one name a line
@@ -65,6 +67,7 @@ def document(
 
 
 def create(db: sqlite3.Connection) -> None:
+    """Create the tables in an empty database."""
     try:
         db.executescript(_TABLES)
     except sqlite3.OperationalError as error:
@@ -79,6 +82,7 @@ def create(db: sqlite3.Connection) -> None:
 
 
 def add(db: sqlite3.Connection, documents: Iterable[Document]) -> None:
+    """Store documents."""
     insert = f"INSERT INTO documents VALUES (NULL, {'?, ' * len(Facts._fields)}?, 0)"
     for facts, passages, names, labels, body, links in documents:
         key = db.execute(insert, (*facts, len(body))).lastrowid
@@ -91,6 +95,7 @@ def add(db: sqlite3.Connection, documents: Iterable[Document]) -> None:
 
 
 def remove(db: sqlite3.Connection, paths: Iterable[str]) -> None:
+    """Delete the documents of these files."""
     for path in paths:
         keys = db.execute("SELECT id FROM documents WHERE path = ?", (path,)).fetchall()
         for table in ("documents", "texts", "links", "terms"):

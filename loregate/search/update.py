@@ -1,20 +1,18 @@
 """Bring an index up to date. One process writes at a time, and readers never see half of it."""
 
 import os
-import signal
 import sqlite3
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
 
 from loregate.search import manifest, tables
 from loregate.search.documents import MAX_SOURCE_BYTES, page_document, source_documents
-from loregate.search.index import SOURCES, Index, View, nothing
+from loregate.search.index import SOURCES, Index, View, empty_view
 from loregate.search.language import Analyzer
 from loregate.search.manifest import Manifest
 from loregate.search.tables import Document, Facts
+from loregate.search.workers import in_batches
 from vault.layout import TEXT_SUFFIX, is_text
 from vault.links.resolver import Resolver
 from vault.locks import Busy, locked
@@ -23,85 +21,114 @@ from vault.pages.types import PageTypes
 from vault.text import well_formed
 from vault.visibility import Visibility, is_for_this_machine
 
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+_QUICK_FILES, _QUICK_BYTES = 30, 300_000
+_LONGEST_WAIT = 600
+_CANNOT_WRITE = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+)
 
 
-Result = TypeVar("Result")
-
-_BATCH = 50
-_FILES_A_WORKER = 200
-_MOST_WORKERS = 8  # one process writes the index, and cannot keep up with more
-
-
-def in_batches(
-    work: Callable[[Sequence[str]], Result], paths: Sequence[str]
-) -> Iterator[tuple[int, Result]]:
-    """The size and result of each batch, in order."""
-    batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
-    count = min(_cores(), len(paths) // _FILES_A_WORKER, _MOST_WORKERS)
-    # A fork copies the locks of other threads, and not the threads that would release them.
-    alone = count < 2 or threading.active_count() > 1
-    results = map(work, batches) if alone else _forked(work, batches, count)
-    yield from zip(map(len, batches), results, strict=True)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _forked(
-    work: Callable[[Sequence[str]], Result], batches: list[Sequence[str]], count: int
-) -> Iterator[Result]:
-    """Plain pipes, because the workers of a pool outlive a killed parent and keep its lock."""
-    import multiprocessing
-
-    context = multiprocessing.get_context("fork")
-    readers: list[Connection] = []
-    workers = []
+def update_fully(index: Index) -> View:
+    """Apply every change and open the index. If the disk takes no writes, build it in memory."""
     try:
-        for number in range(count):
-            reader, writer = context.Pipe(duplex=False)
-            readers.append(reader)
-            arguments = work, batches[number::count], writer, readers
-            workers.append(context.Process(target=_serve, args=arguments))
-            workers[-1].start()
-            writer.close()
-        for number, batch in enumerate(batches):
-            try:
-                yield readers[number % count].recv()
-            except (EOFError, OSError):  # the worker died; if the cause recurs, it shows here
-                yield work(batch)
-    finally:
-        for reader in readers:
-            reader.close()
-        for worker in filter(lambda worker: worker.pid, workers):
-            worker.join()
+        with locked(index.file.with_suffix(".lock"), _LONGEST_WAIT):
+            return _apply(index, *_old_and_new_manifests(index, wait=True))
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
+            raise
+    except OSError:
+        pass
+    db = sqlite3.connect(":memory:")
+    _fill(index, db, manifest.scan(index.wiki.root, index.wants))
+    return View(db)
 
 
-def _serve(
-    work: Callable[[Sequence[str]], Result],
-    batches: list[Sequence[str]],
-    writer: "Connection",
-    readers: "list[Connection]",
-) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for reader in readers:
-        reader.close()
+def update_if_quick(index: Index) -> View:
+    """Apply a small change at once. Otherwise answer from the files that have not changed."""
+    new = None
+    with suppress(Busy, OSError), locked(index.file.with_suffix(".lock"), 0):
+        old, new = _old_and_new_manifests(index, wait=False)
+        if _is_small(index.wiki.root, manifest.changes(old, new), new):
+            return _apply(index, old, new, wait=False)
+    db = index.open(wait=False)
+    if db is None:
+        return empty_view()
+    changed = manifest.changes(
+        manifest.load(db), new or manifest.scan(index.wiki.root, index.wants)
+    )
+    return View(db, frozenset(map(well_formed, changed)), rebuild_due=True)
+
+
+def _old_and_new_manifests(index: Index, wait: bool) -> tuple[Manifest, Manifest]:
+    old: Manifest = {}
+    if db := index.open(wait):
+        with closing(db):
+            old = manifest.load(db)
+    return old, manifest.scan(index.wiki.root, index.wants)
+
+
+def _is_small(root: Path, changed: list[str], new: Manifest) -> bool:
+    sizes = (os.path.getsize(root / path) for path in changed if path in new)
+    return len(changed) <= _QUICK_FILES and sum(sizes) <= _QUICK_BYTES
+
+
+def _apply(index: Index, old: Manifest, new: Manifest, wait: bool = True) -> View:
+    """Write the changes between two manifests, or rebuild if most files changed."""
+    changed = manifest.changes(old, new)
+    if not old or len(changed) > max(len(new) // 2, _QUICK_FILES):
+        _build(index, new)
+    elif changed or old != new:
+        db = index.open(wait)
+        if db is None:
+            return _apply(index, {}, new)
+        with closing(db):
+            _write(index, db, changed, new)
+    db = index.open(wait)
+    if db is None:
+        raise FileNotFoundError(index.file)
+    return View(db)
+
+
+def _build(index: Index, new: Manifest) -> None:
+    """Build beside the index, so that it answers until the new one is whole."""
+    draft = index.file.with_suffix(".new")
+    draft.unlink(missing_ok=True)
     try:
-        for batch in batches:
-            writer.send(work(batch))
+        with closing(sqlite3.connect(draft)) as db:
+            db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            _fill(index, db, new)
+        # SQLite would roll the journal of a killed update back into the new file.
+        Path(f"{index.file}-journal").unlink(missing_ok=True)
+        os.replace(draft, index.file)
     finally:
-        os._exit(0)
+        draft.unlink(missing_ok=True)
 
 
-def index_files(index: Index, db: sqlite3.Connection, changed: list[str], files: Manifest) -> None:
+def _fill(index: Index, db: sqlite3.Connection, new: Manifest) -> None:
+    tables.create(db)
+    tables.remember(db, identity=index.identity)
+    _write(index, db, manifest.changes({}, new), new)
+
+
+def _write(index: Index, db: sqlite3.Connection, changed: list[str], new: Manifest) -> None:
+    if changed:
+        _index_files(index, db, changed, new)
+    tables.count(db)
+    manifest.save(db, new)
+    db.commit()
+
+
+def _index_files(index: Index, db: sqlite3.Connection, changed: list[str], files: Manifest) -> None:
+    """Replace the documents of the changed files."""
     if index.corpus == SOURCES:
         # An original stops being its own text when a text appears beside it.
         changed = sorted({*changed, *(path.removesuffix(TEXT_SUFFIX) for path in changed)})
     tables.remove(db, map(well_formed, changed))
     present, done = [path for path in changed if path in files], 0
-    for size, documents in in_batches(_Reader(index, files), present):
+    for size, documents in in_batches(_DocumentReader(index, files), present):
         tables.add(db, documents)
         done += size
         if index.progress:
@@ -109,7 +136,9 @@ def index_files(index: Index, db: sqlite3.Connection, changed: list[str], files:
     _mark_replaced(db)
 
 
-class _Reader:
+class _DocumentReader:
+    """Turns a batch of paths into the documents that this machine may show."""
+
     def __init__(self, index: Index, files: Manifest) -> None:
         self.root, self.files = index.wiki.root, files
         self.documents = self._source if index.corpus == SOURCES else self._page
@@ -166,102 +195,3 @@ def _mark_replaced(db: sqlite3.Connection) -> None:
         for path, targets in claims:
             old = {resolver.find(target, path) for target in targets.split("\n")} - {path, None}
             db.executemany("UPDATE documents SET replaced = 1 WHERE path = ?", zip(old))
-
-
-_HASTY_FILES, _HASTY_BYTES = 30, 300_000
-_LONGEST_WAIT = 600
-_CANNOT_WRITE = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_CANTOPEN,
-)
-
-
-def patiently(index: Index) -> View:
-    """The whole truth, if need be from an index in memory when the disk takes none."""
-    try:
-        with locked(index.file.with_suffix(".lock"), _LONGEST_WAIT):
-            return _apply(index, *_survey(index, wait=True))
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE:
-            raise
-    except OSError:
-        pass
-    db = sqlite3.connect(":memory:")
-    _fill(index, db, manifest.scan(index.wiki.root, index.wants))
-    return View(db)
-
-
-def hastily(index: Index) -> View:
-    """Apply a small change at once. Otherwise answer from the files that have not changed."""
-    new = None
-    with suppress(Busy, OSError), locked(index.file.with_suffix(".lock"), 0):
-        old, new = _survey(index, wait=False)
-        if _is_small(index.wiki.root, manifest.changes(old, new), new):
-            return _apply(index, old, new, wait=False)
-    db = index.open(wait=False)
-    if db is None:
-        return nothing()
-    changed = manifest.changes(
-        manifest.load(db), new or manifest.scan(index.wiki.root, index.wants)
-    )
-    return View(db, frozenset(map(well_formed, changed)), rebuild_due=True)
-
-
-def _survey(index: Index, wait: bool) -> tuple[Manifest, Manifest]:
-    old: Manifest = {}
-    if db := index.open(wait):
-        with closing(db):
-            old = manifest.load(db)
-    return old, manifest.scan(index.wiki.root, index.wants)
-
-
-def _is_small(root: Path, changed: list[str], new: Manifest) -> bool:
-    sizes = (os.path.getsize(root / path) for path in changed if path in new)
-    return len(changed) <= _HASTY_FILES and sum(sizes) <= _HASTY_BYTES
-
-
-def _apply(index: Index, old: Manifest, new: Manifest, wait: bool = True) -> View:
-    changed = manifest.changes(old, new)
-    if not old or len(changed) > max(len(new) // 2, _HASTY_FILES):
-        _build(index, new)
-    elif changed or old != new:
-        db = index.open(wait)
-        if db is None:
-            return _apply(index, {}, new)
-        with closing(db):
-            _write(index, db, changed, new)
-    db = index.open(wait)
-    if db is None:
-        raise FileNotFoundError(index.file)
-    return View(db)
-
-
-def _build(index: Index, new: Manifest) -> None:
-    """Build beside the index, so that it answers until the new one is whole."""
-    draft = index.file.with_suffix(".new")
-    draft.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(draft)) as db:
-            db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-            _fill(index, db, new)
-        # SQLite would roll the journal of a killed update back into the new file.
-        Path(f"{index.file}-journal").unlink(missing_ok=True)
-        os.replace(draft, index.file)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _fill(index: Index, db: sqlite3.Connection, new: Manifest) -> None:
-    tables.create(db)
-    tables.remember(db, identity=index.identity)
-    _write(index, db, manifest.changes({}, new), new)
-
-
-def _write(index: Index, db: sqlite3.Connection, changed: list[str], new: Manifest) -> None:
-    if changed:
-        index_files(index, db, changed, new)
-    tables.count(db)
-    manifest.save(db, new)
-    db.commit()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from loregate.search import index, tables, update
+from loregate.search import index, tables, update, workers
 from loregate.search.hits import list_pages
 from loregate.search.search import search
 from tests.wikis import REPOSITORY, page
@@ -74,7 +74,7 @@ def test_an_index_from_other_code_is_made_again(wiki, monkeypatch):
     found(wiki)
     sqlite3.connect(index.Index(wiki).file).executescript("DELETE FROM terms")
     assert found(wiki) == []
-    monkeypatch.setattr(index, "code_stamp", lambda: "newer")
+    monkeypatch.setattr(index, "code_stamp", lambda *folders: "newer")
     assert found(wiki) == ["pages/a.md"]
 
 
@@ -158,7 +158,7 @@ def test_the_batch_of_a_dead_worker_is_done_by_the_parent():
     def work(batch):
         return os._exit(1) if batch == ["b"] and os.getpid() != parent else batch[0]
 
-    assert list(update._forked(work, [["a"], ["b"], ["c"], ["d"]], 2)) == list("abcd")
+    assert list(workers._in_pool(work, [["a"], ["b"], ["c"], ["d"]], 2)) == list("abcd")
 
 
 def test_a_fresh_index_needs_no_heavy_import(wiki):
@@ -183,3 +183,17 @@ def test_reindex_and_the_listing(wiki, lore):
     wiki.write("sources/c.txt", "Text")
     assert lore("reindex").out == "Indexed 2 pages and 1 source.\n"
     assert list_pages(wiki, 1) == ([("pages/b.md", "New", "concept", "2026-01-05")], 2, False)
+
+
+def test_workers_end_when_their_parent_is_killed():
+    process = start_python(
+        "import os, time\n"
+        "from loregate.search import workers\n"
+        "def work(batch):\n"
+        "    time.sleep(batch[0])\n"
+        "for _ in workers._in_pool(work, [[0], [40], [40]], 2):\n"
+        "    print('started', flush=True)\n"
+        "    os.kill(os.getpid(), 9)\n"
+    )
+    # The workers share the pipe, so it ends only when they have all gone.
+    assert process.communicate(timeout=20)[0] == "started\n"
