@@ -37,9 +37,9 @@ _VIEWS: dict[str, Callable[[Visit], Response]] = {
     "GET read/{path:path}": pages.read,
     "GET history/{path:path}": pages.history,
     "GET image/{path:path}": pages.image,
-    "GET search": browse.results,
-    "GET graph": browse.view,
-    "GET graph.json": browse.data,
+    "GET search": browse.search_results,
+    "GET graph": browse.graph,
+    "GET graph.json": browse.graph_data,
     "GET health": health.view,
     "GET review": review.queue,
     "POST review/accept": review.accept_item,
@@ -56,6 +56,7 @@ _STATUS = {NotFound: 404, ReadOnly: 403, UsageError: 400}
 
 
 def build_app(wiki: Wiki, keys: Keys) -> ASGIApp:
+    """Return the reader's web application, behind its guard."""
     wikis = Wikis(wiki)
 
     def route(name: str, handler: Handler) -> Route:
@@ -73,6 +74,8 @@ def build_app(wiki: Wiki, keys: Keys) -> ASGIApp:
 
 
 def _in_a_thread(view: Callable[[Visit], Response]) -> Handler:
+    """Wrap a blocking view so that it runs in a thread of its own."""
+
     async def handler(visit: Visit) -> Response:
         filled = Visit(visit.request, visit.served, await _form(visit.request))
         answer = Future[Response]()
@@ -92,6 +95,8 @@ def _fulfil(answer: Future[Response], view: Callable[[Visit], Response], visit: 
 
 
 def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
+    """Wrap a handler so that it gets its wiki, and a failure becomes an error page."""
+
     async def endpoint(request: Request) -> Response:
         if not (served := wikis.find(request.path_params["wiki"])):
             return _no_such_place(request)
@@ -109,6 +114,7 @@ def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
 
 
 async def _form(request: Request) -> dict[str, str]:
+    """Read a posted form, up to `MAX_FORM_BYTES`."""
     body = b""
     async for chunk in request.stream():
         if len(body := body + chunk) > MAX_FORM_BYTES:

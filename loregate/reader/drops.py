@@ -24,6 +24,8 @@ _REMEMBERED = 50
 
 @dataclass
 class Drop:
+    """One uploaded document, and how far its ingest has come."""
+
     name: str
     upload: Path
     step: Step | None = None
@@ -32,6 +34,8 @@ class Drop:
 
 
 class Drops:
+    """The queue of one wiki's uploaded documents."""
+
     def __init__(self, root: Path) -> None:
         self.root, self.all = root, list[Drop]()
         self._waiting = queue.SimpleQueue[Drop]()

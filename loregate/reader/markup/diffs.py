@@ -20,6 +20,7 @@ class Row(NamedTuple):
 
 
 def diff_rows(diff: str) -> list[Row]:
+    """Return a diff as rows to display."""
     lines = diff.removesuffix("\n").split("\n")
     rows = _with_changed_words(_rows(lines[:MAX_ROWS]))
     if len(lines) > MAX_ROWS:

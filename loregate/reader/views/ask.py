@@ -14,6 +14,7 @@ MAX_CONVERSATIONS = 30
 
 
 def conversation(visit: Visit) -> Response:
+    """Show the questions and answers so far."""
     known = visit.served.conversations
     return visit.show(
         "ask.html",
@@ -24,6 +25,7 @@ def conversation(visit: Visit) -> Response:
 
 
 def question(visit: Visit) -> Response:
+    """Take a posted question."""
     known = visit.served.conversations
     key = visit["id"] if visit["id"] in known else secrets.token_hex(6)
     turns = known.get(key, [])

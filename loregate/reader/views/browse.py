@@ -27,6 +27,7 @@ _RECENT, _HUBS = 8, 8
 
 
 def home(visit: Visit) -> Response:
+    """Show the wiki's home page."""
     now, snapshot = None, visit.snapshot
     if visit.access.shows(layout.HOT_FILE):
         text = load(visit.access, layout.HOT_FILE).text
@@ -43,6 +44,7 @@ def home(visit: Visit) -> Response:
 
 
 def pages(visit: Visit) -> Response:
+    """List the pages."""
     cards, paths = visit.cards, _newest_first(visit)
     if tag := fold(visit["tag"]):
         visit.snapshot.pages(paths)
@@ -58,6 +60,7 @@ def pages(visit: Visit) -> Response:
 
 
 def sources(visit: Visit) -> Response:
+    """List the sources."""
     start = visit.number("start") or 0
     found = list_entries(visit.wiki, "sources", offset=start, limit=PER_PAGE)
     cited = Counter(it.target for it in link_graph(visit.snapshot).edges if it.kind == "cites")
@@ -75,11 +78,13 @@ def _has_tag(visit: Visit, path: str, tag: str) -> bool:
     return isinstance(tags, list) and any(f"{fold(str(it))}/".startswith(f"{tag}/") for it in tags)
 
 
-def view(visit: Visit) -> Response:
+def graph(visit: Visit) -> Response:
+    """Show the link graph."""
     return visit.show("graph.html")
 
 
-def data(visit: Visit) -> Response:
+def graph_data(visit: Visit) -> Response:
+    """Return the link graph as JSON."""
     return Response(visit.tree.once("graph", lambda: _json(visit)), media_type="application/json")
 
 
@@ -106,7 +111,8 @@ class Found(NamedTuple):
     words: Markup
 
 
-def results(visit: Visit) -> Response:
+def search_results(visit: Visit) -> Response:
+    """Show the hits of a search."""
     query, is_typing = visit["q"].lstrip()[: LONGEST // 2], bool(visit["fragment"])
     most_pages, most_sources = _WHILE_TYPING if is_typing else _ON_A_PAGE
     pages, sources, others = [], [], []

@@ -33,6 +33,7 @@ class Placed(NamedTuple):
 
 
 def view(visit: Visit) -> Response:
+    """Show the wiki's health."""
     redactor = Redactor(visit.access)
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in visible_findings(visit.wiki, limit=10**9).findings:

@@ -17,6 +17,7 @@ _MAX_NAME_BYTES = 255
 
 
 def view(visit: Visit) -> Response:
+    """Show the page for uploading documents."""
     template = "drops.html" if visit["fragment"] else "ingest.html"
     limit = visit.wiki.settings["ingest"]["max_file_mb"]
     drops = visit.served.drops.all

@@ -122,6 +122,7 @@ _IN_THE_HEADER = ("title", "type", "updated", "tags", "status", "stale", "descri
 
 
 def read(visit: Visit) -> Response:
+    """Show a page or a source's text."""
     document = load(visit.access, visit["path"])
     about: dict[str, object] = {"document": document, "verdict": None}
     about |= {} if visit["fragment"] else backlinks(visit, document.path)
@@ -153,6 +154,7 @@ def read(visit: Visit) -> Response:
 
 
 def history(visit: Visit) -> Response:
+    """Show a file's history."""
     document = load(visit.access, visit["path"])
     found = revisions(visit.access, document.file)
     chosen = next((it for it in found if it.commit == visit["commit"]), found[0] if found else None)
@@ -166,6 +168,7 @@ def history(visit: Visit) -> Response:
 
 
 def image(visit: Visit) -> Response:
+    """Serve an image of the wiki."""
     if not is_image(visit, path := visit["path"]):
         raise NotFound(path)
     kind = path.rpartition(".")[2].lower().replace("jpg", "jpeg")

@@ -19,6 +19,7 @@ from vault.text import digest
 
 
 def queue(visit: Visit) -> Response:
+    """Show the review queue."""
     items = waiting(visit.wiki)
     item = next((it for it in items if it.id == visit["id"]), items[0] if items else None)
     if not item:
@@ -37,11 +38,13 @@ def queue(visit: Visit) -> Response:
 
 
 def accept_item(visit: Visit) -> Response:
+    """Accept an item of the review queue."""
     accept(visit.wiki, _as_it_was_seen(visit).path)
     return visit.go("review", done="accepted")
 
 
 def reject_item(visit: Visit) -> Response:
+    """Reject an item of the review queue."""
     reject(visit.wiki, _as_it_was_seen(visit).path)
     return visit.go("review", done="rejected")
 
