@@ -1,20 +1,32 @@
-"""Managed blocks: one rule's line between two markers in an agent's file, with its hash."""
+"""What a rule looks like in an agent's file: one line, the entry, between two markers.
+
+The START marker names the wiki and the rule, and holds the entry's hash. In a global file the
+blocks lie in a container, `<learned_behaviors>`.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from vault.text import Text, digest, one_line, split_lines
+from vault.regions import Marker, marker, read_marker
+from vault.text import digest, one_line, split_lines
 
 OPEN = "<learned_behaviors>"
 CLOSE = "</learned_behaviors>"
-
-_MARKER = r"<!--\s*(LORE|HYPO):FEEDBACK-SYNC:(START|END)\b([^<>]*)-->"
+_NAME = "FEEDBACK-SYNC"
+END = marker(_NAME, "END")
+# What can be wrong with a block.
+EDITED = "edited"
+NO_END = "no-end-marker"
+NO_START = "no-start-marker"
+DUPLICATE = "duplicate"
 _FENCE = r"(`{3,}(?!.*`)|~{3,})"
 
 
 class Line(NamedTuple):
+    """One line of an agent's file."""
+
     number: int
     start: int
     end: int  # after the line end
@@ -22,32 +34,97 @@ class Line(NamedTuple):
     quoted: bool = False  # in a code fence or a comment, so an example and not structure
 
     @property
-    def marker(self) -> re.Match[str] | None:
-        is_candidate = not self.quoted and self.text.startswith("<!--")
-        return re.fullmatch(_MARKER, self.text) if is_candidate else None
+    def marker(self) -> Marker | None:
+        """The marker of a block that this line is, if it is one."""
+        return None if self.quoted else read_marker(self.text, _NAME)
 
     @property
     def closes_container(self) -> bool:
+        """Whether the container's closing tag is on this line."""
         return not self.quoted and (self.text.endswith(CLOSE) or self.text.startswith(CLOSE))
 
 
 class Span(NamedTuple):
+    """The offsets of a part of a file."""
+
     start: int
     end: int
 
 
+class Block(NamedTuple):
+    """Whole lines of a file, from `start` to `end`. One with a `flaw` is never rewritten."""
+
+    family: str  # LORE, or HYPO for Hypomnema's
+    wiki: str
+    source: str
+    entry: str
+    line: int
+    start: int
+    end: int
+    flaw: str = ""
+
+
+def entry_for(summary: str, slug: str) -> str:
+    """Return the line that stands for a rule."""
+    return f"- {_escaped(summary)} [[{_escaped(slug)}]]"
+
+
+def summary_in(entry: str, slug: str) -> str:
+    """Return the words of an entry that a person edited, less our bullet, link and escapes."""
+    text = " ".join(re.sub(r"^[-*+] ", "", line) for line in entry.split("\n"))
+    text = re.sub(r"^\[(?:\d{4}-\d\d-\d\d\] |[^\[\]]*\]\(feedback_[^()]*\) — )", "", text)
+    text = re.sub(rf"(?: — 근거:)? ?\[\[{re.escape(slug)}\]\]", "", text)
+    return text.replace("&lt;", "<").replace("--&gt;", "-->").replace("\\@", "@").strip()
+
+
+def _escaped(text: str) -> str:
+    """Return a text as one line that opens no comment, closes no tag and imports no `@file`."""
+    text = re.sub(r"(?i)<(?=!--|/|learned_behaviors)", "&lt;", one_line(text))
+    return re.sub(r"(?<!\\)((?:\\\\)+|(?<![A-Za-z0-9]))@", r"\1\\@", text.replace("-->", "--&gt;"))
+
+
+def render(wiki_id: str, slug: str, entry: str, newline: str = "\n") -> str:
+    """Return a rule's whole block, with its last line end."""
+    source = re.sub(r"[\s%<>]", lambda found: quote(found[0]), slug)
+    start = marker(_NAME, "START", wiki=wiki_id, source=source, sha256=digest(entry))
+    return newline.join([start, entry, END, ""])
+
+
 def read_lines(content: str) -> list[Line]:
-    lines, offset = [], 0
+    """Split a file into lines, and mark those in a code fence or a comment."""
+    lines = []
+    offset = 0
     for number, raw in enumerate(split_lines(content), start=1):
         lines.append(Line(number, offset, offset + len(raw), raw.strip()))
         offset += len(raw)
-    for index in list(_quoted(lines)):
+    for index in list(_quoted_lines(lines)):
         lines[index] = lines[index]._replace(quoted=True)
     return lines
 
 
+def find_blocks(lines: list[Line]) -> Iterator[Block]:
+    """Yield every wiki's blocks and stray markers, in order. `lines` comes from `read_lines`."""
+    start = None  # the START marker that still waits for its END
+    opened = 0  # the index of its line
+    for index, line in enumerate(lines):
+        found = line.marker
+        if not (found or line.closes_container):
+            continue
+        if found and found.side == "END":
+            if start:
+                yield _paired(start, lines[opened : index + 1])
+            else:
+                yield _without_start(found, lines[max(index - 1, 0) : index + 1])
+        elif start:
+            yield _without_end(start, lines[opened:index])
+        start = found if found and found.side == "START" else None
+        opened = index
+    if start:
+        yield _without_end(start, lines[opened:])
+
+
 def find_container(content: str, lines: list[Line]) -> Span | None:
-    """What lies between the tags of the first complete `<learned_behaviors>` pair."""
+    """Return what lies between the tags of the first complete `<learned_behaviors>` pair."""
     start = None
     for line in lines:
         if not line.quoted and line.text.startswith(OPEN):
@@ -65,9 +142,13 @@ def body_start(lines: list[Line]) -> int:
     return 0
 
 
-def _quoted(lines: list[Line]) -> Iterator[int]:
-    """A fence or comment that is never closed quotes nothing, or it would hide what we add."""
-    index, unclosed = 0, set()
+def _quoted_lines(lines: list[Line]) -> Iterator[int]:
+    """Yield the index of each line in a code fence or a comment.
+
+    One that is never closed quotes nothing, or it would hide what we add.
+    """
+    index = 0
+    unclosed = set()
     while index < len(lines):
         closer = _closer(lines[index].text)
         if closer and closer[:3] not in unclosed:
@@ -81,6 +162,7 @@ def _quoted(lines: list[Line]) -> Iterator[int]:
 
 
 def _closer(text: str) -> str:
+    """Return what ends the fence or comment that a line opens. Empty if it opens none."""
     if text.startswith("<!--"):
         return "" if "-->" in text else "-->"
     fence = re.match(_FENCE, text[:200]) if text.startswith(("```", "~~~")) else None
@@ -88,6 +170,7 @@ def _closer(text: str) -> str:
 
 
 def _closing_line(lines: list[Line], opening: int, closer: str) -> int | None:
+    """Return the index of the line that ends a fence or comment, if one does."""
     for index in range(opening + 1, len(lines)):
         text = lines[index].text
         if closer == "-->" and closer in text:
@@ -97,175 +180,36 @@ def _closing_line(lines: list[Line], opening: int, closer: str) -> int | None:
     return None
 
 
-END = "<!-- LORE:FEEDBACK-SYNC:END -->"
-EDITED = "edited"
-NO_END = "no-end-marker"
-NO_START = "no-start-marker"
-DUPLICATE = "duplicate"
-
-
-class Block(NamedTuple):
-    """Whole lines of a file, from `start` to `end`. One with a `flaw` is never rewritten."""
-
-    family: str  # LORE, or HYPO for Hypomnema's
-    wiki: str
-    source: str
-    entry: str
-    line: int
-    start: int
-    end: int
-    flaw: str = ""
-
-
-def entry_for(summary: str, slug: str) -> str:
-    return f"- {inert(summary)} [[{inert(slug)}]]"
-
-
-def summary_in(entry: str, slug: str) -> str:
-    """The words of an entry that a person edited, less our bullet, link and escapes."""
-    text = " ".join(re.sub(r"^[-*+] ", "", line) for line in entry.split("\n"))
-    text = re.sub(r"^\[(?:\d{4}-\d\d-\d\d\] |[^\[\]]*\]\(feedback_[^()]*\) — )", "", text)
-    text = re.sub(rf"(?: — 근거:)? ?\[\[{re.escape(slug)}\]\]", "", text)
-    return text.replace("&lt;", "<").replace("--&gt;", "-->").replace("\\@", "@").strip()
-
-
-def inert(text: str) -> str:
-    """One line that opens no comment, closes no tag and imports no `@file`."""
-    text = re.sub(r"(?i)<(?=!--|/|learned_behaviors)", "&lt;", one_line(text))
-    return re.sub(r"(?<!\\)((?:\\\\)+|(?<![A-Za-z0-9]))@", r"\1\\@", text.replace("-->", "--&gt;"))
-
-
-def render(wiki_id: str, slug: str, entry: str, newline: str = "\n") -> str:
-    source = re.sub(r"[\s%<>]", lambda found: quote(found[0]), slug)
-    start = (
-        f"<!-- LORE:FEEDBACK-SYNC:START wiki={wiki_id} source={source} sha256={digest(entry)} -->"
-    )
-    return newline.join([start, entry, END, ""])
-
-
-def find_blocks(lines: list[Line]) -> Iterator[Block]:
-    """Every wiki's blocks and stray markers, in order. `lines` comes from `read_lines`."""
-    since = 0  # the last marker, or the container's end: no block reaches back past it
-    for index, line in enumerate(lines):
-        marker = line.marker
-        if not (marker or line.closes_container):
-            continue
-        before = lines[since].marker if since < index else None
-        is_open = before is not None and before[2] == "START"
-        is_end = marker is not None and marker[2] == "END"
-        if is_open and is_end:
-            yield _paired(lines[since : index + 1])
-        elif is_open:
-            yield _without_end(lines[since:index])
-        elif is_end:
-            yield _without_start(lines[max(index - 1, 0) : index + 1])
-        since = index
-    if lines and (last := lines[since].marker) and last[2] == "START":
-        yield _without_end(lines[since:])
-
-
-def _paired(lines: list[Line]) -> Block:
+def _paired(start: Marker, lines: list[Line]) -> Block:
+    """Return the block between two markers."""
     entry = "\n".join(line.text for line in lines[1:-1] if line.text)
-    block = _block(lines[0], lines, entry)
-    return (
-        block if _fields(lines[0]).get("sha256") == digest(entry) else block._replace(flaw=EDITED)
-    )
+    return _block(start, lines, entry, "" if start.matches(entry) else EDITED)
 
 
-def _without_end(lines: list[Line]) -> Block:
-    """The next line belongs to the block only when it is plainly the block's entry."""
-    block = _block(lines[0], lines[:1], "")
+def _without_end(start: Marker, lines: list[Line]) -> Block:
+    """Return the block of a lone START marker, with the next line if that is plainly its entry."""
+    alone = _block(start, lines[:1], "", NO_END)
     entry = lines[1].text if len(lines) > 1 else ""
-    if f"[[{block.source}]]" in entry or _fields(lines[0]).get("sha256") == digest(entry):
-        block = _block(lines[0], lines[:2], entry)
-    return block._replace(flaw=NO_END)
+    if f"[[{alone.source}]]" in entry or start.matches(entry):
+        return _block(start, lines[:2], entry, NO_END)
+    return alone
 
 
-def _without_start(lines: list[Line]) -> Block:
+def _without_start(end: Marker, lines: list[Line]) -> Block:
+    """Return the block of a lone END marker, with the line before if that looks like an entry."""
     if link := re.fullmatch(r"- .* \[\[([^\[\]]+)\]\]", lines[0].text):
-        return _block(lines[-1], lines, lines[0].text)._replace(source=link[1], flaw=NO_START)
-    return _block(lines[-1], lines[-1:], "")._replace(flaw=NO_START)
+        return _block(end, lines, lines[0].text, NO_START)._replace(source=link[1])
+    return _block(end, lines[-1:], "", NO_START)
 
 
-def _block(marked: Line, lines: list[Line], entry: str) -> Block:
-    fields, first = _fields(marked), lines[0]
-    owner = fields["family"], fields.get("wiki", ""), unquote(fields.get("source", ""))
-    return Block(*owner, entry, first.number, first.start, lines[-1].end)
-
-
-def _fields(line: Line) -> dict[str, str]:
-    marker = line.marker
-    assert marker
-    pairs = (word.partition("=") for word in marker[3].split())
-    return {key: value for key, _, value in pairs} | {"family": marker[1]}
-
-
-# Blocks may stay under a heading or a short preface; pushed further down, they move to the top.
-_PREFACE_LINES = 20
-
-
-def splice(text: Text, old: list[Block], new: list[str], *, contained: bool) -> str:
-    """Replace the `old` blocks with the `new`, inside the container or else at the top.
-
-    New blocks take the places of old ones, so lines written between them stay where they are.
-    """
-    content = text.content
-    home = find_container(content, read_lines(content)) if contained else _top(content)
-    places = [block for block in old if home and home.start <= block.start < home.end]
-    if not contained:  # Hypomnema writes at the end, which is the part that the client cuts
-        places = [block for block in places if block.family == "LORE"]
-    if places:
-        return _replace(content, dict.fromkeys(old, "") | _fill(places, new))
-    content = _replace(content, dict.fromkeys(old, ""))
-    return _insert(content, "".join(new), text.newline, contained) if new else content
-
-
-def without_empty_container(content: str, newline: str) -> str:
-    """Undo `_new_container` when nothing is left in it."""
-    before, found, after = (newline + content).partition(_new_container("", newline))
-    needs_line_end = found and after and not before.endswith(newline)
-    return (before + (newline if needs_line_end else "") + after).removeprefix(newline)
-
-
-def _fill(places: list[Block], new: list[str]) -> dict[Block, str]:
-    """One block a place; the last place takes the rest."""
-    last = len(places) - 1
-    return dict(zip(places, [*new[:last], "".join(new[last:])], strict=False))
-
-
-def _replace(content: str, replacements: dict[Block, str]) -> str:
-    pieces, position = [], 0
-    for block in sorted(replacements, key=lambda block: block.start):
-        pieces += [content[position : block.start], replacements[block]]
-        position = block.end
-    return "".join(pieces) + content[position:]
-
-
-def _insert(content: str, blocks: str, newline: str, contained: bool) -> str:
-    lines = read_lines(content)
-    if not contained:
-        position = body_start(lines)
-    elif container := find_container(content, lines):
-        position = container.end
-    else:
-        added = _new_container(blocks, newline)
-        return content + added if content else added.removeprefix(newline)
-    starts_line = position == 0 or content[position - 1] in "\r\n"
-    return content[:position] + ("" if starts_line else newline) + blocks + content[position:]
-
-
-def _new_container(blocks: str, newline: str) -> str:
-    # Without the blank line the client takes the markers for part of the tag, and sends them.
-    return f"{newline}{OPEN}{newline}{newline}{blocks}{CLOSE}{newline}"
-
-
-def _top(content: str) -> Span:
-    lines = read_lines(content)
-    start = body_start(lines)
-    managed = {
-        number
-        for block in find_blocks(lines)
-        for number in range(block.line, block.line + 3)  # two markers and an entry
-    }
-    others = [line.start for line in lines if line.start >= start and line.number not in managed]
-    return Span(start, others[_PREFACE_LINES] if len(others) > _PREFACE_LINES else len(content))
+def _block(found: Marker, lines: list[Line], entry: str, flaw: str) -> Block:
+    return Block(
+        family=found.family,
+        wiki=found.fields.get("wiki", ""),
+        source=unquote(found.fields.get("source", "")),
+        entry=entry,
+        line=lines[0].number,
+        start=lines[0].start,
+        end=lines[-1].end,
+        flaw=flaw,
+    )

@@ -16,32 +16,35 @@ _LONGEST_ID = 200
 
 
 def config_dir() -> Path:
+    """Return the client's config folder."""
     return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def memory_dir(config: Path, project_id: str) -> Path:
+    """Return the folder of one project's memory."""
     return config / "projects" / project_id / "memory"
 
 
 def shared_memory_dir(config: Path) -> Path | None:
-    """The one folder that serves every project, if the user has set one."""
+    """Return the one memory folder that serves every project, if the user has set one."""
     chosen = _user_settings(config).get("autoMemoryDirectory")
     folder = Path(os.path.expanduser(chosen)) if isinstance(chosen, str) else None
     return folder if folder and folder.is_absolute() else None
 
 
 def memory_is_on(config: Path) -> bool:
+    """Return whether the client reads its memory files at all."""
     disabled = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true")
     return not disabled and _user_settings(config).get("autoMemoryEnabled") is not False
 
 
 def project_id(folder: Path) -> str:
-    """The name under `projects/` whose memory a session started in `folder` reads."""
+    """Return the name under `projects/` whose memory a session started in `folder` reads."""
     return path_id(str(memory_root(folder)))
 
 
 def memory_root(folder: Path) -> Path:
-    """The main checkout's top level, from any subfolder or worktree; outside git, the folder."""
+    """Return the top of the main checkout, from any subfolder or worktree; else the folder."""
     folder = Path(os.path.realpath(folder))
     for top in (folder, *folder.parents):
         if os.path.isdir(top / ".git"):
@@ -52,17 +55,21 @@ def memory_root(folder: Path) -> Path:
 
 
 def path_id(path: str) -> str:
-    """The client is JavaScript, so it counts, replaces and hashes UTF-16 units."""
+    """Return the folder name that the client makes from a path.
+
+    The client is JavaScript, so it counts, replaces and hashes UTF-16 units.
+    """
     name = re.sub("[^A-Za-z0-9]", lambda found: "-" * utf16_length(found[0]), path)
     return name if len(name) <= _LONGEST_ID else f"{name[:_LONGEST_ID]}-{_base36(_hash(path))}"
 
 
 def utf16_length(text: str) -> int:
-    """Its length as JavaScript counts it."""
+    """Return a text's length as JavaScript counts it."""
     return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _main_checkout(top: Path) -> Path:
+    """Return the checkout that the worktree at `top` belongs to."""
     git_dir = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
     pointer = read_optional(git_dir / "commondir")
     if pointer is None:  # a submodule is a project of its own
@@ -72,7 +79,9 @@ def _main_checkout(top: Path) -> Path:
 
 
 def _hash(path: str) -> int:
-    data, value = path.encode("utf-16-le", "surrogatepass"), 0
+    """Return the client's hash of a path: the absolute value of a signed 32-bit sum."""
+    data = path.encode("utf-16-le", "surrogatepass")
+    value = 0
     for low, high in zip(data[::2], data[1::2], strict=True):
         value = (value * 31 + high * 256 + low) % 2**32
     return min(value, 2**32 - value)
@@ -84,7 +93,7 @@ def _base36(number: int) -> str:
 
 
 def _user_settings(config: Path) -> dict[str, Any]:
-    """The client, too, goes by its defaults when it cannot read the file."""
+    """Return the client's settings. Like the client, take unreadable ones as empty."""
     try:
         settings = json.loads((config / "settings.json").read_bytes())
     except (OSError, ValueError):

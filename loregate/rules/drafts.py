@@ -31,66 +31,26 @@ from vault.secrets import mask
 from vault.text import decode, fold, with_newlines
 from vault.wiki import Wiki
 
+DRAFTS_FOLDER = f"{REVIEW_FOLDER}feedback/"
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _INDEX_ENTRY = rf"{_BULLET}\[([^\[\]]*)\]\(([^()/]+\.md)\)[\s—–:-]*(.*)"
-
-
-class Handwritten(NamedTuple):
-    summary: str
-    line: int
-    details: str = ""
-
-
-def in_instructions(content: str) -> list[Handwritten]:
-    """Every list item, with the lines that it wraps onto, and any other line in the container."""
-    lines = read_lines(content)
-    container = find_container(content, lines)
-    found: list[Handwritten] = []
-    item_end = -1
-    for line in _unmanaged(lines):
-        if bullet := re.match(rf"{_BULLET}(?:\[\d{{4}}-\d\d-\d\d\] )?", line.text):
-            found.append(Handwritten(line.text[bullet.end() :], line.number))
-            item_end = line.end
-        elif line.start == item_end and content[line.start] in " \t":
-            found[-1] = found[-1]._replace(summary=f"{found[-1].summary} {line.text}")
-            item_end = line.end
-        elif container and container.start <= line.start < container.end:
-            found.append(Handwritten(line.text, line.number))
-    return found
-
-
-def in_memory(content: str, folder: Path) -> Iterator[Handwritten]:
-    """The index entries whose file is feedback, by its name or its type, with that file's text."""
-    for line in _unmanaged(read_lines(content)):
-        if entry := re.fullmatch(_INDEX_ENTRY, line.text):
-            title, name, summary = entry.groups()
-            note = with_newlines(decode(read_optional(folder / name) or b"").readable)
-            start = body_start(read_lines(note))
-            if name.startswith("feedback") or "type: feedback" in note[:start]:
-                yield Handwritten(summary or title, line.number, note[start:].strip())
-
-
-def _unmanaged(lines: list[Line]) -> Iterator[Line]:
-    blocks, start = list(find_blocks(lines))[::-1], body_start(lines)
-    for line in lines:
-        while blocks and blocks[-1].end <= line.start:
-            blocks.pop()
-        in_block = blocks and blocks[-1].start <= line.start
-        is_markup = line.quoted or line.text.startswith(("#", "<!--", OPEN, CLOSE))
-        if line.text and line.start >= start and not in_block and not is_markup:
-            yield line
-
-
-DRAFTS_FOLDER = f"{REVIEW_FOLDER}feedback/"
 _SAME_RULE = 0.8  # the share of words that two wordings have in common
 _NEGATIONS = {"no", "not", "never", "t", "without"}  # "t" is what is left of "don't"
 
 
 class Draft(NamedTuple):
+    """What became of one rule that was written in an agent's file."""
+
     status: str  # drafted, waiting (drafted before), or duplicate (of the page in `path`)
     path: str
     summary: str
     origin: str
+
+
+class _Handwritten(NamedTuple):
+    summary: str
+    line: int
+    details: str = ""
 
 
 def import_edits(
@@ -103,7 +63,8 @@ def import_edits(
     with editing(wiki) as change:
         for target in report.targets:
             for conflict in target.conflicts:
-                rule, summary = rules.get(conflict.rule), summary_in(conflict.found, conflict.rule)
+                rule = rules.get(conflict.rule)
+                summary = summary_in(conflict.found, conflict.rule)
                 if summary and not (rule and summary == rule.summary(target.layer)):
                     origin = f"{conflict.path}:{conflict.line}"
                     drafts.append(
@@ -122,7 +83,8 @@ def bootstrap(wiki: Wiki, destinations: Destinations, *, dry_run: bool = False) 
     with editing(wiki) as change:
         for target in find_targets(book, destinations):
             for summary, line, details in _handwritten(target):
-                summary, origin = mask(summary), f"{target.path}:{line}"
+                summary = mask(summary)
+                origin = f"{target.path}:{line}"
                 if twin := _same_rule(summary, book.rules):
                     drafts.append(Draft("duplicate", twin.path, summary, origin))
                 else:
@@ -131,13 +93,6 @@ def bootstrap(wiki: Wiki, destinations: Destinations, *, dry_run: bool = False) 
                     )
         change.apply(dry_run=dry_run, commit="Draft pages for hand-written rules")
     return drafts
-
-
-def _handwritten(target: Target) -> Iterator[Handwritten]:
-    if (text := read_target(target.path)) and target.layer == GLOBAL:
-        yield from in_instructions(text.readable)
-    elif text:
-        yield from in_memory(text.readable, target.path.parent)
 
 
 def draft_rule(
@@ -150,7 +105,10 @@ def draft_rule(
     details: str = "",
     decided: Fields | None = None,
 ) -> Draft:
-    """Fields of meaning that are not `decided` are left out, for the person who accepts it."""
+    """Add a rule's draft to a change, unless the same one is waiting.
+
+    Fields of meaning that are not `decided` are left out, for the person who accepts it.
+    """
     stem = DRAFTS_FOLDER + (f"{slugify(topic)}-edit" if topic else topic_for(summary))
     field = "global_summary" if layer == GLOBAL else "memory_summary"
     fields = {"title": summary, "type": "feedback", "status": "draft", "topic": topic or None}
@@ -166,7 +124,58 @@ def draft_rule(
     return Draft("drafted", path, summary, origin)
 
 
+def _handwritten(target: Target) -> Iterator[_Handwritten]:
+    """Yield what looks like a rule in a target, outside any block."""
+    if (text := read_target(target.path)) and target.layer == GLOBAL:
+        yield from _in_instructions(text.readable)
+    elif text:
+        yield from _in_memory(text.readable, target.path.parent)
+
+
+def _in_instructions(content: str) -> list[_Handwritten]:
+    """Return each list item, with the lines it wraps onto, and the container's other lines."""
+    lines = read_lines(content)
+    container = find_container(content, lines)
+    found: list[_Handwritten] = []
+    item_end = -1
+    for line in _unmanaged(lines):
+        if bullet := re.match(rf"{_BULLET}(?:\[\d{{4}}-\d\d-\d\d\] )?", line.text):
+            found.append(_Handwritten(line.text[bullet.end() :], line.number))
+            item_end = line.end
+        elif line.start == item_end and content[line.start] in " \t":
+            found[-1] = found[-1]._replace(summary=f"{found[-1].summary} {line.text}")
+            item_end = line.end
+        elif container and container.start <= line.start < container.end:
+            found.append(_Handwritten(line.text, line.number))
+    return found
+
+
+def _in_memory(content: str, folder: Path) -> Iterator[_Handwritten]:
+    """Yield the index entries whose file is feedback, by name or type, with that file's text."""
+    for line in _unmanaged(read_lines(content)):
+        if entry := re.fullmatch(_INDEX_ENTRY, line.text):
+            title, name, summary = entry.groups()
+            note = with_newlines(decode(read_optional(folder / name) or b"").readable)
+            start = body_start(read_lines(note))
+            if name.startswith("feedback") or "type: feedback" in note[:start]:
+                yield _Handwritten(summary or title, line.number, note[start:].strip())
+
+
+def _unmanaged(lines: list[Line]) -> Iterator[Line]:
+    """Yield the lines of prose that lie outside every block."""
+    blocks = list(find_blocks(lines))[::-1]  # the next one is last
+    start = body_start(lines)
+    for line in lines:
+        while blocks and blocks[-1].end <= line.start:
+            blocks.pop()
+        in_block = blocks and blocks[-1].start <= line.start
+        is_markup = line.quoted or line.text.startswith(("#", "<!--", OPEN, CLOSE))
+        if line.text and line.start >= start and not in_block and not is_markup:
+            yield line
+
+
 def _same_rule(summary: str, rules: list[Rule]) -> Rule | None:
+    """Return a rule that has nearly the same words, and no other negation."""
     words = _words(summary)
     for rule in rules:
         for other in map(_words, (rule.memory_summary, rule.global_summary)):

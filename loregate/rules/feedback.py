@@ -23,6 +23,8 @@ _TOPIC_WORDS = 8
 
 
 class Recorded(NamedTuple):
+    """What `record_feedback` wrote."""
+
     path: str
     created: bool
     summary: str  # what is projected, which extending a page does not change
@@ -53,7 +55,8 @@ def record_feedback(
     With no `rule`, only the fields of the page named by `topic` change.
     """
     given = {key: value for key, value in fields.items() if value is not None}
-    rule, details = one_line(rule), ""
+    rule = one_line(rule)
+    details = ""
     with editing(wiki) as change:
         if draft:
             rule, topic, given, details = _use_draft(change, draft, rule, topic, given)
@@ -73,17 +76,20 @@ def record_feedback(
         if change.read(path) != existing:
             change.log("feedback", f"[[{slug_of(path)}]]", rule or "changed")
         after = change.after
-        summary, status = str(after.fields(path).get("memory_summary", "")), _status(after, path)
+        summary = str(after.fields(path).get("memory_summary", ""))
+        status = _status(after, path)
         verb = "Add" if existing is None else "Update"
         outcome = change.apply(dry_run=dry_run, commit=f"{verb} the rule {slug_of(path)}")
     return Recorded(path, existing is None, summary, outcome, status, revived)
 
 
 def topic_for(rule: str) -> str:
+    """Return a page name made of a rule's first words."""
     return "-".join(slugify(rule).split("-")[:_TOPIC_WORDS])
 
 
 def check_wording(rule: str, topic: str) -> None:
+    """Raise if a rule is too long, or is empty and names no topic."""
     if not rule and not topic:
         raise UsageError(
             "The rule is empty.", 'Say it in a line: lore feedback "RULE" --reason WHY'
@@ -103,7 +109,10 @@ def _tidied(snapshot: Snapshot, given: Fields) -> Fields:
 
 
 def _page_for(snapshot: Snapshot, rule: str, topic: str) -> str:
-    """A topic names its page. Without one, only the very same words extend a page."""
+    """Return the path that takes a rule.
+
+    A topic names its page. Without one, only the very same words extend a page.
+    """
     pages = feedback_paths(snapshot)
     if topic:
         by_name = {fold(slug_of(path)): path for path in pages}
@@ -118,6 +127,7 @@ def _page_for(snapshot: Snapshot, rule: str, topic: str) -> str:
 
 
 def _new_page(change: Change, path: str, rule: str, given: Fields, details: str) -> bytes:
+    """Return a new rule's page, or raise `Undecided`."""
     is_for_global = GLOBAL in given.get("targets", ())
     needed = [*DECISIONS, "promote_to_global"] if is_for_global else DECISIONS
     if missing := [name for name in needed if name not in given]:
@@ -130,7 +140,10 @@ def _new_page(change: Change, path: str, rule: str, given: Fields, details: str)
 
 
 def _extended(change: Change, path: str, rule: str, given: Fields, details: str) -> bytes:
-    """The reason joins the new entry; the page keeps the one that it began with."""
+    """Return a rule's page with the given fields, and one more dated entry.
+
+    The reason joins the new entry; the page keeps the one that it began with.
+    """
     old = change.before.fields(path)
     changes = {key: value for key, value in given.items() if not (rule and key == "reason")}
     if GLOBAL in given.get("targets", ()) and "global_summary" not in old:
@@ -148,6 +161,7 @@ def _extended(change: Change, path: str, rule: str, given: Fields, details: str)
 
 
 def _entry(rule: str, given: Fields, details: str) -> str:
+    """Return the text that records one correction."""
     parts = {"Rule": rule, "Why": given.get("reason")}
     labelled = [f"**{label}:** {as_text(text)}" for label, text in parts.items() if text]
     return "\n\n".join(labelled + ([details] if details and details != rule else []))
@@ -156,6 +170,7 @@ def _entry(rule: str, given: Fields, details: str) -> str:
 def _use_draft(
     change: Change, path: str, rule: str, topic: str, given: Fields
 ) -> tuple[str, str, Fields, str]:
+    """Delete a draft, and return the rule, topic, fields and details, filled in from it."""
     data = change.read(path) if path.startswith(REVIEW_FOLDER) else None
     if data is None:
         raise LoreError(f"{path} is not a draft.", "Name a file in review/feedback/.")

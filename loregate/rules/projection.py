@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loregate.rules import claude
-from loregate.rules import plan as room
-from loregate.rules.blocks import find_blocks, read_lines, splice, without_empty_container
-from loregate.rules.plan import Conflict, Drift, Plan, plan_target
+from loregate.rules.blocks import find_blocks, read_lines
+from loregate.rules.conflicts import Conflict
+from loregate.rules.placement import limit_in_words, overflows, splice, without_empty_container
+from loregate.rules.plan import Drift, TargetPlan, plan_target
 from loregate.rules.rule import MEMORY, Skipped
-from loregate.rules.rulebook import Rulebook, Source, read_rulebook
+from loregate.rules.rulebook import Rulebook, RuleSource, read_rulebook
 from loregate.rules.targets import (
     Destinations,
     Target,
@@ -28,8 +29,12 @@ from vault.machine import data_dir, installed_wiki
 from vault.text import Text, decode, with_newlines
 from vault.wiki import Wiki
 
+_ATTEMPTS = 3
+
 
 class TargetReport(NamedTuple):
+    """What projection found in one file, and what it did."""
+
     path: str
     agent: str
     layer: str  # claude-learned or project-memory
@@ -44,11 +49,14 @@ class TargetReport(NamedTuple):
 
 
 class ProjectionReport(NamedTuple):
+    """What projection found in every file."""
+
     targets: list[TargetReport]
     skipped: list[Skipped]  # for reasons that hold in every target
 
     @property
     def conflicts(self) -> list[Conflict]:
+        """Every file's conflicts."""
         return [conflict for target in self.targets for conflict in target.conflicts]
 
     @property
@@ -57,11 +65,12 @@ class ProjectionReport(NamedTuple):
         return any(target.drift and not target.written for target in self.targets)
 
     def skipped_as(self, *kinds: str) -> list[Skipped]:
+        """Return the skipped rules of these kinds, each once."""
         everywhere = [*self.skipped, *(item for target in self.targets for item in target.skipped)]
         return list(dict.fromkeys(item for item in everywhere if item.kind in kinds))
 
     def notices(self) -> list[str]:
-        """One line for each thing that needs a person; none when all is well."""
+        """Return one line for each thing that needs a person; none when all is well."""
         lines = [f"{target.path}: {target.error}" for target in self.targets if target.error]
         lines += [f"{item.path}:{item.line}: {item.message}" for item in self.conflicts]
         invalid = self.skipped_as("invalid")
@@ -72,9 +81,9 @@ class ProjectionReport(NamedTuple):
         ]
 
 
-def retire_side_files(wiki: Wiki, index: Path, before: str, after: str) -> Iterator[str]:
-    """Delete the copies that say nothing the wiki does not, and name the ones that stay."""
-    for slug in sorted(_sources(before) - _sources(after)):
+def _delete_hypomnema_copies(wiki: Wiki, index: Path, before: str, after: str) -> Iterator[str]:
+    """Delete Hypomnema's copies of the pages that were taken over, and name any that differ."""
+    for slug in sorted(_hypomnema_rules(before) - _hypomnema_rules(after)):
         side_file = index.parent / f"feedback_{slug}.md"
         marker, _, copy = _text(side_file).partition("\n")
         if marker != f"<!-- HYPO:FEEDBACK-SYNC source={slug} -->" or side_file.name in after:
@@ -85,7 +94,7 @@ def retire_side_files(wiki: Wiki, index: Path, before: str, after: str) -> Itera
             yield f"{side_file} differs from its page, so it stays. Compare them, then delete it."
 
 
-def _sources(content: str) -> set[str]:
+def _hypomnema_rules(content: str) -> set[str]:
     return {block.source for block in find_blocks(read_lines(content)) if block.family == "HYPO"}
 
 
@@ -93,14 +102,11 @@ def _text(path: Path) -> str:
     return with_newlines(decode(read_optional(path) or b"").content)
 
 
-_ATTEMPTS = 3
-
-
 def project_rules(
     wiki: Wiki,
     *,
     write: bool = False,
-    source: Source = "worktree",
+    source: RuleSource = "worktree",
     destinations: Destinations | None = None,
     discard: bool = False,
     timeout: float = 30,
@@ -113,8 +119,10 @@ def project_rules(
     with projection_lock(timeout) if write else contextlib.nullcontext():
         book = read_rulebook(wiki, source)  # under the lock, so an older view never lands last
         targets = find_targets(book, destinations)
-        reports = [_project(wiki, book, target, write, discard) for target in targets]
-    return ProjectionReport(reports, [*book.skipped, *_homeless(book, targets, destinations)])
+        reports = [_project_target(wiki, book, target, write, discard) for target in targets]
+    return ProjectionReport(
+        reports, [*book.skipped, *_rules_without_memory(book, targets, destinations)]
+    )
 
 
 def project_if_installed(wiki: Wiki) -> list[str] | None:
@@ -128,28 +136,55 @@ def project_if_installed(wiki: Wiki) -> list[str] | None:
 
 
 def deny_patterns(wiki: Wiki) -> list[str]:
-    """The `deny` entries of the committed global rules, for the client's permissions."""
+    """Return the `deny` entries of the committed global rules, for the client's permissions."""
     book = read_rulebook(wiki, "head")
     live = [rule for rule in book.rules if rule.is_global][: book.cap]
     return sorted({pattern for rule in live for pattern in rule.deny})
 
 
+def remove_rules(wiki_id: str, claude_home: Path | None = None) -> tuple[list[Path], list[str]]:
+    """Take a wiki's blocks out. Return the files that changed, and a line for what had to stay.
+
+    It needs only the id, so it works after the wiki is gone. A hand-edited block is the user's.
+    """
+    changed = []
+    left = []
+    agents = sorted({"claude", *installed_agents()})
+    with projection_lock():
+        for path, text in files_with(Destinations(agents, claude_home), f" wiki={wiki_id} "):
+            own = [
+                block for block in find_blocks(read_lines(text.content)) if block.wiki == wiki_id
+            ]
+            left += [
+                f"{path}: `{b.source}` was edited by hand, so it stays." for b in own if b.flaw
+            ]
+            rest = splice(text, [block for block in own if not block.flaw], [], contained=False)
+            try:
+                if rest != text.content:
+                    save(path, text, without_empty_container(rest, text.newline))
+                    changed.append(path)
+            except OSError as error:
+                left.append(f"{path}: {error.strerror}.")
+    return changed, left
+
+
 def projection_lock(timeout: float = 30) -> AbstractContextManager[None]:
-    """One for the machine, because two wikis may share a file."""
+    """Return the lock on agents' files. The machine has one, as two wikis may share a file."""
     return locked(data_dir() / "projection.lock", timeout)
 
 
 def save(path: Path, text: Text, content: str) -> None:
-    """A file that held nothing but our blocks goes with them."""
+    """Write an agent's file, or delete it if it held nothing but our blocks."""
     if content or path.is_symlink():
         write_atomic(path, within_limit(path, text.encode(content), "would be"))
     else:
         path.unlink()
 
 
-def _project(
+def _project_target(
     wiki: Wiki, book: Rulebook, target: Target, write: bool, discard: bool
 ) -> TargetReport:
+    """Plan one file, and write it unless it changed meanwhile; then plan again."""
     report = TargetReport(str(target.path), target.agent, target.layer, target.projects)
     try:
         for _ in range(_ATTEMPTS):
@@ -168,8 +203,9 @@ def _project(
 
 
 def _write(
-    wiki: Wiki, target: Target, text: Text, plan: Plan, report: TargetReport, discard: bool
+    wiki: Wiki, target: Target, text: Text, plan: TargetPlan, report: TargetReport, discard: bool
 ) -> TargetReport:
+    """Carry out a plan. A file whose hand edits are discarded is backed up first."""
     notes = list(report.notes)
     if discard and plan.conflicts:
         name = f"{target.memory_id or target.agent}/{target.path.name}"
@@ -179,14 +215,15 @@ def _write(
         report = report._replace(conflicts=[])
     save(target.path, text, plan.content)
     if target.layer == MEMORY:
-        notes += retire_side_files(wiki, target.path, text.content, plan.content)
+        notes += _delete_hypomnema_copies(wiki, target.path, text.content, plan.content)
     return report._replace(written=True, notes=notes)
 
 
-def _with_plan(report: TargetReport, plan: Plan, target: Target, text: Text) -> TargetReport:
+def _with_plan(report: TargetReport, plan: TargetPlan, target: Target, text: Text) -> TargetReport:
+    """Return the report with what the plan found, and notes on what the agent will not read."""
     notes = []
-    if plan.live and target.limit and room.overflows(plan.content, target.limit):
-        notes.append(f"The agent reads only the first {room.in_words(target.limit)}; shorten it.")
+    if plan.live and target.limit and overflows(plan.content, target.limit):
+        notes.append(f"The agent reads only the first {limit_in_words(target.limit)}; shorten it.")
     if plan.live and text.codec != "utf-8":
         notes.append("The file is UTF-16, but agents expect UTF-8; save it as UTF-8.")
     return report._replace(
@@ -198,21 +235,22 @@ def _with_plan(report: TargetReport, plan: Plan, target: Target, text: Text) -> 
     )
 
 
-def _homeless(
+def _rules_without_memory(
     book: Rulebook, targets: list[Target], destinations: Destinations
 ) -> Iterator[Skipped]:
-    """Rules that ask for a memory and find none."""
+    """Yield the rules that ask for a project's memory and find none."""
     if destinations.only_project:
         return
     memories = [target for target in targets if target.layer == MEMORY]
     for rule in book.rules:
         if rule.is_remembered and not rule.is_global and not any(m.serves(rule) for m in memories):
-            yield Skipped(rule.slug, *_why_homeless(rule.project, book, memories, destinations))
+            yield Skipped(rule.slug, *_why_no_memory(rule.project, book, memories, destinations))
 
 
-def _why_homeless(
+def _why_no_memory(
     project: str, book: Rulebook, memories: list[Target], destinations: Destinations
 ) -> tuple[str, str, str]:
+    """Return the kind, the reason and the hint for such a rule."""
     if not claude.memory_is_on(destinations.config):
         return "elsewhere", "Claude Code's memory is turned off.", ""
     if claude.shared_memory_dir(destinations.config) or any(
@@ -227,26 +265,22 @@ def _why_homeless(
     return "elsewhere", f"No checkout of {subject} is known on this machine.", hint
 
 
-def remove_rules(wiki_id: str, claude_home: Path | None = None) -> tuple[list[Path], list[str]]:
-    """Return the files that changed, and a line for each block or file that had to stay.
+def _delete_hypomnema_copies(wiki: Wiki, index: Path, before: str, after: str) -> Iterator[str]:
+    """Delete the copies that say nothing the wiki does not, and name the ones that stay."""
+    for slug in sorted(_hypomnema_rules(before) - _hypomnema_rules(after)):
+        side_file = index.parent / f"feedback_{slug}.md"
+        marker, _, copy = _text(side_file).partition("\n")
+        if marker != f"<!-- HYPO:FEEDBACK-SYNC source={slug} -->" or side_file.name in after:
+            continue
+        if copy.strip() == _text(wiki.root / f"{FEEDBACK_FOLDER}{slug}.md").strip():
+            side_file.unlink()
+        else:
+            yield f"{side_file} differs from its page, so it stays. Compare them, then delete it."
 
-    It needs only the id, so it works after the wiki is gone. A hand-edited block is the user's.
-    """
-    changed, left = [], []
-    agents = sorted({"claude", *installed_agents()})
-    with projection_lock():
-        for path, text in files_with(Destinations(agents, claude_home), f" wiki={wiki_id} "):
-            own = [
-                block for block in find_blocks(read_lines(text.content)) if block.wiki == wiki_id
-            ]
-            left += [
-                f"{path}: `{b.source}` was edited by hand, so it stays." for b in own if b.flaw
-            ]
-            rest = splice(text, [block for block in own if not block.flaw], [], contained=False)
-            try:
-                if rest != text.content:
-                    save(path, text, without_empty_container(rest, text.newline))
-                    changed.append(path)
-            except OSError as error:
-                left.append(f"{path}: {error.strerror}.")
-    return changed, left
+
+def _hypomnema_rules(content: str) -> set[str]:
+    return {block.source for block in find_blocks(read_lines(content)) if block.family == "HYPO"}
+
+
+def _text(path: Path) -> str:
+    return with_newlines(decode(read_optional(path) or b"").content)

@@ -11,10 +11,12 @@ from vault.pages.page import SUMMARIES
 from vault.snapshot import Snapshot
 from vault.text import decode, split_lines
 
+# The two layers, as `targets` names them.
 GLOBAL = "claude-learned"
 MEMORY = "project-memory"
 SHAREABLE = ("public", "sanitized")
 DEMOTE = "`lore feedback --topic NAME --no-promote` demotes one."
+PRIVATE = "private-rule"
 
 
 class Rule(NamedTuple):
@@ -35,6 +37,7 @@ class Rule(NamedTuple):
 
     @classmethod
     def of(cls, path: str, fields: Mapping[str, Any]) -> "Rule":
+        """Return the rule of a page whose fields are valid."""
         known = {name: fields[name] for name in cls._fields[1:] if name in fields}
         return cls(path, **known)
 
@@ -49,20 +52,24 @@ class Rule(NamedTuple):
 
     @property
     def is_global(self) -> bool:
+        """Whether it belongs in the agents' global files."""
         return self.status == "active" and not self.failed_gates()
 
     @property
     def is_remembered(self) -> bool:
+        """Whether it belongs in a project's memory."""
         return self.status == "active" and MEMORY in self.targets and self.sensitivity in SHAREABLE
 
     def reaches(self, layer: str) -> bool:
+        """Return whether it belongs in a layer."""
         return self.is_global if layer == GLOBAL else self.is_remembered
 
     def summary(self, layer: str) -> str:
+        """Return its wording for a layer."""
         return self.global_summary if layer == GLOBAL else self.memory_summary
 
     def failed_gates(self) -> dict[str, str]:
-        """Each field that keeps the rule from the global layer, and what it would have to be."""
+        """Return each field that keeps it from the global layer, and what that must be."""
         gates = (
             ("scope", self.scope == "global", "be `global`"),
             ("tier", self.tier == "L1", "be `L1`"),
@@ -73,7 +80,7 @@ class Rule(NamedTuple):
         return {field: f"`{field}` must {need}" for field, passed, need in gates if not passed}
 
     def why_not_promoted(self) -> tuple[str, str] | None:
-        """A message and a hint, if it asks for the global layer and a gate says no."""
+        """Return a message and a hint, if it asks for the global layer and a gate says no."""
         if not (self.status == "active" and self.promote_to_global and self.failed_gates()):
             return None
         needs = ", and ".join(self.failed_gates().values())
@@ -91,28 +98,28 @@ class Skipped(NamedTuple):
 
 
 def slug_of(path: str) -> str:
+    """Return the name of the rule at a path."""
     return unicodedata.normalize("NFC", path.removeprefix(FEEDBACK_FOLDER)[: -len(".md")])
 
 
 def ranked(rules: Iterable[Rule]) -> list[Rule]:
-    """Highest priority first, then the most recently updated, then by name."""
+    """Sort rules: highest priority first, then the most recently updated, then by name."""
     by_name = sorted(rules, key=lambda rule: rule.slug)
     return sorted(by_name, key=lambda rule: (rule.priority, rule.updated), reverse=True)
 
 
-PRIVATE = "private-rule"
-
-
 def feedback_paths(snapshot: Snapshot) -> list[str]:
-    """The feedback pages, parsed and ready."""
+    """Return the paths of the feedback pages, having parsed them all at once."""
     return sorted(snapshot.pages(filter(snapshot.is_page, filter(is_feedback, snapshot.files))))
 
 
 def valid_rule(snapshot: Snapshot, path: str) -> Rule | None:
+    """Return the rule on a page, or None if the page has a fault."""
     return None if first_fault(snapshot, path) else Rule.of(path, snapshot.fields(path))
 
 
 def first_fault(snapshot: Snapshot, path: str) -> Problem | None:
+    """Return the first thing that keeps a page from being a rule."""
     page = snapshot.page(path)
     if page.problems:
         return page.problems[0]
@@ -123,8 +130,9 @@ def first_fault(snapshot: Snapshot, path: str) -> Problem | None:
 
 
 def field_faults(snapshot: Snapshot, path: str) -> Iterator[Problem]:
-    """What the feedback schema finds wrong, with `sensitivity: private` first."""
-    page, fields = snapshot.page(path), snapshot.fields(path)
+    """Yield what the feedback schema finds wrong, with `sensitivity: private` first."""
+    page = snapshot.page(path)
+    fields = snapshot.fields(path)
     shape = snapshot.types.shape("feedback")
     assert shape
     is_private = str(fields.get("sensitivity")).strip().lower() == "private"
@@ -140,8 +148,9 @@ def field_faults(snapshot: Snapshot, path: str) -> Iterator[Problem]:
 
 
 def hidden_character(snapshot: Snapshot, path: str) -> Problem | None:
-    """In the page as saved, or in a summary once its YAML escapes are read."""
-    page, fields = snapshot.page(path), snapshot.fields(path)
+    """Return the first invisible character, in the page or in a summary's YAML escapes."""
+    page = snapshot.page(path)
+    fields = snapshot.fields(path)
     lines = list(enumerate(split_lines(decode(snapshot.read(path) or b"").content), start=1))
     for line, text in lines + [(page.line_of(key), str(fields.get(key))) for key in SUMMARIES]:
         if found := first_invisible(text):

@@ -20,11 +20,13 @@ from vault.text import fold
 from vault.visibility import is_for_this_machine
 from vault.wiki import Wiki
 
-Source = Literal["worktree", "head"]
-_Read = tuple[list[Rule], list[Skipped]]
+RuleSource = Literal["worktree", "head"]
+_RulesAndSkipped = tuple[list[Rule], list[Skipped]]
 
 
 class Rulebook(NamedTuple):
+    """A wiki's rules, and where its projects are on this machine."""
+
     wiki_id: str
     rules: list[Rule]  # for this machine, best first; for an invalid page, its last valid one
     skipped: list[Skipped]
@@ -33,16 +35,18 @@ class Rulebook(NamedTuple):
     aliases: Mapping[str, str] = {}  # the slug behind each path in [rules.scopes], by scope_key
 
 
-def read_rulebook(wiki: Wiki, source: Source = "worktree") -> Rulebook:
-    return _book(wiki, _read_head(wiki) if source == "head" else _read(working_tree(wiki)))
+def read_rulebook(wiki: Wiki, source: RuleSource = "worktree") -> Rulebook:
+    """Return the rulebook of the working tree, or of the last commit."""
+    return _book(wiki, _read_head(wiki) if source == "head" else _read_rules(working_tree(wiki)))
 
 
 def rulebook_of(snapshot: Snapshot) -> Rulebook:
-    return _book(snapshot.wiki, _read(snapshot))
+    """Return the rulebook of a snapshot."""
+    return _book(snapshot.wiki, _read_rules(snapshot))
 
 
 def project_names(wiki: Wiki) -> dict[str, str]:
-    """The slug behind each folded name that a scope may use. Hypomnema's names are paths."""
+    """Return the slug behind each folded name that a scope may use. Hypomnema's are paths."""
     known = projects(wiki)
     names = {path_id(os.path.expanduser(each.working_dir.rstrip("/"))): each.slug for each in known}
     names |= wiki.settings["rules"]["scopes"] | {each.slug: each.slug for each in known}
@@ -50,27 +54,34 @@ def project_names(wiki: Wiki) -> dict[str, str]:
 
 
 def scope_key(name: str) -> str:
+    """Return the form in which the names in scopes compare."""
     return fold(path_id(name) if name.startswith("-") else name)
 
 
-def _book(wiki: Wiki, read: _Read) -> Rulebook:
-    names, folders = project_names(wiki), checkouts(wiki)
-    rules = [_with_slug(rule, names) for rule in ranked(read[0])]
+def _book(wiki: Wiki, read: _RulesAndSkipped) -> Rulebook:
+    valid, skipped = read
+    names = project_names(wiki)
+    folders = checkouts(wiki)
+    rules = [_with_slug(rule, names) for rule in ranked(valid)]
     for project in projects(wiki):
         if os.path.isabs(named := os.path.expanduser(project.working_dir)) and "\0" not in named:
             folders.setdefault(project.slug, []).append(Path(named))
     settings = wiki.settings["rules"]
     aliases = {scope_key(name): slug for name, slug in settings["scopes"].items()}
-    return Rulebook(wiki.id, rules, read[1], folders, settings["global_cap"], aliases)
+    return Rulebook(wiki.id, rules, skipped, folders, settings["global_cap"], aliases)
 
 
 def _with_slug(rule: Rule, names: dict[str, str]) -> Rule:
+    """Return the rule with its project's slug in its scope, whatever name it used."""
     key = scope_key(rule.project)
     return rule._replace(scope=f"project:{names.get(key, key)}") if key else rule
 
 
-def _read_head(wiki: Wiki) -> _Read:
-    """One git call when no rule has changed. If git fails so does this: no answer is not "none"."""
+def _read_head(wiki: Wiki) -> _RulesAndSkipped:
+    """Return the committed rules, for one git call when none has changed.
+
+    If git fails so does this, since "no rules" would take them all out of the agents' files.
+    """
     inputs = (layout.FEEDBACK_FOLDER.rstrip("/"), layout.SETTINGS_FILE, layout.IGNORE_FILE)
     try:
         key = f"{device()} {git(wiki.root, 'ls-tree', 'HEAD', '--', *inputs).decode()}"
@@ -80,11 +91,13 @@ def _read_head(wiki: Wiki) -> _Read:
             raise GitError(cause) from None
         raise
     cache = Cache(wiki.state, "rules", code_stamp("loregate/rules"))
-    return cache.latest(key, lambda: _read(committed(wiki)))
+    return cache.latest(key, lambda: _read_rules(committed(wiki)))
 
 
-def _read(snapshot: Snapshot) -> _Read:
-    rules, skipped = [], []
+def _read_rules(snapshot: Snapshot) -> _RulesAndSkipped:
+    """Return the rules that hold on this machine, and why each other page is skipped."""
+    rules = []
+    skipped = []
     for path in feedback_paths(snapshot):
         fault = first_fault(snapshot, path) or _credential(snapshot, path)
         if fault:
@@ -97,14 +110,15 @@ def _read(snapshot: Snapshot) -> _Read:
         elif not is_for_this_machine(snapshot.fields(path)):
             skipped.append(Skipped(slug_of(path), "elsewhere", "It is for another machine."))
         else:
-            rules.append(rule := Rule.of(path, snapshot.fields(path)))
+            rule = Rule.of(path, snapshot.fields(path))
+            rules.append(rule)
             if refusal := rule.why_not_promoted():
                 skipped.append(Skipped(rule.slug, "gate", *refusal))
     return rules, skipped
 
 
 def _last_valid(snapshot: Snapshot, path: str) -> Rule | None:
-    """The rule as it was last committed valid, unless it was removed or made private since."""
+    """Return the rule as last committed valid, unless it was removed or made private since."""
     wiki = snapshot.wiki
     if wiki.git_dir is None:
         return None
@@ -122,6 +136,7 @@ def _last_valid(snapshot: Snapshot, path: str) -> Rule | None:
 
 
 def _credential(snapshot: Snapshot, path: str) -> Problem | None:
+    """Return a problem if a summary, which is what gets projected, holds a credential."""
     allowed = snapshot.settings["secrets"]["allow"]
     for key in SUMMARIES:
         if scan(snapshot.fields(path).get(key, ""), allowed):

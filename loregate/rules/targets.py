@@ -16,7 +16,9 @@ from vault.machine import data_dir
 from vault.text import Text, decode
 
 
-class Limit(NamedTuple):
+class ReadLimit(NamedTuple):
+    """How much of a file an agent reads."""
+
     characters: int
     lines: int | None = None
     counts_markers: bool = True
@@ -24,53 +26,18 @@ class Limit(NamedTuple):
 
 
 class InstructionFiles(NamedTuple):
+    """Where an installed agent reads its global instructions."""
+
     files: Sequence[str] = ()  # the agent reads the first that has text, or else the last
     characters: int = 0  # of which it reads this many; 0 is all
 
 
-class Host(NamedTuple):
+class GlobalFile(NamedTuple):
+    """The file that takes an agent's global rules."""
+
     path: Path
-    limit: Limit | None = None
+    limit: ReadLimit | None = None
     shadowed: tuple[Path, ...] = ()  # files that `path` is read instead of
-
-
-def installed_agents() -> list[str]:
-    """The agents that get rules on this machine. Until any is installed, Claude Code."""
-    return list(_recorded()) or ["claude"]
-
-
-def set_installed_agents(agents: Mapping[str, InstructionFiles]) -> None:
-    if not agents:
-        _record().unlink(missing_ok=True)
-    elif agents != _recorded():
-        write_json(_record(), agents)
-
-
-def global_file(agent: str, claude_home: Path) -> Host | None:
-    """None for an agent, such as Cursor, that keeps its global rules in no file."""
-    if agent == "claude":
-        return Host(claude_home / "CLAUDE.md")
-    names, characters = _recorded().get(agent, InstructionFiles())
-    if not (files := [Path(name) for name in names]):
-        return None
-    read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
-    files.remove(read)
-    return Host(read, Limit(characters) if characters else None, tuple(files))
-
-
-def _record() -> Path:
-    return data_dir() / "agents.json"
-
-
-def _recorded() -> dict[str, InstructionFiles]:
-    try:
-        return {agent: InstructionFiles(*each) for agent, each in read_json(_record()).items()}
-    except (AttributeError, TypeError):
-        return {}
-
-
-MAX_TARGET_BYTES = 2 * 1024 * 1024
-_MEMORY_LIMIT = Limit(claude.MEMORY_CHARACTERS, claude.MEMORY_LINES, False, reserved=0.5)
 
 
 class Destinations(NamedTuple):
@@ -83,25 +50,86 @@ class Destinations(NamedTuple):
 
     @property
     def config(self) -> Path:
+        """Claude Code's config folder."""
         return self.claude_home or claude.config_dir()
 
     @property
     def agent_names(self) -> Sequence[str]:
+        """The agents whose files are meant."""
         return installed_agents() if self.agents is None else self.agents
 
 
 class Target(NamedTuple):
+    """One file that rules are projected into."""
+
     path: Path
     agent: str
     layer: str
-    limit: Limit | None = None
+    limit: ReadLimit | None = None
     projects: tuple[str, ...] = ()  # whose sessions read it
     memory_id: str = ""
 
     def serves(self, rule: Rule) -> bool:
-        """A file that two projects read gets the rules of neither."""
+        """Return whether a rule's scope covers this file.
+
+        A file that two projects read gets the rules of neither.
+        """
         names = (*self.projects, self.memory_id.lower())
         return not rule.project or (len(self.projects) < 2 and rule.project in names)
+
+
+MAX_TARGET_BYTES = 2 * 1024 * 1024
+_MEMORY_LIMIT = ReadLimit(claude.MEMORY_CHARACTERS, claude.MEMORY_LINES, False, reserved=0.5)
+
+
+def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
+    """Return each agent's global file, and Claude Code's memory of each known checkout."""
+    agents = destinations.agent_names
+    global_files = {agent: _global_file(agent, destinations.config) for agent in agents}
+    targets = [
+        Target(found.path, agent, GLOBAL, found.limit)
+        for agent, found in global_files.items()
+        if found
+    ]
+    if "claude" in agents and claude.memory_is_on(destinations.config):
+        targets += _memory_targets(book, destinations)
+    return _merged(targets)
+
+
+def installed_agents() -> list[str]:
+    """Return the agents that get rules on this machine: Claude Code, until any is installed."""
+    return list(_stored_agents()) or ["claude"]
+
+
+def set_installed_agents(agents: Mapping[str, InstructionFiles]) -> None:
+    """Store what `installed_agents` returns, with each agent's files."""
+    if not agents:
+        _agents_file().unlink(missing_ok=True)
+    elif agents != _stored_agents():
+        write_json(_agents_file(), agents)
+
+
+def _global_file(agent: str, claude_home: Path) -> GlobalFile | None:
+    """Return an agent's global file. None if, like Cursor, it keeps its rules in no file."""
+    if agent == "claude":
+        return GlobalFile(claude_home / "CLAUDE.md")
+    names, characters = _stored_agents().get(agent, InstructionFiles())
+    if not (files := [Path(name) for name in names]):
+        return None
+    read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
+    files.remove(read)
+    return GlobalFile(read, ReadLimit(characters) if characters else None, tuple(files))
+
+
+def _agents_file() -> Path:
+    return data_dir() / "agents.json"
+
+
+def _stored_agents() -> dict[str, InstructionFiles]:
+    try:
+        return {agent: InstructionFiles(*each) for agent, each in read_json(_agents_file()).items()}
+    except (AttributeError, TypeError):
+        return {}
 
 
 def named_destinations(only_project: str, claude_home: str | None) -> Destinations:
@@ -116,18 +144,8 @@ def named_destinations(only_project: str, claude_home: str | None) -> Destinatio
     return Destinations(agents, home, folder, only_project)
 
 
-def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
-    agents = destinations.agent_names
-    hosts = {agent: global_file(agent, destinations.config) for agent in agents}
-    targets = [
-        Target(host.path, agent, GLOBAL, host.limit) for agent, host in hosts.items() if host
-    ]
-    if "claude" in agents and claude.memory_is_on(destinations.config):
-        targets += _memories(book, destinations)
-    return _merged(targets)
-
-
 def read_target(path: Path) -> Text | None:
+    """Return an agent's file, or None if it is absent. One that is too large is an OSError."""
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_TARGET_BYTES + 1)
@@ -137,18 +155,21 @@ def read_target(path: Path) -> Text | None:
 
 
 def within_limit(path: Path, data: bytes, verb: str) -> bytes:
-    """It holds for writing too: blocks in a file that we will not read could never be taken out."""
+    """Return `data`, or raise an OSError if it is too large.
+
+    It holds for writing too: blocks in a file that we will not read could never be taken out.
+    """
     if len(data) > MAX_TARGET_BYTES:
         raise OSError(0, f"It {verb} larger than {MAX_TARGET_BYTES // 2**20} MiB", str(path))
     return data
 
 
 def files_with(destinations: Destinations, *markers: str) -> Iterator[tuple[Path, Text]]:
-    """Agents' files that hold a marker. Looking needs no record, which could be lost, of writes."""
-    hosts = filter(
-        None, (global_file(agent, destinations.config) for agent in destinations.agent_names)
+    """Yield the agents' files that hold a marker. It searches, since a record could be lost."""
+    global_files = filter(
+        None, (_global_file(agent, destinations.config) for agent in destinations.agent_names)
     )
-    files = [file for host in hosts for file in (host.path, *host.shadowed)]
+    files = [file for found in global_files for file in (found.path, *found.shadowed)]
     if "claude" in destinations.agent_names:
         files += sorted(destinations.config.glob(f"projects/*/memory/{claude.MEMORY_INDEX}"))
         if shared := claude.shared_memory_dir(destinations.config):
@@ -159,24 +180,26 @@ def files_with(destinations: Destinations, *markers: str) -> Iterator[tuple[Path
                 yield file, text
 
 
-def _memories(book: Rulebook, destinations: Destinations) -> list[Target]:
+def _memory_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
     if shared := claude.shared_memory_dir(destinations.config):
         return [Target(shared / claude.MEMORY_INDEX, "claude", MEMORY, _MEMORY_LIMIT)]
-    owners = _owners(book, destinations.config)
-    names = (
-        _chosen(book, owners, destinations)
-        if destinations.only_project
-        else {*owners, *_unowned(book, destinations)}
-    )
-    return [_memory(destinations.config, name, owners.get(name, [])) for name in sorted(names)]
+    owners = _projects_by_memory(book, destinations.config)
+    if destinations.only_project:
+        names = _named_memories(book, owners, destinations)
+    else:
+        names = {*owners, *_other_memories(book, destinations)}
+    return [
+        _memory_target(destinations.config, name, owners.get(name, [])) for name in sorted(names)
+    ]
 
 
-def _memory(config: Path, name: str, projects: list[str]) -> Target:
+def _memory_target(config: Path, name: str, projects: list[str]) -> Target:
     path = claude.memory_dir(config, name) / claude.MEMORY_INDEX
     return Target(path, "claude", MEMORY, _MEMORY_LIMIT, tuple(sorted(set(projects))), name)
 
 
-def _owners(book: Rulebook, config: Path) -> dict[str, list[str]]:
+def _projects_by_memory(book: Rulebook, config: Path) -> dict[str, list[str]]:
+    """Return, for each memory's name, the projects whose sessions read it."""
     owners = defaultdict(list)
     for slug, folders in book.checkouts.items():
         for folder in folders:
@@ -185,14 +208,16 @@ def _owners(book: Rulebook, config: Path) -> dict[str, list[str]]:
             elif os.path.isdir(claude.memory_dir(config, name := claude.path_id(str(folder)))):
                 owners[name].append(slug)  # on a disk that is not mounted just now
     # A mapped scope keeps its own memory, on a machine where the project's path is another.
-    for folder in config.glob("projects/-*/memory") if book.aliases else ():
-        if (name := folder.parent.name) not in owners and name.lower() in book.aliases:
-            owners[name].append(book.aliases[name.lower()])
+    if book.aliases:
+        for folder in config.glob("projects/-*/memory"):
+            name = folder.parent.name
+            if name not in owners and name.lower() in book.aliases:
+                owners[name].append(book.aliases[name.lower()])
     return owners
 
 
-def _unowned(book: Rulebook, destinations: Destinations) -> Iterator[str]:
-    """Memories of no project: the session's, those a scope names, and those that hold blocks."""
+def _other_memories(book: Rulebook, destinations: Destinations) -> Iterator[str]:
+    """Yield the session's memory, those that a scope names, and those that hold blocks."""
     if destinations.folder:
         yield claude.project_id(destinations.folder)
     if paths := {rule.project for rule in book.rules if rule.project.startswith("-")}:
@@ -203,7 +228,10 @@ def _unowned(book: Rulebook, destinations: Destinations) -> Iterator[str]:
             yield file.parent.parent.name
 
 
-def _chosen(book: Rulebook, owners: dict[str, list[str]], destinations: Destinations) -> set[str]:
+def _named_memories(
+    book: Rulebook, owners: dict[str, list[str]], destinations: Destinations
+) -> set[str]:
+    """Return the memories that `only_project` means."""
     wanted = destinations.only_project
     if wanted in book.checkouts:
         return {name for name, slugs in owners.items() if wanted in slugs}
@@ -221,10 +249,34 @@ def _is_memory_id(name: str, config: Path) -> bool:
 
 
 def _merged(targets: list[Target]) -> list[Target]:
-    """Names that link to one file are one target, under the limit that any of them has."""
+    """Join the targets that link to one file, under the limit that any of them has."""
     by_file: dict[str, Target] = {}
     for target in targets:
-        first = by_file.setdefault(real := os.path.realpath(target.path), target)
+        real = os.path.realpath(target.path)
+        first = by_file.setdefault(real, target)
         projects = tuple(sorted({*first.projects, *target.projects}))
         by_file[real] = first._replace(limit=first.limit or target.limit, projects=projects)
     return list(by_file.values())
+
+
+def _global_file(agent: str, claude_home: Path) -> GlobalFile | None:
+    """None for an agent, such as Cursor, that keeps its global rules in no file."""
+    if agent == "claude":
+        return GlobalFile(claude_home / "CLAUDE.md")
+    names, characters = _stored_agents().get(agent, InstructionFiles())
+    if not (files := [Path(name) for name in names]):
+        return None
+    read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
+    files.remove(read)
+    return GlobalFile(read, ReadLimit(characters) if characters else None, tuple(files))
+
+
+def _agents_file() -> Path:
+    return data_dir() / "agents.json"
+
+
+def _stored_agents() -> dict[str, InstructionFiles]:
+    try:
+        return {agent: InstructionFiles(*each) for agent, each in read_json(_agents_file()).items()}
+    except (AttributeError, TypeError):
+        return {}

@@ -12,7 +12,8 @@ from xml.parsers import expat
 
 from ruamel.yaml import YAMLError
 
-from loregate.rules.blocks import CLOSE, END, OPEN, find_blocks, read_lines, render, splice
+from loregate.rules.blocks import CLOSE, END, OPEN, find_blocks, read_lines, render
+from loregate.rules.placement import splice
 from loregate.sources.archive import unpack
 from loregate.sources.document import Refusal
 from loregate.sources.quotes import find_quote

@@ -13,10 +13,9 @@ from loregate.rules.blocks import (
     find_container,
     read_lines,
     render,
-    splice,
     summary_in,
-    without_empty_container,
 )
+from loregate.rules.placement import splice, without_empty_container
 from vault.text import Text
 
 AWKWARD = [OPEN, CLOSE, "<!--", "-->", END, "```", "~~~", "---", "@a.md", "\\", "# x", "é", " "]
