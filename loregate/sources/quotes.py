@@ -242,9 +242,25 @@ class Stretch:
         return readings
 
 
-@lru_cache(maxsize=32)
+_MAX_CACHED_TEXTS = 32
+_MAX_CACHED_CHARACTERS = 4_000_000
+_cached_stretches: dict[str, Stretch] = {}  # the least recently used comes first
+
+
 def stretch_of(text: str) -> Stretch:
-    return Stretch(text)
+    """Return the text as a `Stretch`, reusing a recent one.
+
+    A text split into words takes many times its own size, so the cache is bounded by
+    characters too. The latest text always stays, however long it is.
+    """
+    stretch = _cached_stretches.pop(text, None) or Stretch(text)
+    characters = len(text)
+    for count, earlier in enumerate(reversed(list(_cached_stretches)), start=2):
+        characters += len(earlier)
+        if count > _MAX_CACHED_TEXTS or characters > _MAX_CACHED_CHARACTERS:
+            _cached_stretches.pop(earlier, None)
+    _cached_stretches[text] = stretch
+    return stretch
 
 
 def _blank(match: re.Match[str]) -> str:
