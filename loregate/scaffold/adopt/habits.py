@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
-from checks.tags import CHECK as TAGS
 from loregate.gate.check import Scope
+from loregate.gate.engine import all_checks
 from loregate.scaffold.adopt.survey import HYPOMNEMA, OKF, Format
 from loregate.scaffold.export.stand_ins import RESERVED
 from vault import layout
@@ -83,7 +83,8 @@ def tags_freely(notes: Snapshot) -> bool:
     tagged = sum(bool(notes.fields(path).get("tags")) for path in notes.pages())
     if layout.SCHEMA_FILE not in notes.files:
         return bool(tagged)
-    straying = {finding.path for finding in TAGS.run(Scope(notes, notes, notes.files))}
+    findings = all_checks()["tags"].run(Scope(notes, notes, notes.files))
+    straying = {finding.path for finding in findings}
     return 2 * len(straying) > tagged
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from checks.secrets import CHECK as SECRETS
 from loregate.gate.check import Scope
+from loregate.gate.engine import all_checks
 from loregate.scaffold.export.concept import Linker, address, page_concept, source_concept
 from loregate.scaffold.export.stand_ins import is_reserved, other_name, sealed
 from vault import layout
@@ -74,7 +74,8 @@ def _is_private(now: Snapshot, path: str) -> bool:
 
 
 def _with_secrets(now: Snapshot, paths: Iterable[str]) -> dict[str, str]:
-    found = (each for each in SECRETS.run(Scope(now, now, paths)) if each.rule == "secret")
+    findings = all_checks()["secrets"].run(Scope(now, now, paths))
+    found = (each for each in findings if each.rule == "secret")
     return {each.path: f"line {each.line}: {each.message}" for each in found}
 
 
