@@ -1,8 +1,8 @@
 """Once a day, in the background: prune the records, and look for a newer template."""
 
 from loregate.scaffold import upgrade
-from loregate.scaffold.release import MANIFEST_FILE
 from loregate.sessions import notices, record, usage
+from vault.layout import MANIFEST_FILE
 from vault.wiki import Wiki
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loregate.gate.git_hooks import arm
-from loregate.scaffold.release import MANIFEST_FILE, Release, Rendered, describe, render
-from loregate.scaffold.source import ANSWERS_FILE, fetched, own_address, recorded_answers
+from loregate.scaffold.release import Release, Rendered, describe, render
+from loregate.scaffold.source import fetched, own_address, recorded_answers
 from vault.errors import LoreError
 from vault.files import is_vacant, read_optional
 from vault.git import git, git_line, require_recent_git, run_git, unknown_author
-from vault.layout import LAUNCHER
+from vault.layout import ANSWERS_FILE, LAUNCHER, MANIFEST_FILE
 from vault.machine import trust
 from vault.wiki import Wiki, is_wiki
 

@@ -2,8 +2,9 @@
 
 import schema
 from loregate.gate.fields import without_own_fields
-from loregate.scaffold.release import MANIFEST_FILE, read_manifest
+from loregate.scaffold.release import read_manifest
 from vault.files import write_atomic
+from vault.layout import MANIFEST_FILE
 from vault.pages.escape import as_code
 from vault.patterns import Patterns
 from vault.schemas import Flaw

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.scaffold.source import ANSWERS_FILE, Source
+from loregate.scaffold.source import Source
 from vault.errors import LoreError
 from vault.files import read_json, write_atomic
 from vault.git import git_line, git_paths, read_blobs
-from vault.layout import CODE_FOLDER, LAUNCHER
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, MANIFEST_FILE
 from vault.merging import merge_cleanly
 from vault.pages.yaml_text import read_mapping
 from vault.text import digest
@@ -142,9 +142,6 @@ def updated(current: bytes, old: bytes, new: bytes) -> bytes | None:
         return None
     ours = new if parts.ours in (old, new) else merge_cleanly(old, parts.ours, new)
     return ours and ours.replace(b"\n", parts.line_end) + parts.theirs
-
-
-MANIFEST_FILE = ".lore/manifest.json"
 
 
 class Manifest(NamedTuple):

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from vault.errors import LoreError
 from vault.files import read_optional
 from vault.git import GitError, git, git_line
+from vault.layout import ANSWERS_FILE
 from vault.machine import CODE_ROOT
 from vault.pages.yaml_text import YamlFault, read_mapping
 from vault.text import decode
 
-ANSWERS_FILE = ".copier-answers.yml"
 _FROM_HINT = "Name a Loregate checkout, git URL or wheel with `--from SOURCE`."
 _HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
 

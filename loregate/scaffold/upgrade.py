@@ -14,7 +14,6 @@ from loregate.scaffold import release as shared_files
 from loregate.scaffold.create import is_taken
 from loregate.scaffold.migration import checklist_name
 from loregate.scaffold.release import (
-    MANIFEST_FILE,
     File,
     Manifest,
     Release,
@@ -25,7 +24,6 @@ from loregate.scaffold.release import (
     render,
 )
 from loregate.scaffold.source import (
-    ANSWERS_FILE,
     Source,
     fetched,
     recorded_answers,
@@ -34,7 +32,7 @@ from loregate.scaffold.source import (
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
 from vault.git import git_line
-from vault.layout import CODE_FOLDER
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, MANIFEST_FILE
 from vault.machine import CODE_ROOT, known_wikis
 from vault.wiki import Wiki
 

@@ -19,7 +19,7 @@ from loregate.sync.state import Notice
 from vault.editor_files import is_editor_file
 from vault.errors import LoreError
 from vault.git import SUBMODULE, git_paths
-from vault.layout import is_root_file, stem
+from vault.layout import ANSWERS_FILE, MANIFEST_FILE, is_root_file, stem
 from vault.snapshot import Snapshot, commit_id, committed
 from vault.text import few, fold, one_line
 from vault.visibility import Visibility
@@ -133,8 +133,6 @@ def _hold_code(wiki: Wiki, selection: Selection) -> None:
     code = [path for path in selection.chosen if fold(path).split("/")[0] == ".lore"]
     if not code:
         return
-    from loregate.scaffold.release import MANIFEST_FILE
-    from loregate.scaffold.source import ANSWERS_FILE
 
     beside = [
         p for p in selection.chosen if p.startswith((ANSWERS_FILE, CONFIG_FILE, "MIGRATION-"))

@@ -17,10 +17,9 @@ from loregate.scaffold.adopt.survey import Survey, survey
 from loregate.scaffold.create import is_taken, with_our_lines
 from loregate.scaffold.export.stand_ins import displaced_pages
 from loregate.scaffold.release import File, Release
-from loregate.scaffold.source import ANSWERS_FILE
 from vault.editor_files import is_editor_file
 from vault.files import read_optional
-from vault.layout import CODE_FOLDER, IGNORE_FILE, is_markdown
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, IGNORE_FILE, is_markdown
 from vault.links.resolver import Resolver, link_name
 from vault.settings import Settings
 from vault.snapshot import MAX_FILE_BYTES, Snapshot, commit_id, committed

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from loregate.gate.git_state import is_mid_operation, require_settled
 from loregate.scaffold.export.stand_ins import RESERVED
-from loregate.scaffold.source import ANSWERS_FILE, recorded_answers
+from loregate.scaffold.source import recorded_answers
 from vault.errors import LoreError
 from vault.git import git, git_line, git_paths
-from vault.layout import CODE_FOLDER, LAUNCHER, is_markdown
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, is_markdown
 from vault.pages.parser import parse_page
 from vault.snapshot import Snapshot, id_on_disk, is_large
 from vault.wiki import Wiki, is_wiki
