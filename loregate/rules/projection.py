@@ -81,27 +81,6 @@ class ProjectionReport(NamedTuple):
         ]
 
 
-def _delete_hypomnema_copies(wiki: Wiki, index: Path, before: str, after: str) -> Iterator[str]:
-    """Delete Hypomnema's copies of the pages that were taken over, and name any that differ."""
-    for slug in sorted(_hypomnema_rules(before) - _hypomnema_rules(after)):
-        side_file = index.parent / f"feedback_{slug}.md"
-        marker, _, copy = _text(side_file).partition("\n")
-        if marker != f"<!-- HYPO:FEEDBACK-SYNC source={slug} -->" or side_file.name in after:
-            continue
-        if copy.strip() == _text(wiki.root / f"{FEEDBACK_FOLDER}{slug}.md").strip():
-            side_file.unlink()
-        else:
-            yield f"{side_file} differs from its page, so it stays. Compare them, then delete it."
-
-
-def _hypomnema_rules(content: str) -> set[str]:
-    return {block.source for block in find_blocks(read_lines(content)) if block.family == "HYPO"}
-
-
-def _text(path: Path) -> str:
-    return with_newlines(decode(read_optional(path) or b"").content)
-
-
 def project_rules(
     wiki: Wiki,
     *,

@@ -109,29 +109,6 @@ def set_installed_agents(agents: Mapping[str, InstructionFiles]) -> None:
         write_json(_agents_file(), agents)
 
 
-def _global_file(agent: str, claude_home: Path) -> GlobalFile | None:
-    """Return an agent's global file. None if, like Cursor, it keeps its rules in no file."""
-    if agent == "claude":
-        return GlobalFile(claude_home / "CLAUDE.md")
-    names, characters = _stored_agents().get(agent, InstructionFiles())
-    if not (files := [Path(name) for name in names]):
-        return None
-    read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
-    files.remove(read)
-    return GlobalFile(read, ReadLimit(characters) if characters else None, tuple(files))
-
-
-def _agents_file() -> Path:
-    return data_dir() / "agents.json"
-
-
-def _stored_agents() -> dict[str, InstructionFiles]:
-    try:
-        return {agent: InstructionFiles(*each) for agent, each in read_json(_agents_file()).items()}
-    except (AttributeError, TypeError):
-        return {}
-
-
 def named_destinations(only_project: str, claude_home: str | None) -> Destinations:
     """Return where a command projects, given the project and config folder that the user named.
 
