@@ -3,7 +3,6 @@
 import importlib
 import json
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from loregate.sessions.events import SECONDS, Event, Reply
 from loregate.sessions.record import masked
 from loregate.sessions.session import updating
 from loregate.sessions.usage import count, estimate_tokens
+from vault import posix
 from vault.errors import LoreError
 from vault.wiki import Wiki, find_wiki, is_wiki
 
@@ -111,15 +111,10 @@ def _few(lines: list[str]) -> list[str]:
 def _deadline(wiki: Wiki, name: str, seconds: int) -> Iterator[None]:
     """Exit outright, since unwinding may wait for whatever hangs. Every write survives that."""
 
-    def give_up(*_: object) -> None:
+    def give_up() -> None:
         hint = "If this goes on, switch the slow feature off under [hooks] in lore.toml."
         notices.note_failure(wiki, name, LoreError(f"It did not finish in {seconds} s.", hint))
         os._exit(0)
 
-    earlier = signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(seconds)
-    try:
+    with posix.alarm(seconds, give_up):
         yield
-    finally:
-        signal.alarm(0)
-        signal.signal(signal.SIGALRM, earlier)

@@ -1,11 +1,11 @@
 """One launch agent for each job. Unlike cron, launchd makes up for a run missed in sleep."""
 
-import os
 import plistlib
 import shlex
 from pathlib import Path
 
 from loregate.agents.schedule.jobs import NAMES, Job, failure, label, run
+from vault import posix
 from vault.files import write_atomic
 from vault.wiki import Wiki
 
@@ -19,7 +19,7 @@ def describe(wiki: Wiki, job: Job) -> str:
 
 
 def replace(wiki: Wiki, jobs: list[Job]) -> None:
-    domain = f"gui/{os.getuid()}"
+    domain = f"gui/{posix.user_id()}"
     for name in (name for name in NAMES if _file(wiki, name).exists()):
         run("launchctl", "bootout", f"{domain}/{label(wiki, name)}")  # it may not be loaded
         _file(wiki, name).unlink()
