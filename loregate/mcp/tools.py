@@ -137,7 +137,7 @@ def ingest(
     use_model: Annotated[
         bool, Field(description="Have the wiki's own model write the pages; it can take minutes")
     ] = False,
-) -> report.Report:
+) -> report.IngestReport:
     """Keep documents as sources, whose quotes can then be verified.
 
     It takes URLs, and files in the wiki's inbox/ or in a folder that the user has allowed.
@@ -146,7 +146,7 @@ def ingest(
     permitted = [permitted_input(wiki, given, folders) for given in inputs]
     ticks = 0
 
-    def report_progress(step: report.Step) -> None:
+    def report_progress(step: report.IngestStep) -> None:
         nonlocal ticks
         ticks += 1  # progress must rise, and the total is not known
         message = f"{step.stage}, document {step.number} of {step.inputs}"

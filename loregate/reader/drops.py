@@ -10,7 +10,7 @@ from pathlib import Path
 
 from loregate.gate.change import confined
 from loregate.synthesis.ingest.batch import ingest
-from loregate.synthesis.ingest.report import Result, Step
+from loregate.synthesis.ingest.report import IngestResult, IngestStep
 from vault.errors import LoreError
 from vault.failures import explain
 from vault.layout import INBOX_FOLDER
@@ -28,8 +28,8 @@ class Drop:
 
     name: str
     upload: Path
-    step: Step | None = None
-    result: Result | None = None
+    step: IngestStep | None = None
+    result: IngestResult | None = None
     notes: list[str] = field(default_factory=list)
 
 
@@ -58,7 +58,7 @@ class Drops:
             except Exception as error:
                 drop.result = _failed(drop, explain(error, name_file=False).with_hint)
 
-    def _ingest(self, drop: Drop) -> Result:
+    def _ingest(self, drop: Drop) -> IngestResult:
         """The file is only a copy of the user's own, so it goes whatever happens."""
         file = self.root / FOLDER / drop.name
         try:
@@ -90,5 +90,5 @@ def leaving_no_drops(wiki: Wiki) -> Iterator[None]:
         yield
 
 
-def _failed(drop: Drop, reason: str) -> Result:
-    return Result(drop.name, "refused", reason=reason)
+def _failed(drop: Drop, reason: str) -> IngestResult:
+    return IngestResult(drop.name, "refused", reason=reason)

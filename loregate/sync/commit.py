@@ -15,7 +15,7 @@ from loregate.gate.commit import (
 )
 from loregate.gate.history import TreeEntries, TreeEntry, require_movable_branch, with_entries
 from loregate.sync.selection import Selection, first_to_fail, removed_together
-from loregate.sync.state import Notice
+from loregate.sync.state import SyncNotice
 from vault.editor_files import is_editor_file
 from vault.errors import LoreError
 from vault.git import SUBMODULE, git_paths
@@ -25,12 +25,12 @@ from vault.text import few, fold, one_line
 from vault.visibility import Visibility
 from vault.wiki import Wiki
 
-MAX_SUBJECT = 72
+_MAX_SUBJECT = 72
 _MAX_BODY_LINES = 100
 _VERBS = ("add", "rename", "update", "remove")
 
 
-def describe(before: Snapshot, entries: TreeEntries) -> str:
+def _commit_message(before: Snapshot, entries: TreeEntries) -> str:
     scope = Scope(with_entries(before, entries), before)
     origins = {path: scope.origin(path) for path in sorted(entries) if entries[path]}
     done = [(_verb(path, old), old or path, path) for path, old in origins.items()]
@@ -40,11 +40,11 @@ def describe(before: Snapshot, entries: TreeEntries) -> str:
     lines = [f"{verb} {old}" + (f" to {new}" if old != new else "") for verb, old, new in done]
     if len(lines) > _MAX_BODY_LINES:
         lines[_MAX_BODY_LINES:] = [f"and {len(lines) - _MAX_BODY_LINES} more"]
-    subject = _subject([step for step in done if _is_news(step[2])] or done)
+    subject = _subject([step for step in done if _belongs_in_subject(step[2])] or done)
     return "\n".join([subject[0].upper() + subject[1:], "", *map(one_line, lines)])
 
 
-def _is_news(path: str) -> bool:
+def _belongs_in_subject(path: str) -> bool:
     """The catalogue and the log change with almost everything, and a placeholder says nothing."""
     return not is_root_file(path) and not path.endswith("/.gitkeep")
 
@@ -60,7 +60,7 @@ def _subject(done: list[tuple[str, str, str]]) -> str:
         names.setdefault(verb, []).append(name)
     for limit in (3, 2, 1):
         subject = "; ".join(f"{verb} {few(each, limit)}" for verb, each in names.items())
-        if len(subject) <= MAX_SUBJECT:
+        if len(subject) <= _MAX_SUBJECT:
             return subject
     counts = ((verb, len(each)) for verb, each in names.items())
     return "; ".join(f"{verb} {number} file{'s' * (number > 1)}" for verb, number in counts)
@@ -78,12 +78,12 @@ _TWIN_REMOVED = "It is gone along with a file that macOS takes for the same one.
 _TWIN_HINT = "If both should go, commit that yourself with `git commit`."
 
 
-class Committed(NamedTuple):
+class CommitResult(NamedTuple):
     paths: list[str]
-    held_back: list[Notice]
+    held_back: list[SyncNotice]
 
 
-def commit_valid(wiki: Wiki) -> Committed:
+def commit_valid(wiki: Wiki) -> CommitResult:
     with editing(wiki) as change:
         require_movable_branch(wiki)
         _regenerate(change)
@@ -92,19 +92,19 @@ def commit_valid(wiki: Wiki) -> Committed:
         selection, entries = _select(wiki, head, before)
         if _refusal(wiki, head, entries):  # a formatter fails once, having mended the files
             selection, entries = _select(wiki, head, before)
-            entries = _past_user_hooks(wiki, head, selection, entries)
+            entries = _hold_until_hooks_pass(wiki, head, selection, entries)
         if entries:
-            commit_entries(wiki, head, entries, describe(before, entries))
-        return Committed(sorted(entries), selection.notices)
+            commit_entries(wiki, head, entries, _commit_message(before, entries))
+        return CommitResult(sorted(entries), selection.notices)
 
 
-def preview_commit(wiki: Wiki) -> Committed:
+def preview_commit(wiki: Wiki) -> CommitResult:
     """What `commit_valid` would do, but for the user's own hooks, which may change files."""
     with wiki.lock():
         require_movable_branch(wiki)
         head = commit_id(wiki)
         selection, entries = _select(wiki, head, committed(wiki, head))
-        return Committed(sorted(entries), selection.notices)
+        return CommitResult(sorted(entries), selection.notices)
 
 
 def _regenerate(change: Change) -> None:
@@ -178,7 +178,7 @@ def _refusal(wiki: Wiki, head: str | None, entries: TreeEntries) -> HookRefused 
     return None
 
 
-def _past_user_hooks(
+def _hold_until_hooks_pass(
     wiki: Wiki, head: str | None, selection: Selection, entries: dict[str, TreeEntry | None]
 ) -> dict[str, TreeEntry | None]:
     """A hook does not say which file it minds, so search for it; after a few, hold back all."""

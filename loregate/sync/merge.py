@@ -7,7 +7,7 @@ from loregate.gate.catalogue import generated_files
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
 from loregate.gate.history import Difference, DraftTree, TreeEntry
-from loregate.sync.state import Notice
+from loregate.sync.state import SyncNotice
 from loregate.sync.texts import merge_versions
 from loregate.upkeep.proposal import MAX_PROPOSAL_BYTES, Edit, Proposal, proposal_file
 from vault.editor_files import is_editor_file, is_editor_setting
@@ -22,7 +22,7 @@ _REASON = "Two machines changed the same lines. Accept takes this version; rejec
 class Parked(NamedTuple):
     path: str
     data: bytes
-    notice: Notice
+    notice: SyncNotice
 
 
 def park(path: str, stays: bytes | None, gives_way: bytes, whose: str) -> Parked:
@@ -40,20 +40,20 @@ def park(path: str, stays: bytes | None, gives_way: bytes, whose: str) -> Parked
         place, data = f"{REVIEW_FOLDER}conflict-{blob_id(key)[:8]}-{name}", gives_way
         hint = "Take what you want from that copy, then delete it."
     message = f"{path} was changed on two machines. {whose} version waits in {place}."
-    return Parked(place, data, Notice("conflict", message, hint, path))
+    return Parked(place, data, SyncNotice("conflict", message, hint, path))
 
 
-def kept_despite_removal(path: str) -> Notice:
+def kept_despite_removal(path: str) -> SyncNotice:
     message = f"{path} was removed on one machine and edited on another, so it stays."
-    return Notice("conflict", message, "Remove it again if it should go.", path)
+    return SyncNotice("conflict", message, "Remove it again if it should go.", path)
 
 
-class Merged(NamedTuple):
+class MergeCommit(NamedTuple):
     commit: str
-    notices: list[Notice]
+    notices: list[SyncNotice]
 
 
-def merge(wiki: Wiki, base: str, ours: str, theirs: str, remote: str) -> Merged:
+def merge(wiki: Wiki, base: str, ours: str, theirs: str, remote: str) -> MergeCommit:
     """In a clash their version stays: other machines may have built on it already."""
     here, there = committed(wiki, ours), committed(wiki, theirs)
     work = _Merge(wiki, base, ours, theirs, [there, here])
@@ -66,7 +66,7 @@ def merge(wiki: Wiki, base: str, ours: str, theirs: str, remote: str) -> Merged:
         DraftTree(wiki, theirs).put(work.entries).commit(f"Merge {remote}\n{body}", ours, theirs)
     )
     broken = _broken_together(here, there, history.with_entries(there, work.entries))
-    return Merged(commit, work.notices + broken)
+    return MergeCommit(commit, work.notices + broken)
 
 
 class _Merge:
@@ -78,7 +78,7 @@ class _Merge:
         self.wiki, self.sides = wiki, sides
         self.ours, self.theirs = (history.differences(wiki, base, side) for side in (ours, theirs))
         self.entries: dict[str, TreeEntry | None] = {}
-        self.notices: list[Notice] = []
+        self.notices: list[SyncNotice] = []
         self._follow_renames(base, theirs, self.theirs, self.ours)
         self._follow_renames(base, ours, self.ours, self.theirs)
 
@@ -139,11 +139,11 @@ class _Merge:
         self.notices.append(parked.notice)
 
 
-def _broken_together(here: Snapshot, there: Snapshot, result: Snapshot) -> list[Notice]:
+def _broken_together(here: Snapshot, there: Snapshot, result: Snapshot) -> list[SyncNotice]:
     """Seen from both sides: a link to a removed page had worked on only one of them."""
     found = [*errors(gate(here, result, merged=there)), *errors(gate(there, result, merged=here))]
     return [
-        Notice(
+        SyncNotice(
             "broken", f"After the merge, {f.path}:{f.line}: {f.message} [{f.rule}]", f.hint, f.path
         )
         for f in dict.fromkeys(found)

@@ -20,7 +20,7 @@ from loregate.sync.acceptance import guarded_changes
 from loregate.sync.merge import kept_despite_removal, merge, park
 from loregate.sync.remote import Upstream
 from loregate.sync.selection import twins_of_removed
-from loregate.sync.state import Notice
+from loregate.sync.state import SyncNotice
 from loregate.sync.texts import merge_versions
 from vault.editor_files import is_editor_file
 from vault.errors import LoreError
@@ -36,8 +36,8 @@ _TRIES = 20
 
 
 def move_forward(
-    wiki: Wiki, old: str | None, new: str, notices: list[Notice]
-) -> tuple[list[str], list[Notice]]:
+    wiki: Wiki, old: str | None, new: str, notices: list[SyncNotice]
+) -> tuple[list[str], list[SyncNotice]]:
     """Returns the changed paths, and `notices` with any of its own. Hold the wiki's lock."""
     changes = history.differences(wiki, old, new)
     on_disk = {p: c for p, c in changes.items() if _is_on_disk(c)}
@@ -54,12 +54,12 @@ def move_forward(
     return sorted(changes), work.notices
 
 
-def finish_killed_move(wiki: Wiki) -> tuple[list[str], list[Notice]]:
+def finish_killed_move(wiki: Wiki) -> tuple[list[str], list[SyncNotice]]:
     """If the branch has moved since, the files that did arrive merge like any other edit."""
     plan = wiki.state / "forward.json"
     if not (stored := read_json(plan)):
         return [], []
-    old, new, notices = stored[0], stored[1], [Notice(*notice) for notice in stored[2]]
+    old, new, notices = stored[0], stored[1], [SyncNotice(*notice) for notice in stored[2]]
     if (head := commit_id(wiki)) == old and commit_id(wiki, new):
         return move_forward(wiki, old, new, notices)
     plan.unlink()
@@ -72,7 +72,7 @@ def _is_on_disk(change: Difference) -> bool:
 
 class _Move:
     def __init__(
-        self, wiki: Wiki, commit: str, changes: dict[str, Difference], notices: list[Notice]
+        self, wiki: Wiki, commit: str, changes: dict[str, Difference], notices: list[SyncNotice]
     ) -> None:
         self.wiki, self.changes, self.notices = wiki, changes, list(notices)
         self.commit, self.folder = commit, wiki.state / "incoming"
@@ -230,12 +230,12 @@ _WAITING_HINT = (
 )
 
 
-def waits(source: Upstream, paths: list[str]) -> Notice:
+def waiting_notice(source: Upstream, paths: list[str]) -> SyncNotice:
     message = f"{source.name} changes code or settings, and waits: {few(paths, 5)}."
-    return Notice("waiting", message, _WAITING_HINT)
+    return SyncNotice("waiting", message, _WAITING_HINT)
 
 
-def unaccepted(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list[str]:
+def unaccepted_paths(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list[str]:
     """The guarded paths that `theirs` changes, unless it does so just as `accepted` did."""
     head = commit_id(wiki)
     _merge_base(wiki, source, head, theirs)
@@ -245,7 +245,7 @@ def unaccepted(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list
     return sorted(changes)
 
 
-def take_in(wiki: Wiki, source: Upstream, theirs: str) -> tuple[list[str], list[Notice]]:
+def merge_fetched(wiki: Wiki, source: Upstream, theirs: str) -> tuple[list[str], list[SyncNotice]]:
     """Returns the paths that changed here, and what there is to tell."""
     with editing(wiki):  # which first finishes a change that was killed
         require_movable_branch(wiki)

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from loregate.gate.history import differences, drop_own_lock, require_movable_branch
 from loregate.sync import remote, state
 from loregate.sync.commit import preview_commit
-from loregate.sync.pull import unaccepted, waits
+from loregate.sync.pull import unaccepted_paths, waiting_notice
 from loregate.sync.remote import Offline, Upstream, refuse_if_rewritten
-from loregate.sync.state import Notice, Report
+from loregate.sync.state import SyncNotice, SyncReport
 from vault.errors import LoreError
 from vault.git import git_line, run_git
 from vault.locks import Busy, locked
@@ -24,7 +24,7 @@ PUSH_TRIES = 5
 _LOCK_SECONDS = 120
 
 
-def sync(wiki: Wiki, *, accepted: str = "", attended: bool = False) -> Report:
+def sync(wiki: Wiki, *, accepted: str = "", attended: bool = False) -> SyncReport:
     """Commit, pull and push. What goes wrong is in the report, which is also stored.
 
     `accepted` is the `waiting` commit of an earlier report. If `attended`, git may ask for a
@@ -42,14 +42,14 @@ def sync(wiki: Wiki, *, accepted: str = "", attended: bool = False) -> Report:
         return run.report
 
 
-def pull(wiki: Wiki) -> Report:
+def pull(wiki: Wiki) -> SyncReport:
     """Take what the remote has, within `[sync] pull_seconds`. It yields to any other writer."""
     settings = state.sync_settings(wiki)
     if not settings["automatic"] or wiki.git_dir is None or not remote.upstream(wiki):
-        return Report()
+        return SyncReport()
     run = _Run(wiki, settings["pull_seconds"], 0)
     with contextlib.suppress(Busy), locked(wiki.state / "sync.lock", 0):
-        last = state.last_report(wiki) or Report()
+        last = state.last_report(wiki) or SyncReport()
         run.tell(*(notice for notice in last.notices if notice.kind in ("held-back", "failure")))
         with run.reporting(), contextlib.suppress(Busy):
             run.recover()
@@ -57,7 +57,7 @@ def pull(wiki: Wiki) -> Report:
     return run.report
 
 
-def has_new_code(wiki: Wiki, report: Report) -> bool:
+def has_new_code(wiki: Wiki, report: SyncReport) -> bool:
     """Whether the pull replaced the code that is running. A new process must then do the rest."""
     is_ours = CODE_ROOT.resolve() == wiki.root / ".lore"
     return is_ours and any(path.startswith(".lore/") for path in report.pulled)
@@ -66,7 +66,7 @@ def has_new_code(wiki: Wiki, report: Report) -> bool:
 class _Run:
     def __init__(self, wiki: Wiki, network_seconds: float | None, lock_seconds: float) -> None:
         self.wiki, self.network_seconds, self.lock_seconds = wiki, network_seconds, lock_seconds
-        self.report = Report()
+        self.report = SyncReport()
 
     @contextlib.contextmanager
     def reporting(self) -> Iterator[None]:
@@ -74,20 +74,20 @@ class _Run:
             yield
         except LoreError as error:
             kind = "offline" if isinstance(error, Offline) else "failure"
-            self.tell(Notice(kind, error.message, error.hint))
+            self.tell(SyncNotice(kind, error.message, error.hint))
         except OSError as error:
             cause = f"{error.filename or 'Sync'}: {error.strerror or error}."
-            self.tell(Notice("failure", cause, "Put that right and run `lore sync`."))
+            self.tell(SyncNotice("failure", cause, "Put that right and run `lore sync`."))
         except Exception as error:
             cause = f"Sync met a bug in lore ({type(error).__name__})."
-            self.tell(Notice("failure", cause, "Run `lore sync` to see where the details are."))
+            self.tell(SyncNotice("failure", cause, "Run `lore sync` to see where the details are."))
             raise
         finally:
             self.report = self.report._replace(time=time.time())
             with contextlib.suppress(OSError):  # a full disk; the caller still has the report
                 state.record(self.wiki, self.report)
 
-    def tell(self, *notices: Notice) -> None:
+    def tell(self, *notices: SyncNotice) -> None:
         told = dict.fromkeys([*self.report.notices, *notices])
         self.report = self.report._replace(notices=list(told))
 
@@ -112,14 +112,14 @@ class _Run:
         if paths:
             run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
 
-    def _save_kept_summaries(self) -> tuple[list[str], list[Notice]]:
+    def _save_kept_summaries(self) -> tuple[list[str], list[SyncNotice]]:
         """Write what crystallize had to keep. Returns the paths, and a notice for each failure."""
         if not (self.wiki.state / "kept").is_dir():
             return [], []
         from loregate.sessions.crystallize import save_kept
 
         paths, failures = save_kept(self.wiki)
-        return paths, [Notice("held-back", error.message, error.hint) for error in failures]
+        return paths, [SyncNotice("held-back", error.message, error.hint) for error in failures]
 
     def exchange(self, accepted: str, *, push: bool) -> None:
         if not (source := remote.upstream(self.wiki)):
@@ -139,14 +139,14 @@ class _Run:
         """False if it waits for acceptance."""
         if git_line(self.wiki.root, "merge-base", "--is-ancestor", theirs, "HEAD") is not None:
             return True
-        from loregate.sync.pull import take_in, unaccepted, waits
+        from loregate.sync.pull import merge_fetched, unaccepted_paths, waiting_notice
 
         with self.wiki.lock(self.lock_seconds):
-            if paths := unaccepted(self.wiki, source, theirs, accepted):
-                self.tell(waits(source, paths))
+            if paths := unaccepted_paths(self.wiki, source, theirs, accepted):
+                self.tell(waiting_notice(source, paths))
                 self.report = self.report._replace(waiting=theirs)
                 return False
-            self._arrived(*take_in(self.wiki, source, theirs))
+            self._arrived(*merge_fetched(self.wiki, source, theirs))
         return True
 
     def _send(self, target: Upstream, theirs: str | None) -> bool:
@@ -163,28 +163,28 @@ class _Run:
         remote.track(self.wiki, target)
         return True
 
-    def _arrived(self, paths: list[str], notices: list[Notice]) -> None:
+    def _arrived(self, paths: list[str], notices: list[SyncNotice]) -> None:
         self.report = self.report._replace(pulled=sorted({*self.report.pulled, *paths}))
         self.tell(*notices)
 
 
-def preview(wiki: Wiki, *, attended: bool = False) -> Report:
+def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
     """It merges nothing, so it foretells no conflict."""
     wiki.require_git()
     settings = state.sync_settings(wiki)
     paths, notices = preview_commit(wiki)
     notices = state.with_fallbacks(wiki, notices)
     if not (source := remote.upstream(wiki)):
-        return Report(committed=paths, notices=notices)
-    report = Report(committed=paths, remote=source.name, notices=notices)
+        return SyncReport(committed=paths, notices=notices)
+    report = SyncReport(committed=paths, remote=source.name, notices=notices)
     try:
         theirs = remote.fetch(wiki, source, None if attended else settings["network_seconds"])
         refuse_if_rewritten(wiki, source, theirs)
     except LoreError as error:
         kind = "offline" if isinstance(error, remote.Offline) else "failure"
-        return report._replace(notices=[*notices, Notice(kind, error.message, error.hint)])
-    if theirs and (guarded := unaccepted(wiki, source, theirs, "")):
-        return report._replace(waiting=theirs, notices=[*notices, waits(source, guarded)])
+        return report._replace(notices=[*notices, SyncNotice(kind, error.message, error.hint)])
+    if theirs and (guarded := unaccepted_paths(wiki, source, theirs, "")):
+        return report._replace(waiting=theirs, notices=[*notices, waiting_notice(source, guarded)])
     head = commit_id(wiki)
     base = git_line(wiki.root, "merge-base", head, theirs) if head and theirs else None
     return report._replace(

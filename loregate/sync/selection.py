@@ -11,7 +11,7 @@ from loregate.gate.catalogue import generated_files
 from loregate.gate.check import HOOKS, Finding, Scope, errors
 from loregate.gate.engine import gate
 from loregate.gate.history import Difference, TreeEntries, TreeEntry, store_blob, with_entries
-from loregate.sync.state import Notice
+from loregate.sync.state import SyncNotice
 from vault.git import FILE
 from vault.layout import is_source
 from vault.links.resolver import link_name
@@ -55,7 +55,7 @@ class Selection:
 
     def __init__(self, before: Snapshot, changes: TreeEntries) -> None:
         self.before, self.chosen = before, dict(changes)
-        self.held: dict[str, Notice] = {}
+        self.held: dict[str, SyncNotice] = {}
         self._everything = Scope(with_entries(before, changes), before)
 
     def settle(self) -> dict[str, TreeEntry | None]:
@@ -75,17 +75,17 @@ class Selection:
             if path in self.chosen:
                 del self.chosen[path]
                 message = mask(f"Held back {path}{f':{line}' if line else ''}: {reason}")
-                self.held[path] = Notice("held-back", message, hint, path)
+                self.held[path] = SyncNotice("held-back", message, hint, path)
                 follows = f"It goes together with {path}."
                 pending += [(other, follows, "", 0) for other in self._dependents.get(path, ())]
 
     def hold_as_one(self, name: str, paths: Iterable[str], reason: str, hint: str) -> None:
         for path in paths:
             del self.chosen[path]
-        self.held[name] = Notice("held-back", mask(f"Held back {name}: {reason}"), hint, name)
+        self.held[name] = SyncNotice("held-back", mask(f"Held back {name}: {reason}"), hint, name)
 
     @property
-    def notices(self) -> list[Notice]:
+    def notices(self) -> list[SyncNotice]:
         return [self.held[path] for path in sorted(self.held)]
 
     def _completed(self, changes: TreeEntries) -> dict[str, TreeEntry | None]:

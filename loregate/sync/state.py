@@ -14,7 +14,7 @@ from vault.wiki import Wiki
 _EVENTS = ("conflict", "broken")
 
 
-class Notice(NamedTuple):
+class SyncNotice(NamedTuple):
     kind: str  # held-back, conflict, broken, waiting, offline or failure
     message: str
     hint: str
@@ -29,14 +29,14 @@ class Notice(NamedTuple):
         return "\n    ".join([self.message, *self.hint.splitlines()])
 
 
-class Report(NamedTuple):
+class SyncReport(NamedTuple):
     time: float = 0
     committed: Sequence[str] = ()  # paths
     pulled: Sequence[str] = ()
     pushed: bool = False
     remote: str = ""  # such as origin/main; empty when there is none
     waiting: str = ""  # the remote's commit, if it waits for `--accept`
-    notices: Sequence[Notice] = ()
+    notices: Sequence[SyncNotice] = ()
 
     @property
     def is_complete(self) -> bool:
@@ -54,7 +54,7 @@ def sync_settings(wiki: Wiki) -> dict[str, Any]:
     return wiki.fallback.settings(read_optional(wiki.root / SETTINGS_FILE))[0]["sync"]
 
 
-def with_fallbacks(wiki: Wiki, held_back: list[Notice]) -> list[Notice]:
+def with_fallbacks(wiki: Wiki, held_back: list[SyncNotice]) -> list[SyncNotice]:
     """These notices, also saying which file has given way to its last valid version."""
     causes = {}
     settings = read_optional(wiki.root / SETTINGS_FILE)
@@ -66,7 +66,9 @@ def with_fallbacks(wiki: Wiki, held_back: list[Notice]) -> list[Notice]:
     if not is_readable(ignore) and wiki.fallback.ignore_lines(ignore):
         causes[IGNORE_FILE] = f"{IGNORE_FILE} is missing, or is not UTF-8 text."
     told = {notice.path for notice in held_back}
-    untold = [Notice("held-back", causes[path], "", path) for path in causes if path not in told]
+    untold = [
+        SyncNotice("held-back", causes[path], "", path) for path in causes if path not in told
+    ]
     notices = []
     for notice in [*held_back, *untold]:
         if notice.path in causes:
@@ -95,11 +97,11 @@ def mark_start(wiki: Wiki) -> None:
     write_atomic(wiki.state / "sync.started", b"", durable=False)
 
 
-def last_report(wiki: Wiki) -> Report | None:
+def last_report(wiki: Wiki) -> SyncReport | None:
     return _load(wiki)[0]
 
 
-def record(wiki: Wiki, report: Report) -> None:
+def record(wiki: Wiki, report: SyncReport) -> None:
     """Store a result. An event stays news until it is shown; a state, only while it lasts."""
     with locked(wiki.state / "news.lock"):
         last, unseen = _load(wiki)
@@ -110,13 +112,13 @@ def record(wiki: Wiki, report: Report) -> None:
         _save(wiki, report, list(dict.fromkeys(news))[:_MAX_UNSEEN])
 
 
-def take_news(wiki: Wiki) -> list[Notice]:
+def take_news(wiki: Wiki) -> list[SyncNotice]:
     """What the user has not been told yet. Each notice is given out once."""
     if not _load(wiki)[1]:
         return []
     with locked(wiki.state / "news.lock", 1):
         report, unseen = _load(wiki)
-        _save(wiki, report or Report(), [])
+        _save(wiki, report or SyncReport(), [])
     return unseen
 
 
@@ -141,15 +143,17 @@ def _changed_since(wiki: Wiki, moment: int) -> bool:
     return False
 
 
-def _load(wiki: Wiki) -> tuple[Report | None, list[Notice]]:
+def _load(wiki: Wiki) -> tuple[SyncReport | None, list[SyncNotice]]:
     try:
         stored = read_json(wiki.state / "sync.json")
-        report = Report(**stored["report"])
-        notices = [Notice(*notice) for notice in report.notices]
-        return report._replace(notices=notices), [Notice(*notice) for notice in stored["unseen"]]
+        report = SyncReport(**stored["report"])
+        notices = [SyncNotice(*notice) for notice in report.notices]
+        return report._replace(notices=notices), [
+            SyncNotice(*notice) for notice in stored["unseen"]
+        ]
     except (TypeError, KeyError):
         return None, []
 
 
-def _save(wiki: Wiki, report: Report, unseen: list[Notice]) -> None:
+def _save(wiki: Wiki, report: SyncReport, unseen: list[SyncNotice]) -> None:
     write_json(wiki.state / "sync.json", {"report": report._asdict(), "unseen": unseen})

@@ -8,8 +8,7 @@ from pathlib import Path
 from loregate.gate.catalogue import blank_regions, generated_files, generated_paths
 from loregate.sessions import handoff
 from loregate.sync.logs import head_and_body, merge_logs
-from loregate.synthesis.ingest import overview
-from vault import layout
+from vault import layout, overview
 from vault.git import run_git
 from vault.merging import merge_cleanly
 from vault.pages.front_matter import body_start
@@ -30,7 +29,7 @@ def merge_versions(
     if layout.is_source(path):
         return None  # half of each would be neither document
     merged = _merge(path, *(blank_regions(path, data, sides) for data in (base, ours, theirs)))
-    return merged and refilled(path, merged, sides[0])
+    return merged and _with_generated_text(path, merged, sides[0])
 
 
 def merge_for_git(wiki: Wiki, path: str, base: Path, ours: Path, theirs: Path) -> bool:
@@ -46,11 +45,11 @@ def merge_for_git(wiki: Wiki, path: str, base: Path, ours: Path, theirs: Path) -
         file.write_bytes(blank_regions(path, file.read_bytes(), [here]))
     labels = ("-L", "ours", "-L", "base", "-L", "theirs")
     result = run_git(wiki.root, "merge-file", *labels, str(ours), str(base), str(theirs))
-    ours.write_bytes(refilled(path, ours.read_bytes(), here))
+    ours.write_bytes(_with_generated_text(path, ours.read_bytes(), here))
     return result.returncode == 0
 
 
-def refilled(path: str, data: bytes, snapshot: Snapshot) -> bytes:
+def _with_generated_text(path: str, data: bytes, snapshot: Snapshot) -> bytes:
     if path not in generated_paths(snapshot):
         return data
     return generated_files(snapshot.changed({path: data})).get(path, data)

@@ -11,11 +11,11 @@ from loregate.search.search import search
 from loregate.sources.quotes import find_quote
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
-from loregate.synthesis.ingest.places import Names, is_ordinary, is_readable
-from loregate.synthesis.ingest.related import shown
+from loregate.synthesis.ingest.related import page_excerpts
 from loregate.synthesis.ingest.subject import is_draft
-from loregate.synthesis.models.asking import Model, ask_once, open_model, recalled
+from loregate.synthesis.models.asking import Model, ask_once, cached_answer, open_model
 from loregate.synthesis.models.protocol import TEXT, BadReply, Json, Rejected, list_of, object_of
+from loregate.synthesis.page_access import PageNames, is_ordinary, is_readable
 from vault.links.graph import link_graph
 from vault.pages.cards import RETIRED
 from vault.pages.escape import link_label
@@ -92,15 +92,15 @@ def audit(
     model: Model, now: Snapshot, within: tuple[str, ...] = ("",), progress: Progress | None = None
 ) -> Audit:
     """`within` holds path prefixes. Unchanged groups are answered from memory, at no cost."""
-    pages, names, result = auditable(now), Names(now), Audit([], {}, [])
+    pages, names, result = auditable(now), PageNames(now), Audit([], {}, [])
     seeds = [path for path in pages if f"{path}/".startswith(within)]
     allowance, found = model.wiki.settings["model"]["deep_questions"], {}
     with traces.run(model.wiki, "audit"):
         for seed, group in groups(now, pages, seeds):
             if progress:
                 progress(seeds.index(seed), len(seeds))
-            material = {"pages": shown(now, group, 2 * model.chunk_size)}
-            if recalled(model, "audit", material, _SCHEMA) is None:
+            material = {"pages": page_excerpts(now, group, 2 * model.chunk_size)}
+            if cached_answer(model, "audit", material, _SCHEMA) is None:
                 allowance -= 1
             if allowance < 0:
                 result.left.extend(seeds[seeds.index(seed) :])
@@ -151,7 +151,7 @@ def _line(now: Snapshot, path: str, passage: str) -> int:
     return line_at(content, start + found.start) if found else 0
 
 
-def _still_open(names: Names, issue: Issue) -> Issue | None:
+def _still_open(names: PageNames, issue: Issue) -> Issue | None:
     """A gap that a page fills already is only a missing link, and a link that exists is nothing."""
     if issue.kind == "gaps" and (existing := names.find(issue.title)):
         issue = issue._replace(kind="links", other=existing)

@@ -10,17 +10,22 @@ from loregate.gate.engine import gate
 from loregate.search.index import Progress
 from loregate.search.search import search
 from loregate.sources.library import Library
+from loregate.sources.quoting import invented_quotes
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
 from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
-from loregate.synthesis.ingest import overview
-from loregate.synthesis.ingest.citations import invented_quotes
-from loregate.synthesis.ingest.compose import Plan, synthesise
-from loregate.synthesis.ingest.places import Names, free_path, is_ordinary, is_readable, tamed
-from loregate.synthesis.ingest.related import shown
-from loregate.synthesis.ingest.subject import MAX_DESCRIPTION, subject_of, summaries
+from loregate.synthesis.ingest.compose import PageEdits, synthesise
+from loregate.synthesis.ingest.related import page_excerpts
+from loregate.synthesis.ingest.subject import (
+    MAX_DESCRIPTION,
+    sealed,
+    subject_of,
+    summaries,
+)
 from loregate.synthesis.models.asking import Model, ask_once, open_model
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, Unreachable, object_of
+from loregate.synthesis.page_access import PageNames, free_path, is_ordinary, is_readable
+from loregate.synthesis.sanitize import sanitized
 from loregate.upkeep.proposal import Edit, Proposal, topic
 from loregate.upkeep.repair import Fix, Repairs, repair
 from loregate.upkeep.review import propose, was_rejected
@@ -50,7 +55,7 @@ class Suggestion(NamedTuple):
 
 def notices(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
     """Notices of contradictions and of answered questions, and cross-references."""
-    names = Names(now)
+    names = PageNames(now)
     for issue in (issue for issue in issues if issue.other):
         field = "contradicts" if issue.kind == "contradictions" else "related"
         edges = link_graph(now).outgoing(issue.path)
@@ -66,7 +71,7 @@ def concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Sugge
     for path, link in link_graph(now).dangling:
         is_a_name = not link.markdown and not link.embed and not set("/.") & set(link.target)
         wanted += [(link.target, path)] if is_a_name and is_readable(now, path) else []
-    names, mentions = Names(now), dict[str, tuple[str, list[str]]]()
+    names, mentions = PageNames(now), dict[str, tuple[str, list[str]]]()
     for title, path in (pair for pair in wanted if not names.find(pair[0])):
         mentions.setdefault(free_path(now, title), (link_label(title), []))[1].append(path)
     for path, (title, paths) in mentions.items():
@@ -87,7 +92,7 @@ def new_summaries(model: Model, now: Snapshot) -> Iterator[Suggestion]:
             yield Suggestion(path, f"A fresh summary of {source}.", write, asks=True)
 
 
-def _noticed(names: Names, issue: Issue, field: str) -> bytes:
+def _noticed(names: PageNames, issue: Issue, field: str) -> bytes:
     now, path, link = names.now, issue.path, names.link(issue.other)
     data = now.read(path) or b""
     heads = {"contradictions": "[!warning] Disagrees with", "filled": "[!note] Answered in"}
@@ -100,33 +105,35 @@ def _noticed(names: Names, issue: Issue, field: str) -> bytes:
     return set_fields(data, {field: links, "updated": today()}, path)
 
 
-def _concept(model: Model, names: Names, path: str, title: str, paths: list[str]) -> bytes | None:
+def _concept(
+    model: Model, names: PageNames, path: str, title: str, paths: list[str]
+) -> bytes | None:
     now = names.now
     hits = (hit.path for hit in search(now.wiki, title, _MOST_MENTIONS).hits)
     paths = list(dict.fromkeys([*paths, *(hit for hit in hits if is_ordinary(now, hit))]))
-    pages = shown(now, paths[:_MOST_MENTIONS], model.chunk_size)
+    pages = page_excerpts(now, paths[:_MOST_MENTIONS], model.chunk_size)
     known = SourceText(None, "\n\n".join(page["text"] for page in pages))
 
     def check(answer: Json) -> list[str]:
-        words = tamed(answer["text"], names, known.body)
+        words = sanitized(answer["text"], names, known.body)
         is_malformed = "[^" in words or has_open_fence(words)
         problems = ["Write no footnote, and close each code block."] * is_malformed
         return [*problems, *invented_quotes(words, known)]
 
     answer = ask_once(model, "concept", {"title": title, "pages": pages}, _CONCEPT, check)
-    if not (words := tamed(answer["text"], names, known.body)):
+    if not (words := sanitized(answer["text"], names, known.body)):
         return None
     fields: Json = {"title": title, "type": "concept", "updated": today()}
     fields["description"] = link_label(answer["description"])[:MAX_DESCRIPTION] or None
     fields["related"] = [names.link(page["path"]) for page in pages]
-    return overview.sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
+    return sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
 
 
 def _summary(model: Model, source: str) -> bytes:
     preview = Change(model.wiki)
     subject = subject_of(preview.after, source)
     synthesis = synthesise(model, preview, subject, lambda *_: None, summary_only=True)
-    plan = Plan(preview, subject, synthesis)
+    plan = PageEdits(preview, subject, synthesis)
     if problems := [*synthesis.notes.problems, *plan.problems]:
         raise Rejected(synthesis.answer, problems)
     return set_fields(plan.files[subject.summary], {"stale": None}, subject.summary)

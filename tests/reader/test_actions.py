@@ -6,7 +6,7 @@ import pytest
 
 from loregate.gate.change import editing
 from loregate.rules.projection import project_rules
-from loregate.sync.state import Notice, Report, record
+from loregate.sync.state import SyncNotice, SyncReport, record
 from loregate.upkeep.review import propose, waiting
 from tests.reader.rig import example_wiki, parsed, submit, texts, view
 from tests.support.models import Raw
@@ -145,7 +145,10 @@ def test_health_shows_findings_sync_and_where_each_rule_is(tmp_path, home, open_
     wiki = example_wiki(tmp_path / "example")
     wiki.configure("[rules]\nglobal_cap = 1")
     wiki.write("pages/old.md", page("Old", "[[nowhere]]\n", stale="its source went"))
-    record(wiki, Report(1e9, remote="origin/main", notices=[Notice("offline", "No network.", "")]))
+    record(
+        wiki,
+        SyncReport(1e9, remote="origin/main", notices=[SyncNotice("offline", "No network.", "")]),
+    )
     site = open_reader(wiki)
     health = view(site, "health")
     assert "pages/old.md:7" in texts(health, "#broken-link .path")

@@ -6,11 +6,11 @@ from loregate.gate.change import editing
 from loregate.sessions.crystallize import crystallize
 from loregate.sessions.resume import resume
 from loregate.sync.run import pull
-from loregate.synthesis.ingest.overview import with_overview
 from loregate.upkeep.review import accept, waiting
 from tests.machines import KILN, token
 from tests.wikis import page
 from vault.environment import lore_command
+from vault.overview import with_overview
 
 
 def kinds(report):

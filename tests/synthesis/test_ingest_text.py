@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loregate.sources.quotes import find_quote
+from loregate.sources.quoting import invented_quotes, verified_quote
 from loregate.sources.text import SourceText
-from loregate.synthesis.ingest.citations import invented_quotes, verified
 from loregate.synthesis.ingest.notes import chunks
-from loregate.synthesis.ingest.places import Names, tamed
+from loregate.synthesis.page_access import PageNames
+from loregate.synthesis.sanitize import sanitized
 from tests.wikis import page
 from vault.pages.edits import inserted
 from vault.pages.parser import parse_page
@@ -23,7 +24,7 @@ markup = st.lists(st.sampled_from(BITS), max_size=14).map("".join)
 
 @pytest.fixture
 def names(wiki):
-    return Names(Snapshot(wiki, {}).changed({"pages/kiln.md": page().encode()}))
+    return PageNames(Snapshot(wiki, {}).changed({"pages/kiln.md": page().encode()}))
 
 
 @given(st.lists(st.text("ab .\n緑。😀", max_size=200), min_size=1, max_size=4), st.integers(8, 90))
@@ -37,7 +38,7 @@ def test_chunks_lose_nothing_and_fit(pages, size):
 @given(markup)
 def test_a_verified_quote_still_verifies_from_its_footnote(noise):
     source = SourceText(None, text := f"The first words {noise} and the last.")
-    if quote := verified(source, text):
+    if quote := verified_quote(source, text):
         (citation,) = parse_page(
             f'A[^1]\n\n[^1]: [[sources/a.md]] "{quote.text}"\n'.encode()
         ).citations
@@ -46,7 +47,7 @@ def test_a_verified_quote_still_verifies_from_its_footnote(noise):
 
 @given(markup)
 def test_tamed_text_has_no_html_image_address_or_marker(names, text):
-    words = tamed(text, names)
+    words = sanitized(text, names)
     blocks = MarkdownIt("commonmark").parse(words)
     kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
     assert not kinds & {"html_block", "html_inline", "image", "link_open"}
@@ -66,7 +67,7 @@ def test_tamed_text_has_no_html_image_address_or_marker(names, text):
     ],
 )
 def test_taming(names, text, expected):
-    assert tamed(text, names, "See https://known.test") == expected
+    assert sanitized(text, names, "See https://known.test") == expected
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 
 from loregate.gate.change import log_entry
 from loregate.mcp.pages import write_note, write_page
-from loregate.synthesis.ingest.places import Names, tamed
+from loregate.synthesis.page_access import PageNames
+from loregate.synthesis.sanitize import sanitized
 from tests.wikis import TOKEN, page
 from vault.errors import LoreError
 from vault.pages.edits import body_of, inserted
@@ -73,7 +74,7 @@ def test_a_move_and_an_ingest_leave_a_formula_alone(wiki, lore):
     wiki.write("pages/a.md", page(body="$$R[[x]]$$ is in [[x]].\n"))
     assert lore("mv", "x", "y").code == 0
     assert wiki.read("pages/a.md").endswith("$$R[[x]]$$ is in [[y]].\n")
-    assert tamed("$R[[t]]$ [[t]]", Names(working_tree(wiki))) == "$R[[t]]$ t"
+    assert sanitized("$R[[t]]$ [[t]]", PageNames(working_tree(wiki))) == "$R[[t]]$ t"
 
 
 @given(WORDS)

@@ -6,7 +6,7 @@ only listed: they hold no links or headings, but a quote or a merge marker in on
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -183,3 +183,16 @@ class _Formulas:
         if self.lines(start) in self.table_lines:
             return not re.search(r"(?<!\\)\||\n", inside)
         return not _NEW_BLOCK.search(inside)
+
+
+def sub_in_prose(
+    pattern: re.Pattern[str],
+    replace: Callable[[re.Match[str]], str],
+    text: str,
+    *,
+    in_formulas: bool = True,
+) -> str:
+    """Return `text` with each match of `pattern` replaced, unless it starts in code."""
+    found = find_prose(text)
+    prose = found.text if in_formulas else found.without_formulas()
+    return pattern.sub(lambda it: it[0] if prose[it.start()] == HIDDEN else replace(it), text)

@@ -10,7 +10,7 @@ from loregate.cli.command import DRY_RUN, JSON, command, one_of, switch
 from loregate.cli.output import print_result, say, say_paged, warn
 from loregate.sync.acceptance import show_changes
 from loregate.sync.run import has_new_code, preview, sync
-from loregate.sync.state import Report, take_news
+from loregate.sync.state import SyncReport, take_news
 from vault import posix
 from vault.display import count, json_data
 from vault.errors import LoreError
@@ -72,7 +72,7 @@ def _preview(wiki: Wiki, args: Namespace, *, attended: bool) -> int:
     return 0 if report.is_complete else 1
 
 
-def _show_waiting(wiki: Wiki, report: Report, args: Namespace) -> None:
+def _show_waiting(wiki: Wiki, report: SyncReport, args: Namespace) -> None:
     """Show the changes to code or settings that wait for --accept."""
     changes = show_changes(wiki, commit_id(wiki), report.waiting)
     if args.json:
@@ -102,7 +102,7 @@ def _refresh_agents(wiki: Wiki) -> list[str]:
         return [f"The rules were not projected. {error.message}"]
 
 
-def _summary(report: Report) -> str:
+def _summary(report: SyncReport) -> str:
     done = []
     if report.committed:
         done.append(f"Committed {count(len(report.committed), 'file')}.")

@@ -15,7 +15,7 @@ from loregate.synthesis.ask.save import Saved, save_answer
 from loregate.synthesis.evaluation.packet import packet_file, write_packet
 from loregate.synthesis.evaluation.questions import Score
 from loregate.synthesis.evaluation.run import MEANINGS, ON_ANSWERS, evaluate, shortfalls
-from loregate.synthesis.ingest.report import Result, Step
+from loregate.synthesis.ingest.report import IngestResult, IngestStep
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
@@ -42,7 +42,7 @@ def ingest_command(args: Namespace) -> int:
     wiki = find_wiki(args.wiki)
     with _StageBar() as bar:
 
-        def show(result: Result) -> None:
+        def show(result: IngestResult) -> None:
             bar.close()
             if not args.json:
                 print_lines(_document_lines(result))
@@ -75,7 +75,7 @@ class _StageBar(ExitStack):
     _label = ""
     _report: Callable[[int, int], None]
 
-    def advance(self, step: Step) -> None:
+    def advance(self, step: IngestStep) -> None:
         name = step.input.rpartition("/")[2][:40].replace("[", "(")  # a bracket is markup to rich
         printable_name = "".join(filter(str.isprintable, name))
         label = f"{step.number}/{step.inputs} {step.stage} {printable_name}"
@@ -86,7 +86,7 @@ class _StageBar(ExitStack):
         self._report(step.done, step.total)
 
 
-def _document_lines(result: Result) -> Lines:
+def _document_lines(result: IngestResult) -> Lines:
     if result.status == "added":
         yield f"added: {result.input} -> {result.path}"
     elif result.input in (result.path, result.text_path):  # a source that is stored already

@@ -7,6 +7,7 @@ from contextlib import suppress
 from loregate.search.access import split_link
 from loregate.search.reading import Document
 from loregate.sources.quotes import find_quote
+from loregate.sources.quoting import Quote, invented_quotes, verified_quote
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
 from loregate.synthesis.ask.evidence import (
@@ -20,17 +21,16 @@ from loregate.synthesis.ask.evidence import (
     VERIFIED,
     Answer,
     Citation,
-    Shelf,
+    Retriever,
     Statement,
     answer_from,
 )
-from loregate.synthesis.ingest.citations import Quote, invented_quotes, verified
-from loregate.synthesis.ingest.places import sub_in_prose
 from loregate.synthesis.models.asking import Model, NoModel, open_model
 from loregate.synthesis.models.protocol import TEXT, Json, ModelError, Rejected, list_of, object_of
 from vault.display import json_data
 from vault.errors import LoreError, UsageError
 from vault.files import read_json, write_json
+from vault.pages.prose import sub_in_prose
 from vault.secrets import mask
 from vault.text import one_line, well_formed
 from vault.wiki import Wiki
@@ -43,9 +43,9 @@ _FAULTS = {
 _OWN_MARK = re.compile(r" ?\[\^[^\[\]\s]{1,100}\]:?|(?<![\w\]\[]) ?\[\d{1,3}\](?![(\]])")
 
 
-class Judgement:
-    def __init__(self, shelf: Shelf, question: str, said: Sequence[Json]) -> None:
-        self._shelf, self._question = shelf, SourceText(None, question)
+class _CheckedStatements:
+    def __init__(self, retriever: Retriever, question: str, said: Sequence[Json]) -> None:
+        self._retriever, self._question = retriever, SourceText(None, question)
         self.citations: list[Citation] = []
         self.statements = [self._statement(one) for one in said if one["text"].strip()]
 
@@ -64,7 +64,7 @@ class Judgement:
             return f"It {_FAULTS[failed.verdict].format(path=failed.path)}."
         if not cited:
             return "It cites nothing."
-        read = [SourceText(None, one.text) for one in self._shelf.evidence]
+        read = [SourceText(None, one.text) for one in self._retriever.evidence]
         if any(invented_quotes(text, *read, self._question)):
             return "It puts words in quotation marks that no passage has."
         return ""
@@ -78,10 +78,10 @@ class Judgement:
 
     def _judged(self, name: str, words: str) -> Citation:
         number, target = len(self.citations) + 1, split_link(name)[0]
-        known = (self._shelf.documents.get(path) for path in (name, target, f"{target}.md"))
+        known = (self._retriever.documents.get(path) for path in (name, target, f"{target}.md"))
         if not (document := next(filter(None, known), None)):
             return Citation(number, name, None, words, NOT_RETRIEVED)
-        for shown in (one for one in self._shelf.evidence if one.path == document.path):
+        for shown in (one for one in self._retriever.evidence if one.path == document.path):
             quote = quote_in(document, words, shown.page)
             if quote and find_quote(SourceText(None, shown.text), quote.text):
                 return Citation(number, document.path, shown.page, words, VERIFIED)
@@ -90,7 +90,7 @@ class Judgement:
 
 def quote_in(document: Document, words: str, page: int | None) -> Quote | None:
     """The quote as a footnote would hold it, if the document has it. It has no mask."""
-    quote = None if "REDACTED(" in words else verified(document.quotable, words)
+    quote = None if "REDACTED(" in words else verified_quote(document.quotable, words)
     is_there = quote and (page in (None, quote.page) or find_quote(document.quotable, words, page))
     return quote if is_there else None
 
@@ -100,7 +100,7 @@ MAX_TURNS = 6
 _CONVERSATION = "conversation.json"
 DOES_NOT_SAY = "The wiki does not say."
 _ROUNDS, _BEST_PASSAGES, _EARLIER_ANSWER = 2, 5, 2000
-_SHAPE = object_of(
+_REPLY_SCHEMA = object_of(
     statements=list_of(
         object_of(text=TEXT, citations=list_of(object_of(path=TEXT, quote=TEXT), 8)), 30
     ),
@@ -120,15 +120,15 @@ def ask(
     """`earlier` is the conversation so far, oldest first. `model` replaces the wiki's own."""
     question, earlier = _checked(question), earlier[-MAX_TURNS:]
     with traces.run(wiki, "ask"):
-        shelf = _first_reading(wiki, question, earlier)
+        retriever = _first_reading(wiki, question, earlier)
         if not use_model:
-            return _passages(shelf, question)
+            return _passages(retriever, question)
         try:
-            return _answered(model or open_model(wiki), shelf, question, earlier)
+            return _answered(model or open_model(wiki), retriever, question, earlier)
         except NoModel as absence:
-            return _passages(shelf, question)._replace(note=absence.with_hint)
+            return _passages(retriever, question)._replace(note=absence.with_hint)
         except ModelError as error:
-            return _passages(shelf, question)._replace(error=error.with_hint)
+            return _passages(retriever, question)._replace(error=error.with_hint)
 
 
 def last_conversation(wiki: Wiki) -> list[Answer]:
@@ -154,54 +154,58 @@ def _checked(question: str) -> str:
     return one_line(mask(well_formed(question)))
 
 
-def _first_reading(wiki: Wiki, question: str, earlier: Sequence[Answer]) -> Shelf:
+def _first_reading(wiki: Wiki, question: str, earlier: Sequence[Answer]) -> Retriever:
     """A follow-up may name nothing itself, so it also reads what the last answer stood on."""
-    shelf = Shelf(wiki)
-    shelf.search(question)
+    retriever = Retriever(wiki)
+    retriever.search(question)
     if earlier:
         for cited in [one for one in earlier[-1].citations if one.verdict == VERIFIED][:3]:
-            shelf.open(cited.path, cited.quote, cited.page)
-        shelf.search(f"{question} {earlier[-1].question}"[:MAX_QUESTION])
-    return shelf
+            retriever.open(cited.path, cited.quote, cited.page)
+        retriever.search(f"{question} {earlier[-1].question}"[:MAX_QUESTION])
+    return retriever
 
 
-def _answered(model: Model, shelf: Shelf, question: str, earlier: Sequence[Answer]) -> Answer:
+def _answered(
+    model: Model, retriever: Retriever, question: str, earlier: Sequence[Answer]
+) -> Answer:
     turns = [{"question": it.question, "answer": it.answer[:_EARLIER_ANSWER]} for it in earlier]
-    language, catalogue = shelf.wiki.settings["wiki"]["language"], shelf.catalogue()
+    language, catalogue = retriever.wiki.settings["wiki"]["language"], retriever.catalogue()
     material = {"language": language, "earlier": turns, "catalogue": catalogue}
     said: list[Json] = []
-    for left in reversed(range(_ROUNDS if catalogue or shelf.evidence else 0)):
-        reply = _reply(model, shelf, question, material | {"can_read_more": bool(left)})
-        if (said := reply["statements"]) or not (left and _read_more(shelf, reply)):
+    for left in reversed(range(_ROUNDS if catalogue or retriever.evidence else 0)):
+        reply = _reply(model, retriever, question, material | {"can_read_more": bool(left)})
+        if (said := reply["statements"]) or not (left and _read_more(retriever, reply)):
             break
-    judged = Judgement(shelf, question, said)
+    judged = _CheckedStatements(retriever, question, said)
     statements = judged.statements
     text = "\n\n".join(map(_marked, statements)) or DOES_NOT_SAY
     status = _status(statements)
-    return Answer(question, status, text, statements, judged.citations, shelf.evidence, model.label)
+    return Answer(
+        question, status, text, statements, judged.citations, retriever.evidence, model.label
+    )
 
 
-def _reply(model: Model, shelf: Shelf, question: str, material: Json) -> Json:
+def _reply(model: Model, retriever: Retriever, question: str, material: Json) -> Json:
     def check(reply: Json) -> list[str]:
-        return Judgement(shelf, question, reply["statements"]).problems()
+        return _CheckedStatements(retriever, question, reply["statements"]).problems()
 
     shown = ("path", "title", "kind", "marks", "text")
-    passages = [{key: getattr(one, key) for key in shown} for one in shelf.evidence]
+    passages = [{key: getattr(one, key) for key in shown} for one in retriever.evidence]
     try:
         return model.ask(
-            "ask", material | {"passages": passages, "question": question}, _SHAPE, check
+            "ask", material | {"passages": passages, "question": question}, _REPLY_SCHEMA, check
         )
     except Rejected as rejection:
         return rejection.answer
 
 
-def _read_more(shelf: Shelf, reply: Json) -> bool:
-    before = len(shelf.evidence)
+def _read_more(retriever: Retriever, reply: Json) -> bool:
+    before = len(retriever.evidence)
     for path in reply["read"]:
-        shelf.open(path)
+        retriever.open(path)
     for query in filter(str.strip, reply["search"]):
-        shelf.search(query.strip()[:MAX_QUESTION])
-    return len(shelf.evidence) > before
+        retriever.search(query.strip()[:MAX_QUESTION])
+    return len(retriever.evidence) > before
 
 
 def _status(statements: list[Statement]) -> str:
@@ -222,16 +226,16 @@ def with_marks(text: str, numbers: Sequence[int]) -> str:
     return text + gap + "".join(f"[^{number}]" for number in numbers)
 
 
-def _passages(shelf: Shelf, question: str) -> Answer:
+def _passages(retriever: Retriever, question: str) -> Answer:
     """The best of the pages and of the sources. Each is checked as a model's quote would be."""
     citations: list[Citation] = []
     for kind, most in (("page", 3), ("source", _BEST_PASSAGES)):
-        for one in (one for one in shelf.evidence if one.kind == kind and one.best):
-            is_real = find_quote(shelf.documents[one.path].quotable, one.best, one.page)
+        for one in (one for one in retriever.evidence if one.kind == kind and one.best):
+            is_real = find_quote(retriever.documents[one.path].quotable, one.best, one.page)
             if is_real and len(citations) < most:
                 number = len(citations) + 1
                 citations.append(Citation(number, one.path, one.page, one_line(one.best), VERIFIED))
     if not citations:
-        return Answer(question, UNKNOWN, DOES_NOT_SAY, [], [], shelf.evidence)
+        return Answer(question, UNKNOWN, DOES_NOT_SAY, [], [], retriever.evidence)
     text = "These passages match best. No model has judged whether they answer the question."
-    return Answer(question, PASSAGES, text, [], citations, shelf.evidence)
+    return Answer(question, PASSAGES, text, [], citations, retriever.evidence)

@@ -64,12 +64,12 @@ def answer_from(plain: dict[str, Any]) -> Answer:
     """An answer that was stored as JSON objects."""
     parts = {"statements": Statement, "citations": Citation, "evidence": Evidence}
     made: dict[str, Any] = {
-        name: [kind(**_frozen(one)) for one in plain[name]] for name, kind in parts.items()
+        name: [kind(**_with_tuples(one)) for one in plain[name]] for name, kind in parts.items()
     }
     return Answer(**plain)._replace(**made)
 
 
-def _frozen(plain: dict[str, Any]) -> dict[str, Any]:
+def _with_tuples(plain: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in plain.items()}
 
 
@@ -78,7 +78,7 @@ _ORDER = ("page", "neighbour", "source")
 _SMALLEST_PASSAGE = 600
 
 
-class Shelf:
+class Retriever:
     """What has been read so far. It can only read, and only what `Access` shows."""
 
     def __init__(self, wiki: Wiki) -> None:
@@ -86,7 +86,7 @@ class Shelf:
         self._access, self._found = Access(wiki), list[Evidence]()
         self._size = int(wiki.settings["model"]["chunk_size"])
         # All that is read for one question stays within about three chunks.
-        self._room = self._size * 5 // 2
+        self._bytes_left = self._size * 5 // 2
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -111,7 +111,7 @@ class Shelf:
         for hit in hits:
             with suppress(LoreError, OSError):  # it went away, or was never there
                 document = load(self._access, hit.path)
-                size = min(max(self._size // share, _SMALLEST_PASSAGE), self._room)
+                size = min(max(self._size // share, _SMALLEST_PASSAGE), self._bytes_left)
                 if size >= _SMALLEST_PASSAGE:
                     self._add(document, _evidence(document, kind, hit, size))
 
@@ -120,7 +120,7 @@ class Shelf:
         if new.text and not any((_anchor(new.best) or new.text) in text for text in same):
             self.documents.setdefault(document.path, document)
             self._found.append(new)
-            self._room -= len(new.text.encode())
+            self._bytes_left -= len(new.text.encode())
 
 
 def _evidence(document: Document, kind: str, hit: Hit, size: int) -> Evidence:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from loregate.gate.change import Change, Outcome, editing
 from loregate.search.access import Access, NotFound
 from loregate.search.reading import citation_link, load
+from loregate.sources.quoting import invented_quotes
 from loregate.synthesis.ask.answer import quote_in, with_marks
 from loregate.synthesis.ask.evidence import VERIFIED, Answer, Citation, Statement
-from loregate.synthesis.ingest.citations import invented_quotes
-from loregate.synthesis.ingest.places import Names, tamed
+from loregate.synthesis.page_access import PageNames
+from loregate.synthesis.sanitize import sanitized
 from loregate.upkeep.new import add_page, new_fields
 from vault.errors import LoreError
 from vault.layout import is_feedback
@@ -65,7 +66,9 @@ def _claim(change: Change, access: Access, answer: Answer, said: Statement) -> _
     # Its footnotes will vouch for what it quotes, so the words must be in what they cite.
     if any(invented_quotes(said.text, *(load(access, one.path).quotable for one in cited))):
         return None
-    text = tamed(said.text, Names(change.before), "\n".join(one.text for one in answer.evidence))
+    text = sanitized(
+        said.text, PageNames(change.before), "\n".join(one.text for one in answer.evidence)
+    )
     return (
         _Claim(text, notes, {one.path for one in cited})
         if text and not has_open_fence(text)

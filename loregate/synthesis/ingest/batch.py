@@ -10,13 +10,12 @@ from loregate.sources.acquire import Incoming, Outcome, acquire, refused, shown_
 from loregate.sources.store import store
 from loregate.synthesis import traces
 from loregate.synthesis.ingest import inbox
-from loregate.synthesis.ingest import inbox as backlog
 from loregate.synthesis.ingest.compose import Synthesis, synthesise
 from loregate.synthesis.ingest.draft import Draft, make_draft
 from loregate.synthesis.ingest.filing import file_draft, file_synthesis, retire_older
 from loregate.synthesis.ingest.inbox import expand, export_sessions
 from loregate.synthesis.ingest.notes import chunks
-from loregate.synthesis.ingest.report import Report, Result, Step, Tick
+from loregate.synthesis.ingest.report import IngestReport, IngestResult, IngestStep, ShowProgress
 from loregate.synthesis.ingest.subject import Subject, subject_of
 from loregate.synthesis.models.asking import Model, NoModel, forget_unused, open_model
 from loregate.synthesis.models.protocol import ModelError, Unreachable
@@ -36,7 +35,7 @@ class Ingester:
         self.wiki, self.model, self.dry_run, self.commit = wiki, model, dry_run, commit
         self.outage = ""
 
-    def take(self, found: Incoming | Outcome, tick: Tick) -> Result:
+    def take(self, found: Incoming | Outcome, show_progress: ShowProgress) -> IngestResult:
         preview = Change(self.wiki)
         result = _stored(preview, found)
         if not result.path or text_path(result.path) in preview.before.ignored:
@@ -47,8 +46,8 @@ class Ingester:
         draft = make_draft(preview.after, subject) if subject.state == "missing" else Draft([], [])
         if self.dry_run:
             return self._planned(preview, subject, draft, result)
-        synthesis, error = self._synthesis(preview, subject, tick)
-        tick("saving", 0, 1)
+        synthesis, error = self._synthesis(preview, subject, show_progress)
+        show_progress("saving", 0, 1)
         with editing(self.wiki) as change:
             result = _stored(change, found)._replace(error=error or None)
             return self._save(change, synthesis, draft, result)
@@ -57,14 +56,14 @@ class Ingester:
         return subject.state == "missing" or (subject.state == "draft" and self.model is not None)
 
     def _synthesis(
-        self, preview: Change, subject: Subject, tick: Tick
+        self, preview: Change, subject: Subject, show_progress: ShowProgress
     ) -> tuple[Synthesis | None, str]:
         if self.model is None or subject.state == "written":
             return None, ""
         if self.outage:
             return None, self.outage
         try:
-            return synthesise(self.model, preview, subject, tick), ""
+            return synthesise(self.model, preview, subject, show_progress), ""
         except ModelError as error:
             # By its text, since the original may be on another machine.
             again = f"`lore ingest {quote(text_path(subject.path))}` tries again."
@@ -75,7 +74,9 @@ class Ingester:
                 )
             return None, said
 
-    def _planned(self, preview: Change, subject: Subject, draft: Draft, result: Result) -> Result:
+    def _planned(
+        self, preview: Change, subject: Subject, draft: Draft, result: IngestResult
+    ) -> IngestResult:
         result = file_draft(preview, subject, draft, result)
         preview.apply(dry_run=True)
         if self.model is None or subject.state == "written":
@@ -85,8 +86,8 @@ class Ingester:
         return result.noting(note)._replace(synthesis="model")
 
     def _save(
-        self, change: Change, synthesis: Synthesis | None, draft: Draft, result: Result
-    ) -> Result:
+        self, change: Change, synthesis: Synthesis | None, draft: Draft, result: IngestResult
+    ) -> IngestResult:
         if not result.path:
             return result
         subject = subject_of(change.after, result.path)  # another run may have got here first
@@ -105,7 +106,7 @@ class Ingester:
             return result._replace(error=f"{result.error or ''} {said}".strip())
         return result
 
-    def _message(self, result: Result) -> str:
+    def _message(self, result: IngestResult) -> str:
         verb = (
             "Ingest" if result.status == "added" else "Summarise" if result.synthesis else "Revisit"
         )
@@ -120,11 +121,11 @@ class Ingester:
         return "\n".join([head, "", *lines, *result.notes])
 
 
-def _stored(change: Change, found: Incoming | Outcome) -> Result:
-    return Result.of(store(change, found) if isinstance(found, Incoming) else found)
+def _stored(change: Change, found: Incoming | Outcome) -> IngestResult:
+    return IngestResult.of(store(change, found) if isinstance(found, Incoming) else found)
 
 
-def _log_entry(result: Result) -> str:
+def _log_entry(result: IngestResult) -> str:
     entry = f"[[{result.path}]]"
     if result.summary:
         verb = "drafted" if result.synthesis == "draft" else "summarised"
@@ -140,11 +141,11 @@ def ingest(
     use_model: bool = True,
     dry_run: bool = False,
     commit: bool = True,
-    progress: Callable[[Step], None] | None = None,
-    on_result: Callable[[Result], None] | None = None,
-) -> Report:
+    progress: Callable[[IngestStep], None] | None = None,
+    on_result: Callable[[IngestResult], None] | None = None,
+) -> IngestReport:
     """Each document is one commit. With no `inputs`: the inbox, and the drafts left to finish."""
-    report = Report([], [])
+    report = IngestReport([], [])
     model = _model(wiki, report) if use_model else None
     ingester = Ingester(wiki, model, dry_run=dry_run, commit=commit)
     if not dry_run:
@@ -154,7 +155,7 @@ def ingest(
     work = list(expand(wiki, inputs)) if inputs else _waiting(ingester, report)
     with traces.run(wiki, "ingest"):
         for number, item in enumerate(work, 1):
-            result = _take(ingester, item, _ticker(progress, item, number, len(work)))
+            result = _take(ingester, item, _progress_of(progress, item, number, len(work)))
             if not inputs and not dry_run and isinstance(item, str):
                 result = _cleared(wiki, item, result)
             traces.record("source", **{key: it for key, it in result._asdict().items() if it})
@@ -164,7 +165,7 @@ def ingest(
     return report
 
 
-def _model(wiki: Wiki, report: Report) -> Model | None:
+def _model(wiki: Wiki, report: IngestReport) -> Model | None:
     try:
         return open_model(wiki)
     except NoModel as absence:
@@ -172,46 +173,50 @@ def _model(wiki: Wiki, report: Report) -> Model | None:
         return None
 
 
-def _waiting(ingester: Ingester, report: Report) -> list[str | Outcome]:
+def _waiting(ingester: Ingester, report: IngestReport) -> list[str | Outcome]:
     wiki, dry_run = ingester.wiki, ingester.dry_run
     sessions = wiki.settings["inbox"]["sessions"] and export_sessions(wiki, dry_run=dry_run)
     if sessions and dry_run:
         report.notes.append(f"Session records that would be ingested too: {sessions}.")
-    return [*inbox.waiting(wiki), *(backlog.unfinished(wiki) if ingester.model else ())]
+    return [*inbox.waiting(wiki), *(inbox.unfinished(wiki) if ingester.model else ())]
 
 
-def _take(ingester: Ingester, item: str | Outcome, tick: Tick) -> Result:
+def _take(ingester: Ingester, item: str | Outcome, show_progress: ShowProgress) -> IngestResult:
     wiki = ingester.wiki
     try:
         if isinstance(item, str):
-            tick("extracting", 0, 1)
-        found = acquire(wiki, item, partial(tick, "extracting")) if isinstance(item, str) else item
-        result = ingester.take(found, tick)
+            show_progress("extracting", 0, 1)
+        found = (
+            acquire(wiki, item, partial(show_progress, "extracting"))
+            if isinstance(item, str)
+            else item
+        )
+        result = ingester.take(found, show_progress)
     except Busy:
         raise
     except LoreError as error:
-        return Result.of(refused(_shown(item), error))
+        return IngestResult.of(refused(_shown(item), error))
     was_asked = ingester.model and not (ingester.outage or ingester.dry_run)
     if was_asked and result.path and result.error:
-        backlog.give_up(wiki, result.path)
+        inbox.give_up(wiki, result.path)
     return result
 
 
-def _cleared(wiki: Wiki, given: str, result: Result) -> Result:
+def _cleared(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
     try:
         return inbox.clear(wiki, given, result)
     except OSError as error:
         return result.noting(f"It could not be cleared from the inbox: {error.strerror}")
 
 
-def _ticker(
-    progress: Callable[[Step], None] | None, item: str | Outcome, number: int, count: int
-) -> Tick:
-    def tick(stage: str, done: int, total: int) -> None:
+def _progress_of(
+    progress: Callable[[IngestStep], None] | None, item: str | Outcome, number: int, count: int
+) -> ShowProgress:
+    def show_progress(stage: str, done: int, total: int) -> None:
         if progress:
-            progress(Step(_shown(item), number, count, stage, done, total))
+            progress(IngestStep(_shown(item), number, count, stage, done, total))
 
-    return tick
+    return show_progress
 
 
 def _shown(item: str | Outcome) -> str:

@@ -6,18 +6,26 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
+from loregate.sources.quoting import invented_quotes
 from loregate.sources.text import SourceText
-from loregate.synthesis.ingest import overview
-from loregate.synthesis.ingest import overview as seal
-from loregate.synthesis.ingest.citations import Footnotes, invented_quotes, without_unused
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
-from loregate.synthesis.ingest.places import Names, free_path, is_ordinary, tamed
-from loregate.synthesis.ingest.related import pages_to_update, shown
-from loregate.synthesis.ingest.report import Tick
-from loregate.synthesis.ingest.subject import MAX_DESCRIPTION, Subject, summary_page
+from loregate.synthesis.ingest.related import page_excerpts, pages_to_update
+from loregate.synthesis.ingest.report import ShowProgress
+from loregate.synthesis.ingest.subject import (
+    MAX_DESCRIPTION,
+    Footnotes,
+    Subject,
+    is_sealed,
+    sealed,
+    summary_page,
+    without_unused_footnotes,
+)
 from loregate.synthesis.models.asking import Model
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
+from loregate.synthesis.page_access import PageNames, free_path, is_ordinary
+from loregate.synthesis.sanitize import sanitized
+from vault import overview
 from vault.dates import today
 from vault.files import is_read_only
 from vault.pages import edits
@@ -37,13 +45,13 @@ class Synthesis(NamedTuple):
     seen: dict[str, bytes | None]  # the files that the model was shown, as they were then
 
 
-class Plan:
+class PageEdits:
     """What an answer would do to the wiki as `change` has it. It writes nothing."""
 
     def __init__(self, change: Change, subject: Subject, synthesis: Synthesis) -> None:
         self._change, self._subject, self._now = change, subject, change.after
         self._notes, answer, self._seen = synthesis
-        self._names = Names(self._now)
+        self._names = PageNames(self._now)
         self._names.planned[subject.summary] = subject.title
         self.files: dict[str, bytes] = {}
         self.held: dict[str, str] = {}  # those of `files` that a person must approve, and why
@@ -81,7 +89,7 @@ class Plan:
 
     def _page(self, path: str, entry: Json) -> None:
         old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
-        is_ours, body = seal.is_sealed(old), body_of(old)
+        is_ours, body = is_sealed(old), body_of(old)
         footnotes = Footnotes(self._subject, body)
         words = self._words(entry["text"], footnotes, body)
         if "[^" not in words:
@@ -90,19 +98,19 @@ class Plan:
             return
         new = self._corrected(path, old, entry["replaces"], words)
         if new and is_ours:
-            new = with_body(new, without_unused(body_of(new)))
+            new = with_body(new, without_unused_footnotes(body_of(new)))
         new = edits.with_footnotes(
             new or edits.inserted(old, words, entry["section"]), footnotes.added
         )
         new = edits.touched(new, path)
-        self.files[path] = seal.sealed(new, path) if is_ours else new
+        self.files[path] = sealed(new, path) if is_ours else new
 
     def _new_page(self, path: str, entry: Json) -> bytes:
         title = self._names.planned[path]
         description = _label(entry["description"], MAX_DESCRIPTION)
         fields = {"title": title, "type": "concept", "updated": today()}
         page = render_page({**fields, "description": description or None}, f"# {as_text(title)}")
-        return seal.sealed(page.encode(), path)
+        return sealed(page.encode(), path)
 
     def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
         """The page with the passage replaced; None if the words are to be added instead."""
@@ -113,7 +121,7 @@ class Plan:
             self.held[path] = "It changed while the model was working."
         elif new is None:
             self.problems.append(f"`replaces` must stand in {path} exactly once: `{passage[:200]}`")
-        elif not seal.is_sealed(old):
+        elif not is_sealed(old):
             self.held[path] = "It would replace text that a person wrote."
         return new
 
@@ -132,7 +140,7 @@ class Plan:
         body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
         description = _label(answer["description"], MAX_DESCRIPTION)
         self.files[subject.summary] = summary_page(self._change, subject, description, body)
-        if (old := self._change.read(subject.summary)) and not seal.is_sealed(old):
+        if (old := self._change.read(subject.summary)) and not is_sealed(old):
             self.held[subject.summary] = "It would replace a summary that a person edited."
 
     def _parts(self, footnotes: Footnotes) -> Iterator[str]:
@@ -159,7 +167,7 @@ class Plan:
     def _words(self, text: str, footnotes: Footnotes | None, page: str = "") -> str:
         """The model's text as a page may hold it. It may quote the source, or the `page`."""
         source, known = self._subject.text, SourceText(None, f"{self._subject.title}\n\n{page}")
-        words = tamed(text, self._names, source.body)
+        words = sanitized(text, self._names, source.body)
         self.problems += invented_quotes(words, source, known)
         if has_open_fence(words):
             self.problems.append("A code block is not closed.")
@@ -182,22 +190,27 @@ _MOST_PROBLEMS = 20
 
 
 def synthesise(
-    model: Model, preview: Change, subject: Subject, tick: Tick, *, summary_only: bool = False
+    model: Model,
+    preview: Change,
+    subject: Subject,
+    show_progress: ShowProgress,
+    *,
+    summary_only: bool = False,
 ) -> Synthesis:
     """`preview` holds the source, and is never applied. The answer may still have problems."""
-    notes, now = take_notes(model, subject, tick), preview.after
-    parts = condensed(model, subject, notes.parts, tick)
-    tick("writing", 0, 1)
+    notes, now = take_notes(model, subject, show_progress), preview.after
+    parts = condensed(model, subject, notes.parts, show_progress)
+    show_progress("writing", 0, 1)
     paths = pages_to_update(now, subject, notes.topics)
     seen = {path: preview.read(path) for path in paths}
     material = {"title": subject.title, "notes": [part.material for part in parts]}
-    material |= {"pages": shown(now, paths, model.chunk_size)}
+    material |= {"pages": page_excerpts(now, paths, model.chunk_size)}
     if not summary_only and _has_overview(now):
         seen[overview.FILE] = preview.read(overview.FILE)
         material |= _overviews(seen[overview.FILE], model.chunk_size // 4)
 
     def check(answer: Json) -> list[str]:
-        return Plan(preview, subject, Synthesis(notes, answer, seen)).problems[:_MOST_PROBLEMS]
+        return PageEdits(preview, subject, Synthesis(notes, answer, seen)).problems[:_MOST_PROBLEMS]
 
     schema = object_of(**_SUMMARY) if summary_only else _EVERYTHING
     try:

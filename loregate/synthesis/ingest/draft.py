@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from loregate.gate.change import Change
 from loregate.search.language import Analyzer
+from loregate.sources.quoting import Quote, verified_quote
 from loregate.sources.text import MARGIN, MARKER, SourceText
-from loregate.synthesis.ingest.citations import Footnotes, Quote, verified
-from loregate.synthesis.ingest.places import Names
 from loregate.synthesis.ingest.related import key_terms, probably_affected
-from loregate.synthesis.ingest.subject import Subject, summary_page
+from loregate.synthesis.ingest.subject import Footnotes, Subject, summary_page
+from loregate.synthesis.page_access import PageNames
 from vault.pages.escape import as_text
 from vault.snapshot import Snapshot
 from vault.text import one_line
@@ -41,7 +41,7 @@ def make_draft(now: Snapshot, subject: Subject) -> Draft:
 
 
 def draft_page(change: Change, subject: Subject, draft: Draft) -> bytes:
-    names, notes = Names(change.after), Footnotes(subject)
+    names, notes = PageNames(change.after), Footnotes(subject)
     blocks = [f"# {as_text(subject.title)}", _NOTICE, *unread_notice(subject)]
     blocks += [f"> {quote.text}{notes.cite(quote)}" for quote in draft.quotes]
     if affects := [path for path in draft.affects if path in names.now.files]:
@@ -74,7 +74,7 @@ def _passages(source: SourceText, analyzer: Analyzer) -> list[Quote]:
     for number in range(MOST_PASSAGES):
         start, end = (len(candidates) * at // MOST_PASSAGES for at in (number, number + 1))
         best = sorted(candidates[start:end], key=weight, reverse=True)[:3]
-        quotes.append(next(filter(None, (verified(source, each) for each in best)), None))
+        quotes.append(next(filter(None, (verified_quote(source, each) for each in best)), None))
     return [quote for quote in quotes if quote]
 
 

@@ -5,12 +5,11 @@ from contextlib import suppress
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.synthesis.ingest import overview
-from loregate.synthesis.ingest.compose import Plan, Synthesis
+from loregate.synthesis.ingest.compose import PageEdits, Synthesis
 from loregate.synthesis.ingest.draft import Draft, draft_page
 from loregate.synthesis.ingest.notes import Notes
-from loregate.synthesis.ingest.report import Result
-from loregate.synthesis.ingest.subject import Subject
+from loregate.synthesis.ingest.report import IngestResult
+from loregate.synthesis.ingest.subject import SEAL_FIELD, Subject
 from loregate.upkeep.review import propose
 from vault.errors import LoreError
 from vault.layout import REVIEW_FOLDER, stem
@@ -20,7 +19,9 @@ from vault.pages.writer import set_fields
 _ORIGIN = "ingest"
 
 
-def file_draft(change: Change, subject: Subject, draft: Draft, result: Result) -> Result:
+def file_draft(
+    change: Change, subject: Subject, draft: Draft, result: IngestResult
+) -> IngestResult:
     """A draft never replaces a summary, and never keeps its source from being stored."""
     if subject.state != "missing":
         return result._replace(summary=subject.summary)
@@ -32,9 +33,9 @@ def file_draft(change: Change, subject: Subject, draft: Draft, result: Result) -
 
 
 def file_synthesis(
-    change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: Result
-) -> Result:
-    plan, notes = Plan(change, subject, synthesis), synthesis.notes
+    change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: IngestResult
+) -> IngestResult:
+    plan, notes = PageEdits(change, subject, synthesis), synthesis.notes
     result = _set_aside(change, subject, notes, result)
     if problems := [*notes.problems, *plan.problems]:
         drafted = file_draft(change, subject, draft, result)
@@ -44,7 +45,7 @@ def file_synthesis(
         change.write(path, plan.files[path])
     if subject.summary in plan.held:  # it is a person's now, so no later run takes it for a draft
         edited = change.read(subject.summary) or b""
-        change.write(subject.summary, set_fields(edited, {overview.FIELD: None}, subject.summary))
+        change.write(subject.summary, set_fields(edited, {SEAL_FIELD: None}, subject.summary))
     for path, why in plan.held.items():
         result = _propose(change, f"From {subject.path}. {why}", {path: plan.files[path]}, result)
     pages = tuple(path for path in direct if path != subject.summary)
@@ -60,19 +61,27 @@ def retire_older(change: Change, subject: Subject) -> None:
 
 
 def _all_to_review(
-    change: Change, subject: Subject, files: dict[str, bytes], problems: list[str], result: Result
-) -> Result:
+    change: Change,
+    subject: Subject,
+    files: dict[str, bytes],
+    problems: list[str],
+    result: IngestResult,
+) -> IngestResult:
     said = f"The model's pages for {subject.path} did not pass the checks."
     result = _propose(change, " ".join([said, *problems[:5]]), files, result)
     return result._replace(error=f"{said} {problems[0]}")
 
 
-def _propose(change: Change, reason: str, files: dict[str, bytes], result: Result) -> Result:
+def _propose(
+    change: Change, reason: str, files: dict[str, bytes], result: IngestResult
+) -> IngestResult:
     path = propose(change, reason, _ORIGIN, files, once=True)
     return result._replace(review=(*result.review, path)) if path else result
 
 
-def _set_aside(change: Change, subject: Subject, notes: Notes, result: Result) -> Result:
+def _set_aside(
+    change: Change, subject: Subject, notes: Notes, result: IngestResult
+) -> IngestResult:
     if not notes.unverified:
         return result
     path = f"{REVIEW_FOLDER}{_ORIGIN}-{stem(subject.summary)}-unverified.md"

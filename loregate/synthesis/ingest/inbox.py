@@ -11,7 +11,7 @@ from loregate.sessions.session import sessions_folder
 from loregate.sources.acquire import Outcome, refused, unchanged
 from loregate.sources.library import Library
 from loregate.sources.urls import is_url
-from loregate.synthesis.ingest.report import Result
+from loregate.synthesis.ingest.report import IngestResult
 from loregate.synthesis.ingest.subject import is_draft, summaries
 from vault.dates import local_minute
 from vault.errors import LoreError
@@ -24,8 +24,8 @@ from vault.wiki import Wiki
 MAX_FOLDER_FILES = 10_000
 
 # A download that is still going, an editor's lock or backup, a file manager's own.
-_LITTER_ENDS = (".crdownload", ".part", ".download", "~", "thumbs.db", "desktop.ini")
-_LITTER_STARTS = (".", "~$", "__MACOSX")
+_JUNK_ENDS = (".crdownload", ".part", ".download", "~", "thumbs.db", "desktop.ini")
+_JUNK_STARTS = (".", "~$", "__MACOSX")
 
 
 def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | Outcome]:
@@ -58,7 +58,7 @@ def _entries(wiki: Wiki, top: Path) -> Iterator[str | Outcome]:
     while folders:
         folder = folders.pop()
         try:
-            names = sorted(name for name in os.listdir(folder) if not _is_litter(name))
+            names = sorted(name for name in os.listdir(folder) if not _is_junk(name))
         except OSError as error:
             yield _refusal(folder, f"it cannot be read ({error.strerror})")
             continue
@@ -73,8 +73,8 @@ def _entries(wiki: Wiki, top: Path) -> Iterator[str | Outcome]:
         folders += reversed(inner)
 
 
-def _is_litter(name: str) -> bool:
-    return name.startswith(_LITTER_STARTS) or name.lower().endswith(_LITTER_ENDS)
+def _is_junk(name: str) -> bool:
+    return name.startswith(_JUNK_STARTS) or name.lower().endswith(_JUNK_ENDS)
 
 
 def _is_extracted_text(wiki: Wiki, path: Path) -> bool:
@@ -101,12 +101,12 @@ def waiting(wiki: Wiki) -> list[str | Outcome]:
     return [*files, *dict.fromkeys(url for file in lists for url in _urls(file))]
 
 
-def clear(wiki: Wiki, given: str, result: Result) -> Result:
+def clear(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
     """A file goes only if sources/ holds the same bytes on this machine, at this moment."""
     if not result.path:
         return result
     if is_url(given):
-        _strike(wiki, given)
+        _remove_url(wiki, given)
         return result
     data = read_optional(Path(given))
     if data is not None and data != read_optional(wiki.root / result.path):
@@ -144,7 +144,7 @@ def _url(line: str) -> str:
     return words[0].rstrip(";") if words and not words[0].startswith("#") else ""
 
 
-def _strike(wiki: Wiki, url: str) -> None:
+def _remove_url(wiki: Wiki, url: str) -> None:
     """The list is read again, since lines may have been added while we worked."""
     with wiki.lock():
         for file in (it for it in (wiki.root / INBOX_FOLDER).iterdir() if _is_list(wiki, it)):

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loregate.sources.quoting import Quote, invented_quotes, quote_problem, verified_quote
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
-from loregate.synthesis.ingest.citations import Quote, invented_quotes, verified, why_not
-from loregate.synthesis.ingest.report import Tick
+from loregate.synthesis.ingest.report import ShowProgress
 from loregate.synthesis.ingest.subject import Subject
 from loregate.synthesis.models.asking import Model, ask_once
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
@@ -85,10 +85,10 @@ class Notes(NamedTuple):
         return [] if self.quotes else [_NO_QUOTE]
 
 
-def take_notes(model: Model, subject: Subject, tick: Tick) -> Notes:
+def take_notes(model: Model, subject: Subject, show_progress: ShowProgress) -> Notes:
     notes, pieces = Notes([], {}, [], []), chunks(subject.text, model.chunk_size)
     for number, chunk in enumerate(pieces, 1):
-        tick("reading", number - 1, len(pieces))
+        show_progress("reading", number - 1, len(pieces))
         pages = [chunk.first_page, chunk.last_page]
         traces.record("chunk", {"chunk": chunk.text}, source=subject.path, pages=pages)
         material = {
@@ -100,12 +100,14 @@ def take_notes(model: Model, subject: Subject, tick: Tick) -> Notes:
     return notes
 
 
-def condensed(model: Model, subject: Subject, parts: list[Part], tick: Tick) -> list[Part]:
+def condensed(
+    model: Model, subject: Subject, parts: list[Part], show_progress: ShowProgress
+) -> list[Part]:
     """Notes that fit one question. The summary page still gets each part's own paragraph."""
     while len(parts) > 1 and sum(map(_size, parts)) > model.chunk_size:
         groups, parts = list(_groups(parts, model.chunk_size)), []
         for number, group in enumerate(groups):
-            tick("writing", number, len(groups) + 1)
+            show_progress("writing", number, len(groups) + 1)
             parts.append(_merged(model, subject, group) if group[1:] else group[0])
     return parts
 
@@ -113,7 +115,9 @@ def condensed(model: Model, subject: Subject, parts: list[Part], tick: Tick) -> 
 def _read(model: Model, source: SourceText, material: Json) -> Json:
     def check(answer: Json) -> list[str]:
         quotes = (claim["quote"] for claim in answer["claims"])
-        wrong = [why_not(source, words) for words in quotes if not verified(source, words)]
+        wrong = [
+            quote_problem(source, words) for words in quotes if not verified_quote(source, words)
+        ]
         wrong += [_NO_QUOTE] * (material["part"] == "1 of 1" and not answer["claims"])
         return [*wrong, *invented_quotes(answer["summary"], source)]
 
@@ -136,11 +140,11 @@ def _notes_schema(text: str) -> Json:
 def _keep(notes: Notes, source: SourceText, chunk: Chunk, answer: Json) -> None:
     claims = []
     for claim in {(it["text"], it["quote"]): it for it in answer["claims"]}.values():
-        if quote := verified(source, claim["quote"]):
+        if quote := verified_quote(source, claim["quote"]):
             claims.append({"id": f"c{len(notes.quotes) + 1}", **claim})
             notes.quotes[claims[-1]["id"]] = quote
         else:
-            notes.unverified.append((claim["text"], why_not(source, claim["quote"])))
+            notes.unverified.append((claim["text"], quote_problem(source, claim["quote"])))
     notes.parts.append(Part(chunk.first_page, chunk.last_page, answer["summary"], claims))
     notes.topics.extend(answer["topics"])
 

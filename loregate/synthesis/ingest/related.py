@@ -8,9 +8,9 @@ from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, parse
 from loregate.search.search import search
 from loregate.synthesis.ingest.notes import pieces
-from loregate.synthesis.ingest.places import is_ordinary, is_readable
 from loregate.synthesis.ingest.subject import Subject
 from loregate.synthesis.models.protocol import Json
+from loregate.synthesis.page_access import is_ordinary, is_readable
 from vault.pages.edits import body_of
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
@@ -54,7 +54,7 @@ def probably_affected(now: Snapshot, subject: Subject, passages: list[str]) -> l
     return [hit.path for hit in pages if is_likely(hit)][:MOST_PAGES]
 
 
-def shown(now: Snapshot, paths: list[str], size: int) -> list[Json]:
+def page_excerpts(now: Snapshot, paths: list[str], size: int) -> list[Json]:
     """Pages for a question, `size` bytes in all. Short ones leave their room to long ones."""
     bodies = {path: body_of(now.read(path) or b"").strip() for path in paths}
     texts = {}

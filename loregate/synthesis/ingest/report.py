@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from loregate.sources.acquire import Outcome
 
-Tick = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
+ShowProgress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
 
-class Step(NamedTuple):
+class IngestStep(NamedTuple):
     input: str
     number: int  # of the input, counted from 1
     inputs: int
@@ -17,7 +17,7 @@ class Step(NamedTuple):
     total: int
 
 
-class Result(NamedTuple):
+class IngestResult(NamedTuple):
     input: str
     status: str  # added, unchanged or refused
     path: str | None = None
@@ -35,15 +35,15 @@ class Result(NamedTuple):
     error: str | None = None  # why the model's part, or the commit, was not done
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "Result":
+    def of(cls, outcome: Outcome) -> "IngestResult":
         return cls(**outcome._asdict())
 
-    def noting(self, *notes: str) -> "Result":
+    def noting(self, *notes: str) -> "IngestResult":
         return self._replace(notes=(*self.notes, *notes))
 
 
-class Report(NamedTuple):
-    sources: list[Result]
+class IngestReport(NamedTuple):
+    sources: list[IngestResult]
     notes: list[str]
 
     @property

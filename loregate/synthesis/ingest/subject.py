@@ -1,16 +1,20 @@
 """The source that is being written about, and its summary page."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from loregate.gate.change import Change
 from loregate.sources.library import Library
+from loregate.sources.quoting import REFERENCE, Quote
 from loregate.sources.text import SourceText
-from loregate.synthesis.ingest import overview
-from loregate.synthesis.ingest.places import free_path
+from loregate.synthesis.page_access import free_path
 from vault.dates import today
 from vault.errors import LoreError
-from vault.pages.edits import with_body
+from vault.overview import SEAL
+from vault.pages.edits import body_of, with_body
+from vault.pages.parser import parse_page
+from vault.pages.prose import sub_in_prose
 from vault.pages.types import SUMMARY_TYPE
 from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot
@@ -62,7 +66,7 @@ def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
 def is_draft(now: Snapshot, path: str) -> bool:
     """A draft of ours. One that a person started has no seal."""
     fields = now.fields(path)
-    return fields.get("status") == "draft" and overview.FIELD in fields
+    return fields.get("status") == "draft" and SEAL_FIELD in fields
 
 
 def summary_page(
@@ -79,4 +83,64 @@ def summary_page(
         "status": "draft" if draft else None,
     }
     data = with_body(set_fields(old, fields, subject.summary), f"\n{body.strip()}\n")
-    return overview.sealed(data, subject.summary)
+    return sealed(data, subject.summary)
+
+
+_DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
+
+
+class Footnotes:
+    """Numbers the citations of one page, after those that its `body` has."""
+
+    def __init__(self, subject: Subject, body: str = "") -> None:
+        self.subject = subject
+        self.known = {found[1]: found[0].partition(": ")[2] for found in _DEFINITION.finditer(body)}
+        self._labels = {note: label for label, note in self.known.items()}
+        self._last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", body)), default=0)
+        self.added: list[str] = []
+        self.problems: list[str] = []
+
+    def cite(self, quote: Quote | None = None) -> str:
+        """The reference to put in the text. With no quote, it cites the source as a whole."""
+        anchor = f"#page={quote.page}" if quote and self.subject.is_paged else ""
+        note = f"[[{self.subject.path}{anchor}]]" + (f' "{quote.text}"' if quote else "")
+        if note not in self._labels:
+            self._last += 1
+            self._labels[note] = str(self._last)
+            self.added.append(f"[^{self._last}]: {note}")
+        return f"[^{self._labels[note]}]"
+
+    def fill(self, text: str, quotes: Mapping[str, Quote]) -> str:
+        """Turn the model's `[^c3]` into this page's numbers."""
+
+        def reference(found: re.Match[str]) -> str:
+            if found[2] in self.known:
+                return found[0]
+            ids = re.findall(r"c\d+", found[1]) if found[1] else [found[2]]
+            self.problems += [f"`[^{id}]` is no claim's id." for id in ids if id not in quotes]
+            return "".join(self.cite(quotes[id]) for id in ids if id in quotes)
+
+        return sub_in_prose(REFERENCE, reference, text)
+
+
+def without_unused_footnotes(body: str) -> str:
+    """Drop the footnotes that nothing refers to any more."""
+    used = set(re.findall(r"(?<!^)\[\^([^\[\]\s]+)\]", body, re.M))
+    line = re.compile(_DEFINITION.pattern + r"\r?\n?", re.M)
+    return line.sub(lambda found: found[0] if found[1] in used else "", body)
+
+
+SEAL_FIELD = "synthesised"
+
+
+def sealed(data: bytes, path: str) -> bytes:
+    return set_fields(data, {SEAL_FIELD: _page_digest(data)}, path)
+
+
+def is_sealed(data: bytes) -> bool:
+    return bool(parse_page(data).written.get(SEAL_FIELD) == _page_digest(data))
+
+
+def _page_digest(data: bytes) -> str:
+    """Of the two things that a later synthesis may replace."""
+    return SEAL.hash(f"{parse_page(data).written.get('description', '')}\n{body_of(data).strip()}")

@@ -127,7 +127,7 @@ def _unusable(error: BadReply) -> BadReply:
 KEEP_DAYS = 100
 
 
-def recalled(model: Model, task: str, material: Json, schema: Json) -> Json | None:
+def cached_answer(model: Model, task: str, material: Json, schema: Json) -> Json | None:
     file = _file(model, task, material, schema)
     if not isinstance(answer := read_json(file), dict):
         return None
@@ -139,7 +139,7 @@ def ask_once(
     model: Model, task: str, material: Json, schema: Json, check: Check | None = None
 ) -> Json:
     """As `Model.ask`. Only an answer that passed is kept, and it must still pass to be reused."""
-    answer = recalled(model, task, material, schema)
+    answer = cached_answer(model, task, material, schema)
     if answer is None or (check and check(answer)):
         answer = model.ask(task, material, schema, check)
         write_json(_file(model, task, material, schema), answer, durable=False)

@@ -1,13 +1,10 @@
 """Which pages a model may see and touch, and its Markdown made able only to link to them."""
 
-import re
-from collections.abc import Callable
 from functools import cached_property
 
 from vault.layout import is_feedback, is_log, is_root_file, stem
 from vault.links.graph import STARTER_PAGE
 from vault.pages.escape import link_label, slugify
-from vault.pages.prose import HIDDEN, find_prose
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
 from vault.text import fold, one_line
@@ -55,7 +52,7 @@ def free_path(now: Snapshot, title: str, suffix: str = "", taken: tuple[str, ...
     return FOLDER + name
 
 
-class Names:
+class PageNames:
     """Pages by title, alias, name or path, with those that are about to be written."""
 
     def __init__(self, now: Snapshot) -> None:
@@ -95,59 +92,3 @@ class Names:
             for name in (*(aliases if isinstance(aliases, list) else ()), now.title(path)):
                 titled[fold(one_line(name))] = path
         return titled
-
-
-_PERCENTS = "\x01\x01"  # stands in for `%%`, which would hide prose from the scanner
-_OURS_TO_WRITE = re.compile(r"\A---\n(?:\w+:.*\n(?:[ -].*\n)*?)+---\n|\A\s*# .*")
-_FOOTNOTE = re.compile(r"^[ \t>]*(?:[-*+] )?\[\^[^\[\]\s]+\]:.*\n?", re.M)
-_WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,300})\]\]")
-_WEB_LINK = re.compile(r"!?\[(?!\^)([^\[\]\n]{0,500})\]\(([^()\s]{0,2000}+)[^()\n]{0,200}\)")
-# A tag, an image, what is left of a link, and a link's definition.
-_ACTIVE = re.compile(
-    r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=\])\(|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
-)
-# Obsidian's Dataview runs these as code.
-_SCRIPT = re.compile(r"(?<=```|~~~)[ \t]*dataview\w*|(?<=`)\$=", re.I)
-
-
-def prose_of(text: str) -> str:
-    """The same length, with code overwritten."""
-    return find_prose(text).text
-
-
-def sub_in_prose(
-    pattern: re.Pattern[str],
-    replace: Callable[[re.Match[str]], str],
-    text: str,
-    *,
-    in_formulas: bool = True,
-) -> str:
-    prose = prose_of(text) if in_formulas else find_prose(text).without_formulas()
-    return pattern.sub(lambda it: it[0] if prose[it.start()] == HIDDEN else replace(it), text)
-
-
-def tamed(text: str, names: Names, material: str = "") -> str:
-    """A link to no page loses its brackets, and an address stays only if `material` has it."""
-    text = _OURS_TO_WRITE.sub("", _OURS_TO_WRITE.sub("", text.strip(), 1), 1).strip()
-    text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
-    text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
-    text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text)
-    text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text, in_formulas=False)
-    text = sub_in_prose(_ACTIVE, lambda found: f"\\{found[0]}", text)
-    text = sub_in_prose(re.compile(_PERCENTS), lambda _: "%\\%", text)
-    return text.replace("\x01", "%").strip()
-
-
-def _address(found: re.Match[str], material: str) -> str:
-    is_real = found[2].startswith(("http://", "https://")) and found[2] in material
-    return f"{found[1]} ({found[2]})" if is_real else found[1]
-
-
-def _link(found: re.Match[str], names: Names) -> str:
-    target, _, label = found[1].replace("\\|", "|").partition("|")
-    name = target.strip() if names.find(target) else target.partition("#")[0].strip()
-    if not (name and (path := names.find(name))):
-        return label or target
-    link = names.link(path, label or ("" if "/" in name else name))
-    in_table = found.string.startswith("|", found.string.rfind("\n", 0, found.start()) + 1)
-    return link.replace("|", "\\|") if in_table else link

@@ -1,0 +1,45 @@
+"""Make a model's Markdown safe for a page: it can link to pages, and do nothing else."""
+
+import re
+
+from loregate.synthesis.page_access import PageNames
+from vault.pages.prose import sub_in_prose
+
+_PERCENTS = "\x01\x01"  # stands in for `%%`, which would hide prose from the scanner
+_OURS_TO_WRITE = re.compile(r"\A---\n(?:\w+:.*\n(?:[ -].*\n)*?)+---\n|\A\s*# .*")
+_FOOTNOTE = re.compile(r"^[ \t>]*(?:[-*+] )?\[\^[^\[\]\s]+\]:.*\n?", re.M)
+_WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,300})\]\]")
+_WEB_LINK = re.compile(r"!?\[(?!\^)([^\[\]\n]{0,500})\]\(([^()\s]{0,2000}+)[^()\n]{0,200}\)")
+# A tag, an image, what is left of a link, and a link's definition.
+_ACTIVE = re.compile(
+    r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=\])\(|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
+)
+# Obsidian's Dataview runs these as code.
+_SCRIPT = re.compile(r"(?<=```|~~~)[ \t]*dataview\w*|(?<=`)\$=", re.I)
+
+
+def sanitized(text: str, names: PageNames, material: str = "") -> str:
+    """A link to no page loses its brackets, and an address stays only if `material` has it."""
+    text = _OURS_TO_WRITE.sub("", _OURS_TO_WRITE.sub("", text.strip(), 1), 1).strip()
+    text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
+    text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
+    text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text)
+    text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text, in_formulas=False)
+    text = sub_in_prose(_ACTIVE, lambda found: f"\\{found[0]}", text)
+    text = sub_in_prose(re.compile(_PERCENTS), lambda _: "%\\%", text)
+    return text.replace("\x01", "%").strip()
+
+
+def _address(found: re.Match[str], material: str) -> str:
+    is_real = found[2].startswith(("http://", "https://")) and found[2] in material
+    return f"{found[1]} ({found[2]})" if is_real else found[1]
+
+
+def _link(found: re.Match[str], names: PageNames) -> str:
+    target, _, label = found[1].replace("\\|", "|").partition("|")
+    name = target.strip() if names.find(target) else target.partition("#")[0].strip()
+    if not (name and (path := names.find(name))):
+        return label or target
+    link = names.link(path, label or ("" if "/" in name else name))
+    in_table = found.string.startswith("|", found.string.rfind("\n", 0, found.start()) + 1)
+    return link.replace("|", "\\|") if in_table else link
