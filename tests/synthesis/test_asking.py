@@ -1,17 +1,29 @@
 import json
+import os
 import threading
 
 import pytest
 
 from loregate.synthesis.models.asking import NoModel, open_model
 from loregate.synthesis.models.backends import openai
-from loregate.synthesis.models.protocol import TEXT, BadReply, Rejected, Unreachable, object_of
+from loregate.synthesis.models.protocol import (
+    MAX_REPLY_BYTES,
+    TEXT,
+    BadReply,
+    Rejected,
+    Unreachable,
+    object_of,
+)
 from tests.support.models import Raw
 from tests.wikis import TOKEN
 from vault.errors import LoreError
 
 SCHEMA = object_of(answer=TEXT)
 GOOD = {"answer": "yes"}
+
+
+def headers_of(asked):
+    return {name.lower(): value for name, value in asked.headers.items()}
 
 
 def ask(wiki, check=None, **material):
@@ -69,7 +81,7 @@ def test_the_key_comes_from_the_environment_and_is_never_shown(wiki, model, monk
     model.on("ask", Raw(401, b"plainword is wrong"))
     with pytest.raises(Unreachable, match=r"401: REDACTED\(key\) is wrong"):
         ask(wiki)
-    assert model.asked[0].headers["Authorization"] == "Bearer plainword"
+    assert headers_of(model.asked[0])["authorization"] == "Bearer plainword"
     assert model.asked[0].body["model"] == "small"
 
 
@@ -90,12 +102,57 @@ def test_no_model(wiki, model_server, monkeypatch):
         open_model(wiki)
 
 
-def test_a_server_without_schemas_or_a_busy_one_still_answers(wiki, model, monkeypatch):
-    monkeypatch.setattr(openai, "_PAUSES", (0, 0))
+def test_a_server_without_schemas_or_a_busy_one_still_answers(wiki, model):
     model.on("ask", Raw(429), Raw(400))
     model.on("", GOOD)
     assert ask(wiki) == GOOD
     assert json.dumps(SCHEMA) in model.asked[2].instructions
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_no_variable_of_the_sdk_is_picked_up(wiki, model, monkeypatch, named):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"ambient-{name}")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: ambient")
+    if named:
+        wiki.configure('api_key_env = "OPENAI_API_KEY"')
+    model.on("ask", GOOD)
+    assert ask(wiki) == GOOD
+    headers = headers_of(model.asked[0])
+    assert headers.pop("authorization", None) == ("Bearer ambient-API_KEY" if named else None)
+    assert "ambient" not in str(headers) and "stainless" not in str(headers)
+    assert os.environ["OPENAI_ORG_ID"] == "ambient-ORG_ID"
+
+
+def test_a_pause_past_the_time_limit_is_not_waited_for(wiki, model):
+    wiki.configure("timeout = 20")
+    model.on("ask", Raw(429, b"slow down", (("Retry-After", "60"),)))
+    with pytest.raises(Unreachable, match="429: slow down"):
+        ask(wiki)
+    assert len(model.asked) == 1
+
+
+def test_an_error_page_is_limited_too(wiki, model):
+    model.on("ask", Raw(401, b" " * (MAX_REPLY_BYTES + 1)))
+    with pytest.raises(BadReply, match="larger than"):
+        ask(wiki)
+
+
+def test_a_server_that_has_stopped_is_unreachable(wiki, model):
+    model.shutdown()
+    model.server_close()
+    with pytest.raises(Unreachable, match=r"cannot be reached: .*refused"):
+        ask(wiki)
+
+
+def test_an_sdk_that_cannot_be_installed_is_a_failure_of_the_model(wiki, model, monkeypatch):
+    def offline(extra):
+        raise LoreError(f"The {extra} libraries could not be installed.")
+
+    monkeypatch.setattr(openai, "require", offline)
+    with pytest.raises(Unreachable, match="openai libraries"):
+        ask(wiki)
 
 
 def test_redirects_and_other_pages_are_failures(wiki, model):
