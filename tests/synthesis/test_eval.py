@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from loregate.synthesis.evaluation import questions as beir
-from loregate.synthesis.evaluation.questions import Question, Ranking, Trial
-from loregate.synthesis.evaluation.run import score
+from loregate.synthesis.evaluation.questions import Question
+from loregate.synthesis.evaluation.scores import Ranking, Trial, score
 from tests.support.models import Raw
 from tests.synthesis.test_ask import HOT, INVENTED, WEAR, reply
 from tests.wikis import TOKEN, page
@@ -130,6 +130,9 @@ def test_a_file_as_people_save_it_scores_the_same(questions, lore, codec):
         (b'{"question": "caf\xe9"}', "not UTF-8"),
         (b'{"question": "%s"}' % (b"x" * 10**6), "over 1,000,000"),
         (b'{"question": " "}', "missing or empty"),
+        (b'{"expected": "kiln"}', "missing or empty"),
+        (b'{"questoin": "A"}', "Did you mean `question`"),
+        (b'{"question": "A", "answer": ["B"]}', "`answer` is not text"),
         (b'{"question": "A", "expect": "kiln"}', "Did you mean `expected`"),
         (b'{"question": "A", "expected": [1]}', "not a list of paths"),
         (b'{"question": "A", "expected": "faraway"}', "no page"),

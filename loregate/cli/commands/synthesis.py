@@ -13,8 +13,8 @@ from loregate.synthesis.ask.answer import ask, last_conversation, save_conversat
 from loregate.synthesis.ask.evidence import PARTIAL, UNSUPPORTED, VERIFIED, Answer, Citation
 from loregate.synthesis.ask.save import Saved, save_answer
 from loregate.synthesis.evaluation.packet import packet_file, write_packet
-from loregate.synthesis.evaluation.questions import Score
-from loregate.synthesis.evaluation.run import MEANINGS, ON_ANSWERS, evaluate, shortfalls
+from loregate.synthesis.evaluation.run import evaluate
+from loregate.synthesis.evaluation.scores import MEANINGS, ON_ANSWERS, Score, shortfalls
 from loregate.synthesis.ingest.report import IngestResult, IngestStep
 from vault.display import count, json_data
 from vault.errors import UsageError

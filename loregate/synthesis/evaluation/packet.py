@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from loregate.synthesis.ask.evidence import Answer
-from loregate.synthesis.evaluation.questions import DEPTH, Evaluation, Trial
-from loregate.synthesis.evaluation.run import MEANINGS, ndcg
+from loregate.synthesis.evaluation.scores import DEPTH, MEANINGS, Evaluation, Trial, ndcg
 from vault.errors import UsageError
 from vault.files import write_atomic
 from vault.layout import is_hidden

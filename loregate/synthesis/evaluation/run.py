@@ -1,12 +1,10 @@
 """Put each question to the search, and to the model if there is one, and score the results."""
 
 import json
-import math
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
 
 from loregate.search.access import Access
 from loregate.search.browse import list_entries
@@ -15,105 +13,20 @@ from loregate.search.language import identify
 from loregate.search.search import search
 from loregate.synthesis import traces
 from loregate.synthesis.ask.answer import ask
-from loregate.synthesis.ask.evidence import UNKNOWN, VERIFIED, Answer
-from loregate.synthesis.evaluation.questions import (
+from loregate.synthesis.evaluation.questions import Question, read_beir, read_questions
+from loregate.synthesis.evaluation.scores import (
     DEPTH,
     Evaluation,
-    Question,
     Ranking,
-    Score,
     Setup,
     Trial,
-    read_beir,
-    read_questions,
+    score,
 )
 from loregate.synthesis.models.asking import Model, open_model, prompt
 from vault.errors import LoreError, UsageError
 from vault.layout import TEXT_SUFFIX, is_source
 from vault.text import digest
 from vault.wiki import Wiki
-
-ON_RETRIEVAL = {
-    "ndcg": f"nDCG@{DEPTH}",
-    "recall": f"expected documents among the first {DEPTH} hits",
-    "mrr": f"reciprocal rank of the first expected document, down to {DEPTH}",
-}
-ON_ANSWERS = {
-    "citations": "citations that were verified",
-    "statements": "statements whose citations were all verified",
-    "answered": "answerable questions that got a sound statement",
-    "on-target": "questions whose answer cites an expected document",
-    "refused": "unanswerable questions that were refused",
-}
-MEANINGS = ON_RETRIEVAL | ON_ANSWERS
-
-
-def score(trials: Sequence[Trial]) -> dict[str, Score]:
-    """A score with nothing to count is left out."""
-    values: dict[str, list[float]] = {name: [] for name in MEANINGS}
-    for trial in trials:
-        for name, value in (*_retrieval(trial), *_answering(trial)):
-            values[name].append(value)
-    return {name: Score(fmean(each), len(each)) for name, each in values.items() if each}
-
-
-def shortfalls(scores: dict[str, Score], minimums: dict[str, float]) -> Iterator[str]:
-    """Yield a sentence for each score that is below its minimum, or had nothing to count."""
-    for name in MEANINGS:
-        least = minimums.get(name, minimums.get("", 0))
-        if name in scores and round(scores[name].value, 9) < least:
-            yield f"`{name}` is {scores[name].value:.4f}, below {least:g}."
-        elif name in minimums and name not in scores:
-            yield f"`{name}` had nothing to count ({MEANINGS[name]})."
-
-
-def ndcg(ranking: Ranking) -> float:
-    """The gain is the grade itself, as in trec_eval."""
-    gains = (ranking.expected.get(path, 0) for path in ranking.found)
-    return _discounted(gains) / _discounted(sorted(ranking.expected.values())[::-1][:DEPTH])
-
-
-def _discounted(gains: Iterable[int]) -> float:
-    return sum(gain / math.log2(rank + 1) for rank, gain in enumerate(gains, 1))
-
-
-def _recall(ranking: Ranking) -> float:
-    return len(ranking.expected.keys() & ranking.found) / len(ranking.expected)
-
-
-def _reciprocal_rank(ranking: Ranking) -> float:
-    ranks = (rank for rank, path in enumerate(ranking.found, 1) if path in ranking.expected)
-    return 1 / next(ranks, math.inf)
-
-
-def _retrieval(trial: Trial) -> Iterator[tuple[str, float]]:
-    measures: tuple[Callable[[Ranking], float], ...] = (ndcg, _recall, _reciprocal_rank)
-    if trial.rankings:
-        for name, measure in zip(ON_RETRIEVAL, measures, strict=True):
-            yield name, fmean(map(measure, trial.rankings))
-
-
-def _answering(trial: Trial) -> Iterator[tuple[str, float]]:
-    """A model that failed has neither answered nor refused."""
-    question, answer = trial.question, trial.answer
-    if answer is None:
-        return
-    for cited in () if answer.error else answer.citations:
-        yield "citations", cited.verdict == VERIFIED
-    for statement in answer.statements:
-        yield "statements", not statement.problem
-    if question.unanswerable:
-        yield "refused", answer.status == UNKNOWN and not answer.error
-    else:
-        yield "answered", bool(_relied_on(answer))
-    if question.expected:
-        yield "on-target", not _relied_on(answer).isdisjoint(question.expected)
-
-
-def _relied_on(answer: Answer) -> set[str]:
-    numbers = {number for one in answer.statements if not one.problem for number in one.citations}
-    return {cited.path for cited in answer.citations if cited.number in numbers}
-
 
 _CHUNKS = 20 * DEPTH  # a source may have many among the best
 _FAILURES_IN_A_ROW = 3
