@@ -1,6 +1,7 @@
 """A whole sync, and the short pull that starts a session.
 
 One sync runs at a time. The wiki's own lock is never held while waiting for the network.
+Most sessions start with nothing to pull, so the steps that load the gate are imported when needed.
 """
 
 import contextlib
@@ -9,11 +10,10 @@ from collections.abc import Iterator
 
 from loregate.gate.history import differences, drop_own_lock, require_movable_branch
 from loregate.sync import remote, state
-from loregate.sync.commit import preview_commit
-from loregate.sync.pull import unaccepted_paths, waiting_notice
 from loregate.sync.remote import Offline, Upstream, refuse_if_rewritten
 from loregate.sync.state import SyncNotice, SyncReport
 from vault.errors import LoreError
+from vault.failures import explain
 from vault.git import git_line, run_git
 from vault.locks import Busy, locked
 from vault.machine import CODE_ROOT
@@ -50,7 +50,9 @@ def pull(wiki: Wiki) -> SyncReport:
     run = _Run(wiki, settings["pull_seconds"], 0)
     with contextlib.suppress(Busy), locked(wiki.state / "sync.lock", 0):
         last = state.last_report(wiki) or SyncReport()
-        run.tell(*(notice for notice in last.notices if notice.kind in ("held-back", "failure")))
+        run.add_notices(
+            *(notice for notice in last.notices if notice.kind in ("held-back", "failure"))
+        )
         with run.reporting(), contextlib.suppress(Busy):
             run.recover()
             run.exchange("", push=False)
@@ -72,22 +74,20 @@ class _Run:
     def reporting(self) -> Iterator[None]:
         try:
             yield
-        except LoreError as error:
-            kind = "offline" if isinstance(error, Offline) else "failure"
-            self.tell(SyncNotice(kind, error.message, error.hint))
-        except OSError as error:
-            cause = f"{error.filename or 'Sync'}: {error.strerror or error}."
-            self.tell(SyncNotice("failure", cause, "Put that right and run `lore sync`."))
+        except (LoreError, OSError) as error:
+            self.add_notices(_failure_notice(error))
         except Exception as error:
             cause = f"Sync met a bug in lore ({type(error).__name__})."
-            self.tell(SyncNotice("failure", cause, "Run `lore sync` to see where the details are."))
+            self.add_notices(
+                SyncNotice("failure", cause, "Run `lore sync` to see where the details are.")
+            )
             raise
         finally:
             self.report = self.report._replace(time=time.time())
             with contextlib.suppress(OSError):  # a full disk; the caller still has the report
                 state.record(self.wiki, self.report)
 
-    def tell(self, *notices: SyncNotice) -> None:
+    def add_notices(self, *notices: SyncNotice) -> None:
         told = dict.fromkeys([*self.report.notices, *notices])
         self.report = self.report._replace(notices=list(told))
 
@@ -143,7 +143,7 @@ class _Run:
 
         with self.wiki.lock(self.lock_seconds):
             if paths := unaccepted_paths(self.wiki, source, theirs, accepted):
-                self.tell(waiting_notice(source, paths))
+                self.add_notices(waiting_notice(source, paths))
                 self.report = self.report._replace(waiting=theirs)
                 return False
             self._arrived(*merge_fetched(self.wiki, source, theirs))
@@ -165,11 +165,14 @@ class _Run:
 
     def _arrived(self, paths: list[str], notices: list[SyncNotice]) -> None:
         self.report = self.report._replace(pulled=sorted({*self.report.pulled, *paths}))
-        self.tell(*notices)
+        self.add_notices(*notices)
 
 
 def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
-    """It merges nothing, so it foretells no conflict."""
+    """Return what a sync would do. It merges nothing, so it foretells no conflict."""
+    from loregate.sync.commit import preview_commit
+    from loregate.sync.pull import unaccepted_paths, waiting_notice
+
     wiki.require_git()
     settings = state.sync_settings(wiki)
     paths, notices = preview_commit(wiki)
@@ -181,8 +184,7 @@ def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
         theirs = remote.fetch(wiki, source, None if attended else settings["network_seconds"])
         refuse_if_rewritten(wiki, source, theirs)
     except LoreError as error:
-        kind = "offline" if isinstance(error, remote.Offline) else "failure"
-        return report._replace(notices=[*notices, SyncNotice(kind, error.message, error.hint)])
+        return report._replace(notices=[*notices, _failure_notice(error)])
     if theirs and (guarded := unaccepted_paths(wiki, source, theirs, "")):
         return report._replace(waiting=theirs, notices=[*notices, waiting_notice(source, guarded)])
     head = commit_id(wiki)
@@ -191,3 +193,10 @@ def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
         pulled=sorted(differences(wiki, base, theirs)) if theirs else [],
         pushed=settings["push"] and bool(paths or head != base),
     )
+
+
+def _failure_notice(error: Exception) -> SyncNotice:
+    """Return the notice that says why a sync stopped."""
+    kind = "offline" if isinstance(error, Offline) else "failure"
+    explained = explain(error, then="run `lore sync`")
+    return SyncNotice(kind, explained.message, explained.hint)

@@ -141,6 +141,13 @@ def test_asking_whether_a_sync_is_due_imports_nothing_heavy():
     assert not {b"subprocess", b"yaml", b"tomllib", b"dataclasses"} & set(loaded)
 
 
+def test_a_session_start_loads_the_gate_only_when_there_is_something_to_pull():
+    script = "import sys, loregate.sync.run; print(*sys.modules)"
+    command = [sys.executable, "-c", script]
+    loaded = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=True).stdout.split()
+    assert not {b"loregate.gate.engine", b"loregate.sync.merge"} & set(loaded)
+
+
 def test_a_dry_run_says_what_a_sync_then_does(a, b, lore):
     b.write("pages/pot.md", page("Pot"))
     b.synced()
