@@ -6,9 +6,10 @@ import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from loregate.agents.receipt import Diagnosis, Receipt, read_receipt, run_it
+from loregate.agents.install import STEPS, steps_for
+from loregate.agents.receipt import Receipt, read_receipt
 from loregate.agents.run_hook import is_switched_off
-from loregate.agents.steps import STEPS, git_hooks, steps_for
+from loregate.agents.steps import Diagnosis, git_hooks, how_to_run
 from loregate.search.hits import refresh
 from loregate.sessions.notices import FAILURE, recent
 from loregate.sync import remote
@@ -34,7 +35,7 @@ def environment(wiki: Wiki) -> Iterator[Diagnosis]:
         restore = f"git -C {shlex.quote(str(wiki.root))} restore --source=HEAD .lore"
         yield Diagnosis("error", f"{launcher} is missing or not executable.", f"Run `{restore}`.")
     elif wiki.root not in (*known_wikis(), CODE_ROOT.parent):  # its code is not ours to run
-        remedy = run_it(wiki, "install --git-only")
+        remedy = how_to_run(wiki, "install --git-only")
         yield Diagnosis("warning", "This machine does not run this wiki's code yet.", remedy)
     elif subprocess.run([launcher, "--python", "-c", _LIBRARIES], capture_output=True).returncode:
         said = (read_optional(failure_log()) or b"").decode(errors="replace").strip()
@@ -65,11 +66,11 @@ def remote_state(wiki: Wiki) -> Iterator[Diagnosis]:
         except remote.Offline as error:
             cause = f"{error.message} {error.hint.splitlines()[0]}"
             check = "Check the connection, and the address that `git remote -v` shows."
-            yield Diagnosis("warning", cause, f"{check} {run_it(wiki, 'sync')}")
+            yield Diagnosis("warning", cause, f"{check} {how_to_run(wiki, 'sync')}")
     report = last_report(wiki)
     for notice in report.notices if report else ():
         if notice.kind != "offline":
-            again = f"\nThis is from the last sync. Once it is mended: {run_it(wiki, 'sync')}"
+            again = f"\nThis is from the last sync. Once it is mended: {how_to_run(wiki, 'sync')}"
             remedy = notice.hint + (again if notice.kind == "held-back" else "")
             yield Diagnosis("warning", notice.message, remedy.strip())
 
@@ -84,7 +85,7 @@ def failures(wiki: Wiki) -> Iterator[Diagnosis]:
     failed = [notice for topic, notice in recent(wiki).items() if topic.startswith(FAILURE)]
     for notice in failed:
         when = local_minute(notice.time)
-        remedy = f"{notice.hint}\nOnce it is mended: {run_it(wiki, 'doctor --forget')}".strip()
+        remedy = f"{notice.hint}\nOnce it is mended: {how_to_run(wiki, 'doctor --forget')}".strip()
         yield Diagnosis("warning", f"{when}: {notice.message}", remedy)
     if not failed:
         yield Diagnosis("ok", "No hook has failed in the last week.")
@@ -131,7 +132,7 @@ def _of_the_install(wiki: Wiki) -> Questions:
 
 
 def _absent(wiki: Wiki) -> Diagnosis:
-    other, remedy = installed_wiki(), run_it(wiki, "install")
+    other, remedy = installed_wiki(), how_to_run(wiki, "install")
     if other is None:
         return Diagnosis("warning", "No agent is connected to this wiki.", remedy)
     if other == wiki.root:

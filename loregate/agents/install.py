@@ -2,14 +2,29 @@
 
 import compileall
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, load_host
-from loregate.agents.receipt import Receipt, Step, install_lock, read_receipt
-from loregate.agents.steps import schedule, steps_for
+from loregate.agents.receipt import Receipt, install_lock, read_receipt
+from loregate.agents.steps import (
+    Step,
+    claude_skills,
+    deny,
+    extensions,
+    git_hooks,
+    hooks,
+    hypomnema,
+    instructions,
+    mcp,
+    path,
+    preferences,
+    rules,
+    schedule,
+    skills,
+)
 from loregate.agents.steps.hypomnema import diagnose as diagnose_hypomnema
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
@@ -21,7 +36,37 @@ from vault.machine import installed_wiki, set_installed_wiki, trust
 from vault.wiki import Wiki, is_wiki
 
 
-class Outcome(NamedTuple):
+def _described(agent: str) -> Iterator[Step]:
+    """The steps that follow from an agent's description in hooks/hosts/."""
+    host = load_host(agent)
+    if host.hooks:
+        yield hooks.step(agent, host.hooks)
+    if host.skills:
+        yield skills.step(agent)
+    if host.servers:
+        yield mcp.step(agent, host.servers)
+
+
+STEPS = (
+    git_hooks.STEP,
+    path.STEP,
+    preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
+    instructions.STEP,
+    *(step for agent in HOSTS for step in _described(agent)),
+    claude_skills.STEP,
+    deny.STEP,
+    extensions.STEP,
+    rules.STEP,
+    schedule.STEP,
+    hypomnema.STEP,
+)
+
+
+def steps_for(agents: Collection[str]) -> list[Step]:
+    return [step for step in STEPS if not step.agent or step.agent in agents]
+
+
+class InstallReport(NamedTuple):
     wiki: str
     agents: list[str]
     changed: list[str]
@@ -35,7 +80,7 @@ def install_git_only(wiki: Wiki) -> None:
     trust(wiki.root)
 
 
-def install(wiki: Wiki, agents: Sequence[str] = ()) -> Outcome:
+def install(wiki: Wiki, agents: Sequence[str] = ()) -> InstallReport:
     """Connect these agents too. With none named: those connected already, or else the default."""
     _require_a_whole_wiki(wiki)
     with install_lock():
@@ -52,13 +97,13 @@ def install(wiki: Wiki, agents: Sequence[str] = ()) -> Outcome:
         return outcome._replace(notes=notes + outcome.notes)
 
 
-def finish_install(outcome: Outcome, should_unregister: Callable[[int], bool]) -> None:
+def finish_install(outcome: InstallReport, should_unregister: Callable[[int], bool]) -> None:
     """Do what only an attended install does, and add to its outcome what is left to the user.
 
     `should_unregister` is given the number of Hypomnema's hooks, and says whether they are to go.
     """
     # The companion is heavy, and a refresh with nothing to do needs none of it.
-    from loregate.agents.companion import hypomnema
+    from loregate.agents.companion import hypomnema as theirs
     from loregate.agents.companion.files import COMPANION, EXTENSIONS, uncommitted
 
     for folder in ("vault", "checks", "loregate", "hooks"):  # or the agent's first hooks would
@@ -67,10 +112,10 @@ def finish_install(outcome: Outcome, should_unregister: Callable[[int], bool]) -
     if receipt is None or "claude" not in outcome.agents:
         return
     with suppress(LoreError, OSError):  # settings that cannot be read are in the outcome already
-        found = hypomnema.registered(receipt)
+        found = theirs.registered(receipt)
         if found and should_unregister(found):
             with install_lock():
-                done = carry_out(read_receipt() or receipt, [hypomnema.unregister])
+                done = carry_out(read_receipt() or receipt, [theirs.unregister])
             outcome.changed.extend(path for path in done.changed if path not in outcome.changed)
             outcome.notes.extend(done.notes)
             outcome.problems.extend(done.problems)
@@ -93,7 +138,7 @@ def planned_receipt(wiki: Wiki, agents: Sequence[str] = ()) -> Receipt:
     return receipt
 
 
-def uninstall(keep: Sequence[Step] = ()) -> Outcome | None:
+def uninstall(keep: Sequence[Step] = ()) -> InstallReport | None:
     """None when nothing is installed. After a problem the receipt stays, for a second try."""
     with install_lock():
         receipt = receipt_to_reverse()
@@ -118,7 +163,7 @@ def steps_to_reverse(receipt: Receipt) -> list[Step]:
     return steps_for(receipt.agents)[::-1]
 
 
-def carry_out(receipt: Receipt, actions: Iterable[Callable[[Receipt], list[str]]]) -> Outcome:
+def carry_out(receipt: Receipt, actions: Iterable[Callable[[Receipt], list[str]]]) -> InstallReport:
     notes, problems = [], []
     for action in actions:
         try:
@@ -128,7 +173,7 @@ def carry_out(receipt: Receipt, actions: Iterable[Callable[[Receipt], list[str]]
         except OSError as error:
             problems.append(f"{error.filename}: {error.strerror}. Put that right and try again.")
     changed = list(dict.fromkeys(map(str, receipt.changed)))
-    return Outcome(
+    return InstallReport(
         str(receipt.wiki.root), receipt.agents, changed, notes, [*dict.fromkeys(problems)]
     )
 

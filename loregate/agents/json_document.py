@@ -121,7 +121,7 @@ MAX_SETTINGS_BYTES = 32 * 1024 * 1024
 ABSENT = object()
 
 
-class Entry(NamedTuple):
+class SettingsEntry(NamedTuple):
     """`value` is an item of the list at `keys` or, unless `listed`, the value at `keys`."""
 
     keys: list[str]
@@ -129,7 +129,7 @@ class Entry(NamedTuple):
     listed: bool = True
 
 
-class Document:
+class JsonDocument:
     """`blanks` holds, for each container that we filled, its empty text, or None if we made it."""
 
     def __init__(
@@ -160,14 +160,14 @@ class Document:
             value = value[key]
         return value
 
-    def find(self, entry: Entry) -> Keys | None:
+    def find(self, entry: SettingsEntry) -> Keys | None:
         found = self.get(entry.keys)
         if not entry.listed:
             return entry.keys if found == entry.value else None
         items = found if isinstance(found, list) else []
         return [*entry.keys, items.index(entry.value)] if entry.value in items else None
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SettingsEntry) -> None:
         if entry.listed:
             self._insert(entry.keys, None, entry.value)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from loregate.agents.json_document import ABSENT, Document, Entry, Keys
+from loregate.agents.json_document import ABSENT, JsonDocument, Keys, SettingsEntry
 from loregate.agents.receipt import Receipt
 from loregate.agents.toml_document import TomlDocument
 from vault.errors import LoreError
@@ -34,17 +34,17 @@ class SettingsFile:
         self.new_mode: int | None = None  # should the file have to be made
         self._owned = receipt.part("entries", str(path))
 
-    def read(self) -> Document:
+    def read(self) -> JsonDocument:
         return self._document(read_optional(self.path), {})
 
-    def differs(self, wanted: Sequence[Entry]) -> bool:
+    def differs(self, wanted: Sequence[SettingsEntry]) -> bool:
         """Whether `claim` would change anything."""
         document = self.read()
         before = document.text
         self._edit(document, wanted)
         return document.text != before
 
-    def claim(self, wanted: Sequence[Entry]) -> list[str]:
+    def claim(self, wanted: Sequence[SettingsEntry]) -> list[str]:
         """Make `wanted` this step's entries. Return a line for each key that the user has set."""
         found = read_optional(self.path)
         blanks = dict(self.receipt.part("blanks", str(self.path)))
@@ -59,7 +59,7 @@ class SettingsFile:
         taken = (".".join(entry.keys) for entry in wanted if not document.find(entry))
         return [f"{self.path}: `{key}` has a value of yours, which stays." for key in taken]
 
-    def adopt(self, entry: Entry) -> None:
+    def adopt(self, entry: SettingsEntry) -> None:
         """Count an entry as this step's, though the receipt does not say so."""
         self._owned[self.owner] = [*self.owned(), entry]
 
@@ -72,23 +72,23 @@ class SettingsFile:
                 raise
         return []
 
-    def owned(self) -> list[Entry]:
-        return [Entry(*entry) for entry in self._owned.get(self.owner, ())]
+    def owned(self) -> list[SettingsEntry]:
+        return [SettingsEntry(*entry) for entry in self._owned.get(self.owner, ())]
 
-    def own(self, entries: Sequence[Entry]) -> None:
+    def own(self, entries: Sequence[SettingsEntry]) -> None:
         """Answer for just these from now on. That takes over, or hands back, without any edit."""
         self._owned[self.owner] = list(entries)
 
-    def owned_by_others(self) -> list[Entry]:
+    def owned_by_others(self) -> list[SettingsEntry]:
         others = (entries for owner, entries in self._owned.items() if owner != self.owner)
-        return [Entry(*entry) for entries in others for entry in entries]
+        return [SettingsEntry(*entry) for entries in others for entry in entries]
 
-    def _document(self, data: bytes | None, blanks: dict[str, str | None]) -> Document:
+    def _document(self, data: bytes | None, blanks: dict[str, str | None]) -> JsonDocument:
         if self.path.suffix == ".toml":
             return TomlDocument(self.path, data, blanks)
-        return Document(self.path, data, blanks, comments=self.comments)
+        return JsonDocument(self.path, data, blanks, comments=self.comments)
 
-    def _edit(self, document: Document, wanted: Sequence[Entry]) -> list[Entry]:
+    def _edit(self, document: JsonDocument, wanted: Sequence[SettingsEntry]) -> list[SettingsEntry]:
         """Return the entries that are ours afterwards. One that the user had already is not."""
         earlier, staying = self.owned(), [*wanted, *self.owned_by_others()]
         for entry in earlier:
@@ -106,16 +106,20 @@ class SettingsFile:
             owned.append(entry)
         return owned
 
-    def _strays(self, value: Any, keys: list[Any], wanted: Sequence[Entry]) -> Iterator[Keys]:
+    def _strays(
+        self, value: Any, keys: list[Any], wanted: Sequence[SettingsEntry]
+    ) -> Iterator[Keys]:
         if self.is_ours is None or not isinstance(value, dict | list):
             return
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if not (isinstance(value, list) and self.is_ours(item)):
                 yield from self._strays(item, [*keys, key], wanted)
-            elif Entry(keys, item) not in wanted or value.index(item) != key:
+            elif SettingsEntry(keys, item) not in wanted or value.index(item) != key:
                 yield [*keys, key]
 
-    def _write(self, document: Document, found: bytes | None, owned: list[Entry]) -> None:
+    def _write(
+        self, document: JsonDocument, found: bytes | None, owned: list[SettingsEntry]
+    ) -> None:
         document.check_size("would be")  # or no uninstall could read it
         # Until the file is written, the receipt answers for both its old and its new entries.
         self._owned[self.owner] = [*(one for one in self.owned() if one not in owned), *owned]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from loregate.agents.json_document import ABSENT, Document, Entry, Keys
+from loregate.agents.json_document import ABSENT, JsonDocument, Keys, SettingsEntry
 from vault.text import undecodable_line
 
 _TOKEN = re.compile(
@@ -60,7 +60,7 @@ def _statements(text: str) -> Iterator[str]:
         yield text[start:]
 
 
-class TomlDocument(Document):
+class TomlDocument(JsonDocument):
     def __init__(self, path: Path, data: bytes | None, blanks: dict[str, str | None]) -> None:
         super().__init__(path, data, blanks)
         self.text = self.saved.content
@@ -69,7 +69,7 @@ class TomlDocument(Document):
         is_gone = not self.text and self.blanks.get("[]", self._as_found) is None
         return None if is_gone else self.saved.encode(self.text)
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SettingsEntry) -> None:
         if not self.text:
             self.blanks.setdefault("[]", self._as_found)
         text = append(self.text, entry.keys, entry.value, self.saved.newline)

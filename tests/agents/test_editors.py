@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.agents.json_document import Document, Entry, without_comments
+from loregate.agents.json_document import JsonDocument, SettingsEntry, without_comments
 from loregate.agents.toml_document import TomlDocument
 
 PATH = Path("settings")
-SERVER = Entry(["mcp_servers", "lore"], {"command": '/é "\\\x7f\n😀', "args": ["#"], "n": 3}, False)
-HOOK = Entry(["hooks", "Stop"], {"url": "http://x/*y*/"})
+SERVER = SettingsEntry(
+    ["mcp_servers", "lore"], {"command": '/é "\\\x7f\n😀', "args": ["#"], "n": 3}, False
+)
+HOOK = SettingsEntry(["hooks", "Stop"], {"url": "http://x/*y*/"})
 TOML_PARTS = [
     "",
     "# [mcp_servers.lore] 'it",
@@ -46,11 +48,11 @@ def test_a_table_comes_and_goes_without_a_trace(parts, ends_line, crlf, data):
 @given(st.sampled_from(["{ }", '{ "a" : 1 }', TOKENS]), st.permutations([SERVER, HOOK]), st.data())
 def test_comments_survive_in_json(tokens, order, data):
     text = "".join(data.draw(GAPS) + token for token in [*tokens.split(), ""])
-    document = Document(PATH, text.encode(), blanks := {}, comments=True)
+    document = JsonDocument(PATH, text.encode(), blanks := {}, comments=True)
     document.add(SERVER), document.add(HOOK)
     read = json.loads(without_comments(document.text))
     assert (read["mcp_servers"]["lore"], read["hooks"]["Stop"]) == (SERVER.value, [HOOK.value])
-    document = Document(PATH, document.data(), blanks, comments=True)
+    document = JsonDocument(PATH, document.data(), blanks, comments=True)
     for entry in order:
         document.remove(document.find(entry))
     assert document.data() == text.encode()
@@ -59,7 +61,7 @@ def test_comments_survive_in_json(tokens, order, data):
 @given(st.sampled_from([["a"], ["hooks", "b", 0], ["hooks", "b", 1], ["mcp_servers"]]), st.data())
 def test_removing_a_member_keeps_the_comments_around_it(keys, data):
     text = "".join(data.draw(GAPS) + token for token in TOKENS.split())
-    document, expected = Document(PATH, text.encode(), {}, comments=True), json.loads(TOKENS)
+    document, expected = JsonDocument(PATH, text.encode(), {}, comments=True), json.loads(TOKENS)
     document.remove(keys)
     (expected["hooks"]["b"] if keys[1:] else expected).pop(keys[-1])
     assert document.get([]) == expected

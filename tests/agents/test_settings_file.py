@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.agents.json_document import Document, Entry
+from loregate.agents.json_document import JsonDocument, SettingsEntry
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_file import SettingsFile
 
@@ -24,9 +24,9 @@ SETTINGS = st.fixed_dictionaries(
     },
 )
 ENTRIES = [
-    Entry(["hooks", "Stop"], {"ours": [1]}),
-    Entry(["hooks", "Start"], "é"),
-    Entry(["servers", "lore"], {"command": "x"}, listed=False),
+    SettingsEntry(["hooks", "Stop"], {"ours": [1]}),
+    SettingsEntry(["hooks", "Start"], "é"),
+    SettingsEntry(["servers", "lore"], {"command": "x"}, listed=False),
 ]
 
 
@@ -34,11 +34,11 @@ ENTRIES = [
 def test_removing_what_was_added_restores_every_byte(settings, indent, crlf, order):
     text = json.dumps(settings, indent=indent) + "\n"
     data = (text.replace("\n", "\r\n") if crlf else text).encode()
-    document = Document("settings.json", data, blanks := {})
+    document = JsonDocument("settings.json", data, blanks := {})
     for entry in ENTRIES:
         document.add(entry)
     assert json.loads(document.data())["hooks"]["Stop"][-1] == {"ours": [1]}
-    document = Document("settings.json", document.data(), blanks)
+    document = JsonDocument("settings.json", document.data(), blanks)
     for entry in order:
         document.remove(document.find(entry))
     assert document.data() == data
@@ -47,9 +47,9 @@ def test_removing_what_was_added_restores_every_byte(settings, indent, crlf, ord
 def test_a_key_that_the_user_set_is_theirs(home):
     file, receipt = home / "settings.json", Receipt(str(home), "id", str(home), {})
     settings = SettingsFile(receipt, file, "step")
-    assert settings.claim([Entry(["a"], 1, False), Entry(["b"], 1, False)]) == []
+    assert settings.claim([SettingsEntry(["a"], 1, False), SettingsEntry(["b"], 1, False)]) == []
     file.write_text('{"a": 1, "b": "mine"}')
-    (note,) = settings.claim([Entry(["a"], 2, False), Entry(["b"], 2, False)])
+    (note,) = settings.claim([SettingsEntry(["a"], 2, False), SettingsEntry(["b"], 2, False)])
     assert "`b`" in note and json.loads(file.read_text()) == {"a": 2, "b": "mine"}
     settings.release()
     assert json.loads(file.read_text()) == {"b": "mine"}

@@ -23,9 +23,8 @@ from loregate.agents.companion.proposals import (
     refusal,
 )
 from loregate.agents.companion.state import CONFLICTS, ORPHAN, Item
-from loregate.agents.install import carry_out, planned_receipt
+from loregate.agents.install import carry_out, planned_receipt, steps_for
 from loregate.agents.receipt import Receipt, install_lock, read_receipt
-from loregate.agents.steps import steps_for
 from loregate.gate.change import Change, editing
 from loregate.gate.check import errors
 from loregate.gate.commit import commit_paths

@@ -3,7 +3,7 @@
 import posixpath
 
 from loregate.agents.companion.registry import Found, hooks_in, script_of, withdraw
-from loregate.agents.json_document import Document
+from loregate.agents.json_document import JsonDocument
 from loregate.agents.receipt import Receipt
 from vault.files import read_optional
 
@@ -49,5 +49,5 @@ def unregister(receipt: Receipt) -> list[str]:
     return []
 
 
-def _settings(receipt: Receipt) -> Document:
-    return Document(path := receipt.claude_settings, read_optional(path), {})
+def _settings(receipt: Receipt) -> JsonDocument:
+    return JsonDocument(path := receipt.claude_settings, read_optional(path), {})

@@ -28,7 +28,8 @@ from loregate.agents.companion.state import (
     keep_copy,
     notes_of,
 )
-from loregate.agents.receipt import Diagnosis, Receipt, run_it
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, how_to_run
 from vault.wiki import Wiki
 
 
@@ -153,7 +154,7 @@ def _stays(copies: Copies) -> bool:
 def waiting(wiki: Wiki, folder: str) -> Iterator[Diagnosis]:
     for path in uncommitted(wiki, folder):
         message = f"{path} has a change that is not committed, and so not in use."
-        yield Diagnosis("warning", message, run_it(wiki, "sync"))
+        yield Diagnosis("warning", message, how_to_run(wiki, "sync"))
 
 
 def unregistered(mirror: Mirror) -> Iterator[Diagnosis]:

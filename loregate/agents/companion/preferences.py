@@ -23,7 +23,7 @@ from loregate.agents.companion.state import (
     keep_copy,
     notes_of,
 )
-from loregate.agents.json_document import ABSENT, Entry
+from loregate.agents.json_document import ABSENT, SettingsEntry
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_file import SettingsFile
 from vault.secrets import mask
@@ -100,10 +100,10 @@ def _patched(value: Any, patch: Any) -> Any:
     return {name: inner for name, inner in merged.items() if inner is not None}
 
 
-def entries_of(key: Key, value: Any) -> list[Entry]:
+def entries_of(key: Key, value: Any) -> list[SettingsEntry]:
     if is_set(key, value):
-        return [Entry(list(key), item) for item in value]
-    return [Entry(list(key), value, False)]
+        return [SettingsEntry(list(key), item) for item in value]
+    return [SettingsEntry(list(key), value, False)]
 
 
 def value_at(settings: Any, key: Key) -> Any:
@@ -112,14 +112,14 @@ def value_at(settings: Any, key: Key) -> Any:
     return settings
 
 
-def is_in(settings: dict[str, Any], entry: Entry) -> bool:
+def is_in(settings: dict[str, Any], entry: SettingsEntry) -> bool:
     found = value_at(settings, tuple(entry.keys))
     return (
         isinstance(found, list) and entry.value in found if entry.listed else found == entry.value
     )
 
 
-def in_the_way(settings: dict[str, Any], key: Key, value: Any) -> Entry | None:
+def in_the_way(settings: dict[str, Any], key: Key, value: Any) -> SettingsEntry | None:
     """Another value at this key, or one that is no object where the key needs one."""
     for length in range(1, len(key) + 1):
         found = value_at(settings, key[:length])
@@ -128,16 +128,16 @@ def in_the_way(settings: dict[str, Any], key: Key, value: Any) -> Entry | None:
         else:
             fits = isinstance(found, list) if is_set(key, value) else found == value
         if found is not ABSENT and not fits:
-            return Entry(list(key[:length]), found, False)
+            return SettingsEntry(list(key[:length]), found, False)
     return None
 
 
-def has_place(entry: Entry, among: list[Entry]) -> bool:
+def has_place(entry: SettingsEntry, among: list[SettingsEntry]) -> bool:
     """The same item of a list, or else any value at the same key."""
     return entry in among if entry.listed else any(each.keys == entry.keys for each in among)
 
 
-def overlaps(entry: Entry, among: list[Entry]) -> bool:
+def overlaps(entry: SettingsEntry, among: list[SettingsEntry]) -> bool:
     if entry.listed:
         return entry in among
     return any(each.keys[: len(entry.keys)] == entry.keys[: len(each.keys)] for each in among)
@@ -185,7 +185,7 @@ class Preferences:
         self.receipt.save()
         return notes_of(items.values())
 
-    def _take_over(self, claimed: list[Entry], now: dict[str, Any]) -> None:
+    def _take_over(self, claimed: list[SettingsEntry], now: dict[str, Any]) -> None:
         """Answer for what the user has set just as the wiki has, and no more for what they keep."""
         ours, others = self._ours(), self.file.owned_by_others()
         found = [entry for entry in claimed if entry not in ours and is_in(now, entry)]
@@ -224,25 +224,27 @@ class Preferences:
             return Item(name, state, f"`{'.'.join(key)}` in {self.file.path}")
         return Item(name, state, str(self.file.path), f"`{'.'.join(key)}` {cause}.")
 
-    def _ours(self) -> list[Entry]:
+    def _ours(self) -> list[SettingsEntry]:
         owned = self.file.owned()
         return [*owned, *(entry for entry in self._listed("placed") if entry not in owned)]
 
-    def _is_ours(self, theirs: Entry) -> bool:
+    def _is_ours(self, theirs: SettingsEntry) -> bool:
         """Also an object or a list that holds nothing but our values."""
         ours, inner = self._ours(), leaves(theirs.value, tuple(theirs.keys))
         return theirs in ours or all(e in ours for leaf in inner for e in entries_of(*leaf))
 
     @staticmethod
-    def _may_claim(entry: Entry, item: Item, now: dict[str, Any], placed: list[Entry]) -> bool:
+    def _may_claim(
+        entry: SettingsEntry, item: Item, now: dict[str, Any], placed: list[SettingsEntry]
+    ) -> bool:
         """In a list, one item that the user took out does not hold up the others."""
         if item.state in (IN_STEP, BEHIND):
             return True
         is_list = entry.listed and isinstance(value_at(now, tuple(entry.keys)), list)
         return is_list and (is_in(now, entry) or entry not in placed)
 
-    def _listed(self, name: str) -> list[Entry]:
-        return [Entry(*entry) for entry in self.record.get(name, ())]
+    def _listed(self, name: str) -> list[SettingsEntry]:
+        return [SettingsEntry(*entry) for entry in self.record.get(name, ())]
 
 
 def _shown(value: Any) -> str:

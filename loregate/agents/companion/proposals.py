@@ -38,7 +38,7 @@ from loregate.agents.companion.preferences import (
 )
 from loregate.agents.companion.registry import hooks_in, script_of
 from loregate.agents.companion.state import BEHIND, BLOCKED, CONFLICTS, DIVERGED, EDITED, Item
-from loregate.agents.json_document import ABSENT, Entry
+from loregate.agents.json_document import ABSENT, SettingsEntry
 from vault.secrets import scan
 from vault.snapshot import Snapshot
 from vault.text import fold
@@ -279,12 +279,14 @@ def _users_values(preferences: Preferences) -> dict[Key, Any]:
     return values
 
 
-def _not_theirs(preferences: Preferences) -> list[Entry]:
+def _not_theirs(preferences: Preferences) -> list[SettingsEntry]:
     from loregate.rules.projection import deny_patterns
 
     receipt, file = preferences.receipt, preferences.file
     entries = file.owned_by_others()
-    entries += [Entry(["permissions", "deny"], each) for each in deny_patterns(receipt.wiki)]
+    entries += [
+        SettingsEntry(["permissions", "deny"], each) for each in deny_patterns(receipt.wiki)
+    ]
     for found in hooks_in(file.read()):
         is_managed = holds_our_hook(found.hook) or hypomnema.is_its_hook(receipt, found)
         if is_managed or script_of(found, receipt.claude_home):
@@ -292,7 +294,7 @@ def _not_theirs(preferences: Preferences) -> list[Entry]:
     return entries
 
 
-def _is_among(entry: Entry, foreign: list[Entry]) -> bool:
+def _is_among(entry: SettingsEntry, foreign: list[SettingsEntry]) -> bool:
     """The guard of sources/ is known by its looks too, in case the receipt was lost."""
     text = entry.value if entry.keys == ["permissions", "deny"] else None
     is_guard = (

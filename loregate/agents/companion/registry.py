@@ -12,7 +12,7 @@ from loregate.agents.companion.copies import Record
 from loregate.agents.companion.extensions import FILE, OPTIONS, Registration
 from loregate.agents.companion.files import write_object
 from loregate.agents.companion.state import BEHIND, DIVERGED, EDITED, IN_STEP, Item
-from loregate.agents.json_document import Document, Entry
+from loregate.agents.json_document import JsonDocument, SettingsEntry
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_file import SettingsFile
 from vault.files import read_optional, write_atomic
@@ -31,8 +31,8 @@ class Found(NamedTuple):
     keys: list[str | int]
 
     @property
-    def entry(self) -> Entry:
-        return Entry(["hooks", self.event], self.group)
+    def entry(self) -> SettingsEntry:
+        return SettingsEntry(["hooks", self.event], self.group)
 
     @property
     def is_alone(self) -> bool:
@@ -44,7 +44,7 @@ class Found(NamedTuple):
         return shlex.join([command, *map(str, args)]) if isinstance(args, list) else command
 
 
-def hooks_in(document: Document) -> Iterator[Found]:
+def hooks_in(document: JsonDocument) -> Iterator[Found]:
     """The client skips what is malformed, and so do we."""
     events = document.get(["hooks"])
     for event, groups in events.items() if isinstance(events, dict) else ():
@@ -53,12 +53,12 @@ def hooks_in(document: Document) -> Iterator[Found]:
                 yield Found(event, group, hook, ["hooks", event, at, "hooks", index])
 
 
-def entry_for(registration: Registration, script: Path) -> Entry:
+def entry_for(registration: Registration, script: Path) -> SettingsEntry:
     command = (_GUARD + registration["run"]).replace(FILE, shlex.quote(str(script)))
     options = {key: registration[key] for key in OPTIONS if key in registration}
     matcher = {"matcher": registration["matcher"]} if "matcher" in registration else {}
     group = {**matcher, "hooks": [{"type": "command", "command": command, **options}]}
-    return Entry(["hooks", registration["event"]], group)
+    return SettingsEntry(["hooks", registration["event"]], group)
 
 
 def script_of(found: Found, folder: Path) -> tuple[str, Registration] | None:
@@ -110,7 +110,7 @@ class Registry:
     def __init__(self, receipt: Receipt) -> None:
         self.folder = receipt.claude_home
         self.file = SettingsFile(receipt, receipt.claude_settings, "extensions")
-        self.owned, self.wanted = self.file.owned(), list[Entry]()
+        self.owned, self.wanted = self.file.owned(), list[SettingsEntry]()
         self.hooks: dict[str, list[Hook]] = defaultdict(list)
         for found in hooks_in(self.file.read()):
             if script := script_of(found, self.folder):
@@ -163,7 +163,7 @@ class Registry:
 def withdraw(receipt: Receipt, is_meant: Callable[[Found], bool], keeper: str | None) -> int:
     """Return how many went. `give_back(keeper)` returns them."""
     data = read_optional(path := receipt.claude_settings)
-    document = Document(path, data, {})
+    document = JsonDocument(path, data, {})
     meant = list(filter(is_meant, hooks_in(document)))
     kept = receipt.part("withdrawn").setdefault(keeper, []) if keeper else []
     for found in meant:
@@ -187,13 +187,13 @@ def give_back(receipt: Receipt, keeper: str) -> None:
     if not (kept := receipt.part("withdrawn").get(keeper)):
         return
     data = read_optional(path := receipt.claude_settings)
-    document = Document(path, data, {})
+    document = JsonDocument(path, data, {})
     present = [(found.event, found.hook) for found in hooks_in(document)]
     for event, group, had_script in kept:
         found = Found(event, group, group["hooks"][0], [])
         is_orphan = had_script and not _has_script(receipt, found)
         if (event, found.hook) not in present and not is_orphan:
-            document.add(Entry(["hooks", event], group))
+            document.add(SettingsEntry(["hooks", event], group))
     _write(receipt, document, data)
     del receipt.part("withdrawn")[keeper]
     receipt.save()
@@ -204,7 +204,7 @@ def _has_script(receipt: Receipt, found: Found) -> bool:
     return script is not None and (receipt.claude_home / script[0]).exists()
 
 
-def _write(receipt: Receipt, document: Document, found: bytes | None) -> None:
+def _write(receipt: Receipt, document: JsonDocument, found: bytes | None) -> None:
     if (data := document.data()) in (None, found):
         return
     receipt.will_replace(document.path, found)

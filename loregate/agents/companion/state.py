@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.agents.receipt import Diagnosis, run_it, verdict
+from loregate.agents.steps import Diagnosis, how_to_run, ok_or_reinstall
 from loregate.rules.conflicts import CONFLICT
 from vault.files import write_atomic
 from vault.machine import data_dir
@@ -60,13 +60,15 @@ def notes_of(items: Iterable[Item]) -> list[str]:
 def diagnoses_of(wiki: Wiki, items: list[Item], well: str) -> Iterator[Diagnosis]:
     for item in items:
         if item.state == BEHIND:
-            yield Diagnosis("error", f"{item.place} is behind the wiki.", run_it(wiki, "install"))
+            yield Diagnosis(
+                "error", f"{item.place} is behind the wiki.", how_to_run(wiki, "install")
+            )
         elif item.state != IN_STEP:
             remedy = "\n".join([*_diff(item), item.remedy])
             severity = "warning" if item.state == ORPHAN else "error"
             yield Diagnosis(severity, mask(item.message), mask(remedy))
     if all(item.state == IN_STEP for item in items):
-        yield verdict(wiki, True, well, "")
+        yield ok_or_reinstall(wiki, True, well, "")
 
 
 def keep_copy(file: Path) -> Path:

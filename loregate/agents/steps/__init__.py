@@ -1,51 +1,55 @@
-"""The steps, in the order of an install. Uninstall goes backwards."""
+"""The steps of an install, and what they are made of. `install.STEPS` puts them in order."""
 
-from collections.abc import Collection, Iterator
+import os
+import shlex
+import shutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
 
-from loregate.agents.hosts import HOSTS, load_host
-from loregate.agents.receipt import Step
-from loregate.agents.steps import (
-    claude_skills,
-    deny,
-    extensions,
-    git_hooks,
-    hooks,
-    hypomnema,
-    instructions,
-    mcp,
-    path,
-    preferences,
-    rules,
-    schedule,
-    skills,
-)
+from loregate.agents.receipt import Receipt
+from vault.wiki import Wiki, is_wiki
 
 
-def _described(agent: str) -> Iterator[Step]:
-    """The steps that follow from an agent's description in hooks/hosts/."""
-    host = load_host(agent)
-    if host.hooks:
-        yield hooks.step(agent, host.hooks)
-    if host.skills:
-        yield skills.step(agent)
-    if host.servers:
-        yield mcp.step(agent, host.servers)
+class Diagnosis(NamedTuple):
+    """One line of what `lore doctor` prints."""
+
+    severity: str  # ok, warning or error
+    message: str
+    remedy: str = ""
+    area: str = ""  # doctor fills this in
 
 
-STEPS = (
-    git_hooks.STEP,
-    path.STEP,
-    preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
-    instructions.STEP,
-    *(step for agent in HOSTS for step in _described(agent)),
-    claude_skills.STEP,
-    deny.STEP,
-    extensions.STEP,
-    rules.STEP,
-    schedule.STEP,
-    hypomnema.STEP,
-)
+class Step(NamedTuple):
+    """One part of an install: how to do it, undo it and check it.
+
+    `apply` and `reverse` return notes for the user. Either may be killed and run again.
+    """
+
+    name: str
+    apply: Callable[[Receipt], list[str]]
+    reverse: Callable[[Receipt], list[str]]
+    diagnose: Callable[[Receipt], Iterable[Diagnosis]]
+    agent: str = ""  # empty when every agent needs it
+    follows_wiki: bool = False  # applied again after each commit and pull
+    follows_code: bool = False  # the same, and straight after an upgrade: it is made from .lore/
 
 
-def steps_for(agents: Collection[str]) -> list[Step]:
-    return [step for step in STEPS if not step.agent or step.agent in agents]
+def how_to_run(wiki: Wiki, arguments: str) -> str:
+    """Return "Run `lore ARGUMENTS`.", spelled so that it reaches this wiki from this shell."""
+    folders = (Path.cwd(), *Path.cwd().parents)
+    nearest_wiki = next(filter(is_wiki, folders), wiki.root)
+    # Either of these would outrank the wiki that the launcher lies in.
+    if nearest_wiki != wiki.root or os.environ.get("LORE_WIKI"):
+        arguments += f" --wiki {shlex.quote(str(wiki.root))}"
+    on_path = shutil.which("lore")
+    if on_path and os.path.realpath(on_path) == os.path.realpath(wiki.launcher):
+        return f"Run `lore {arguments}`."
+    return f"Run `{shlex.quote(str(wiki.launcher))} {arguments}`."
+
+
+def ok_or_reinstall(wiki: Wiki, is_ok: bool, ok: str, error: str) -> Diagnosis:
+    """Return the message `ok`, or else `error` with the remedy of installing again."""
+    if is_ok:
+        return Diagnosis("ok", ok)
+    return Diagnosis("error", error, how_to_run(wiki, "install"))

@@ -7,16 +7,8 @@ Under `skills/` it could have the name only as a plugin, which would clash with 
 from collections.abc import Iterator
 from pathlib import Path
 
-from loregate.agents.receipt import (
-    Diagnosis,
-    Receipt,
-    Step,
-    claim_links,
-    is_taken,
-    run_it,
-    target_of,
-    verdict,
-)
+from loregate.agents.receipt import Receipt, claim_links, is_taken, target_of
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.agents.steps.skills import skill_files
 
 
@@ -38,12 +30,12 @@ def reverse(receipt: Receipt) -> list[str]:
 def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     wanted = _wanted(receipt)
     for link in filter(is_taken, wanted):
-        remedy = f"Move it away. {run_it(receipt.wiki, 'install')}"
+        remedy = f"Move it away. {how_to_run(receipt.wiki, 'install')}"
         yield Diagnosis("warning", f"{link} is yours, so /lore:{link.name} is not ours.", remedy)
     free = [link for link in wanted if not is_taken(link)]
     missing = [f"/lore:{link.name}" for link in free if target_of(link) != wanted[link]]
     well, ill = f"{len(free)} skills are linked.", f"Skills are missing: {', '.join(missing)}."
-    yield verdict(receipt.wiki, not missing, well, ill)
+    yield ok_or_reinstall(receipt.wiki, not missing, well, ill)
 
 
 STEP = Step("claude-skills", apply, reverse, diagnose, agent="claude", follows_code=True)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from loregate.agents.companion.files import EXTENSIONS, Source, committed_folder
-from loregate.agents.receipt import Diagnosis, Receipt, Step
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step
 
 
 def apply(receipt: Receipt) -> list[str]:

@@ -3,7 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
-from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.gate.git_hooks import (
     arm,
     disarm,
@@ -36,18 +37,20 @@ def reverse(receipt: Receipt) -> list[str]:
     if not receipt.part("git").get("armed") or not is_armed(receipt.wiki):
         return []
     disarm(receipt.wiki)
-    again = run_it(receipt.wiki, "install --git-only").removesuffix(".")
+    again = how_to_run(receipt.wiki, "install --git-only").removesuffix(".")
     return [f"Commits in this clone are unchecked, as before the install. {again} to check them."]
 
 
 def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     yield diagnose_gate(receipt.wiki)
     if not (receipt.wiki.state / _MARK).exists():
-        yield verdict(receipt.wiki, False, "", "A commit does not update this machine's rules.")
+        yield ok_or_reinstall(
+            receipt.wiki, False, "", "A commit does not update this machine's rules."
+        )
 
 
 def diagnose_gate(wiki: Wiki) -> Diagnosis:
-    remedy = run_it(wiki, "install --git-only")
+    remedy = how_to_run(wiki, "install --git-only")
     if sets_edits_aside(wiki):
         cause = "The git hook sets unstaged edits aside during a commit, which can lose a save."
         return Diagnosis("error", cause, remedy)

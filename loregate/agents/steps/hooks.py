@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from loregate.agents.hosts import DEFAULT_AGENT, Hooks, load_host
-from loregate.agents.json_document import Entry
-from loregate.agents.receipt import Diagnosis, Receipt, Step, verdict
+from loregate.agents.json_document import SettingsEntry
+from loregate.agents.receipt import Receipt
 from loregate.agents.settings_file import SettingsFile
+from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
 from loregate.sessions.events import SECONDS
 
 # The client waits a little longer than a hook gives itself, so that a hook can record its failure.
@@ -31,14 +32,14 @@ def is_ours(item: Any) -> bool:
     return line.startswith("[ ! -x ") and "/.lore/lore" in line and " hook " in line
 
 
-def _wanted(agent: str, hooks: Hooks, receipt: Receipt) -> list[Entry]:
+def _wanted(agent: str, hooks: Hooks, receipt: Receipt) -> list[SettingsEntry]:
     entries = []
     for name, event in hooks.events.items():
         line = command(receipt, name if agent == DEFAULT_AGENT else f"{name} --agent {agent}")
         options = hooks.options(event, SECONDS[event] + _GRACE_SECONDS)
         matcher = {"matcher": hooks.matchers[name]} if name in hooks.matchers else {}
         group = {**matcher, "hooks": [{"type": "command", "command": line, **options}]}
-        entries.append(Entry(["hooks", name], group))
+        entries.append(SettingsEntry(["hooks", name], group))
     return entries
 
 
@@ -62,7 +63,7 @@ def diagnose(agent: str, hooks: Hooks, receipt: Receipt) -> Iterator[Diagnosis]:
     file, settings = _file(agent, hooks.file, receipt), _file(agent, hooks.settings, receipt)
     well = f"{len(wanted)} hooks are registered in {file.path}."
     ill = f"Hooks are missing or out of date in {file.path}."
-    yield verdict(receipt.wiki, not file.differs(wanted), well, ill)
+    yield ok_or_reinstall(receipt.wiki, not file.differs(wanted), well, ill)
     keys, off = hooks.off
     if settings.read().get(keys) is off:
         remedy = f"Remove `{'.'.join(keys)}` from {settings.path}."

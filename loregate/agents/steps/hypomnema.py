@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, how_to_run
 
 
 def reverse(receipt: Receipt) -> list[str]:
@@ -17,7 +18,7 @@ def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     from loregate.agents.companion import hypomnema
 
     if hypomnema.registered(receipt):
-        remedy = run_it(receipt.wiki, "install --unregister-hypomnema")
+        remedy = how_to_run(receipt.wiki, "install --unregister-hypomnema")
         yield Diagnosis("warning", f"Hypomnema's hooks are registered. {hypomnema.HARM}", remedy)
     for plugin in hypomnema.plugins(receipt):
         remedy = f"Run `claude plugin disable {plugin}`."

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from loregate.agents.companion.files import COMPANION, INSTRUCTIONS, committed_folder
-from loregate.agents.receipt import Diagnosis, Receipt, Step
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step
 from loregate.rules.targets import read_target
 from vault.snapshot import Snapshot
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from loregate.agents.hosts import Servers, load_host
-from loregate.agents.json_document import ABSENT, Entry
-from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
+from loregate.agents.json_document import ABSENT, SettingsEntry
+from loregate.agents.receipt import Receipt
 from loregate.agents.settings_file import SettingsFile
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from vault.errors import LoreError
 from vault.layout import LAUNCHER
 
@@ -44,16 +45,18 @@ def _settings(agent: str, servers: Servers, receipt: Receipt) -> SettingsFile:
     return SettingsFile(receipt, Path(path), f"{agent}-mcp", comments=comments)
 
 
-def _wanted(servers: Servers, receipt: Receipt) -> Entry:
-    return Entry([servers.key, NAME], {**server_entry(receipt.wiki.root), **servers.fields}, False)
+def _wanted(servers: Servers, receipt: Receipt) -> SettingsEntry:
+    return SettingsEntry(
+        [servers.key, NAME], {**server_entry(receipt.wiki.root), **servers.fields}, False
+    )
 
 
-def _serves(found: Any, wanted: Entry) -> bool:
+def _serves(found: Any, wanted: SettingsEntry) -> bool:
     """It starts this wiki's server, perhaps with options of the user's."""
     return is_server_entry(found) and found["command"] == wanted.value["command"]
 
 
-def _is_plain(found: Any, wanted: Entry) -> bool:
+def _is_plain(found: Any, wanted: SettingsEntry) -> bool:
     """It is what an install wrote, for this wiki or for one elsewhere."""
     if not is_server_entry(found):
         return False
@@ -91,13 +94,13 @@ def diagnose(agent: str, servers: Servers, receipt: Receipt) -> Iterator[Diagnos
     serves, is_due = _serves(found, wanted), found is ABSENT or settings.differs([wanted])
     if not (serves or is_due or _is_plain(found, wanted)):
         said = f"The MCP server `{NAME}` in {settings.path} is not this wiki's."
-        yield Diagnosis("warning", said, f"Remove it. {run_it(receipt.wiki, 'install')}")
+        yield Diagnosis("warning", said, f"Remove it. {how_to_run(receipt.wiki, 'install')}")
     elif serves and any(found.get(key) is off for key, off in _SWITCHED_OFF.items()):
         yield Diagnosis("warning", "The MCP server is off.", f"Switch it on in {settings.path}.")
     else:
         well = f"The MCP server is registered in {settings.path}."
         ill = f"The MCP server is missing or out of date in {settings.path}."
-        yield verdict(receipt.wiki, serves and not is_due, well, ill)
+        yield ok_or_reinstall(receipt.wiki, serves and not is_due, well, ill)
 
 
 def step(agent: str, servers: Servers) -> Step:

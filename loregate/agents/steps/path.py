@@ -5,15 +5,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from loregate.agents.receipt import (
-    Diagnosis,
-    Receipt,
-    Step,
-    claim_links,
-    is_taken,
-    target_of,
-    verdict,
-)
+from loregate.agents.receipt import Receipt, claim_links, is_taken, target_of
+from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
 
 _OFF_PATH = "~/.local/bin is not on PATH, so your shell does not find `lore`."
 _ADD_TO_PATH = """Add `export PATH="$HOME/.local/bin:$PATH"` to your shell's start-up file."""
@@ -40,7 +33,7 @@ def reverse(receipt: Receipt) -> list[str]:
 
 def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     if not is_taken(_link()) and target_of(_link()) != receipt.wiki.launcher:
-        yield verdict(receipt.wiki, False, "", f"{_link()} does not lead to this wiki.")
+        yield ok_or_reinstall(receipt.wiki, False, "", f"{_link()} does not lead to this wiki.")
     elif _is_off_path():
         yield Diagnosis("warning", _OFF_PATH, _ADD_TO_PATH)
     else:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from loregate.agents.companion.files import COMPANION, committed_folder
-from loregate.agents.receipt import Diagnosis, Receipt, Step
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step
 from vault.snapshot import Snapshot
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.rules.projection import ProjectionReport, project_rules, remove_rules
 from loregate.rules.targets import Destinations
 
@@ -38,9 +39,9 @@ def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     report = _project(receipt, write=False)
     live = {rule for target in report.targets for rule in target.live}
     well, ill = f"Rules that are live: {len(live)}.", "The agent's rules differ from the wiki's."
-    yield verdict(receipt.wiki, not report.drifted, well, ill)
+    yield ok_or_reinstall(receipt.wiki, not report.drifted, well, ill)
     for notice in report.notices():
-        yield Diagnosis("error", notice, run_it(receipt.wiki, "feedback-sync --check"))
+        yield Diagnosis("error", notice, how_to_run(receipt.wiki, "feedback-sync --check"))
 
 
 STEP = Step("rules", apply, reverse, diagnose, follows_wiki=True)

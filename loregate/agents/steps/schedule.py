@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from loregate.agents import schedule
-from loregate.agents.receipt import Diagnosis, Receipt, Step, verdict
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
 from vault.wiki import Wiki, is_wiki
 
 
@@ -29,7 +30,9 @@ def reverse(receipt: Receipt) -> list[str]:
 
 def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
     for old in _moved_from(receipt):
-        yield verdict(receipt.wiki, False, "", f"Jobs are scheduled for {old.root}, which is gone.")
+        yield ok_or_reinstall(
+            receipt.wiki, False, "", f"Jobs are scheduled for {old.root}, which is gone."
+        )
 
 
 STEP = Step("schedule", apply, reverse, diagnose)

@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 
 from loregate.agents.hosts import load_host
-from loregate.agents.receipt import Diagnosis, Receipt, Step, run_it, verdict
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from vault.files import read_optional, write_atomic
 from vault.text import decode, digest, with_newlines
 from vault.wiki import Wiki
@@ -101,12 +102,12 @@ def diagnose(agent: str, receipt: Receipt) -> Iterator[Diagnosis]:
     folder, wanted = _folder(agent, receipt), _wanted(agent, receipt)
     taken = list(filter(_is_taken, wanted))
     for file in taken:
-        remedy = f"To get ours, move it away. {run_it(receipt.wiki, 'install')}"
+        remedy = f"To get ours, move it away. {how_to_run(receipt.wiki, 'install')}"
         yield Diagnosis("warning", f"{file} is yours or was edited, so it is not updated.", remedy)
     due = [file.parent.name for file in _changes(folder, wanted)]
     well = f"{len(wanted) - len(taken)} skills are in {folder}."
     ill = f"Skills are missing or out of date in {folder}: {', '.join(due)}."
-    yield verdict(receipt.wiki, not due, well, ill)
+    yield ok_or_reinstall(receipt.wiki, not due, well, ill)
 
 
 def step(agent: str) -> Step:

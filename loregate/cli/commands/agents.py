@@ -12,7 +12,7 @@ from loregate.agents.companion.proposals import CAPTURED, REFUSED, UNCHANGED, Re
 from loregate.agents.doctor import areas, diagnose, diagnose_steps
 from loregate.agents.hosts import HOSTS, load_host
 from loregate.agents.install import (
-    Outcome,
+    InstallReport,
     finish_install,
     install,
     install_git_only,
@@ -119,7 +119,7 @@ def _should_unregister(hooks: int, args: Namespace) -> bool:
     return confirm(f"{question}\nUnregister them?")
 
 
-def _outcome_lines(outcome: Outcome, done: str) -> Lines:
+def _outcome_lines(outcome: InstallReport, done: str) -> Lines:
     """Yield what an install or an uninstall changed. Many entries of one folder take one line."""
     heading = "Not every step could be done." if outcome.problems else done
     yield f"{heading} Changed:" if outcome.changed else heading
@@ -145,7 +145,7 @@ def uninstall_command(args: Namespace) -> int:
         return 0
     outcome = uninstall()
     if outcome is None:
-        print_result(args, Outcome("", [], [], [], []), [_NOT_INSTALLED])
+        print_result(args, InstallReport("", [], [], [], []), [_NOT_INSTALLED])
         return 0
     done = f"{outcome.wiki} is disconnected, and kept."
     print_result(args, outcome, _outcome_lines(outcome, done))

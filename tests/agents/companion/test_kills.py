@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from loregate.agents import install, steps
+from loregate.agents import install
 from tests.support.companion import hook
 
 WIKI = {
@@ -57,7 +57,7 @@ def is_killed(desk, command, writes, patch):
 
 @pytest.mark.parametrize("name", ["install", "update", "capture", "discard", "uninstall"])
 def test_a_rerun_ends_as_an_unbroken_run_does(desk, home, tmp_path, monkeypatch, name):
-    monkeypatch.setattr(steps, "STEPS", [step for step in steps.STEPS if step.name in OURS])
+    monkeypatch.setattr(install, "STEPS", [step for step in install.STEPS if step.name in OURS])
     monkeypatch.setattr(install, "trust", lambda _: None)
     command, endings = scene(desk, name), []
     for folder in (home, desk.wiki.root):
