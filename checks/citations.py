@@ -3,16 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from loregate.gate.check import Check, Finding, Rule, Scope
+from vault.errors import Problem
 from vault.layout import SOURCES_FOLDER, is_log, is_markdown, is_source
 from vault.pages.footnotes import IN_PROSE, page_anchor
 from vault.pages.page import Citation, Link
 from vault.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from loregate.sources.verify import Fault
 
 _UNASSIGNED = "If it is a quote, copy it exactly and put its link right after it."
 
@@ -102,34 +100,34 @@ class _CitationCheck:
                 pages[target] = link
         return sources, pages
 
-    def _faults(self, cases: list[_Case]) -> list[dict[str, "Fault | None"]]:
+    def _faults(self, cases: list[_Case]) -> list[dict[str, Problem | None]]:
         """Return for each case what is wrong with it in each of its targets."""
         if not cases:
             return []
-        from loregate.sources.verify import PageVerifier, Verifier
+        from loregate.sources.verify import PageVerifier, SourceVerifier
 
         by_target = defaultdict(list)
-        faults: list[dict[str, Fault | None]] = [{} for _ in cases]
+        faults: list[dict[str, Problem | None]] = [{} for _ in cases]
         for case, found in zip(cases, faults, strict=True):
             for target in case.targets:
                 by_target[target].append((case, found))
         for target, waiting in by_target.items():  # one text in memory at a time
             if is_source(target):
-                source = Verifier(target, self.now, self.scope.before)
+                source = SourceVerifier(target, self.now, self.scope.before)
                 for (_, citation, targets), found in waiting:
                     anchor = page_anchor(citation, targets[target])
-                    found[target] = source.fault(citation.quote, anchor)
+                    found[target] = source.problem(citation.quote, anchor)
             else:
                 page = PageVerifier(target, self.now)
                 for (path, citation, _), found in waiting:
-                    found[target] = page.fault(citation.quote or "", is_own=path == target)
+                    found[target] = page.problem(citation.quote or "", is_own=path == target)
         return faults
 
-    def _finding(self, case: _Case, fault: "Fault") -> Finding:
+    def _finding(self, case: _Case, fault: Problem) -> Finding:
         """Word a fault. It only warns if the citation is uncertain, or an old quote of a page."""
         path, citation, targets = case
         line = citation.line or citation.link.line
-        message = f"{_name(citation)} {fault.cause}."
+        message = f"{_name(citation)} {fault.message}."
         if not citation.certain:
             return Finding(path, line, "unassigned-quote", message, f"{_UNASSIGNED} {fault.hint}")
         is_old_quote_of_a_page = not any(map(is_source, targets)) and (
@@ -179,9 +177,9 @@ class _CitationCheck:
     def _without_text(self, path: str, citation: Citation) -> Iterator[Finding]:
         """Yield a warning for a quotation that is attributed to nothing that can be read."""
         if citation.place != IN_PROSE or _names_a_source(citation.link):
-            from loregate.sources.verify import quoting
+            from loregate.sources.verify import quotes_phrase
 
-            said = f"{_name(citation)} {quoting(citation.quote or '')}"
+            said = f"{_name(citation)} {quotes_phrase(citation.quote or '')}"
             message = f"{said}, but links no source or page to check it against."
             hint = "Link the source or the page that has these words."
             yield Finding(path, citation.line, "unassigned-quote", message, hint)

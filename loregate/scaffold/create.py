@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from loregate.gate.git_hooks import arm
 from loregate.scaffold.release import Release, Rendered, describe, render
-from loregate.scaffold.source import fetched, own_address, recorded_answers
+from loregate.scaffold.template import fetched, own_address, recorded_answers
 from vault.errors import LoreError
 from vault.files import is_vacant, read_optional
 from vault.git import git, git_line, require_recent_git, run_git, unknown_author

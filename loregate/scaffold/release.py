@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.scaffold.source import Source
+from loregate.scaffold.template import Template
 from vault.errors import LoreError
 from vault.files import read_json, write_atomic
 from vault.git import git_line, git_paths, read_blobs
@@ -37,7 +37,9 @@ class Rendered(NamedTuple):
     remote: str  # the one answer that no file holds, since a URL may carry a token
 
 
-def render(source: Source, answers: Mapping[str, object], folder_name: str, ask: bool) -> Rendered:
+def render(
+    source: Template, answers: Mapping[str, object], folder_name: str, ask: bool
+) -> Rendered:
     """Render the template. With `ask`, questions that `answers` leaves open go to the terminal."""
     with tempfile.TemporaryDirectory(prefix="lore-release-") as temporary:
         template, output = Path(temporary, "source"), Path(temporary, "wiki", folder_name)
@@ -106,7 +108,7 @@ def _run_copier(
     return worker.answers.combined
 
 
-def _with_source(answers: File, source: Source) -> File:
+def _with_source(answers: File, source: Template) -> File:
     """Copier saw only a temporary copy, so record the real source in its place."""
     commit = f"_commit: {json.dumps(source.commit)}\n" if source.commit else ""
     origin = f"{commit}_src_path: {json.dumps(source.address, ensure_ascii=False)}\n"

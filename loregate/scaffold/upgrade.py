@@ -23,8 +23,8 @@ from loregate.scaffold.release import (
     read_tree,
     render,
 )
-from loregate.scaffold.source import (
-    Source,
+from loregate.scaffold.template import (
+    Template,
     fetched,
     recorded_answers,
     upgrade_address,
@@ -41,7 +41,7 @@ _UNATTENDED_SECONDS = 60
 _WORKFLOW = ".github/workflows/checks.yml"
 
 
-class Plan(NamedTuple):
+class UpgradePlan(NamedTuple):
     old_schema: int
     new_schema: int
     code: Release  # all of the new .lore/
@@ -68,7 +68,7 @@ class Plan(NamedTuple):
         return fields | paths | {"checklist": self.checklist}
 
 
-def plan_upgrade(wiki: Wiki, source: Source, *, by_copier: bool = False) -> Plan:
+def plan_upgrade(wiki: Wiki, source: Template, *, by_copier: bool = False) -> UpgradePlan:
     """`by_copier`: copier has replaced the code and recorded the source, and the rest remains."""
     old = read_manifest(wiki.root)
     release = render(source, _answers(wiki), wiki.root.name, ask=False).release
@@ -87,7 +87,7 @@ def plan_upgrade(wiki: Wiki, source: Source, *, by_copier: bool = False) -> Plan
     present = _present_code(wiki.root)
     changed = [path for path in sorted(code | present) if _differs(code, present, path)]
     edited = [] if by_copier else sorted(set(edited_code(wiki.root)).intersection(changed))
-    return Plan(old.schema, new.schema, code, changed, edited, updated, created, unmerged)
+    return UpgradePlan(old.schema, new.schema, code, changed, edited, updated, created, unmerged)
 
 
 def trusted_address(wiki: Wiki) -> str:
@@ -134,7 +134,7 @@ def _answers(wiki: Wiki) -> dict[str, object]:
     return answers | ({"created": str(created)} if created else {})
 
 
-def _refuse_downgrade(wiki: Wiki, source: Source, old: Manifest, new: Manifest) -> None:
+def _refuse_downgrade(wiki: Wiki, source: Template, old: Manifest, new: Manifest) -> None:
     hint = "Name a newer release with --from or --ref. To go back, revert the upgrade's commit."
     if new.schema < old.schema:
         message = f"The template has schema version {new.schema}; this wiki has {old.schema}."
@@ -197,7 +197,7 @@ def _exchanged(one: bytes, other: bytes) -> bool:
     return call is not None and call(*arguments, _EXCHANGE) == 0
 
 
-def apply_upgrade(wiki: Wiki, plan: Plan) -> Path | None:
+def apply_upgrade(wiki: Wiki, plan: UpgradePlan) -> Path | None:
     """Write the plan. Returns the folder of copies for the user to look at, if there are any."""
     copies = wiki.state / "upgrades" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     with wiki.lock():

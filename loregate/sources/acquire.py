@@ -28,7 +28,7 @@ from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 
-class Incoming(NamedTuple):
+class IncomingSource(NamedTuple):
     """A document that is extracted and masked, and not yet in the wiki."""
 
     input: str  # as given, less a URL's credentials
@@ -41,7 +41,7 @@ class Incoming(NamedTuple):
     again: bool = False  # it is an original in sources/, named to have it extracted again
 
 
-class Outcome(NamedTuple):
+class SourceOutcome(NamedTuple):
     input: str
     status: str  # added, unchanged or refused
     path: str | None = None
@@ -53,14 +53,16 @@ class Outcome(NamedTuple):
     stale: tuple[str, ...] = ()
 
 
-def refused(given: str, error: LoreError) -> Outcome:
+def refused(given: str, error: LoreError) -> SourceOutcome:
     cause = error.message[:1].upper() + error.message[1:].rstrip(".")
-    return Outcome(given, "refused", reason=mask(f"{cause}. {error.hint}".strip()))
+    return SourceOutcome(given, "refused", reason=mask(f"{cause}. {error.hint}".strip()))
 
 
-def unchanged(given: str, original: str, provenance: Provenance) -> Outcome:
+def unchanged(given: str, original: str, provenance: Provenance) -> SourceOutcome:
     reason = f"The same content is already in {original}."
-    return Outcome(given, "unchanged", original, original + ".md", reason, title=provenance.title)
+    return SourceOutcome(
+        given, "unchanged", original, original + ".md", reason, title=provenance.title
+    )
 
 
 class Raw(NamedTuple):
@@ -111,7 +113,7 @@ _HEADING = re.compile(r"^#{1,3} (.+)", re.MULTILINE)
 _SECRET = "it holds a secret"
 
 
-def describe(wiki: Wiki, given: str, raw: Raw, document: Document) -> Incoming:
+def describe(wiki: Wiki, given: str, raw: Raw, document: Document) -> IncomingSource:
     allowed = wiki.settings["secrets"]["allow"]
     # Twice: escaping could break a secret up, and a page break could too.
     sheets = [_masked(sheet, allowed) for sheet in document.sheets]
@@ -135,7 +137,7 @@ def describe(wiki: Wiki, given: str, raw: Raw, document: Document) -> Incoming:
     )
     name = title if is_url(given) and document.format == "html" else mask(stem)
     notes = (*_notes(provenance), *map(mask, document.notes))
-    return Incoming(given, raw.data, slugify(name), suffix, provenance, body, notes)
+    return IncomingSource(given, raw.data, slugify(name), suffix, provenance, body, notes)
 
 
 def _masked(sheet: Sheet, allowed: Collection[str]) -> Sheet:
@@ -184,8 +186,13 @@ def _notes(provenance: Provenance) -> Iterator[str]:
         yield f"Pages with no readable text (scanned or blank): {provenance.unread_pages}"
 
 
-def acquire(wiki: Wiki, given: str, progress: Progress | None = None) -> Incoming | Outcome:
-    """One file or URL. An Outcome is final: the input is refused, or is in the wiki already."""
+def acquire(
+    wiki: Wiki, given: str, progress: Progress | None = None
+) -> IncomingSource | SourceOutcome:
+    """Read or fetch one file or URL, and extract and mask it.
+
+    A `SourceOutcome` is final: the input is refused, or is in the wiki already.
+    """
     shown = shown_input(given)
     try:
         raw = read_input(wiki, given)

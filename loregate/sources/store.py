@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.sources.acquire import Incoming, Outcome, refused, unchanged
+from loregate.sources.acquire import IncomingSource, SourceOutcome, refused, unchanged
 from loregate.sources.document import Refusal
 from loregate.sources.library import Library
 from loregate.sources.text import MARKER, Provenance, render_source, render_tombstone
@@ -73,7 +73,7 @@ _SAMPLE_LENGTH = 30
 _SHARED_PART = 0.2
 
 
-def previous_version(library: Library, incoming: Incoming) -> str:
+def previous_version(library: Library, incoming: IncomingSource) -> str:
     """The same path or URL is enough, except in the inbox, where every scan is scan.pdf."""
     origin = incoming.provenance.origin
     for old in library.current_from(origin):
@@ -94,7 +94,7 @@ def _are_alike(one: str, other: str) -> bool:
 _INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 
-def store(change: Change, incoming: Incoming) -> Outcome:
+def store(change: Change, incoming: IncomingSource) -> SourceOutcome:
     """A refusal leaves the change as it was."""
     library = Library(change.after)
     known = library.with_hash(incoming.provenance.sha256)
@@ -108,7 +108,7 @@ def store(change: Change, incoming: Incoming) -> Outcome:
         return refused(incoming.input, refusal)
 
 
-def _add(change: Change, library: Library, incoming: Incoming) -> Outcome:
+def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOutcome:
     in_place = _already_at(library.snapshot, incoming)
     path = in_place or _new_path(library.snapshot, incoming)
     old = previous_version(library, incoming)
@@ -127,11 +127,11 @@ def _add(change: Change, library: Library, incoming: Incoming) -> Outcome:
         stale, unmarked = mark_stale(change, old, f"{old} has a new version, {path}")
         notes += [f"It is a new version of {old}", *unmarked]
         notes += [f"Marked stale: {', '.join(stale)}"] * bool(stale)
-    outcome = Outcome(incoming.input, "added", path, text_path(path), notes=tuple(notes))
+    outcome = SourceOutcome(incoming.input, "added", path, text_path(path), notes=tuple(notes))
     return outcome._replace(title=provenance.title, replaces=old, stale=tuple(stale))
 
 
-def _already_at(now: Snapshot, incoming: Incoming) -> str | None:
+def _already_at(now: Snapshot, incoming: IncomingSource) -> str | None:
     """An original that someone put in sources/ by hand gets its text where it is."""
     blob, origin = blob_id(incoming.data, now.wiki), incoming.provenance.origin
     copies = (path for path, held in now.files.items() if held == blob and is_source(path))
@@ -139,7 +139,7 @@ def _already_at(now: Snapshot, incoming: Incoming) -> str | None:
     return next((path for path in places if text_path(path) not in now.files), None)
 
 
-def _new_path(now: Snapshot, incoming: Incoming) -> str:
+def _new_path(now: Snapshot, incoming: IncomingSource) -> str:
     folder = now.wiki.root / SOURCES_FOLDER
     on_disk = os.listdir(folder) if folder.is_dir() else []  # with originals that git ignores
     taken = {SOURCES_FOLDER + name for name in on_disk} | set(filter(is_source, now.files))
@@ -158,7 +158,7 @@ def _placed(now: Snapshot, path: str, provenance: Provenance) -> Provenance:
     return provenance
 
 
-def _extract_again(change: Change, library: Library, incoming: Incoming) -> Outcome:
+def _extract_again(change: Change, library: Library, incoming: IncomingSource) -> SourceOutcome:
     path, new = incoming.provenance.origin, incoming.provenance
     old = library.extracted[path]
     outcome = unchanged(incoming.input, path, old)

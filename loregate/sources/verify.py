@@ -1,9 +1,11 @@
 """Judge the quotes of one source, or of one page."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from loregate.sources.closest import closest_passage
 from loregate.sources.library import Library
 from loregate.sources.quotes import (
     MAX_PARTS,
@@ -14,13 +16,24 @@ from loregate.sources.quotes import (
     parts_of,
 )
 from loregate.sources.text import SourceText, parse_source
+from vault.errors import Problem
 from vault.layout import TEXT_SUFFIX, find_text, is_source
+from vault.pages.escape import as_text
+from vault.pages.footnotes import find_quotations
+from vault.pages.prose import sub_in_prose
+from vault.pages.quotations import MARKS, in_marks
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.text import fold
 
 _SHOWN = 400
 _NO_PAGE = -1
+
+_MIN_NEW_QUOTE_BYTES = 10
+_MAX_NEW_QUOTE = 1000
+REFERENCE = re.compile(r"\[\^?(c\d{1,6}(?:, ?\^?c\d{1,6}){0,20})\]|\[\^([^\[\]\s]{1,100})\]")
+_EMPHASIS = re.compile(r"(?<![\\\w*])\*{1,3}([^\s*](?:[^*]{0,200}[^\s*\\])?)\*{1,3}(?![\w*])")
+_ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")
 
 
 def cited_page(anchor: str) -> int | None:
@@ -31,14 +44,7 @@ def cited_page(anchor: str) -> int | None:
     return int(number[1]) if number else _NO_PAGE
 
 
-class Fault(NamedTuple):
-    rule: str
-    # It does not name the source, so an old fault stays old when the source is renamed.
-    cause: str  # completes a sentence that begins with the citation's name
-    hint: str
-
-
-def quoting(quote: str) -> str:
+def quotes_phrase(quote: str) -> str:
     """The start of a fault's cause."""
     return f'quotes "{_short(quote, 80)}"'
 
@@ -49,41 +55,43 @@ class PageVerifier:
     def __init__(self, target: str, now: Snapshot) -> None:
         self._target, self._text = target, parse_source(now.read(target) or b"")
 
-    def fault(self, quote: str, *, is_own: bool = False) -> Fault | None:
+    def problem(self, quote: str, *, is_own: bool = False) -> Problem | None:
         """A page that quotes itself has the words in that very citation, so it needs them twice."""
         text = self._text
         if is_own and (found := find_quote(text, quote)):
             text = SourceText(None, f"{text.body[: found.start]}\n{text.body[found.end :]}")
         if find_quote(text, quote):
             return None
-        cause = f"{quoting(quote)}, which is not in the page that it cites"
-        return Fault("unverified-quote", cause, _advice(text, self._target, quote))
+        cause = f"{quotes_phrase(quote)}, which is not in the page that it cites"
+        return _problem("unverified-quote", cause, _advice(text, self._target, quote))
 
 
-class Verifier:
+class SourceVerifier:
     """`before` is the wiki before the change that is being judged."""
 
     def __init__(self, target: str, now: Snapshot, before: Snapshot) -> None:
         self._target, self._now, self._before = target, Library(now), Library(before)
         self._text = self._now.text(target)
 
-    def fault(self, quote: str | None, anchor: str) -> Fault | None:
+    def problem(self, quote: str | None, anchor: str) -> Problem | None:
         """What is wrong with citing the source at this anchor, for these words or for none."""
         text, name, page = self._text, self._now.original_of(self._target), cited_page(anchor)
         if text is None:
             hint = f"Extract its text with `lore ingest {name}`, or drop the quote."
             cause = "quotes a source that has no text"
-            return Fault("unverified-quote", cause, hint) if quote else None
+            return _problem("unverified-quote", cause, hint) if quote else None
         if text.provenance and text.is_tombstone:
             hint = f"{name} went on {text.provenance.removed}. Cite another, or drop the claim."
-            return Fault("cites-tombstone", "cites a source that was removed", hint)
+            return _problem("cites-tombstone", "cites a source that was removed", hint)
         if page is not None and page not in page_places(text):
             hint = f"The last page of {name} is {pages_of(text)[-1].number}."
             hint += f" {_advice(text, name, quote)}" if quote else ""
-            return Fault("missing-page", "names a page that its source does not have", hint)
+            return _problem("missing-page", "names a page that its source does not have", hint)
         if quote and (hint := self._why_unverified(text, name, quote, page)):
             where = "in its source" if page is None else f"on page {page} of its source"
-            return Fault("unverified-quote", f"{quoting(quote)}, which is not {where}", hint)
+            return _problem(
+                "unverified-quote", f"{quotes_phrase(quote)}, which is not {where}", hint
+            )
         return None
 
     def _why_unverified(self, text: SourceText, name: str, quote: str, page: int | None) -> str:
@@ -114,8 +122,6 @@ class Verifier:
 
 
 def _advice(text: SourceText, name: str, quote: str) -> str:
-    from loregate.sources.closest import closest_passage
-
     if len(quote) > MAX_QUOTE:
         return f"A quote may have {MAX_QUOTE:,} characters at most. Shorten it."
     if len(parts_of(quote)) > MAX_PARTS:
@@ -131,3 +137,50 @@ def _advice(text: SourceText, name: str, quote: str) -> str:
 def _short(text: str, limit: int) -> str:
     text = mask(text)
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+class Quote(NamedTuple):
+    text: str  # as a page holds it, its markup escaped
+    page: int
+
+
+def verified_quote(source: SourceText, words: str) -> Quote | None:
+    """The very text that goes into the footnote is what is looked for."""
+    plain = _ESCAPE.sub("", _EMPHASIS.sub(r"\1", words)).strip()
+    text = as_text(plain[1:-1] if re.fullmatch('["“][^"“”]*["”]', plain) else plain)
+    if not _reads_as_one_quotation(text):
+        text = re.sub(f"[{MARKS}]", "'", text)
+    if len(text.encode()) < _MIN_NEW_QUOTE_BYTES or len(text) > _MAX_NEW_QUOTE:
+        return None
+    found = find_quote(source, text)
+    return Quote(text, found.page) if found else None
+
+
+def quote_problem(source: SourceText, words: str) -> str:
+    if len(words.encode()) < _MIN_NEW_QUOTE_BYTES or len(words) > _MAX_NEW_QUOTE:
+        return f"The quote `{words[:100]}` is too short or too long. Quote one sentence."
+    near = closest_passage(source, words)
+    hint = f" The closest passage is: {near.text}" if near else ""
+    return f"The source does not say `{words}`.{hint}"
+
+
+def invented_quotes(text: str, *sources: SourceText) -> Iterator[str]:
+    """A problem for each run of words that prose shows as a quote, and no source has."""
+    for words in find_quotations(sub_in_prose(REFERENCE, lambda _: "", text)):
+        if not any(find_quote(source, words) for source in sources):
+            yield quote_problem(sources[0], words)
+
+
+def _reads_as_one_quotation(text: str) -> bool:
+    """Whether the marks inside a quote leave it whole when a footnote puts marks around it."""
+    written = f'"{text}"'
+    found = in_marks(written, written, 0, len(written))
+    return [each.words for each in found] == [text]
+
+
+def _problem(rule: str, cause: str, hint: str) -> Problem:
+    """Return a citation's problem. The caller knows its line, and puts its name before `cause`.
+
+    The cause does not name the source, so an old problem stays old when the source is renamed.
+    """
+    return Problem(0, rule, cause, hint)

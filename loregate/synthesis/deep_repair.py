@@ -10,8 +10,8 @@ from loregate.gate.engine import gate
 from loregate.search.index import Progress
 from loregate.search.search import search
 from loregate.sources.library import Library
-from loregate.sources.quoting import invented_quotes
 from loregate.sources.text import SourceText
+from loregate.sources.verify import invented_quotes
 from loregate.synthesis import traces
 from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
 from loregate.synthesis.ingest.compose import PageEdits, synthesise

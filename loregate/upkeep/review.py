@@ -10,8 +10,8 @@ from loregate.gate.change import Change, Outcome, confined, editing
 from loregate.gate.check import Finding
 from loregate.gate.journal import id_of, keep_uncommitted
 from loregate.sources.library import Library
-from loregate.sources.quoting import invented_quotes
 from loregate.sources.text import SourceText
+from loregate.sources.verify import invented_quotes
 from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal, topic
 from vault.diffs import diff_lines
 from vault.errors import LoreError, UsageError

@@ -5,7 +5,7 @@ import pytest
 from loregate.gate.change import editing
 from loregate.gate.lint import lint
 from loregate.sources import acquire as acquiring
-from loregate.sources.acquire import Outcome
+from loregate.sources.acquire import SourceOutcome
 from loregate.sources.store import move_source, remove_source, store
 from loregate.sources.text import parse_source
 from tests.sources import samples
@@ -154,7 +154,7 @@ def test_an_original_added_by_hand_gets_its_text_in_place(wiki):
     outcome = ingest(wiki, wiki.write("sources/old/A paper.pdf", KILN))
     assert outcome.text_path == "sources/old/A paper.pdf.md"
     again = acquiring.acquire(wiki, outcome.text_path)
-    assert isinstance(again, Outcome)
+    assert isinstance(again, SourceOutcome)
     assert again[1:3] == ("unchanged", outcome.path)
 
 

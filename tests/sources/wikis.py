@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from loregate.gate.change import editing
-from loregate.sources.acquire import Outcome, acquire
+from loregate.sources.acquire import SourceOutcome, acquire
 from loregate.sources.store import store
 from loregate.sources.text import parse_source, render_source
 from tests.sources.samples import pdf, prose
@@ -19,7 +19,7 @@ def ingest(wiki, name, content=None):
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(content.encode() if isinstance(content, str) else content)
     found = acquire(wiki, str(file))
-    if isinstance(found, Outcome):
+    if isinstance(found, SourceOutcome):
         return found
     with editing(wiki) as change:
         outcome = store(change, found)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from loregate.sources.quotes import find_quote
-from loregate.sources.quoting import invented_quotes, verified_quote
 from loregate.sources.text import SourceText
+from loregate.sources.verify import invented_quotes, verified_quote
 from loregate.synthesis.ingest.notes import chunks
 from loregate.synthesis.page_access import PageNames
 from loregate.synthesis.sanitize import sanitized

@@ -17,11 +17,11 @@ from loregate.cli.output import Lines, Warn, print_lines, print_result, say, war
 from loregate.gate.git_hooks import arm, refresh
 from loregate.scaffold import create, upgrade
 from loregate.scaffold.adopt.checklist import CHECKLIST
-from loregate.scaffold.adopt.plan import Plan
+from loregate.scaffold.adopt.plan import AdoptionPlan
 from loregate.scaffold.adopt.run import adopt
 from loregate.scaffold.export.bundle import export_okf
 from loregate.scaffold.migration import migrate
-from loregate.scaffold.source import fetched
+from loregate.scaffold.template import fetched
 from vault.display import count, json_data
 from vault.layout import LAUNCHER
 from vault.wiki import Wiki, find_wiki
@@ -121,7 +121,7 @@ def adopt_command(args: Namespace) -> int:
     return 0
 
 
-def _adoption_json(plan: Plan) -> dict[str, object]:
+def _adoption_json(plan: AdoptionPlan) -> dict[str, object]:
     """Return the plan without the files' contents, and with all of `.lore/` as one entry."""
     created = {".lore/" if path.startswith(".lore/") else path for path in plan.created}
     return plan._asdict() | {
@@ -132,7 +132,7 @@ def _adoption_json(plan: Plan) -> dict[str, object]:
     }
 
 
-def _adoption_lines(root: Path, plan: Plan, *, dry_run: bool) -> Lines:
+def _adoption_lines(root: Path, plan: AdoptionPlan, *, dry_run: bool) -> Lines:
     verb = "Would adopt" if dry_run else "Adopted"
     yield f"{verb} {root}, {plan.format.title} with {count(plan.pages, 'page')}:"
     for action, what in _adoption_steps(plan):
@@ -151,7 +151,7 @@ def _adoption_lines(root: Path, plan: Plan, *, dry_run: bool) -> Lines:
         yield from _steps_after_adoption(root, plan)
 
 
-def _adoption_steps(plan: Plan) -> Iterator[tuple[str, str]]:
+def _adoption_steps(plan: AdoptionPlan) -> Iterator[tuple[str, str]]:
     """Yield each step of the plan as a verb and its object."""
     if plan.imported:
         yield "commit", f"{count(len(plan.imported), 'file')} as they are, to start the history"
@@ -183,7 +183,7 @@ def _setting_text(value: Any) -> str:
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown
 
 
-def _steps_after_adoption(root: Path, plan: Plan) -> Lines:
+def _steps_after_adoption(root: Path, plan: AdoptionPlan) -> Lines:
     steps = {"install": "connect your agent", "search WORDS": "find a page"}
     if plan.format.name == "hypomnema":
         steps["install"] = "take over from Hypomnema"
@@ -247,7 +247,7 @@ def _run_upgrade_step(wiki: Wiki, step: str, address: str) -> None:
     refresh(wiki)
 
 
-def _warn_of_copies(plan: upgrade.Plan, copies: Path | None) -> None:
+def _warn_of_copies(plan: upgrade.UpgradePlan, copies: Path | None) -> None:
     if plan.edited_code:
         warn(f"Your edits to the code were replaced. A copy is in {copies}.")
     for path in plan.unmerged:
@@ -255,7 +255,7 @@ def _warn_of_copies(plan: upgrade.Plan, copies: Path | None) -> None:
         warn(f"{path} was left as it is: your edits are in the way of this release's.", hint)
 
 
-def _upgrade_lines(wiki: Wiki, plan: upgrade.Plan, address: str, *, applied: bool) -> Lines:
+def _upgrade_lines(wiki: Wiki, plan: upgrade.UpgradePlan, address: str, *, applied: bool) -> Lines:
     if not plan.paths and not plan.unmerged:
         yield f"Already up to date with {address}."
         return

@@ -8,7 +8,7 @@ from loregate.reader.visit import Visit
 from loregate.search.reading import load
 from loregate.sources.library import Library
 from loregate.sources.quotes import MAX_QUOTE, find_quote
-from loregate.sources.verify import Verifier, cited_page
+from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
 from vault.pages.anchors import anchor_key
 from vault.pages.footnotes import IN_PROSE, page_anchor
@@ -90,8 +90,9 @@ def judge(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
 
     def compute() -> Verdict:
         if layout.is_source(target):
-            if fault := Verifier(target, visit.snapshot, visit.snapshot).fault(quote, anchor):
-                return Verdict(FAILED, f"It {fault.cause}. {fault.hint}")
+            verifier = SourceVerifier(target, visit.snapshot, visit.snapshot)
+            if problem := verifier.problem(quote, anchor):
+                return Verdict(FAILED, f"It {problem.message}. {problem.hint}")
         elif not find_quote(load(visit.access, target).quotable, quote):
             return Verdict(FAILED, "The page does not have these words now.")
         return Verdict(VERIFIED if quote else UNQUOTED)

@@ -79,7 +79,7 @@ def _usurpers(notes: Snapshot, new: list[str]) -> set[str]:
 _GIT_IGNORE, _GIT_ATTRIBUTES = ".gitignore", ".gitattributes"
 
 
-class Plan(NamedTuple):
+class AdoptionPlan(NamedTuple):
     format: formats.Format
     pages: int
     created: Release
@@ -95,7 +95,7 @@ class Plan(NamedTuple):
     findings: list[Finding]
 
 
-def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ()) -> Plan:
+def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ()) -> AdoptionPlan:
     """`leftovers` are files of ours from a run that was cut short, and count as absent."""
     with tempfile.TemporaryDirectory(prefix="lore-adopt-") as scratch:
         wiki = Wiki(root)
@@ -103,7 +103,7 @@ def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ())
         return _plan(wiki, release, leftovers)
 
 
-def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> Plan:
+def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionPlan:
     kind = formats.recognise(wiki.root)
     ignore_lines = release[_GIT_IGNORE].data + _own_ignore_lines(wiki.root, kind, leftovers)
     release = release | {_GIT_IGNORE: File(ignore_lines)}
@@ -134,7 +134,7 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> Plan:
     listed = [each for each in findings if _may_be_named(after, each.path)]
     if CHECKLIST not in notes.files and (text := checklist(held, said, listed)):
         created[CHECKLIST] = File(text.encode(errors="replace"))
-    return Plan(
+    return AdoptionPlan(
         format=kind,
         pages=len(after.page_paths),
         created=created,

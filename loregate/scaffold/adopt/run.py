@@ -6,7 +6,7 @@ from pathlib import Path
 from loregate.gate.commit import as_on_disk, commit_entries
 from loregate.scaffold.adopt.hypomnema import RETIRED_HOOK
 from loregate.scaffold.adopt.left_out import leave_out
-from loregate.scaffold.adopt.plan import Plan, plan_adoption
+from loregate.scaffold.adopt.plan import AdoptionPlan, plan_adoption
 from loregate.scaffold.adopt.survey import require_adoptable
 from loregate.scaffold.create import finish_git_init, new_release, start_repository
 from loregate.scaffold.release import file_digest
@@ -27,7 +27,7 @@ def adopt(
     source: str | None = None,
     ref: str | None = None,
     dry_run: bool = False,
-) -> Plan:
+) -> AdoptionPlan:
     """`arm` installs the git hooks. copier.yml lists the answers."""
     wiki = Wiki(root)
     record = read_json(wiki.state / _RECORD) if wiki.git_dir else None
@@ -50,7 +50,7 @@ def _leftovers(root: Path, record: Mapping[str, str]) -> set[str]:
     return {path for path, data in found if data is not None and file_digest(data) == record[path]}
 
 
-def _carry_out(wiki: Wiki, plan: Plan, arm: Callable[[Wiki], None]) -> None:
+def _carry_out(wiki: Wiki, plan: AdoptionPlan, arm: Callable[[Wiki], None]) -> None:
     root = wiki.root
     if plan.imported:
         _commit(wiki, plan.imported, "Import the notes as they are")

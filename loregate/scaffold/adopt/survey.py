@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from loregate.gate.git_state import is_mid_operation, require_settled
 from loregate.scaffold.export.stand_ins import RESERVED
-from loregate.scaffold.source import recorded_answers
+from loregate.scaffold.template import recorded_answers
 from vault.errors import LoreError
 from vault.git import git, git_line, git_paths
 from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, is_markdown

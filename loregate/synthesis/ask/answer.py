@@ -7,8 +7,8 @@ from contextlib import suppress
 from loregate.search.access import split_link
 from loregate.search.reading import Document
 from loregate.sources.quotes import find_quote
-from loregate.sources.quoting import Quote, invented_quotes, verified_quote
 from loregate.sources.text import SourceText
+from loregate.sources.verify import Quote, invented_quotes, verified_quote
 from loregate.synthesis import traces
 from loregate.synthesis.ask.evidence import (
     NOT_QUOTED,

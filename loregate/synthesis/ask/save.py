@@ -7,7 +7,7 @@ from typing import NamedTuple
 from loregate.gate.change import Change, Outcome, editing
 from loregate.search.access import Access, NotFound
 from loregate.search.reading import citation_link, load
-from loregate.sources.quoting import invented_quotes
+from loregate.sources.verify import invented_quotes
 from loregate.synthesis.ask.answer import quote_in, with_marks
 from loregate.synthesis.ask.evidence import VERIFIED, Answer, Citation, Statement
 from loregate.synthesis.page_access import PageNames

@@ -6,7 +6,7 @@ from shlex import quote
 
 from loregate.gate.change import Change, editing
 from loregate.gate.git_state import require_settled
-from loregate.sources.acquire import Incoming, Outcome, acquire, refused, shown_input
+from loregate.sources.acquire import IncomingSource, SourceOutcome, acquire, refused, shown_input
 from loregate.sources.store import store
 from loregate.synthesis import traces
 from loregate.synthesis.ingest import inbox
@@ -35,7 +35,9 @@ class Ingester:
         self.wiki, self.model, self.dry_run, self.commit = wiki, model, dry_run, commit
         self.outage = ""
 
-    def take(self, found: Incoming | Outcome, show_progress: ShowProgress) -> IngestResult:
+    def take(
+        self, found: IncomingSource | SourceOutcome, show_progress: ShowProgress
+    ) -> IngestResult:
         preview = Change(self.wiki)
         result = _stored(preview, found)
         if not result.path or text_path(result.path) in preview.before.ignored:
@@ -121,8 +123,8 @@ class Ingester:
         return "\n".join([head, "", *lines, *result.notes])
 
 
-def _stored(change: Change, found: Incoming | Outcome) -> IngestResult:
-    return IngestResult.of(store(change, found) if isinstance(found, Incoming) else found)
+def _stored(change: Change, found: IncomingSource | SourceOutcome) -> IngestResult:
+    return IngestResult.of(store(change, found) if isinstance(found, IncomingSource) else found)
 
 
 def _log_entry(result: IngestResult) -> str:
@@ -173,7 +175,7 @@ def _model(wiki: Wiki, report: IngestReport) -> Model | None:
         return None
 
 
-def _waiting(ingester: Ingester, report: IngestReport) -> list[str | Outcome]:
+def _waiting(ingester: Ingester, report: IngestReport) -> list[str | SourceOutcome]:
     wiki, dry_run = ingester.wiki, ingester.dry_run
     sessions = wiki.settings["inbox"]["sessions"] and export_sessions(wiki, dry_run=dry_run)
     if sessions and dry_run:
@@ -181,7 +183,9 @@ def _waiting(ingester: Ingester, report: IngestReport) -> list[str | Outcome]:
     return [*inbox.waiting(wiki), *(inbox.unfinished(wiki) if ingester.model else ())]
 
 
-def _take(ingester: Ingester, item: str | Outcome, show_progress: ShowProgress) -> IngestResult:
+def _take(
+    ingester: Ingester, item: str | SourceOutcome, show_progress: ShowProgress
+) -> IngestResult:
     wiki = ingester.wiki
     try:
         if isinstance(item, str):
@@ -210,7 +214,10 @@ def _cleared(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
 
 
 def _progress_of(
-    progress: Callable[[IngestStep], None] | None, item: str | Outcome, number: int, count: int
+    progress: Callable[[IngestStep], None] | None,
+    item: str | SourceOutcome,
+    number: int,
+    count: int,
 ) -> ShowProgress:
     def show_progress(stage: str, done: int, total: int) -> None:
         if progress:
@@ -219,5 +226,5 @@ def _progress_of(
     return show_progress
 
 
-def _shown(item: str | Outcome) -> str:
+def _shown(item: str | SourceOutcome) -> str:
     return shown_input(item) if isinstance(item, str) else item.input

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.sources.quoting import invented_quotes
 from loregate.sources.text import SourceText
+from loregate.sources.verify import invented_quotes
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
 from loregate.synthesis.ingest.related import page_excerpts, pages_to_update

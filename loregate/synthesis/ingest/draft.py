@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from loregate.gate.change import Change
 from loregate.search.language import Analyzer
-from loregate.sources.quoting import Quote, verified_quote
 from loregate.sources.text import MARGIN, MARKER, SourceText
+from loregate.sources.verify import Quote, verified_quote
 from loregate.synthesis.ingest.related import key_terms, probably_affected
 from loregate.synthesis.ingest.subject import Footnotes, Subject, summary_page
 from loregate.synthesis.page_access import PageNames

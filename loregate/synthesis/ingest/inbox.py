@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loregate.sessions.session import sessions_folder
-from loregate.sources.acquire import Outcome, refused, unchanged
+from loregate.sources.acquire import SourceOutcome, refused, unchanged
 from loregate.sources.library import Library
 from loregate.sources.urls import is_url
 from loregate.synthesis.ingest.report import IngestResult
@@ -28,8 +28,8 @@ _JUNK_ENDS = (".crdownload", ".part", ".download", "~", "thumbs.db", "desktop.in
 _JUNK_STARTS = (".", "~$", "__MACOSX")
 
 
-def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | Outcome]:
-    """An Outcome stands for something that is refused before it is opened."""
+def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | SourceOutcome]:
+    """A SourceOutcome stands for something that is refused before it is opened."""
     for given in dict.fromkeys(inputs):
         if is_source(given) and not os.path.lexists(given) and os.path.lexists(wiki.root / given):
             given = str(wiki.root / given)  # as our own messages name it, from any folder
@@ -40,11 +40,11 @@ def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | Outcome]:
             yield from walk(wiki, folder) or [_refusal(given, "it holds no document")]
 
 
-def walk(wiki: Wiki, folder: Path) -> list[str | Outcome]:
+def walk(wiki: Wiki, folder: Path) -> list[str | SourceOutcome]:
     """A folder's files in order. It follows no link, and does not enter the wiki from outside."""
     if folder.resolve() == wiki.root:
         return [_refusal(folder, "it is the wiki itself", "Name a folder of documents.")]
-    found: list[str | Outcome] = []
+    found: list[str | SourceOutcome] = []
     for entry in _entries(wiki, folder):
         if len(found) == MAX_FOLDER_FILES:
             cause = f"it holds more than {MAX_FOLDER_FILES:,} files"
@@ -53,7 +53,7 @@ def walk(wiki: Wiki, folder: Path) -> list[str | Outcome]:
     return found
 
 
-def _entries(wiki: Wiki, top: Path) -> Iterator[str | Outcome]:
+def _entries(wiki: Wiki, top: Path) -> Iterator[str | SourceOutcome]:
     folders = [top]
     while folders:
         folder = folders.pop()
@@ -82,7 +82,7 @@ def _is_extracted_text(wiki: Wiki, path: Path) -> bool:
     return beside_original and path.resolve().is_relative_to(wiki.root / "sources")
 
 
-def _refusal(given: object, cause: str, hint: str = "") -> Outcome:
+def _refusal(given: object, cause: str, hint: str = "") -> SourceOutcome:
     return refused(well_formed(str(given)), LoreError(cause, hint))
 
 
@@ -93,7 +93,7 @@ _WRAPPED = re.compile(r"""\[[^\]]*\]\(((?:[^\s()]|\([^\s()]*\))+)\)|[<"']([^\s<>
 MAX_URLS_BYTES = 1024 * 1024
 
 
-def waiting(wiki: Wiki) -> list[str | Outcome]:
+def waiting(wiki: Wiki) -> list[str | SourceOutcome]:
     folder = wiki.root / INBOX_FOLDER
     found = walk(wiki, folder) if folder.is_dir() else []
     lists = [Path(each) for each in found if isinstance(each, str) and _is_list(wiki, Path(each))]
@@ -119,7 +119,7 @@ def _is_list(wiki: Wiki, file: Path) -> bool:
     return file.parent == wiki.root / INBOX_FOLDER and file.name.lower() == URLS_FILE
 
 
-def _urls(file: Path) -> list[str | Outcome]:
+def _urls(file: Path) -> list[str | SourceOutcome]:
     if os.path.isfile(file) and os.path.getsize(file) > MAX_URLS_BYTES:
         cause = f"it is larger than {MAX_URLS_BYTES >> 20} MiB"
         return [
@@ -184,7 +184,7 @@ def _export(wiki: Wiki, file: Path, entries: list[dict[str, Any]]) -> None:
     write_atomic(wiki.root / INBOX_FOLDER / name, text.encode(errors="replace"))
 
 
-def unfinished(wiki: Wiki) -> list[Outcome]:
+def unfinished(wiki: Wiki) -> list[SourceOutcome]:
     """Not those that a model has failed at here: a daily run would pay for them every day."""
     now = working_tree(wiki)
     sources, tried = Library(now).extracted, _tried(wiki)

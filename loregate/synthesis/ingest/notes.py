@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from loregate.sources.quoting import Quote, invented_quotes, quote_problem, verified_quote
 from loregate.sources.text import SourceText
+from loregate.sources.verify import Quote, invented_quotes, quote_problem, verified_quote
 from loregate.synthesis import traces
 from loregate.synthesis.ingest.report import ShowProgress
 from loregate.synthesis.ingest.subject import Subject

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from loregate.sources.acquire import Outcome
+from loregate.sources.acquire import SourceOutcome
 
 ShowProgress = Callable[[str, int, int], None]  # the stage, how much is done, and of how much
 
@@ -35,7 +35,7 @@ class IngestResult(NamedTuple):
     error: str | None = None  # why the model's part, or the commit, was not done
 
     @classmethod
-    def of(cls, outcome: Outcome) -> "IngestResult":
+    def of(cls, outcome: SourceOutcome) -> "IngestResult":
         return cls(**outcome._asdict())
 
     def noting(self, *notes: str) -> "IngestResult":

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from loregate.gate.change import Change
 from loregate.sources.library import Library
-from loregate.sources.quoting import REFERENCE, Quote
 from loregate.sources.text import SourceText
+from loregate.sources.verify import REFERENCE, Quote
 from loregate.synthesis.page_access import free_path
 from vault.dates import today
 from vault.errors import LoreError

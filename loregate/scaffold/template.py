@@ -21,7 +21,7 @@ _FROM_HINT = "Name a Loregate checkout, git URL or wheel with `--from SOURCE`."
 _HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
 
 
-class Source(NamedTuple):
+class Template(NamedTuple):
     folder: Path  # holds copier.yml
     address: str  # what to record, to find it again
     commit: str | None  # None when no commit holds exactly these files
@@ -61,7 +61,9 @@ def _recorded_address(root: Path) -> str:
 
 
 @contextmanager
-def fetched(address: str, ref: str | None = None, timeout: float | None = None) -> Iterator[Source]:
+def fetched(
+    address: str, ref: str | None = None, timeout: float | None = None
+) -> Iterator[Template]:
     """A folder is taken as it stands; a URL at its newest version tag, or else at its HEAD."""
     path = Path(os.path.abspath(os.path.expanduser(address)))
     if path.exists():
@@ -77,7 +79,7 @@ def fetched(address: str, ref: str | None = None, timeout: float | None = None) 
             folder = _clone(address, ref, Path(temporary), timeout)
         if not (folder / "copier.yml").is_file() or not (folder / "template/.lore").is_dir():
             raise LoreError(f"{_without_password(address)} is not a Loregate template.", _FROM_HINT)
-        yield Source(folder, _without_password(address), _commit(folder))
+        yield Template(folder, _without_password(address), _commit(folder))
 
 
 def _unpack(wheel: Path, folder: Path) -> Path:
