@@ -180,7 +180,7 @@ def test_git_keeps_the_bytes_of_sources_and_ignores_the_inbox(real_wiki):
     real_wiki.commit()
     assert real_wiki.git("cat-file", "-s", "HEAD:sources/a.txt") == "10\n"
     assert real_wiki.git("ls-files", "inbox") == "inbox/.gitkeep\n"
-    assert real_wiki.git("check-attr", "merge", "log.md") == "log.md: merge: union\n"
+    assert real_wiki.git("check-attr", "merge", "log.md") == "log.md: merge: lore\n"
 
 
 def test_the_workflow_catches_what_no_verify_let_through(real_wiki):

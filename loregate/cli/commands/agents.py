@@ -1,7 +1,7 @@
 """The commands of this machine: `install`, `uninstall`, `doctor`, `capture`, `schedule`."""
 
 import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from itertools import groupby
 from pathlib import Path
 
@@ -28,13 +28,18 @@ from loregate.cli import app
 from loregate.cli.asking import can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
 from loregate.cli.output import Lines, Warn, print_result, say, warn
-from loregate.sessions import notices
+from loregate.search import embedding
+from loregate.sessions import background, notices
 from vault.dates import local_minute
 from vault.display import count
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
 
 _MOST_IN_A_FOLDER = 3
+_MEANING_OFFER = (
+    "Search by meaning finds pages that share no word with a prompt. It downloads a small model "
+    "and its libraries, about 75 MB, and runs on this machine.\nSet it up?"
+)
 _NOT_INSTALLED = "Nothing is installed."
 # The heading of each action of `lore schedule`, and that of its dry run.
 _SCHEDULE_HEADINGS = {
@@ -56,6 +61,11 @@ _SCHEDULE_HEADINGS = {
         ),
         switch("--git-only", help="only arm this clone's git hooks"),
     ),
+    argument(
+        "--meaning",
+        action=BooleanOptionalAction,
+        help="fetch a local model for search by meaning, or delete it",
+    ),
     switch(
         "--unregister-hypomnema",
         help="take Hypomnema's hooks out of Claude Code's settings, without asking",
@@ -71,7 +81,8 @@ def install_command(args: Namespace) -> int:
     stay as they are, and running it again changes nothing. `lore uninstall` reverses it.
     """
     wiki = find_wiki(args.wiki)
-    if args.git_only and (args.dry_run or args.json or args.unregister_hypomnema):
+    has_options = args.dry_run or args.json or args.unregister_hypomnema or args.meaning is not None
+    if args.git_only and has_options:
         raise UsageError("--git-only takes no other option.", "`lore doctor git` checks the hooks.")
     if args.git_only:
         install_git_only(wiki)
@@ -89,6 +100,8 @@ def _preview_install(wiki: Wiki, args: Namespace) -> None:
     if args.unregister_hypomnema:
         due += [each for each in found if each.area == "hypomnema"]
     lines = [f"To put right: {each.message}" for each in due]
+    if args.meaning is not None and args.meaning != bool(embedding.installed_model(wiki)):
+        lines.append(f"Would {'fetch' if args.meaning else 'delete'} {embedding.model_name(wiki)}.")
     print_result(args, {"checks": due}, lines or ["Nothing to change."])
 
 
@@ -106,7 +119,26 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
             f"  {client_config(wiki.root)}",
         ]
     print_result(args, outcome, lines)
+    _set_up_meaning(wiki, args, is_first_install=not earlier)
     return 1 if outcome.problems else 0
+
+
+def _set_up_meaning(wiki: Wiki, args: Namespace, *, is_first_install: bool) -> None:
+    """Turn search by meaning on or off, by the flag or by the person's answer."""
+    wanted = args.meaning
+    if wanted is None and is_first_install and not args.json and can_ask():
+        wanted = confirm(_MEANING_OFFER) or None
+    if wanted is None:
+        return
+    if wanted:
+        embedding.install_model(wiki)
+        background.start(wiki, "reindex", "--changed")
+        done = "Search by meaning is on. `lore reindex` waits for its vectors, and shows progress."
+    else:
+        embedding.remove_models()
+        done = "Search by meaning is off."
+    if not args.json:
+        say(done)
 
 
 def _should_unregister(hooks: int, args: Namespace) -> bool:

@@ -6,6 +6,7 @@ from loregate.cli.arguments import positive
 from loregate.cli.command import JSON, argument, command, switch
 from loregate.cli.output import Lines, print_result, progress, warn
 from loregate.search.hits import Hit, Listed, refresh
+from loregate.search.meaning import update_vectors
 from loregate.search.search import Unread, closest, search
 from vault.display import count
 from vault.text import one_line
@@ -77,10 +78,14 @@ def _warn_of_unread(unread: list[Unread]) -> None:
 def reindex_command(args: Namespace) -> int:
     """Build the search index again.
 
-    Search keeps its index up to date by itself, so this is seldom needed.
+    Search keeps its index up to date by itself, so this is seldom needed. With search by meaning,
+    it returns when the vectors are complete.
     """
+    wiki = find_wiki(args.wiki)
     with progress("Indexing") as report:
-        indexed = refresh(find_wiki(args.wiki), anew=not args.changed, progress=report)
+        indexed = refresh(wiki, anew=not args.changed, progress=report)
+    with progress("Making vectors") as report:
+        update_vectors(wiki, report)
     line = f"Indexed {count(indexed.pages, 'page')} and {count(indexed.sources, 'source')}."
     print_result(args, indexed, [line])
     return 0
