@@ -10,7 +10,9 @@ from loregate.agents.install import STEPS, steps_for
 from loregate.agents.receipt import Receipt, read_receipt
 from loregate.agents.run_hook import is_switched_off
 from loregate.agents.steps import Diagnosis, git_hooks, how_to_run
+from loregate.search import embedding
 from loregate.search.hits import refresh
+from loregate.search.meaning import vectors_are_due
 from loregate.sessions.notices import FAILURE, recent
 from loregate.sync import remote
 from loregate.sync.state import last_report
@@ -81,6 +83,24 @@ def index(wiki: Wiki) -> Iterator[Diagnosis]:
     yield Diagnosis("ok", f"It is up to date: pages {indexed.pages}, sources {indexed.sources}.")
 
 
+def _meaning(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Check search by meaning, which is an option: without it, pages are found by their words."""
+    name, folder = embedding.model_name(wiki), embedding.installed_model(wiki)
+    if folder is None:
+        off = f"Search by meaning is off; `lore install --meaning` sets up {name}."
+        yield Diagnosis("ok", off)
+        return
+    try:
+        embedding.load_model(folder)
+    except LoreError as error:
+        yield Diagnosis("warning", f"{error.message} Only words are searched.", error.hint)
+        return
+    if vectors_are_due(wiki):
+        yield Diagnosis("ok", f"{name} loads. `lore reindex --changed` completes its vectors.")
+    else:
+        yield Diagnosis("ok", f"{name} loads.")
+
+
 def failures(wiki: Wiki) -> Iterator[Diagnosis]:
     failed = [notice for topic, notice in recent(wiki).items() if topic.startswith(FAILURE)]
     for notice in failed:
@@ -96,6 +116,7 @@ CHECKS: dict[str, Callable[[Wiki], Iterator[Diagnosis]]] = {
     "settings": settings,
     "remote": remote_state,
     "index": index,
+    "meaning": _meaning,
     "failures": failures,
 }
 
