@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from loregate.gate.catalogue import page_link
@@ -19,8 +19,10 @@ from loregate.upkeep.report import Report
 from vault.errors import LoreError, UsageError
 from vault.layout import FEEDBACK_FOLDER
 from vault.pages.edits import inserted, touched
+from vault.pages.page import Fields
 from vault.pages.parser import MAX_PAGE_BYTES
 from vault.pages.writer import set_fields
+from vault.projects import find_slug, project_for
 from vault.text import decode, fold, one_line, with_newlines
 from vault.wiki import Wiki
 
@@ -51,12 +53,21 @@ class VersionConflict(LoreError):
 
 
 def write_note(
-    wiki: Wiki, title: str, body: str, tags: Sequence[str] = (), project: str | None = None
+    wiki: Wiki,
+    title: str,
+    body: str,
+    tags: Sequence[str] = (),
+    project: str | None = None,
+    cues: Sequence[str] = (),
 ) -> WrittenPage:
-    """Create and commit a page of type `note`."""
+    """Create and commit a page of type `note`. With a `project`, it goes in that one's folder."""
     _check_size(body)
     with editing(wiki) as change:
-        given = {"tags": [*tags]} if tags else {}
+        lists = {"tags": [*tags], "cues": [one_line(cue) for cue in cues if cue.strip()]}
+        given: Fields = {key: items for key, items in lists.items() if items}
+        slug = find_slug(wiki, project) if project else _default_project(wiki, body)
+        if slug:
+            given["project"] = slug
         fields = new_fields(change.before.types, "note", title, given, body)
         path = add_page(change, fields, with_newlines(body), project)
         _check_place(Access(wiki), path)
@@ -134,9 +145,23 @@ def _create(change: Change, path: str, text: str, is_expected: bool) -> WrittenP
         hint = "It may have been moved. To create it, give the whole page and no `version`."
         raise LoreError(f"{path} does not exist; nothing was done.", hint)
     _check_name(change, path)
-    change.write(path, _with_final_newline(with_newlines(text)))
+    content = _with_final_newline(with_newlines(text))
+    change.write(path, content)
+    takes_project = not path.startswith("projects/") and change.after.fields(path)
+    if takes_project and (slug := _default_project(change.wiki, text)):
+        change.write(path, set_fields(content.encode(), {"project": slug}, path))
     change.log("new", page_link(path, ""))
     return _commit(change, path, "created")
+
+
+def _default_project(wiki: Wiki, text: str) -> str | None:
+    """Return the project of the folder that the client started the server in.
+
+    None if the front matter of `text` has a `project`; an empty one means every project.
+    """
+    if "project" in map(str.lower, split_body(text).fields):
+        return None
+    return project_for(wiki, Path.cwd())
 
 
 def _check_name(change: Change, path: str) -> None:

@@ -22,6 +22,16 @@ Name = Annotated[
 ]
 Offset = Annotated[int, Field(ge=0, description="The `next_offset` of the last result")]
 Limit = Annotated[int, Field(ge=1, le=200)]
+Cues = Annotated[
+    tuple[str, ...],
+    Field(
+        max_length=50,
+        description="3 to 5 short phrases, in the words a hurried developer would type later, at "
+        "the moment this page should come to mind: the request that it forbids or governs, the "
+        "symptom as it looks before the cause is known, the question it answers. Use words that "
+        "are not in the page already",
+    ),
+]
 Version = Annotated[str, Field(description="From the last read or write of this page")]
 
 
@@ -94,9 +104,10 @@ def write_note(
     body: Annotated[str, Field(description="Markdown; any front matter joins the page's")],
     tags: Annotated[tuple[str, ...], Field(max_length=50)] = (),
     project: Annotated[str, Field(description="The slug of the project that it belongs to")] = "",
+    cues: Cues = (),
 ) -> pages.WrittenPage:
     """Keep something as a new page of type `note`. Search first: a page may cover it already."""
-    return pages.write_note(wiki, title, body, tags, project or None)
+    return pages.write_note(wiki, title, body, tags, project or None, cues)
 
 
 def write_page(
@@ -110,7 +121,8 @@ def write_page(
     """Create a page, or change one. A refusal lists what to put right.
 
     `whole` takes a full page, whose front matter has at least title, type and updated (YYYY-MM-DD);
-    SCHEMA.md describes the types. `edit` replaces `old_text`, and `append` adds to the end.
+    SCHEMA.md describes the types. Give it `cues`, as for write_note, and `project` if it has one.
+    `edit` replaces `old_text`, and `append` adds to the end.
     `whole` and `edit` need the `version` of a page that exists.
     Link with [[page]]. Cite with a footnote: [^1]: [[sources/a.pdf#page=3]] "its exact words"
     """

@@ -37,7 +37,11 @@ def create_page(change: Change, item: dict[str, Any], slug: str | None, source: 
         raise LoreError(
             f"`{item['title']}` is a rule, which crystallize does not write.", _RULE_HINT
         )
-    fields = new_fields(types, kind, item["title"], item.get("fields", {}), body)
+    given = item.get("fields", {})
+    fields = new_fields(types, kind, item["title"], given, body)
+    fields |= _added_cues(fields, item)
+    if slug and "project" not in map(str.lower, [*given, *split_body(body).fields]):
+        fields["project"] = slug
     if any(flaw.missing and flaw.path == ("source",) for flaw in types.flaws(fields)):
         fields["source"] = source
     shape = types.shape(kind)
@@ -56,7 +60,7 @@ def update_page(change: Change, item: dict[str, Any], session_log: str) -> None:
     """Apply one of the payload's `updates`. Applying it twice changes nothing more."""
     path = _find(change.after, item["page"])
     if not item.keys() - {"page"}:
-        hint = "Give `append`, or `old` and `new`, or `fields`."
+        hint = "Give `append`, or `old` and `new`, or `cues`, or `fields`."
         raise LoreError(f"The update of {path} changes nothing.", hint)
     body = clean_body(change.read(path))
     if "old" in item:
@@ -64,7 +68,9 @@ def update_page(change: Change, item: dict[str, Any], session_log: str) -> None:
     appended = split_body(item.get("append", ""))
     if (text := clean(appended.text)) and not _holds(body, text):
         body = clean(f"{body}\n\n{text}")
-    _rewrite(change, path, body, _added_fields(change, path, appended) | item.get("fields", {}))
+    fields = _added_fields(change, path, appended) | item.get("fields", {})
+    fields |= _added_cues({**change.after.fields(path), **fields}, item)
+    _rewrite(change, path, body, fields)
 
 
 def write_handoff(change: Change, slug: str, key: str, text: str, session_id: str) -> list[str]:
@@ -183,6 +189,15 @@ def _added_fields(change: Change, path: str, given: Body) -> Fields:
     if not given.fields:
         return {}
     return given.fields_for(change.before.types, change.after.fields(path))
+
+
+def _added_cues(fields: Fields, item: dict[str, Any]) -> Fields:
+    """Return the `cues` field of a page with the item's cues added. Empty if none is new."""
+    present = fields.get("cues") or []
+    if not isinstance(present, list):
+        present = [present]
+    new = [cue for cue in dict.fromkeys(map(one_line, item.get("cues", ()))) if cue not in present]
+    return {"cues": present + new} if new else {}
 
 
 def _rewrite(change: Change, path: str, body: str, fields: Fields | None = None) -> None:

@@ -9,6 +9,7 @@ from loregate.mcp.permissions import permitted_input
 from tests.support.lifecycle import add_project
 from tests.wikis import TOKEN, page
 from vault.errors import LoreError
+from vault.pages.parser import parse_page
 
 KILN = "pages/kiln.md"
 DECIDED = {"reason": "A build broke", "tier": "L2", "sensitivity": "public", "priority": 3}
@@ -204,3 +205,21 @@ def test_a_rule_for_every_project_waits_for_the_user(mcp, wiki, lore):
     assert "needs: scope, targets" in lore(*command).err
     assert lore(*command, "--global").code == 0
     assert "A build broke" in wiki.read("pages/feedback/never-force-a-push.md")
+
+
+def test_a_new_page_gets_its_cues_and_the_project_that_the_server_runs_in(
+    mcp, wiki, home, monkeypatch
+):
+    def fields(written):
+        return parse_page(wiki.read(written["path"]).encode()).written
+
+    folder = add_project(wiki, "shop", home / "shop")
+    named = mcp.call("write_note", title="A", body="Text.", project="SHOP", cues=["why, though"])
+    assert fields(named).items() >= {"project": "shop", "cues": ["why, though"]}.items()
+    assert "project" not in fields(mcp.call("write_note", title="B", body="Text."))
+    monkeypatch.chdir(folder)
+    note = mcp.call("write_note", title="C", body="Text.")
+    assert (note["path"], fields(note)["project"]) == ("pages/c.md", "shop")
+    assert fields(mcp.call("write_page", path="pages/d.md", content=page("D")))["project"] == "shop"
+    general = page("E", project="")
+    assert not fields(mcp.call("write_page", path="pages/e.md", content=general))["project"]

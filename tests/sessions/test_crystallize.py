@@ -7,6 +7,7 @@ from loregate.sessions.payload import MAX_PAYLOAD_BYTES
 from loregate.sessions.session import read_session
 from tests.machines import KILN, token
 from tests.wikis import page
+from vault.pages.parser import parse_page
 
 STATE = "projects/shop/session-state.md"
 MINIMAL = {"project": "shop", "session": "one", "summary": "Added retries", "next": "- Test it"}
@@ -167,3 +168,27 @@ def test_front_matter_in_any_text_joins_the_page_s(a, send):
     pages = [a.read(path) for path in written if "/" in path]
     assert [(each.count("---\n"), "description: Kept" in each) for each in pages] == [(2, True)] * 6
     assert send(payload, "--json").json["written"] == []
+
+
+def fields_of(wiki, path):
+    return parse_page(wiki.read(path).encode()).written
+
+
+def test_pages_get_their_cues_and_the_sessions_project(a, send, lore):
+    cues = ["bursts of 429s", "sleep: a fixed time, or not?"]
+    lesson = {"title": "Jitter", "type": "learning", "body": "Spread the retries.", "cues": cues}
+    general = {"title": "Rebase", "type": "tip", "body": "Spread.", "fields": {"project": None}}
+    decision = {"title": "Three tries", "body": "More is slow.", "cues": ["try for ever"]}
+    assert send(FULL | {"pages": [lesson, general], "decisions": [decision]}).code == 0
+    assert (
+        fields_of(a, "pages/learnings/jitter.md").items()
+        >= {"cues": cues, "project": "shop"}.items()
+    )
+    assert fields_of(a, "projects/shop/decisions/0001-three-tries.md")["cues"] == ["try for ever"]
+    assert "project" not in fields_of(a, "pages/tips/rebase.md") | fields_of(a, "pages/kiln.md")
+    found = lore("search", "spread", "--project", "shop", "--wiki", a.root).out
+    assert "pages/learnings/jitter.md" in found and "pages/tips/rebase.md" not in found
+
+    more = FULL | {"pages": [], "updates": [{"page": "jitter", "cues": [cues[0], "stampede"]}]}
+    assert send(more).code == 0 and send(more).code == 0
+    assert fields_of(a, "pages/learnings/jitter.md")["cues"] == [*cues, "stampede"]
