@@ -1,4 +1,7 @@
-"""What a pull may not change until the user accepts it: code that runs here, and its settings."""
+"""What a pull may not change until the user accepts it: code that runs here, and its settings.
+
+Acceptance covers only what was shown, so a later change waits again. Pages and rules never wait.
+"""
 
 import os
 import posixpath
@@ -34,20 +37,24 @@ _IGNORE_FILES = (IGNORE_FILE, ".gitignore")
 
 
 def guarded_changes(wiki: Wiki, head: str | None, commit: str) -> dict[str, Difference]:
-    """What `commit` brings that needs acceptance, counted from where it parted from `head`."""
+    """Return the changes in `commit` that need acceptance, since it parted from `head`."""
     base = head and git_line(wiki.root, "merge-base", head, commit)
-    here, changes = committed(wiki, head), history.differences(wiki, base, commit)
-    places = tuple(f"{_plain(place)}/" for place in (*GUARDED, *_run_from_guarded(here)))
+    here = committed(wiki, head)
+    changes = history.differences(wiki, base, commit)
+    places = tuple(f"{_normalized(place)}/" for place in (*GUARDED, *_run_from_guarded(here)))
     return {
         path: change
         for path, change in changes.items()
-        if f"{_plain(path)}/".startswith(places) or _is_guarded_kind(wiki, path, change)
+        if f"{_normalized(path)}/".startswith(places) or _is_guarded_kind(wiki, path, change)
         if not _is_here_already(here, path, change)
     }
 
 
 def show_changes(wiki: Wiki, head: str | None, commit: str) -> str:
-    """A patch of them. No attribute can hide a file's lines or run a program over them."""
+    """Return the guarded changes as a patch.
+
+    No attribute can hide a file's lines or run a program over them.
+    """
     base = (head and git_line(wiki.root, "merge-base", head, commit)) or empty_tree(wiki)
     paths = sorted(guarded_changes(wiki, head, commit))
     options = ("-r", "-p", "--stat", "--text", "--no-ext-diff", "--no-textconv", base, commit)
@@ -56,13 +63,14 @@ def show_changes(wiki: Wiki, head: str | None, commit: str) -> str:
     return b"".join(patches).decode(errors="replace")
 
 
-def _plain(path: str) -> str:
-    """The name as the most forgiving file system would read it."""
+def _normalized(path: str) -> str:
+    """Return a path as the most forgiving file system would read it."""
     parts = fold(without_invisible(path)[0]).replace("\\", "/").split("/")
     return "/".join(part.rstrip(". ") for part in parts)
 
 
 def _is_here_already(here: Snapshot, path: str, change: Difference) -> bool:
+    """Return whether this machine has made the same change itself."""
     old, new = change
     if new is None:
         return path not in here.files
@@ -71,7 +79,9 @@ def _is_here_already(here: Snapshot, path: str, change: Difference) -> bool:
 
 
 def _is_guarded_kind(wiki: Wiki, path: str, change: Difference) -> bool:
-    name, mode = _plain(path).rpartition("/")[2], change.new and change.new.mode
+    """Return whether a change is guarded wherever it lies, as a symlink or a program is."""
+    name = _normalized(path).rpartition("/")[2]
+    mode = change.new.mode if change.new else None
     if name == _ATTRIBUTES or mode in (SYMLINK, SUBMODULE):
         return True
     if name in _IGNORE_FILES:
@@ -80,7 +90,10 @@ def _is_guarded_kind(wiki: Wiki, path: str, change: Difference) -> bool:
 
 
 def _ignores_less(old: bytes, new: bytes) -> bool:
-    """The next sync would push what this machine has been keeping to itself."""
+    """Return whether an ignore file may hide fewer files than before.
+
+    The next sync would push what this machine has been keeping to itself.
+    """
     before, after = (_patterns(data) for data in (old, new))
     return after[: len(before)] != before or any(line[0] == "!" for line in after[len(before) :])
 
@@ -91,7 +104,7 @@ def _patterns(data: bytes) -> list[str]:
 
 
 def _run_from_guarded(here: Snapshot) -> list[str]:
-    """Files elsewhere that a guarded symlink leads to, or that a commit hook names."""
+    """Return the files elsewhere that a guarded symlink leads to, or that a commit hook names."""
     config = re.sub(r"(?m)^[ \t]*#.*", "", decode(here.read(CONFIG_FILE) or b"").readable)
     words = (posixpath.normpath(word) for word in re.findall(r"[\w./-]+", config))
     found = [word for word in words if word in here.files and not is_markdown(word)]

@@ -29,7 +29,7 @@ class _Edits(NamedTuple):
 
 
 def merge_logs(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Both sides' entries, theirs first, saved the way `ours` is. None if it cannot hold them."""
+    """Return both sides' entries, theirs first, saved as `ours` is. None if it cannot hold them."""
     heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
     merged = _merged_head(path, *heads) + "".join(_merged_body(*map(split_lines, bodies)))
     text = decode(ours)
@@ -40,7 +40,7 @@ def merge_logs(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | No
 
 
 def head_and_body(data: bytes) -> tuple[str, str]:
-    """A file's front matter and the rest, with LF after every line."""
+    """Return a file's front matter and the rest, with LF after every line."""
     text = decode(data)
     start = body_start(text.readable)
     head, body = with_newlines(text.content[:start]), with_newlines(text.content[start:])
@@ -52,7 +52,10 @@ def _with_last_newline(text: str) -> str:
 
 
 def _merged_head(path: str, base: str, ours: str, theirs: str) -> str:
-    """Where the front matter clashes, ours stays, and gains the fields that only theirs set."""
+    """Merge the front matter.
+
+    Where the front matter clashes, ours stays, and gains the fields that only theirs set.
+    """
     if not ours or not theirs:
         return ours or theirs
     versions = [head.encode(errors="surrogateescape") for head in (base, ours, theirs)]
@@ -66,6 +69,7 @@ def _merged_head(path: str, base: str, ours: str, theirs: str) -> str:
 
 
 def _merged_body(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
+    """Return the base's lines that neither side removed, with what each side inserted."""
     own, other = _edits(base, ours), _edits(base, theirs)
     removed = own.removed | other.removed
     lines = []
@@ -77,6 +81,7 @@ def _merged_body(base: list[str], ours: list[str], theirs: list[str]) -> list[st
 
 
 def _edits(base: list[str], side: list[str]) -> _Edits:
+    """Return the lines that `side` removed from `base`, and those that it inserted."""
     # Mostly a side only appends. Skipping the common start keeps that exact, and quick.
     same = _common_start(base, side)
     edits = _Edits(set(), {})
@@ -89,12 +94,16 @@ def _edits(base: list[str], side: list[str]) -> _Edits:
 
 
 def _common_start(one: list[str], other: list[str]) -> int:
+    """Return how many items two lists share at their start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _both(first: list[str], second: list[str]) -> list[str]:
-    """What two sides inserted at one place. Only a whole entry that both have is written once."""
+    """Join what two sides inserted at one place.
+
+    Only a whole entry that both have is written once.
+    """
     if _common_start(first, second) == min(len(first), len(second)):
         return max(first, second, key=len)
     if _opens_section(first) and not _opens_section(second):

@@ -1,4 +1,9 @@
-"""Merge two commits, not in the working tree. A version that gives way waits in review/."""
+"""Merge two commits, without touching the working tree.
+
+Edits follow renames, and an edit wins over a removal. In a clash the remote's version stays, and
+this machine's waits in review/. What the two sides broke together is reported, and does not stop
+the push.
+"""
 
 from typing import NamedTuple
 
@@ -20,13 +25,18 @@ _REASON = "Two machines changed the same lines. Accept takes this version; rejec
 
 
 class Parked(NamedTuple):
+    """The file in review/ that keeps the version that gave way, and the notice about it."""
+
     path: str
     data: bytes
     notice: SyncNotice
 
 
 def park(path: str, stays: bytes | None, gives_way: bytes, whose: str) -> Parked:
-    """`whose` names the version that gives way. `stays` is None when no file can be replaced."""
+    """Return a proposal, or else a plain copy, that keeps the version that gives way.
+
+    `whose` names the version that gives way. `stays` is None when no file can be replaced.
+    """
     can_propose = is_markdown(path) and not (is_source(path) or is_hidden(path))
     is_small = len(gives_way) + len(stays or b"") < MAX_PROPOSAL_BYTES // 2
     if stays is not None and can_propose and is_small and not path.startswith(REVIEW_FOLDER):
@@ -37,24 +47,31 @@ def park(path: str, stays: bytes | None, gives_way: bytes, whose: str) -> Parked
         # An editor's settings clash again and again, so each copy replaces the last.
         # The version that gives way is always in a commit too.
         key = path.encode(errors="replace") if is_editor_setting(path) else gives_way
-        place, data = f"{REVIEW_FOLDER}conflict-{blob_id(key)[:8]}-{name}", gives_way
+        place = f"{REVIEW_FOLDER}conflict-{blob_id(key)[:8]}-{name}"
+        data = gives_way
         hint = "Take what you want from that copy, then delete it."
     message = f"{path} was changed on two machines. {whose} version waits in {place}."
     return Parked(place, data, SyncNotice("conflict", message, hint, path))
 
 
 def kept_despite_removal(path: str) -> SyncNotice:
+    """Return the notice for a file that one machine removed and another edited."""
     message = f"{path} was removed on one machine and edited on another, so it stays."
     return SyncNotice("conflict", message, "Remove it again if it should go.", path)
 
 
 class MergeCommit(NamedTuple):
+    """A merge commit that no branch points at yet, and what to tell the user about it."""
+
     commit: str
     notices: list[SyncNotice]
 
 
 def merge(wiki: Wiki, base: str, ours: str, theirs: str, remote: str) -> MergeCommit:
-    """In a clash their version stays: other machines may have built on it already."""
+    """Make the commit that merges `ours` and `theirs`.
+
+    In a clash their version stays: other machines may have built on it already.
+    """
     here, there = committed(wiki, ours), committed(wiki, theirs)
     work = _Merge(wiki, base, ours, theirs, [there, here])
     work.combine(there)
@@ -75,7 +92,8 @@ class _Merge:
     def __init__(
         self, wiki: Wiki, base: str, ours: str, theirs: str, sides: list[Snapshot]
     ) -> None:
-        self.wiki, self.sides = wiki, sides
+        self.wiki = wiki
+        self.sides = sides
         self.ours, self.theirs = (history.differences(wiki, base, side) for side in (ours, theirs))
         self.entries: dict[str, TreeEntry | None] = {}
         self.notices: list[SyncNotice] = []
@@ -83,6 +101,7 @@ class _Merge:
         self._follow_renames(base, ours, self.ours, self.theirs)
 
     def combine(self, there: Snapshot) -> None:
+        """Apply each of our changes to their tree, merging where both sides changed a file."""
         for path, (old, new) in self.ours.items():
             other = self.theirs[path].new if path in self.theirs else old
             if other != new:
@@ -92,7 +111,7 @@ class _Merge:
     def _follow_renames(
         self, base: str, tip: str, mover: dict[str, Difference], editor: dict[str, Difference]
     ) -> None:
-        """An edit to a file that the other side moved counts as an edit at the new place."""
+        """Count an edit to a file that the other side moved as an edit at the new place."""
         edited = {
             p for p, change in editor.items() if change.new and p in mover and not mover[p].new
         }
@@ -107,6 +126,7 @@ class _Merge:
     def _both(
         self, path: str, old: TreeEntry | None, ours: TreeEntry | None, theirs: TreeEntry | None
     ) -> TreeEntry | None:
+        """Return the entry for a file that both sides changed."""
         if is_editor_file(path, self.sides[1].files):
             return theirs if ours else None  # not worth a conflict, and a removal is welcome
         if ours is None or theirs is None:
@@ -121,7 +141,10 @@ class _Merge:
         return theirs
 
     def _clear_collisions(self, there: Snapshot) -> None:
-        """A name cannot be a file and a folder at once, nor on macOS two files."""
+        """Park each of our new files whose name collides with one of theirs.
+
+        A name cannot be a file and a folder at once, nor on macOS two files.
+        """
         new_there = (path for path in self.theirs if path not in self.sides[1].files)
         added = (there.files.keys() & new_there) - {p for p, e in self.entries.items() if not e}
         files = {fold(path) for path in added}
@@ -140,7 +163,10 @@ class _Merge:
 
 
 def _broken_together(here: Snapshot, there: Snapshot, result: Snapshot) -> list[SyncNotice]:
-    """Seen from both sides: a link to a removed page had worked on only one of them."""
+    """Return a notice for each error that only the merge brings.
+
+    Seen from both sides: a link to a removed page had worked on only one of them.
+    """
     found = [*errors(gate(here, result, merged=there)), *errors(gate(there, result, merged=here))]
     return [
         SyncNotice(

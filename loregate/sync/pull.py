@@ -33,12 +33,59 @@ from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 _TRIES = 20
+_WAITING_HINT = (
+    "`lore sync --accept` shows the change and takes it. An agent must leave that to the user.\n"
+    "Until then your changes are committed here, and nothing is pulled or pushed."
+)
+
+
+def merge_fetched(wiki: Wiki, source: Upstream, theirs: str) -> tuple[list[str], list[SyncNotice]]:
+    """Merge `theirs` into the branch. Return the paths that changed here, and any notices."""
+    with editing(wiki):  # which first finishes a change that was killed
+        require_movable_branch(wiki)
+        head = commit_id(wiki)
+        base = _merge_base(wiki, source, head, theirs)
+        if not head or base == head:
+            return move_forward(wiki, head, theirs, [])
+        return move_forward(wiki, head, *merge(wiki, base, head, theirs, source.name))
+
+
+def unaccepted_paths(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list[str]:
+    """Return the guarded paths that `theirs` changes, unless it does so just as `accepted` did."""
+    head = commit_id(wiki)
+    _merge_base(wiki, source, head, theirs)
+    changes = guarded_changes(wiki, head, theirs)
+    if changes and accepted and changes == guarded_changes(wiki, head, accepted):
+        return []
+    return sorted(changes)
+
+
+def waiting_notice(source: Upstream, paths: list[str]) -> SyncNotice:
+    """Return the notice that a pull waits for `lore sync --accept`."""
+    message = f"{source.name} changes code or settings, and waits: {few(paths, 5)}."
+    return SyncNotice("waiting", message, _WAITING_HINT)
+
+
+def _merge_base(wiki: Wiki, source: Upstream, head: str | None, theirs: str) -> str:
+    """Return the newest commit that both sides have, or raise if they share none."""
+    base = git_line(wiki.root, "merge-base", head, theirs) if head else ""
+    if base is None:
+        hint = (
+            "A second machine starts with `git clone`, and a new remote must be empty. To join\n"
+            f"the two anyway: git pull --no-rebase --allow-unrelated-histories {source.remote} "
+            f"{source.branch}"
+        )
+        raise LoreError(f"{source.name} shares no history with this wiki.", hint)
+    return base
 
 
 def move_forward(
     wiki: Wiki, old: str | None, new: str, notices: list[SyncNotice]
 ) -> tuple[list[str], list[SyncNotice]]:
-    """Returns the changed paths, and `notices` with any of its own. Hold the wiki's lock."""
+    """Move the branch and the working tree from `old` to `new`. Hold the wiki's lock.
+
+    It returns the changed paths, and `notices` with any of its own.
+    """
     changes = history.differences(wiki, old, new)
     on_disk = {p: c for p, c in changes.items() if _is_on_disk(c)}
     work = _Move(wiki, new, twins_of_removed(wiki, new, on_disk) | on_disk, notices)
@@ -55,11 +102,15 @@ def move_forward(
 
 
 def finish_killed_move(wiki: Wiki) -> tuple[list[str], list[SyncNotice]]:
-    """If the branch has moved since, the files that did arrive merge like any other edit."""
+    """Finish a `move_forward` that was killed, and return what that returns.
+
+    If the branch has moved since, the files that did arrive merge like any other edit.
+    """
     plan = wiki.state / "forward.json"
     if not (stored := read_json(plan)):
         return [], []
-    old, new, notices = stored[0], stored[1], [SyncNotice(*notice) for notice in stored[2]]
+    old, new, stored_notices = stored
+    notices = [SyncNotice(*notice) for notice in stored_notices]
     if (head := commit_id(wiki)) == old and commit_id(wiki, new):
         return move_forward(wiki, old, new, notices)
     plan.unlink()
@@ -71,11 +122,16 @@ def _is_on_disk(change: Difference) -> bool:
 
 
 class _Move:
+    """Updates the files on disk for a commit, without losing an uncommitted edit."""
+
     def __init__(
         self, wiki: Wiki, commit: str, changes: dict[str, Difference], notices: list[SyncNotice]
     ) -> None:
-        self.wiki, self.changes, self.notices = wiki, changes, list(notices)
-        self.commit, self.folder = commit, wiki.state / "incoming"
+        self.wiki = wiki
+        self.commit = commit
+        self.changes = changes
+        self.notices = list(notices)
+        self.folder = wiki.state / "incoming"
         self.arriving = {p: c.new for p, c in changes.items() if c.new and c.new.mode != SUBMODULE}
         self.renamed_here: dict[str, str] = {}
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -116,10 +172,10 @@ class _Move:
 
     def _is_edited(self, path: str) -> bool:
         data = self._read(path)
-        return data is None or not self._is(path, data, self.changes[path].old)
+        return data is None or not self._matches(path, data, self.changes[path].old)
 
     def _rename(self, old: str, new: str) -> bool:
-        """Whether the file is now at `new`. A move that was killed may have put it there."""
+        """Move a file, and return whether it is at `new`. A killed move may have put it there."""
         source, target = self.wiki.root / old, self.wiki.root / new
         if not os.path.lexists(source):
             return target.is_file()
@@ -134,6 +190,7 @@ class _Move:
         return True
 
     def carry_out(self) -> None:
+        """Remove the files that leave, then write those that arrive."""
         # Removals go first: on macOS, kiln.md and Kiln.md are one file.
         for path in sorted(self.changes.keys() - self.arriving.keys()):
             self._remove(path)
@@ -143,6 +200,7 @@ class _Move:
                 raise LoreError(f"{path} keeps changing.", "Run `lore sync` again.")
 
     def _refuse_if_blocked(self, path: str) -> None:
+        """Raise if an uncommitted file stands where `path` or one of its folders must go."""
         file = self.wiki.root / path
         inside = file.rglob("*") if _is_folder(file) else ()
         others = [str(each.relative_to(self.wiki.root)) for each in inside if not _is_folder(each)]
@@ -150,17 +208,20 @@ class _Move:
         for other in others:
             data = self._read(other)
             leaves = other in self.changes and other not in self.arriving
-            if data is not None and not (leaves and self._is(other, data, self.changes[other].old)):
+            if data is not None and not (
+                leaves and self._matches(other, data, self.changes[other].old)
+            ):
                 hint = "Move it aside, then run `lore sync`."
                 raise LoreError(f"{other} is not committed, and is in the way of {path}.", hint)
 
     def _remove(self, path: str) -> None:
+        """Delete a file that the other side removed, unless it was edited here."""
         file = self.wiki.root / path
         if os.path.realpath(file.parent) != str(file.parent) or (data := self._read(path)) is None:
             return
         if is_editor_file(path) and not is_source(path):
             return  # it left git, and the editor here may still need it
-        if not self._is(path, data, self.changes[path].old) or self._read(path) != data:
+        if not self._matches(path, data, self.changes[path].old) or self._read(path) != data:
             self.notices.append(kept_despite_removal(path))
             return
         file.unlink()
@@ -168,13 +229,17 @@ class _Move:
             os.removedirs(file.parent)
 
     def _write(self, path: str) -> bool:
-        """False if an editor saved the file while we worked out what it becomes."""
+        """Write one arriving file. Return False if an editor saved it meanwhile."""
         place = self.renamed_here.get(path, path)
-        file, found, (old, new) = self.wiki.root / place, self._read(place), self.changes[path]
+        file = self.wiki.root / place
+        found = self._read(place)
+        old, new = self.changes[path]
         ready: Path | None = self.folder / path
         if found is None and old:
             self.notices.append(kept_despite_removal(path))
-        elif found is not None and not (self._is(path, found, old) or self._is(path, found, new)):
+        elif found is not None and not (
+            self._matches(path, found, old) or self._matches(path, found, new)
+        ):
             ready = self._merged(path, place, found)
         if _is_folder(file):
             shutil.rmtree(file)  # it holds only empty folders
@@ -186,8 +251,12 @@ class _Move:
         return True
 
     def _merged(self, path: str, place: str, found: bytes) -> Path | None:
-        """In a clash the uncommitted version stays: it may hold what must not be copied."""
-        file, (old, new) = self.wiki.root / place, self.changes[path]
+        """Return a file that holds both sides' edits, or None if the one on disk stays.
+
+        In a clash the uncommitted version stays: it may hold what must not be copied.
+        """
+        file = self.wiki.root / place
+        old, new = self.changes[path]
         if old == new or is_editor_file(path):  # only renamed, or this machine's own
             return None
         incoming = history.read_entry(self.wiki, new)
@@ -212,57 +281,15 @@ class _Move:
     def _read(self, path: str) -> bytes | None:
         return read_as_git_does(str(self.wiki.root / path))
 
-    def _is(self, path: str, data: bytes, entry: TreeEntry | None) -> bool:
-        """Whether git would store `data` as this entry, line-end conversion included."""
-        if entry is None or blob_id(data, self.wiki) == entry.id:
-            return entry is not None
+    def _matches(self, path: str, data: bytes, entry: TreeEntry | None) -> bool:
+        """Return whether git would store `data` as this entry, line-end conversion included."""
+        if entry is None:
+            return False
+        if blob_id(data, self.wiki) == entry.id:
+            return True
         stored = git(self.wiki.root, "hash-object", f"--path={path}", "--stdin", stdin=data)
         return stored.decode().strip() == entry.id
 
 
 def _is_folder(file: Path) -> bool:
     return file.is_dir() and not file.is_symlink()
-
-
-_WAITING_HINT = (
-    "`lore sync --accept` shows the change and takes it. An agent must leave that to the user.\n"
-    "Until then your changes are committed here, and nothing is pulled or pushed."
-)
-
-
-def waiting_notice(source: Upstream, paths: list[str]) -> SyncNotice:
-    message = f"{source.name} changes code or settings, and waits: {few(paths, 5)}."
-    return SyncNotice("waiting", message, _WAITING_HINT)
-
-
-def unaccepted_paths(wiki: Wiki, source: Upstream, theirs: str, accepted: str) -> list[str]:
-    """The guarded paths that `theirs` changes, unless it does so just as `accepted` did."""
-    head = commit_id(wiki)
-    _merge_base(wiki, source, head, theirs)
-    changes = guarded_changes(wiki, head, theirs)
-    if changes and accepted and changes == guarded_changes(wiki, head, accepted):
-        return []
-    return sorted(changes)
-
-
-def merge_fetched(wiki: Wiki, source: Upstream, theirs: str) -> tuple[list[str], list[SyncNotice]]:
-    """Returns the paths that changed here, and what there is to tell."""
-    with editing(wiki):  # which first finishes a change that was killed
-        require_movable_branch(wiki)
-        head = commit_id(wiki)
-        base = _merge_base(wiki, source, head, theirs)
-        if not head or base == head:
-            return move_forward(wiki, head, theirs, [])
-        return move_forward(wiki, head, *merge(wiki, base, head, theirs, source.name))
-
-
-def _merge_base(wiki: Wiki, source: Upstream, head: str | None, theirs: str) -> str:
-    base = git_line(wiki.root, "merge-base", head, theirs) if head else ""
-    if base is None:
-        hint = (
-            "A second machine starts with `git clone`, and a new remote must be empty. To join\n"
-            f"the two anyway: git pull --no-rebase --allow-unrelated-histories {source.remote} "
-            f"{source.branch}"
-        )
-        raise LoreError(f"{source.name} shares no history with this wiki.", hint)
-    return base

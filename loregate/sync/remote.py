@@ -29,6 +29,8 @@ class Offline(LoreError):
 
 
 class Upstream(NamedTuple):
+    """The remote branch that a local branch syncs with."""
+
     remote: str
     branch: str  # its name there
     local_branch: str
@@ -36,11 +38,12 @@ class Upstream(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The branch as git names it, such as origin/main."""
         return f"{self.remote}/{self.branch}"
 
 
 def upstream(wiki: Wiki) -> Upstream | None:
-    """What the branch tracks; or else the branch of its name at `origin`, or at the only remote."""
+    """Return what the branch tracks; or else its namesake at `origin`, or at the only remote."""
     branch = current_branch(wiki)
     remotes = (git_line(wiki.root, "remote") or "").split()
     if not branch or not remotes:
@@ -55,7 +58,10 @@ def upstream(wiki: Wiki) -> Upstream | None:
 
 
 def fetch(wiki: Wiki, source: Upstream, seconds: float | None) -> str | None:
-    """The remote's newest commit; None if it lacks the branch. No `seconds` allows a prompt."""
+    """Fetch the branch, and return its newest commit; None if the remote lacks it.
+
+    With no `seconds`, git may ask for a password.
+    """
     tracking = f"refs/remotes/{source.name}"
     before = commit_id(wiki, tracking)
     options = ("-q", "--no-tags", "--no-recurse-submodules", "--", source.remote)
@@ -77,15 +83,16 @@ def push(wiki: Wiki, target: Upstream, commit: str, seconds: float | None) -> bo
     said = _call(wiki, target, seconds, "push", *options, f"{commit}:refs/heads/{target.branch}")
     if said is None:
         _remember_tips(wiki, target, commit)
-    if said is None or any(sign in said for sign in _OVERTAKEN):
-        return said is None
+        return True
+    if any(sign in said for sign in _OVERTAKEN):
+        return False
     if b"failed to push" in said:
         raise GitError(f"The push to {target.name} was refused.", _shown(said))
     raise _offline(target, _shown(said))
 
 
 def track(wiki: Wiki, target: Upstream) -> None:
-    """So that a plain `git pull` works too."""
+    """Make the branch track `target`, so that a plain `git pull` works too."""
     if not target.is_tracked:
         section = f"branch.{target.local_branch}"
         git(wiki.root, "config", f"{section}.remote", target.remote, timeout=60)
@@ -93,19 +100,22 @@ def track(wiki: Wiki, target: Upstream) -> None:
 
 
 def address_id(wiki: Wiki, source: Upstream) -> str:
-    """A hash of the remote's address, which may hold a password."""
+    """Return a hash of the remote's address, which may hold a password."""
     return digest(git_line(wiki.root, "remote", "get-url", "--", source.remote) or "", 16)
 
 
 def earlier_tips(wiki: Wiki, source: Upstream) -> tuple[str, list[str]]:
-    """The `address_id` at which we last saw the branch, and the commits that we saw it at."""
+    """Return the `address_id` at which we last saw the branch, and the tips that we saw."""
     words = str(read_json(_tips_file(wiki, source), "")).split()
     address, *tips = [word for word in words if re.fullmatch("[0-9a-f]+", word)] or [""]
     return address, tips
 
 
 def _remember_tips(wiki: Wiki, source: Upstream, *seen: str | None) -> None:
-    """Git's own log of them expires, and can be off. Only a rewrite makes the list longer."""
+    """Record the commits at which the remote was seen, so that a force-push shows.
+
+    Git's own log of them expires, and can be off. Only a rewrite makes the list longer.
+    """
     stored = earlier_tips(wiki, source)
     tips = stored[1]
     for new in filter(None, seen):
@@ -123,7 +133,7 @@ def _tips_file(wiki: Wiki, source: Upstream) -> Path:
 
 
 def _call(wiki: Wiki, remote: Upstream, seconds: float | None, *args: str) -> bytes | None:
-    """None on success, or else what git said."""
+    """Run a git command that uses the network. Return None on success, or else what git said."""
     try:
         result = run_git(wiki.root, *args, env=_NO_PROMPT if seconds else None, timeout=seconds)
     except GitError as error:
@@ -137,6 +147,7 @@ def _offline(remote: Upstream, cause: str) -> Offline:
 
 
 def _shown(said: bytes) -> str:
+    """Return git's output as it may be shown: short, and with secrets masked."""
     return "\n".join(filter(None, mask(os.fsdecode(said)).splitlines()))[:1000]
 
 
@@ -170,7 +181,7 @@ def refuse_if_rewritten(wiki: Wiki, source: Upstream, theirs: str | None) -> Non
 
 
 def _commits(wiki: Wiki, tips: list[str], theirs: str) -> list[str]:
-    """What the tips have and `theirs` lacks, newest first. Git may have pruned a tip."""
+    """Return what the tips have and `theirs` lacks, newest first. Git may have pruned a tip."""
     revisions = "".join(f"{revision}\n" for revision in [*tips, f"^{theirs}"])
     options = ("--topo-order", "--ignore-missing", "--stdin")
     return git(wiki.root, "rev-list", *options, stdin=revisions.encode()).decode().split()

@@ -59,115 +59,6 @@ def pull(wiki: Wiki) -> SyncReport:
     return run.report
 
 
-def has_new_code(wiki: Wiki, report: SyncReport) -> bool:
-    """Whether the pull replaced the code that is running. A new process must then do the rest."""
-    is_ours = CODE_ROOT.resolve() == wiki.root / ".lore"
-    return is_ours and any(path.startswith(".lore/") for path in report.pulled)
-
-
-class _Run:
-    def __init__(self, wiki: Wiki, network_seconds: float | None, lock_seconds: float) -> None:
-        self.wiki, self.network_seconds, self.lock_seconds = wiki, network_seconds, lock_seconds
-        self.report = SyncReport()
-
-    @contextlib.contextmanager
-    def reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except (LoreError, OSError) as error:
-            self.add_notices(_failure_notice(error))
-        except Exception as error:
-            cause = f"Sync met a bug in lore ({type(error).__name__})."
-            self.add_notices(
-                SyncNotice("failure", cause, "Run `lore sync` to see where the details are.")
-            )
-            raise
-        finally:
-            self.report = self.report._replace(time=time.time())
-            with contextlib.suppress(OSError):  # a full disk; the caller still has the report
-                state.record(self.wiki, self.report)
-
-    def add_notices(self, *notices: SyncNotice) -> None:
-        told = dict.fromkeys([*self.report.notices, *notices])
-        self.report = self.report._replace(notices=list(told))
-
-    def recover(self) -> None:
-        require_movable_branch(self.wiki)
-        with self.wiki.lock(self.lock_seconds):
-            drop_own_lock(self.wiki)
-            if (self.wiki.state / "forward.json").exists():
-                from loregate.sync.pull import finish_killed_move
-
-                self._arrived(*finish_killed_move(self.wiki))
-
-    def commit(self) -> None:
-        from loregate.sync.commit import commit_valid
-
-        saved, unsaved = self._save_kept_summaries()
-        paths, held_back = commit_valid(self.wiki)
-        paths, held_back = [*saved, *paths], [*unsaved, *state.with_fallbacks(self.wiki, held_back)]
-        others = [notice for notice in self.report.notices if notice.kind != "held-back"]
-        paths = sorted({*self.report.committed, *paths})
-        self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
-        if paths:
-            run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
-
-    def _save_kept_summaries(self) -> tuple[list[str], list[SyncNotice]]:
-        """Write what crystallize had to keep. Returns the paths, and a notice for each failure."""
-        if not (self.wiki.state / "kept").is_dir():
-            return [], []
-        from loregate.sessions.crystallize import save_kept
-
-        paths, failures = save_kept(self.wiki)
-        return paths, [SyncNotice("held-back", error.message, error.hint) for error in failures]
-
-    def exchange(self, accepted: str, *, push: bool) -> None:
-        if not (source := remote.upstream(self.wiki)):
-            return
-        self.report = self.report._replace(remote=source.name)
-        for _ in range(PUSH_TRIES):
-            theirs = remote.fetch(self.wiki, source, self.network_seconds)
-            refuse_if_rewritten(self.wiki, source, theirs)
-            if theirs and not self._take(source, theirs, accepted):
-                return
-            push = push and state.sync_settings(self.wiki)["push"]  # the pull may have changed it
-            if not push or has_new_code(self.wiki, self.report) or self._send(source, theirs):
-                return
-        raise LoreError(f"{source.name} kept moving, or is locked.", "Run `lore sync` again.")
-
-    def _take(self, source: Upstream, theirs: str, accepted: str) -> bool:
-        """False if it waits for acceptance."""
-        if git_line(self.wiki.root, "merge-base", "--is-ancestor", theirs, "HEAD") is not None:
-            return True
-        from loregate.sync.pull import merge_fetched, unaccepted_paths, waiting_notice
-
-        with self.wiki.lock(self.lock_seconds):
-            if paths := unaccepted_paths(self.wiki, source, theirs, accepted):
-                self.add_notices(waiting_notice(source, paths))
-                self.report = self.report._replace(waiting=theirs)
-                return False
-            self._arrived(*merge_fetched(self.wiki, source, theirs))
-        return True
-
-    def _send(self, target: Upstream, theirs: str | None) -> bool:
-        """False if another machine pushed first."""
-        from loregate.sync.push import refuse_leaks
-
-        if self.report.pulled and any(notice.kind == "conflict" for notice in self.report.notices):
-            self.commit()  # a clash with an uncommitted edit leaves a new file in review/
-        if (head := commit_id(self.wiki)) and head != theirs:
-            refuse_leaks(self.wiki, head, theirs)
-            if not remote.push(self.wiki, target, head, self.network_seconds):
-                return False
-            self.report = self.report._replace(pushed=True)
-        remote.track(self.wiki, target)
-        return True
-
-    def _arrived(self, paths: list[str], notices: list[SyncNotice]) -> None:
-        self.report = self.report._replace(pulled=sorted({*self.report.pulled, *paths}))
-        self.add_notices(*notices)
-
-
 def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
     """Return what a sync would do. It merges nothing, so it foretells no conflict."""
     from loregate.sync.commit import preview_commit
@@ -193,6 +84,125 @@ def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
         pulled=sorted(differences(wiki, base, theirs)) if theirs else [],
         pushed=settings["push"] and bool(paths or head != base),
     )
+
+
+def has_new_code(wiki: Wiki, report: SyncReport) -> bool:
+    """Return whether the pull replaced the running code. A new process must then do the rest."""
+    is_ours = CODE_ROOT.resolve() == wiki.root / ".lore"
+    return is_ours and any(path.startswith(".lore/") for path in report.pulled)
+
+
+class _Run:
+    """The steps of one sync or pull, and the report that they add to."""
+
+    def __init__(self, wiki: Wiki, network_seconds: float | None, lock_seconds: float) -> None:
+        self.wiki = wiki
+        self.network_seconds = network_seconds
+        self.lock_seconds = lock_seconds
+        self.report = SyncReport()
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn a failure inside into a notice, and store the report at the end."""
+        try:
+            yield
+        except (LoreError, OSError) as error:
+            self.add_notices(_failure_notice(error))
+        except Exception as error:
+            cause = f"Sync met a bug in lore ({type(error).__name__})."
+            self.add_notices(
+                SyncNotice("failure", cause, "Run `lore sync` to see where the details are.")
+            )
+            raise
+        finally:
+            self.report = self.report._replace(time=time.time())
+            with contextlib.suppress(OSError):  # a full disk; the caller still has the report
+                state.record(self.wiki, self.report)
+
+    def add_notices(self, *notices: SyncNotice) -> None:
+        """Add the notices that the report does not have yet."""
+        told = dict.fromkeys([*self.report.notices, *notices])
+        self.report = self.report._replace(notices=list(told))
+
+    def recover(self) -> None:
+        """Clear up after a sync that was killed."""
+        require_movable_branch(self.wiki)
+        with self.wiki.lock(self.lock_seconds):
+            drop_own_lock(self.wiki)
+            if (self.wiki.state / "forward.json").exists():
+                from loregate.sync.pull import finish_killed_move
+
+                self._arrived(*finish_killed_move(self.wiki))
+
+    def commit(self) -> None:
+        """Commit what is valid, and report what is held back."""
+        from loregate.sync.commit import commit_valid
+
+        saved, unsaved = self._save_kept_summaries()
+        paths, held_back = commit_valid(self.wiki)
+        held_back = [*unsaved, *state.with_fallbacks(self.wiki, held_back)]
+        others = [notice for notice in self.report.notices if notice.kind != "held-back"]
+        paths = sorted({*self.report.committed, *saved, *paths})
+        self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
+        if paths:
+            run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
+
+    def _save_kept_summaries(self) -> tuple[list[str], list[SyncNotice]]:
+        """Write what crystallize had to keep. Returns the paths, and a notice for each failure."""
+        if not (self.wiki.state / "kept").is_dir():
+            return [], []
+        from loregate.sessions.crystallize import save_kept
+
+        paths, failures = save_kept(self.wiki)
+        return paths, [SyncNotice("held-back", error.message, error.hint) for error in failures]
+
+    def exchange(self, accepted: str, *, push: bool) -> None:
+        """Fetch, merge and push, starting again if another machine pushes in between."""
+        if not (source := remote.upstream(self.wiki)):
+            return
+        self.report = self.report._replace(remote=source.name)
+        for _ in range(PUSH_TRIES):
+            theirs = remote.fetch(self.wiki, source, self.network_seconds)
+            refuse_if_rewritten(self.wiki, source, theirs)
+            if theirs and not self._take(source, theirs, accepted):
+                return
+            push = push and state.sync_settings(self.wiki)["push"]  # the pull may have changed it
+            if not push or has_new_code(self.wiki, self.report) or self._send(source, theirs):
+                return
+        raise LoreError(f"{source.name} kept moving, or is locked.", "Run `lore sync` again.")
+
+    def _take(self, source: Upstream, theirs: str, accepted: str) -> bool:
+        """Merge the fetched commit. Return False if it waits for acceptance."""
+        if git_line(self.wiki.root, "merge-base", "--is-ancestor", theirs, "HEAD") is not None:
+            return True
+        from loregate.sync.pull import merge_fetched, unaccepted_paths, waiting_notice
+
+        with self.wiki.lock(self.lock_seconds):
+            if paths := unaccepted_paths(self.wiki, source, theirs, accepted):
+                self.add_notices(waiting_notice(source, paths))
+                self.report = self.report._replace(waiting=theirs)
+                return False
+            self._arrived(*merge_fetched(self.wiki, source, theirs))
+        return True
+
+    def _send(self, target: Upstream, theirs: str | None) -> bool:
+        """Check the new commits and push them. Return False if another machine pushed first."""
+        from loregate.sync.push import refuse_leaks
+
+        if self.report.pulled and any(notice.kind == "conflict" for notice in self.report.notices):
+            self.commit()  # a clash with an uncommitted edit leaves a new file in review/
+        if (head := commit_id(self.wiki)) and head != theirs:
+            refuse_leaks(self.wiki, head, theirs)
+            if not remote.push(self.wiki, target, head, self.network_seconds):
+                return False
+            self.report = self.report._replace(pushed=True)
+        remote.track(self.wiki, target)
+        return True
+
+    def _arrived(self, paths: list[str], notices: list[SyncNotice]) -> None:
+        """Add what a pull brought to the report."""
+        self.report = self.report._replace(pulled=sorted({*self.report.pulled, *paths}))
+        self.add_notices(*notices)
 
 
 def _failure_notice(error: Exception) -> SyncNotice:

@@ -1,4 +1,7 @@
-"""What a sync did, as it is told to the user and stored on this machine. It starts no git."""
+"""What a sync did, as it is told to the user and stored on this machine.
+
+The Stop hook imports this on every turn, so it starts no git and imports nothing heavy.
+"""
 
 import os
 import time
@@ -12,9 +15,14 @@ from vault.settings import is_blank, is_readable
 from vault.wiki import Wiki
 
 _EVENTS = ("conflict", "broken")
+RETRY_SECONDS = 60
+_MAX_UNSEEN = 200
+_NOT_WATCHED = (".git", ".lore", ".obsidian", ".trash", "inbox")
 
 
 class SyncNotice(NamedTuple):
+    """One thing that the user should know about a sync."""
+
     kind: str  # held-back, conflict, broken, waiting, offline or failure
     message: str
     hint: str
@@ -22,7 +30,7 @@ class SyncNotice(NamedTuple):
 
     @property
     def is_event(self) -> bool:
-        """It happened once. The other kinds are states, which each sync finds anew."""
+        """Whether it happened once. The other kinds are states, which each sync finds anew."""
         return self.kind in _EVENTS
 
     def __str__(self) -> str:
@@ -30,6 +38,8 @@ class SyncNotice(NamedTuple):
 
 
 class SyncReport(NamedTuple):
+    """What one sync did."""
+
     time: float = 0
     committed: Sequence[str] = ()  # paths
     pulled: Sequence[str] = ()
@@ -40,22 +50,17 @@ class SyncReport(NamedTuple):
 
     @property
     def is_complete(self) -> bool:
-        """A conflict does not count against it: both versions are saved and sent."""
+        """Whether nothing is left to do. In a conflict, both versions are saved and sent."""
         return all(notice.kind == "conflict" for notice in self.notices)
 
 
-RETRY_SECONDS = 60
-_MAX_UNSEEN = 200
-_NOT_WATCHED = (".git", ".lore", ".obsidian", ".trash", "inbox")
-
-
 def sync_settings(wiki: Wiki) -> dict[str, Any]:
-    """A fault in lore.toml holds that file back, and the last valid settings hold."""
+    """Return the `[sync]` settings; the last valid ones while lore.toml has a fault."""
     return wiki.fallback.settings(read_optional(wiki.root / SETTINGS_FILE))[0]["sync"]
 
 
 def with_fallbacks(wiki: Wiki, held_back: list[SyncNotice]) -> list[SyncNotice]:
-    """These notices, also saying which file has given way to its last valid version."""
+    """Return these notices, also saying which file has given way to its last valid version."""
     causes = {}
     settings = read_optional(wiki.root / SETTINGS_FILE)
     if problems := wiki.fallback.settings(settings)[1]:
@@ -81,7 +86,7 @@ def with_fallbacks(wiki: Wiki, held_back: list[SyncNotice]) -> list[SyncNotice]:
 
 
 def is_due(wiki: Wiki) -> bool:
-    """Whether a background sync may have something to do."""
+    """Return whether a background sync may have something to do."""
     settings = sync_settings(wiki)
     if not settings["automatic"] or wiki.git_dir is None:
         return False
@@ -93,11 +98,12 @@ def is_due(wiki: Wiki) -> bool:
 
 
 def mark_start(wiki: Wiki) -> None:
-    """The file's time comes from the same clock as the pages' times."""
+    """Record that a sync starts, as a file's time: it comes from the same clock as the pages'."""
     write_atomic(wiki.state / "sync.started", b"", durable=False)
 
 
 def last_report(wiki: Wiki) -> SyncReport | None:
+    """Return the report of this machine's last sync, if there was one."""
     return _load(wiki)[0]
 
 
@@ -113,7 +119,7 @@ def record(wiki: Wiki, report: SyncReport) -> None:
 
 
 def take_news(wiki: Wiki) -> list[SyncNotice]:
-    """What the user has not been told yet. Each notice is given out once."""
+    """Return what the user has not been told yet. Each notice is given out once."""
     if not _load(wiki)[1]:
         return []
     with locked(wiki.state / "news.lock", 1):
@@ -123,14 +129,19 @@ def take_news(wiki: Wiki) -> list[SyncNotice]:
 
 
 def _is_time(wiki: Wiki, started: float, settings: dict[str, Any]) -> bool:
-    last, age = last_report(wiki), abs(time.time() - started)
+    """Return whether the last sync is old enough for another. A failed one is retried sooner."""
+    last = last_report(wiki)
+    age = abs(time.time() - started)
     kinds = {notice.kind for notice in last.notices} if last else set()
     unfinished = last is None or last.time < started or bool(kinds & {"offline", "failure"})
     return bool(age >= settings["idle_minutes"] * 60 or (unfinished and age >= RETRY_SECONDS))
 
 
 def _changed_since(wiki: Wiki, moment: int) -> bool:
-    """A folder's time changes when a file in it is removed or renamed."""
+    """Return whether any file changed after `moment`, in nanoseconds.
+
+    A folder's time changes when a file in it is removed or renamed.
+    """
     entries = [entry for entry in os.scandir(wiki.root) if entry.name not in _NOT_WATCHED]
     if os.stat(wiki.root).st_ctime_ns >= moment:
         return True
@@ -144,6 +155,7 @@ def _changed_since(wiki: Wiki, moment: int) -> bool:
 
 
 def _load(wiki: Wiki) -> tuple[SyncReport | None, list[SyncNotice]]:
+    """Return the stored report, and the notices that have not been shown."""
     try:
         stored = read_json(wiki.state / "sync.json")
         report = SyncReport(**stored["report"])

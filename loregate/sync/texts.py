@@ -1,4 +1,4 @@
-"""Merging two versions of one file. Markers are never written."""
+"""Merge two versions of one file. Only `merge_for_git` ever writes conflict markers."""
 
 import re
 import tomllib
@@ -50,12 +50,14 @@ def merge_for_git(wiki: Wiki, path: str, base: Path, ours: Path, theirs: Path) -
 
 
 def _with_generated_text(path: str, data: bytes, snapshot: Snapshot) -> bytes:
+    """Return a merged file with its generated regions filled in again."""
     if path not in generated_paths(snapshot):
         return data
     return generated_files(snapshot.changed({path: data})).get(path, data)
 
 
 def _merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Merge three versions by the rules for their kind of file. None means a clash."""
     if path == overview.FILE:
         base, ours, theirs = _with_one_overview(base, ours, theirs)
     if layout.is_markdown(path):
@@ -71,7 +73,10 @@ def _merge(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Two sessions closed one project. The next must see both, and would not look in review/."""
+    """Return a handoff that holds both sides' parts.
+
+    Two sessions closed one project. The next must see both, and would not look in review/.
+    """
     if any(undecodable_line(decode(data)) for data in (base, ours, theirs)):
         return None
     heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
@@ -85,7 +90,10 @@ def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
 
 def _with_one_overview(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
-    """A model's synthesis is kept whole, and gives way to one that a person has edited."""
+    """Return the three versions with one and the same overview region.
+
+    A model's synthesis is kept whole, and gives way to one that a person has edited.
+    """
     old, own, other = (overview.split(data)[1] for data in (base, ours, theirs))
     if old in (own, other) or not (overview.is_untouched(own) or overview.is_untouched(other)):
         return [base, ours, theirs]
@@ -94,7 +102,10 @@ def _with_one_overview(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
 
 
 def _with_later_date(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
-    """Any two edits on different days would otherwise clash over `updated`."""
+    """Return the three versions, each with the later of the two `updated` dates.
+
+    Any two edits on different days would otherwise clash over `updated`.
+    """
     texts = [decode(data) for data in (base, ours, theirs)]
     found = [_UPDATED.search(text.content, 0, body_start(text.readable)) for text in texts]
     if not (found[1] and found[2]):
@@ -109,7 +120,10 @@ def _with_later_date(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
 
 
 def _is_toml(data: bytes | None) -> bool:
-    """Two machines that each add the same table merge without a clash, into nonsense."""
+    """Return whether `data` parses as TOML.
+
+    Two machines that each add the same table merge without a clash, into nonsense.
+    """
     try:
         tomllib.loads(decode(data or b"").readable)
     except ValueError:

@@ -44,105 +44,21 @@ from vault.wiki import Wiki
 
 _CONCEPT = object_of(description=TEXT, text=TEXT)
 _MOST_MENTIONS = 5
-
-
-class Suggestion(NamedTuple):
-    path: str
-    reason: str  # in our own words, the same on every run, so that a rejection is remembered
-    write: Callable[[], bytes | None]
-    asks: bool = False
-
-
-def notices(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
-    """Notices of contradictions and of answered questions, and cross-references."""
-    names = PageNames(now)
-    for issue in (issue for issue in issues if issue.other):
-        field = "contradicts" if issue.kind == "contradictions" else "related"
-        edges = link_graph(now).outgoing(issue.path)
-        if not any(edge.target == issue.other and edge.kind == field for edge in edges):
-            what = {"contradictions": "disagrees with", "filled": "is answered by"}
-            reason = f"{issue.path} {what.get(issue.kind, 'should link to')} {issue.other}."
-            yield Suggestion(issue.path, reason, partial(_noticed, names, issue, field))
-
-
-def concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
-    """A page for each gap, and for each link to a page that is not yet written."""
-    wanted = [(issue.title, issue.path) for issue in issues if issue.kind == "gaps"]
-    for path, link in link_graph(now).dangling:
-        is_a_name = not link.markdown and not link.embed and not set("/.") & set(link.target)
-        wanted += [(link.target, path)] if is_a_name and is_readable(now, path) else []
-    names, mentions = PageNames(now), dict[str, tuple[str, list[str]]]()
-    for title, path in (pair for pair in wanted if not names.find(pair[0])):
-        mentions.setdefault(free_path(now, title), (link_label(title), []))[1].append(path)
-    for path, (title, paths) in mentions.items():
-        write = partial(_concept, model, names, path, title, paths)
-        yield Suggestion(path, f"No page explains {title}.", write, asks=True)
-
-
-def new_summaries(model: Model, now: Snapshot) -> Iterator[Suggestion]:
-    """For each source in use whose summary is missing, a draft or stale."""
-    sources, known = Library(now).extracted, dict(summaries(now))
-    outdated = {provenance.replaces for provenance in sources.values()}
-    for source in sorted(sources.keys() - outdated):
-        page = known.get(source)
-        if f"{source}.md" in now.ignored or (page and not is_readable(now, page)):
-            continue
-        if not page or "stale" in now.fields(page) or now.fields(page).get("status") == "draft":
-            path, write = subject_of(now, source).summary, partial(_summary, model, source)
-            yield Suggestion(path, f"A fresh summary of {source}.", write, asks=True)
-
-
-def _noticed(names: PageNames, issue: Issue, field: str) -> bytes:
-    now, path, link = names.now, issue.path, names.link(issue.other)
-    data = now.read(path) or b""
-    heads = {"contradictions": "[!warning] Disagrees with", "filled": "[!note] Answered in"}
-    if head := heads.get(issue.kind):
-        data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {as_text(issue.why)}")
-    if not now.page(path).has_front_matter:
-        return data if head else edits.inserted(data, f"See also {link}.")
-    listed = now.fields(path).get(field)
-    links = [*(listed if isinstance(listed, list) else [listed] if listed else []), link]
-    return set_fields(data, {field: links, "updated": today()}, path)
-
-
-def _concept(
-    model: Model, names: PageNames, path: str, title: str, paths: list[str]
-) -> bytes | None:
-    now = names.now
-    hits = (hit.path for hit in search(now.wiki, title, _MOST_MENTIONS).hits)
-    paths = list(dict.fromkeys([*paths, *(hit for hit in hits if is_ordinary(now, hit))]))
-    pages = page_excerpts(now, paths[:_MOST_MENTIONS], model.chunk_size)
-    known = SourceText(None, "\n\n".join(page["text"] for page in pages))
-
-    def check(answer: Json) -> list[str]:
-        words = sanitized(answer["text"], names, known.body)
-        is_malformed = "[^" in words or has_open_fence(words)
-        problems = ["Write no footnote, and close each code block."] * is_malformed
-        return [*problems, *invented_quotes(words, known)]
-
-    answer = ask_once(model, "concept", {"title": title, "pages": pages}, _CONCEPT, check)
-    if not (words := sanitized(answer["text"], names, known.body)):
-        return None
-    fields: Json = {"title": title, "type": "concept", "updated": today()}
-    fields["description"] = link_label(answer["description"])[:MAX_DESCRIPTION] or None
-    fields["related"] = [names.link(page["path"]) for page in pages]
-    return sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
-
-
-def _summary(model: Model, source: str) -> bytes:
-    preview = Change(model.wiki)
-    subject = subject_of(preview.after, source)
-    synthesis = synthesise(model, preview, subject, lambda *_: None, summary_only=True)
-    plan = PageEdits(preview, subject, synthesis)
-    if problems := [*synthesis.notes.problems, *plan.problems]:
-        raise Rejected(synthesis.answer, problems)
-    return set_fields(plan.files[subject.summary], {"stale": None}, subject.summary)
-
-
 _ORIGIN = "deep"
 
 
+class Suggestion(NamedTuple):
+    """A page to propose. Its text is made only if it is still wanted."""
+
+    path: str
+    reason: str  # in our own words, the same on every run, so that a rejection is remembered
+    write: Callable[[], bytes | None]
+    asks: bool = False  # whether `write` asks the model
+
+
 class DeepRepairs(NamedTuple):
+    """The proposals that were made, and findings for what was left undone."""
+
     proposed: list[Fix]
     undone: list[Finding]
 
@@ -162,19 +78,25 @@ def repair_with_model(
 def deep_repair(
     wiki: Wiki, *, dry_run: bool = False, progress: Progress | None = None
 ) -> DeepRepairs:
-    """A dry run still asks the model, whose answers are remembered for the real one."""
-    model, now = open_model(wiki), working_tree(wiki)
+    """Propose cross-references, fresh summaries and missing pages.
+
+    A dry run still asks the model, whose answers are remembered for the real one.
+    """
+    model = open_model(wiki)
+    now = working_tree(wiki)
     with traces.run(wiki, "repair"):
         result = audit(model, now, progress=progress)
         repairs = DeepRepairs([], list(omissions(result)))
-        wanted = [*notices(now, result.issues), *new_summaries(model, now)]
-        wanted += concepts(model, now, result.issues)
+        wanted = [*_cross_references(now, result.issues), *_new_summaries(model, now)]
+        wanted += _concepts(model, now, result.issues)
         wanted = [each for each in wanted if not _is_settled(now, each)]
         allowance = wiki.settings["model"]["deep_questions"]
         for number, suggestion in enumerate(wanted):
             if progress:
                 progress(number, len(wanted))
-            if (allowance := allowance - suggestion.asks) < 0:
+            if suggestion.asks:
+                allowance -= 1
+            if allowance < 0:
                 message = f"Pages not yet written, from this one on: {len(wanted) - number:,}."
                 repairs.undone.append(over_limit(suggestion.path, message))
                 break
@@ -183,7 +105,7 @@ def deep_repair(
 
 
 def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
-    """Waiting, or rejected before. Known before the model is asked, this saves the question."""
+    """Return whether a suggestion waits in review/ or was rejected, so needs no question."""
     proposal = Proposal(suggestion.reason, _ORIGIN, [Edit(suggestion.path, None, None)])
     start = REVIEW_FOLDER + topic(proposal)
     is_waiting = any(path.startswith(start) for path in now.files)
@@ -191,6 +113,7 @@ def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
 
 
 def _attempt(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRepairs) -> None:
+    """Propose one suggestion, and record in `repairs` how that went."""
     try:
         if filed := _file(now, suggestion, dry_run):
             repairs.proposed.append(Fix(filed, suggestion.reason))
@@ -202,7 +125,9 @@ def _attempt(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: Deep
 
 
 def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool) -> str | None:
-    path, data = suggestion.path, suggestion.write()
+    """Make a suggestion's page, check it and propose it. Return the proposal's path."""
+    path = suggestion.path
+    data = suggestion.write()
     if data is None:
         return None
     if refusals := errors(gate(now, now.changed({path: data}))):
@@ -213,3 +138,100 @@ def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool) -> str | None:
         filed = propose(change, suggestion.reason, _ORIGIN, {path: data}, once=True)
         change.apply(dry_run=dry_run)
     return filed
+
+
+def _cross_references(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
+    """Yield a suggestion for each contradiction, answered question and missing link."""
+    names = PageNames(now)
+    for issue in (issue for issue in issues if issue.other):
+        field = "contradicts" if issue.kind == "contradictions" else "related"
+        edges = link_graph(now).outgoing(issue.path)
+        if not any(edge.target == issue.other and edge.kind == field for edge in edges):
+            what = {"contradictions": "disagrees with", "filled": "is answered by"}
+            reason = f"{issue.path} {what.get(issue.kind, 'should link to')} {issue.other}."
+            yield Suggestion(issue.path, reason, partial(_with_reference, names, issue, field))
+
+
+def _concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
+    """Yield a page for each gap, and for each link to a page that is not yet written."""
+    wanted = [(issue.title, issue.path) for issue in issues if issue.kind == "gaps"]
+    for path, link in link_graph(now).dangling:
+        is_a_name = not link.markdown and not link.embed and not set("/.") & set(link.target)
+        if is_a_name and is_readable(now, path):
+            wanted.append((link.target, path))
+    names = PageNames(now)
+    mentions: dict[str, tuple[str, list[str]]] = {}  # by new path: its title, and who wants it
+    for title, path in (pair for pair in wanted if not names.find(pair[0])):
+        mentions.setdefault(free_path(now, title), (link_label(title), []))[1].append(path)
+    for path, (title, paths) in mentions.items():
+        write = partial(_concept, model, names, path, title, paths)
+        yield Suggestion(path, f"No page explains {title}.", write, asks=True)
+
+
+def _new_summaries(model: Model, now: Snapshot) -> Iterator[Suggestion]:
+    """Yield a summary for each source in use whose own is missing, a draft or stale."""
+    sources = Library(now).extracted
+    known = dict(summaries(now))
+    outdated = {provenance.replaces for provenance in sources.values()}
+    for source in sorted(sources.keys() - outdated):
+        page = known.get(source)
+        if f"{source}.md" in now.ignored or (page and not is_readable(now, page)):
+            continue
+        if not page or "stale" in now.fields(page) or now.fields(page).get("status") == "draft":
+            path = subject_of(now, source).summary
+            write = partial(_summary, model, source)
+            yield Suggestion(path, f"A fresh summary of {source}.", write, asks=True)
+
+
+def _with_reference(names: PageNames, issue: Issue, field: str) -> bytes:
+    """Return an issue's page with a link to the other page, in `field` and in a callout."""
+    now = names.now
+    path = issue.path
+    link = names.link(issue.other)
+    data = now.read(path) or b""
+    heads = {"contradictions": "[!warning] Disagrees with", "filled": "[!note] Answered in"}
+    if head := heads.get(issue.kind):
+        data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {as_text(issue.why)}")
+    if not now.page(path).has_front_matter:
+        return data if head else edits.inserted(data, f"See also {link}.")
+    listed = now.fields(path).get(field)
+    if not isinstance(listed, list):
+        listed = [listed] if listed else []
+    links = [*listed, link]
+    return set_fields(data, {field: links, "updated": today()}, path)
+
+
+def _concept(
+    model: Model, names: PageNames, path: str, title: str, paths: list[str]
+) -> bytes | None:
+    """Have the model write a page from those that mention its title. None if it has nothing."""
+    now = names.now
+    hits = (hit.path for hit in search(now.wiki, title, _MOST_MENTIONS).hits)
+    paths = list(dict.fromkeys([*paths, *(hit for hit in hits if is_ordinary(now, hit))]))
+    pages = page_excerpts(now, paths[:_MOST_MENTIONS], model.chunk_size)
+    known = SourceText(None, "\n\n".join(page["text"] for page in pages))
+
+    def check(answer: Json) -> list[str]:
+        words = sanitized(answer["text"], names, known.body)
+        is_malformed = "[^" in words or has_open_fence(words)
+        problems = ["Write no footnote, and close each code block."] if is_malformed else []
+        return [*problems, *invented_quotes(words, known)]
+
+    answer = ask_once(model, "concept", {"title": title, "pages": pages}, _CONCEPT, check)
+    if not (words := sanitized(answer["text"], names, known.body)):
+        return None
+    fields: Json = {"title": title, "type": "concept", "updated": today()}
+    fields["description"] = link_label(answer["description"])[:MAX_DESCRIPTION] or None
+    fields["related"] = [names.link(page["path"]) for page in pages]
+    return sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
+
+
+def _summary(model: Model, source: str) -> bytes:
+    """Have the model write a source's summary afresh."""
+    preview = Change(model.wiki)
+    subject = subject_of(preview.after, source)
+    synthesis = synthesise(model, preview, subject, lambda *_: None, summary_only=True)
+    plan = PageEdits(preview, subject, synthesis)
+    if problems := [*synthesis.notes.problems, *plan.problems]:
+        raise Rejected(synthesis.answer, problems)
+    return set_fields(plan.files[subject.summary], {"stale": None}, subject.summary)

@@ -1,4 +1,4 @@
-"""Which pages a model may see and touch, and its Markdown made able only to link to them."""
+"""Which pages a model may read and change, and how the names that it uses lead to them."""
 
 from functools import cached_property
 
@@ -19,13 +19,17 @@ _RESERVED_TYPE_PARTS = ("session-", "project-", "-journal")
 
 
 def is_readable(now: Snapshot, path: str) -> bool:
-    """What a model writes is shared, so it reads no page that is kept to one machine."""
+    """Return whether a model may be shown a page.
+
+    What a model writes is shared, so it reads no page that is kept to one machine.
+    """
     if not now.is_page(path) or is_log(path):
         return False
     return not now.page(path).problems and is_shared(now.fields(path))
 
 
 def is_ordinary(now: Snapshot, path: str) -> bool:
+    """Return whether a model may add to a page: no rule, record, summary or project state."""
     if not is_readable(now, path) or is_feedback(path) or path.startswith(_RESERVED_FOLDERS):
         return False
     kind = str(now.fields(path).get("type", ""))
@@ -35,12 +39,14 @@ def is_ordinary(now: Snapshot, path: str) -> bool:
 
 
 def free_path(now: Snapshot, title: str, suffix: str = "", taken: tuple[str, ...] = ()) -> str:
-    """A name that no file has in any folder, so that it draws no link away from one.
+    """Return a path for a new page, under a name that no file has in any folder.
 
-    Nor is it a root file's: macOS would hand pages/claude.md to an agent as its CLAUDE.md.
+    So it draws no link away from one. Nor is it a root file's name: macOS would hand
+    pages/claude.md to an agent as its CLAUDE.md.
     """
     start = slugify(title) + suffix
-    name, number = f"{start}.md", 1
+    name = f"{start}.md"
+    number = 1
     while (
         now.resolver.namesakes(name)
         or is_root_file(name)
@@ -60,6 +66,7 @@ class PageNames:
         self.planned: dict[str, str] = {}  # each path with its title
 
     def find(self, name: str) -> str | None:
+        """Return the readable or planned page of this name, an ordinary one first."""
         key = fold(one_line(name))
         planned = [
             path
@@ -72,11 +79,13 @@ class PageNames:
         return linked if linked and is_readable(self.now, linked) else self._titled.get(key)
 
     def ordinary(self, name: str) -> str | None:
+        """Return the existing ordinary page of this name."""
         places = [self._titled.get(fold(one_line(name))), self.now.resolver.find(name.strip())]
         places += self.now.resolver.namesakes(slugify(name))
         return next((path for path in places if path and is_ordinary(self.now, path)), None)
 
     def link(self, path: str, label: str = "") -> str:
+        """Return the shortest wikilink that leads to `path`."""
         is_unique = self.now.resolver.namesakes(path) in ([], [path])
         target = stem(path) if is_unique else path[:-3]
         label = link_label(label or self.planned.get(path) or self.now.title(path))
@@ -84,8 +93,9 @@ class PageNames:
 
     @cached_property
     def _titled(self) -> dict[str, str]:
-        """An ordinary page wins over a summary of the same title."""
-        now, titled = self.now, {}
+        """Each readable page by its folded title and aliases. Ordinary pages come first."""
+        now = self.now
+        titled = {}
         readable = (path for path in now.pages() if is_readable(now, path))
         for path in sorted(readable, key=lambda path: is_ordinary(now, path)):
             aliases = now.fields(path).get("aliases")

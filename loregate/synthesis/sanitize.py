@@ -19,7 +19,10 @@ _SCRIPT = re.compile(r"(?<=```|~~~)[ \t]*dataview\w*|(?<=`)\$=", re.I)
 
 
 def sanitized(text: str, names: PageNames, material: str = "") -> str:
-    """A link to no page loses its brackets, and an address stays only if `material` has it."""
+    """Return a model's text without front matter, footnotes, HTML, images or scripts.
+
+    A link to no page loses its brackets, and an address stays only if `material` has it.
+    """
     text = _OURS_TO_WRITE.sub("", _OURS_TO_WRITE.sub("", text.strip(), 1), 1).strip()
     text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
     text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
@@ -31,11 +34,13 @@ def sanitized(text: str, names: PageNames, material: str = "") -> str:
 
 
 def _address(found: re.Match[str], material: str) -> str:
+    """Return a web link as plain text."""
     is_real = found[2].startswith(("http://", "https://")) and found[2] in material
     return f"{found[1]} ({found[2]})" if is_real else found[1]
 
 
 def _link(found: re.Match[str], names: PageNames) -> str:
+    """Return a wikilink to the page that is meant, or plain words if there is none."""
     target, _, label = found[1].replace("\\|", "|").partition("|")
     name = target.strip() if names.find(target) else target.partition("#")[0].strip()
     if not (name and (path := names.find(name))):

@@ -22,6 +22,8 @@ _current: ContextVar[Path | None] = ContextVar("trace", default=None)
 
 
 class Run(NamedTuple):
+    """One recorded run, as `lore trace` lists it."""
+
     id: str
     name: str
     started: str
@@ -37,7 +39,8 @@ def run(wiki: Wiki, name: str) -> Iterator[None]:
         return
     _folder(wiki).mkdir(parents=True, exist_ok=True, mode=0o700)
     file = _folder(wiki) / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.getpid()}.jsonl"
-    token, outcome = _current.set(file), "done"
+    token = _current.set(file)
+    outcome = "done"
     record("start", name=name)
     try:
         yield
@@ -62,22 +65,23 @@ def record(event: str, texts: Mapping[str, str] | None = None, **fields: Any) ->
 
 
 def runs(wiki: Wiki) -> list[Run]:
-    """Oldest first."""
+    """Return the recorded runs, oldest first."""
     return [_summary(file) for file in sorted(_folder(wiki).glob("*.jsonl"))]
 
 
 def events(wiki: Wiki, name: str) -> list[Event]:
-    """The events of the run whose id starts with `name`, or of the `last` one."""
+    """Return the events of the run whose id starts with `name`, or of the `last` one."""
     files = sorted(_folder(wiki).glob("*.jsonl"))
     return _read(_only(files[-1:], "", "run") if name == "last" else _only(files, name, "run"))
 
 
 def text(wiki: Wiki, prefix: str) -> str:
-    """The prompt, reply or chunk whose hash starts with `prefix`."""
+    """Return the prompt, reply or chunk whose hash starts with `prefix`."""
     return _only(list(_folder(wiki).glob("texts/*")), prefix, "text").read_text(encoding="utf-8")
 
 
 def clear(wiki: Wiki) -> None:
+    """Delete every trace."""
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(_folder(wiki))
 
@@ -87,6 +91,7 @@ def _folder(wiki: Wiki) -> Path:
 
 
 def _keep(folder: Path, content: str) -> str:
+    """Store a text, masked, and return its hash."""
     data = safe_text(content).encode()
     file = folder / "texts" / digest(data)
     if not file.exists():
@@ -95,6 +100,7 @@ def _keep(folder: Path, content: str) -> str:
 
 
 def _only(files: list[Path], prefix: str, noun: str) -> Path:
+    """Return the one file whose name starts with `prefix`, or raise."""
     found = [file for file in files if file.name.startswith(prefix)]
     if len(found) != 1:
         amount = "More than one" if found else "No"

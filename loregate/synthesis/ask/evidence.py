@@ -13,13 +13,24 @@ from loregate.sources.text import MARKER
 from vault.errors import LoreError
 from vault.wiki import Wiki
 
+# An answer's status, by whether its statements are sound.
 SOUND = "sound"  # every statement is
 PARTIAL = "partial"  # some are
 UNSUPPORTED = "unsupported"  # none is
 UNKNOWN = "unknown"  # the wiki does not say
 PASSAGES = "passages"  # no model answered, so there are only citations
 
-VERIFIED, NOT_RETRIEVED, NOT_QUOTED = "verified", "not-retrieved", "quote-not-found"
+# A citation's verdict.
+VERIFIED = "verified"
+NOT_RETRIEVED = "not-retrieved"
+NOT_QUOTED = "quote-not-found"
+
+# How many hits of each kind one search reads.
+_PAGES = 5
+_NEIGHBOURS = 3
+_CHUNKS = 4
+_ORDER = ("page", "neighbour", "source")
+_SMALLEST_PASSAGE = 600
 
 
 class Evidence(NamedTuple):
@@ -35,6 +46,8 @@ class Evidence(NamedTuple):
 
 
 class Citation(NamedTuple):
+    """A quote that an answer rests on, and the verdict of its check."""
+
     number: int
     path: str
     page: int | None
@@ -43,12 +56,16 @@ class Citation(NamedTuple):
 
 
 class Statement(NamedTuple):
+    """One claim of an answer, with the numbers of its citations."""
+
     text: str  # the model's Markdown: render it inert
     citations: tuple[int, ...]
     problem: str = ""  # why it is not sound
 
 
 class Answer(NamedTuple):
+    """The reply to a question, with all that was read for it."""
+
     question: str
     status: str
     answer: str  # the statements as Markdown, with [^n] marks, and a warning on each unsound one
@@ -61,7 +78,7 @@ class Answer(NamedTuple):
 
 
 def answer_from(plain: dict[str, Any]) -> Answer:
-    """An answer that was stored as JSON objects."""
+    """Return an answer that was stored as JSON objects."""
     parts = {"statements": Statement, "citations": Citation, "evidence": Evidence}
     made: dict[str, Any] = {
         name: [kind(**_with_tuples(one)) for one in plain[name]] for name, kind in parts.items()
@@ -73,31 +90,30 @@ def _with_tuples(plain: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in plain.items()}
 
 
-_PAGES, _NEIGHBOURS, _CHUNKS = 5, 3, 4
-_ORDER = ("page", "neighbour", "source")
-_SMALLEST_PASSAGE = 600
-
-
 class Retriever:
-    """What has been read so far. It can only read, and only what `Access` shows."""
+    """Collects the evidence for one question. It can only read, and only what `Access` shows."""
 
     def __init__(self, wiki: Wiki) -> None:
-        self.wiki, self.documents = wiki, dict[str, Document]()
-        self._access, self._found = Access(wiki), list[Evidence]()
+        self.wiki = wiki
+        self.documents: dict[str, Document] = {}
+        self._access = Access(wiki)
+        self._found: list[Evidence] = []
         self._size = int(wiki.settings["model"]["chunk_size"])
         # All that is read for one question stays within about three chunks.
         self._bytes_left = self._size * 5 // 2
 
     @property
     def evidence(self) -> list[Evidence]:
+        """All that has been read: pages, then their neighbours, then sources."""
         return sorted(self._found, key=lambda one: _ORDER.index(one.kind))
 
     def catalogue(self) -> list[str]:
-        """The newest pages, as many as fit."""
+        """Return a line for each of the newest pages, as many as fit."""
         lines = "".join(f"{page.path}: {page.title}\n" for page in list_pages(self.wiki).pages)
         return first_bytes(lines, self._size // 2).splitlines()
 
     def search(self, query: str) -> None:
+        """Read the best pages, their neighbours and the best sources for a query."""
         hits = search(self.wiki, query, _PAGES, expand=True).hits
         self._take("page", [hit for hit in hits if not hit.why])
         self._take("neighbour", [hit for hit in hits if hit.why][:_NEIGHBOURS])
@@ -108,6 +124,7 @@ class Retriever:
         self._take("page", [Hit(path, "", 0, around, page=page)], share=4)
 
     def _take(self, kind: str, hits: Iterable[Hit], share: int = 12) -> None:
+        """Read up to `chunk_size / share` bytes around each hit, while the budget lasts."""
         for hit in hits:
             with suppress(LoreError, OSError):  # it went away, or was never there
                 document = load(self._access, hit.path)
@@ -116,6 +133,7 @@ class Retriever:
                     self._add(document, _evidence(document, kind, hit, size))
 
     def _add(self, document: Document, new: Evidence) -> None:
+        """Keep a passage, unless it has been read already."""
         same = (one.text for one in self._found if one.path == new.path)
         if new.text and not any((_anchor(new.best) or new.text) in text for text in same):
             self.documents.setdefault(document.path, document)
@@ -124,24 +142,32 @@ class Retriever:
 
 
 def _evidence(document: Document, kind: str, hit: Hit, size: int) -> Evidence:
-    text, number = document.text, None
+    """Return the passage of a document around a hit."""
+    text = document.text
+    number = None
     if document.kind == "source":
         pages = pages_of(document.quotable)
         page = next((one for one in pages if one.number == hit.page), pages[0] if pages else None)
-        kind, text = "source", MARKER.sub("", page.text) if page else ""
+        kind = "source"
+        text = MARKER.sub("", page.text) if page else ""
         number = page.number if page and document.is_paged else None
-    marks = hit.marks + ("stale",) * bool(document.fields.get("stale"))
+    marks = hit.marks
+    if document.fields.get("stale"):
+        marks += ("stale",)
     window = _window(text.strip(), _anchor(hit.snippet), size)
     return Evidence(document.path, document.title, kind, number, marks, window, hit.snippet)
 
 
 def _anchor(snippet: str) -> str:
-    """A snippet's lines are the text's own, though the gaps between them are not."""
+    """Return a snippet's longest line, to find it in the text by.
+
+    A snippet's lines are the text's own, though the gaps between them are not.
+    """
     return max(snippet.split("\n"), key=len)
 
 
 def _window(text: str, anchor: str, size: int) -> str:
-    """One unbroken stretch, so that a quote cannot join words that stand apart."""
+    """Return `size` bytes around `anchor`, unbroken, so that a quote cannot join distant words."""
     if len(text[: size + 1].encode()) <= size:
         return text
     at = max(text.find(anchor), 0)

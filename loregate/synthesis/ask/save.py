@@ -28,6 +28,8 @@ _LONGEST_TITLE = 120
 
 
 class Saved(NamedTuple):
+    """What saving an answer did."""
+
     path: str
     action: str  # created, merged or unchanged
     left_out: list[str]  # the statements that are not sound, or no longer
@@ -35,13 +37,15 @@ class Saved(NamedTuple):
 
 
 class _Claim(NamedTuple):
+    """A statement as it will be written, with its footnotes and the paths that they cite."""
+
     text: str
     notes: list[str]
     paths: set[str]
 
 
 def save_answer(wiki: Wiki, answer: Answer, title: str = "", into: str = "") -> Saved:
-    """Add it to the page `into`, or to the synthesis of that title, or else to a new one."""
+    """Add an answer to the page `into`, or to the synthesis of that title, or to a new one."""
     title = one_line(title or answer.question)[:_LONGEST_TITLE]
     with editing(wiki) as change:
         access = Access(wiki)
@@ -53,12 +57,14 @@ def save_answer(wiki: Wiki, answer: Answer, title: str = "", into: str = "") -> 
         if path := _existing(change, access, title, into):
             action = _merge(change, path, answer.question, claims, local)
         else:
-            path, action = _create(change, access, title, claims, local), "created"
+            path = _create(change, access, title, claims, local)
+            action = "created"
         outcome = change.apply(commit=f"Save an answer in {path}")
     return Saved(path, action, [one.text for one, claim in checked if not claim], outcome)
 
 
 def _claim(change: Change, access: Access, answer: Answer, said: Statement) -> _Claim | None:
+    """Return a statement ready for a page, or None if it is not sound."""
     cited = [one for one in answer.citations if one.number in said.citations]
     notes = [note for one in cited if (note := _footnote(access, one))]
     if said.problem or not notes or len(notes) != len(said.citations):
@@ -69,15 +75,16 @@ def _claim(change: Change, access: Access, answer: Answer, said: Statement) -> _
     text = sanitized(
         said.text, PageNames(change.before), "\n".join(one.text for one in answer.evidence)
     )
-    return (
-        _Claim(text, notes, {one.path for one in cited})
-        if text and not has_open_fence(text)
-        else None
-    )
+    if not text or has_open_fence(text):
+        return None
+    return _Claim(text, notes, {one.path for one in cited})
 
 
 def _footnote(access: Access, cited: Citation) -> str:
-    """Checked again: the page may have changed since, and an answer may come from a client."""
+    """Return a citation's footnote, or "" if it does not hold.
+
+    It is checked again: the page may have changed since, and an answer may come from a client.
+    """
     with suppress(NotFound):
         document = load(access, cited.path)
         if cited.verdict == VERIFIED and (quote := quote_in(document, cited.quote, cited.page)):
@@ -86,6 +93,7 @@ def _footnote(access: Access, cited: Citation) -> str:
 
 
 def _existing(change: Change, access: Access, title: str, into: str) -> str | None:
+    """Return the page to add the answer to, or None if a new one is needed."""
     if not into:
         cards = visible_cards(change.before).items()
         same = (path for path, it in cards if it.type == _TYPE and fold(it.title) == fold(title))
@@ -96,6 +104,7 @@ def _existing(change: Change, access: Access, title: str, into: str) -> str | No
 
 
 def _create(change: Change, access: Access, title: str, claims: list[_Claim], local: bool) -> str:
+    """Write a new synthesis page, and return its path. If `local`, it is kept to this machine."""
     scope = {"visibility_scope": f"machine:{device()}"} if local else {}
     path = add_page(change, new_fields(change.before.types, _TYPE, title, scope))
     if not access.may_hold_page(path):
@@ -105,6 +114,7 @@ def _create(change: Change, access: Access, title: str, claims: list[_Claim], lo
 
 
 def _merge(change: Change, path: str, question: str, claims: list[_Claim], local: bool) -> str:
+    """Add the claims that a page lacks, and return "merged" or "unchanged"."""
     data = change.read(path) or b""
     held = one_line(decode(data).content)
     new = [one for one in claims if one.paths != {path} and one_line(one.text) not in held]
@@ -120,6 +130,7 @@ def _merge(change: Change, path: str, question: str, claims: list[_Claim], local
 
 
 def _extended(data: bytes, claims: list[_Claim], section: str) -> bytes:
+    """Return a page with the claims under `section`, and their footnotes at its end."""
     last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", decode(data).content)), default=0)
     notes = dict.fromkeys(note for claim in claims for note in claim.notes)
     numbers = {note: number for number, note in enumerate(notes, last + 1)}

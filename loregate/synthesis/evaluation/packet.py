@@ -19,7 +19,10 @@ _MOST_MISSES = 50
 
 
 def packet_file(wiki: Wiki, chosen: Path | None) -> Path:
-    """Where it may be written. Ask before the run, so that no answer is paid for in vain."""
+    """Return where the packet goes.
+
+    Call it before the run, so that no answer is paid for in vain.
+    """
     if chosen is None:
         return wiki.state / "eval" / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.md"
     file = chosen.resolve()
@@ -32,17 +35,21 @@ def packet_file(wiki: Wiki, chosen: Path | None) -> Path:
 
 
 def write_packet(file: Path, evaluation: Evaluation) -> None:
+    """Write the packet, readable only by the user."""
     text = "\n\n".join(_parts(evaluation)) + "\n"
     write_atomic(file, text.encode(errors="replace"), mode=0o600)
 
 
 def _is_replaceable(file: Path) -> bool:
+    """Return whether a file is empty or an earlier packet."""
     with open(file, "rb") as opened:
         return opened.read(len(HEADING)) in (b"", HEADING.encode())
 
 
 def _parts(evaluation: Evaluation) -> Iterator[str]:
-    setup, trials = evaluation.setup, evaluation.trials
+    """Yield the packet's paragraphs."""
+    setup = evaluation.setup
+    trials = evaluation.trials
     about = {
         "Time": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
         "Questions": f"{len(trials):,} from {setup.questions}, sha256 {setup.questions_hash}",
@@ -62,6 +69,8 @@ def _parts(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _misses(evaluation: Evaluation) -> Iterator[str]:
+    """Yield the section on the worst rankings."""
+
     def named(paths: Iterable[str]) -> str:
         return ", ".join(evaluation.names.get(path, path) for path in paths) or "nothing"
 
@@ -77,6 +86,7 @@ def _misses(evaluation: Evaluation) -> Iterator[str]:
 
 
 def _for_the_judge(evaluation: Evaluation) -> Iterator[str]:
+    """Yield the rubric, each answer with its evidence, and a blank scorecard."""
     yield "## How to judge"
     yield _RUBRIC.read_text(encoding="utf-8").strip()
     yield "## The answering model's prompt"
@@ -84,7 +94,8 @@ def _for_the_judge(evaluation: Evaluation) -> Iterator[str]:
     for number, trial in enumerate(evaluation.trials, 1):
         yield f"## Question {number}"
         yield from _question(trial)
-        yield from _answer(trial.answer) if trial.answer else ()
+        if trial.answer:
+            yield from _answer(trial.answer)
     yield "## Scorecard"
     yield "Judge (a name, or a model and its version):"
     blank = ((number, *[""] * 5) for number in range(1, len(evaluation.trials) + 1))
@@ -123,7 +134,10 @@ def _place(path: str, page: int | None) -> str:
 
 
 def _fenced(text: str) -> str:
-    """The fence is longer than any in the text, which so cannot pose as part of the packet."""
+    """Return `text` in a code block.
+
+    The fence is longer than any in the text, which so cannot pose as part of the packet.
+    """
     fence = "`" * (max(map(len, re.findall("``+", text)), default=2) + 1)
     return f"{fence}text\n{text}\n{fence}"
 

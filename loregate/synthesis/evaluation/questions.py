@@ -30,6 +30,8 @@ _LAYOUT = "A BEIR folder holds corpus.jsonl, queries.jsonl, and qrels/test.tsv o
 
 
 class Question(NamedTuple):
+    """A question, and what is known of its right answer."""
+
     text: str
     expected: dict[str, int]  # the paths that answer it, each with its grade of relevance
     unanswerable: bool = False
@@ -37,11 +39,14 @@ class Question(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """A line of an input file."""
+
     file: Path
     number: int
     text: str
 
     def error(self, cause: str, hint: str) -> LoreError:
+        """Return an error that names this line."""
         return LoreError(f"{self.file}:{self.number}: {cause}", hint)
 
 
@@ -70,6 +75,7 @@ class _Record(NamedTuple):
 
 
 def read_questions(wiki: Wiki, file: Path) -> list[Question]:
+    """Return the questions of a JSONL file about `wiki`."""
     access = Access(wiki)
     questions: list[Question] = []
     paths: dict[str, str] = {}  # many questions expect one page, which is read once
@@ -84,7 +90,8 @@ def read_beir(
     folder: Path, root: Path, language: str, chunk_size: int
 ) -> tuple[list[Question], dict[str, str]]:
     """Make a wiki at `root`. Returns the judged questions, and the `_id` of each page."""
-    corpus, queries = _file(folder, "corpus.jsonl"), _file(folder, "queries.jsonl")
+    corpus = _file(folder, "corpus.jsonl")
+    queries = _file(folder, "queries.jsonl")
     judged = _judgements(_file(folder, *_JUDGEMENTS))
     paths = _page_paths(corpus)
     questions = []
@@ -124,7 +131,7 @@ def _records(file: Path) -> Iterator[_Record]:
 
 
 def _lines(file: Path) -> Iterator[_Line]:
-    """Those that are not blank."""
+    """Yield the lines that are not blank."""
     with open(file, "rb") as start:
         codec = decode(start.read(2)).codec
     with open(file, encoding=codec, errors="surrogateescape") as opened:
@@ -161,6 +168,7 @@ def _question(access: Access, record: _Record, paths: dict[str, str]) -> Questio
 
 
 def _path(access: Access, record: _Record, name: str) -> str:
+    """Return the path of an expected page or source, which must be one that search can find."""
     try:
         document = load(access, name)
     except NotFound as absence:
@@ -171,12 +179,14 @@ def _path(access: Access, record: _Record, name: str) -> str:
 
 
 def _file(folder: Path, *names: str) -> Path:
+    """Return the first of these files that the folder has."""
     if found := next((folder / name for name in names if (folder / name).is_file()), None):
         return found
     raise LoreError(f"{folder} has no {names[0]}.", _LAYOUT)
 
 
 def _judgements(file: Path) -> dict[str, dict[str, int]]:
+    """Return each query's relevant documents, with their grades."""
     judged: dict[str, dict[str, int]] = {}
     for row, line in enumerate(_lines(file)):
         cells = [cell.strip() for cell in line.text.split("\t")]
@@ -190,7 +200,10 @@ def _judgements(file: Path) -> dict[str, dict[str, int]]:
 
 
 def _page_paths(corpus: Path) -> dict[str, str]:
-    """An id may be any text, and a file's name is searched, so a page is named by its number."""
+    """Return a page's path for each document's id.
+
+    An id may be any text, and a file's name is searched, so a page is named by its number.
+    """
     paths: dict[str, str] = {}
     for record in _records(corpus):
         if len(paths) == MAX_DOCUMENTS:
@@ -204,6 +217,7 @@ def _page_paths(corpus: Path) -> dict[str, str]:
 
 
 def _write_pages(corpus: Path, root: Path, paths: dict[str, str]) -> None:
+    """Write each document of the corpus as a page."""
     (root / "pages").mkdir()
     for record, path in zip(_records(corpus), paths.values(), strict=True):
         name = one_line(record.text("title")) or Path(path).stem

@@ -42,7 +42,10 @@ def evaluate(
     language: str = "",
     progress: Progress | None = None,
 ) -> Evaluation:
-    """`given` is a question file about `wiki`, or a BEIR folder, for which it lends its model."""
+    """Run a set of questions, and score the results.
+
+    `given` is a question file about `wiki`, or a BEIR folder, for which it lends its model.
+    """
     model = open_model(wiki) if answers else None
     with traces.run(wiki, "eval"), _corpus(wiki, given, language) as (corpus, questions, names):
         questions = _sampled([one for one in questions if answers or one.expected], sample)
@@ -64,6 +67,7 @@ def evaluate(
 def _corpus(
     wiki: Wiki, given: Path, language: str
 ) -> Iterator[tuple[Wiki, list[Question], dict[str, str]]]:
+    """Yield the wiki to search, the questions, and for a BEIR folder each page's `_id`."""
     if not given.is_dir():
         if language:
             raise UsageError("--language is for a BEIR folder.", "A wiki's is set in lore.toml.")
@@ -78,12 +82,13 @@ def _corpus(
 
 
 def _sampled(questions: list[Question], size: int | None) -> list[Question]:
-    """By a hash of their words, so that every run and every Python takes the same ones."""
+    """Return `size` questions, drawn by a hash of their words so that every run takes the same."""
     drawn = sorted(range(len(questions)), key=lambda at: _digest(questions[at].text))[:size]
     return [questions[at] for at in sorted(drawn)]
 
 
 def _rankings(wiki: Wiki, question: Question) -> Iterator[Ranking]:
+    """Yield a ranking of pages and one of sources, where the question expects any."""
     for sources in (False, True):
         graded = question.expected.items()
         if expected := {path: grade for path, grade in graded if is_source(path) == sources}:
@@ -93,20 +98,26 @@ def _rankings(wiki: Wiki, question: Question) -> Iterator[Ranking]:
 
 
 def _as_expected(path: str, expected: dict[str, int]) -> str:
-    """A search names a source by its text, and a question by its original."""
+    """Return a hit's path as the question spells it.
+
+    A search names a source by its text, and a question by its original.
+    """
     original = path.removesuffix(TEXT_SUFFIX)
     return original if original in expected else path
 
 
 def _stop_if_down(trials: list[Trial]) -> None:
+    """Raise if the model has failed at each of the last few questions."""
     errors = [one.answer.error for one in trials[-_FAILURES_IN_A_ROW:] if one.answer]
     if len(errors) == _FAILURES_IN_A_ROW and all(errors):
         raise LoreError(f"The model failed {len(errors)} times in a row.", errors[-1])
 
 
 def _setup(corpus: Wiki, given: Path, questions: list[Question], model: Model | None) -> Setup:
+    """Return what identifies this run: hashes of the questions and the corpus, and the model."""
     listed = (list_entries(corpus, folder, limit=_EVERY).entries for folder in ("", "sources"))
-    access, paths = Access(corpus), sorted(one.path for entries in listed for one in entries)
+    access = Access(corpus)
+    paths = sorted(one.path for entries in listed for one in entries)
     files = (access.locate(path) if is_source(path) else path for path in paths)
     hashes = [(file, digest((corpus.root / file).read_bytes())) for file in files]
     language = corpus.settings["wiki"]["language"]

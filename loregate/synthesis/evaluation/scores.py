@@ -25,19 +25,26 @@ MEANINGS = ON_RETRIEVAL | ON_ANSWERS
 
 
 class Ranking(NamedTuple):
-    """Pages and sources are searched apart, so a question may have a ranking of each."""
+    """What a search found, and what it should have found.
+
+    Pages and sources are searched apart, so a question may have a ranking of each.
+    """
 
     found: list[str]
     expected: dict[str, int]
 
 
 class Trial(NamedTuple):
+    """One question, and what the search and the model made of it."""
+
     question: Question
     rankings: list[Ranking]
     answer: Answer | None
 
 
 class Score(NamedTuple):
+    """The mean of one measure."""
+
     value: float
     of: int  # how many questions, citations or statements it is the mean of
 
@@ -56,6 +63,8 @@ class Setup(NamedTuple):
 
 
 class Evaluation(NamedTuple):
+    """The result of a whole run."""
+
     setup: Setup
     scores: dict[str, Score]
     trials: list[Trial]
@@ -68,7 +77,10 @@ class Evaluation(NamedTuple):
 
 
 def score(trials: Sequence[Trial]) -> dict[str, Score]:
-    """A score with nothing to count is left out."""
+    """Return the mean of each measure over the trials.
+
+    A score with nothing to count is left out.
+    """
     values: dict[str, list[float]] = {name: [] for name in MEANINGS}
     for trial in trials:
         for name, value in (*_retrieval(trial), *_answering(trial)):
@@ -87,7 +99,7 @@ def shortfalls(scores: dict[str, Score], minimums: dict[str, float]) -> Iterator
 
 
 def ndcg(ranking: Ranking) -> float:
-    """The gain is the grade itself, as in trec_eval."""
+    """Return a ranking's nDCG. The gain is the grade itself, as in trec_eval."""
     gains = (ranking.expected.get(path, 0) for path in ranking.found)
     return _discounted(gains) / _discounted(sorted(ranking.expected.values())[::-1][:DEPTH])
 
@@ -106,6 +118,7 @@ def _reciprocal_rank(ranking: Ranking) -> float:
 
 
 def _retrieval(trial: Trial) -> Iterator[tuple[str, float]]:
+    """Yield each measure of a trial's rankings, by name."""
     measures: tuple[Callable[[Ranking], float], ...] = (ndcg, _recall, _reciprocal_rank)
     if trial.rankings:
         for name, measure in zip(ON_RETRIEVAL, measures, strict=True):
@@ -113,12 +126,17 @@ def _retrieval(trial: Trial) -> Iterator[tuple[str, float]]:
 
 
 def _answering(trial: Trial) -> Iterator[tuple[str, float]]:
-    """A model that failed has neither answered nor refused."""
-    question, answer = trial.question, trial.answer
+    """Yield each measure of a trial's answer, by name.
+
+    A model that failed has neither answered nor refused.
+    """
+    question = trial.question
+    answer = trial.answer
     if answer is None:
         return
-    for cited in () if answer.error else answer.citations:
-        yield "citations", cited.verdict == VERIFIED
+    if not answer.error:
+        for cited in answer.citations:
+            yield "citations", cited.verdict == VERIFIED
     for statement in answer.statements:
         yield "statements", not statement.problem
     if question.unanswerable:
@@ -130,5 +148,6 @@ def _answering(trial: Trial) -> Iterator[tuple[str, float]]:
 
 
 def _relied_on(answer: Answer) -> set[str]:
+    """Return the paths that an answer's sound statements cite."""
     numbers = {number for one in answer.statements if not one.problem for number in one.citations}
     return {cited.path for cited in answer.citations if cited.number in numbers}

@@ -28,16 +28,54 @@ from vault.wiki import Wiki
 _MAX_SUBJECT = 72
 
 
-class Ingester:
-    """It lasts for a batch. Once the backend has failed, the documents that follow get drafts."""
+def ingest(
+    wiki: Wiki,
+    inputs: Sequence[str] = (),
+    *,
+    use_model: bool = True,
+    dry_run: bool = False,
+    commit: bool = True,
+    progress: Callable[[IngestStep], None] | None = None,
+    on_result: Callable[[IngestResult], None] | None = None,
+) -> IngestReport:
+    """Store each document as a source, and write its summary and the pages that it bears on.
+
+    Each document is one commit. With no `inputs`: the inbox, and the drafts left to finish.
+    """
+    report = IngestReport([], [])
+    model = _model(wiki, report) if use_model else None
+    ingester = _Ingester(wiki, model, dry_run=dry_run, commit=commit)
+    if not dry_run:
+        require_settled(wiki)  # now, and not after the model has done its work
+        with editing(wiki):  # which finishes a run that was killed while it wrote
+            forget_unused(wiki)
+    work = list(expand(wiki, inputs)) if inputs else _waiting(ingester, report)
+    with traces.run(wiki, "ingest"):
+        for number, item in enumerate(work, 1):
+            result = _take(ingester, item, _progress_of(progress, item, number, len(work)))
+            if not inputs and not dry_run and isinstance(item, str):
+                result = _cleared(wiki, item, result)
+            traces.record("source", **{key: it for key, it in result._asdict().items() if it})
+            report.sources.append(result)
+            if on_result:
+                on_result(result)
+    return report
+
+
+class _Ingester:
+    """Ingests the documents of one batch. Once the backend has failed, the rest get drafts."""
 
     def __init__(self, wiki: Wiki, model: Model | None, *, dry_run: bool, commit: bool) -> None:
-        self.wiki, self.model, self.dry_run, self.commit = wiki, model, dry_run, commit
-        self.outage = ""
+        self.wiki = wiki
+        self.model = model
+        self.dry_run = dry_run
+        self.commit = commit
+        self.outage = ""  # once the backend has failed, what later documents are told
 
     def take(
         self, found: IncomingSource | SourceOutcome, show_progress: ShowProgress
     ) -> IngestResult:
+        """Ingest one document: ask the model with no lock held, then save in one change."""
         preview = Change(self.wiki)
         result = _stored(preview, found)
         if not result.path or text_path(result.path) in preview.before.ignored:
@@ -60,6 +98,7 @@ class Ingester:
     def _synthesis(
         self, preview: Change, subject: Subject, show_progress: ShowProgress
     ) -> tuple[Synthesis | None, str]:
+        """Return the model's synthesis, or None and the reason if the model failed."""
         if self.model is None or subject.state == "written":
             return None, ""
         if self.outage:
@@ -79,6 +118,7 @@ class Ingester:
     def _planned(
         self, preview: Change, subject: Subject, draft: Draft, result: IngestResult
     ) -> IngestResult:
+        """Return what a dry run reports, without asking the model."""
         result = file_draft(preview, subject, draft, result)
         preview.apply(dry_run=True)
         if self.model is None or subject.state == "written":
@@ -90,6 +130,7 @@ class Ingester:
     def _save(
         self, change: Change, synthesis: Synthesis | None, draft: Draft, result: IngestResult
     ) -> IngestResult:
+        """Write and commit the synthesis, or else the draft."""
         if not result.path:
             return result
         subject = subject_of(change.after, result.path)  # another run may have got here first
@@ -109,21 +150,27 @@ class Ingester:
         return result
 
     def _message(self, result: IngestResult) -> str:
-        verb = (
-            "Ingest" if result.status == "added" else "Summarise" if result.synthesis else "Revisit"
-        )
+        """Return the commit message for one document."""
+        if result.status == "added":
+            verb = "Ingest"
+        elif result.synthesis:
+            verb = "Summarise"
+        else:
+            verb = "Revisit"
         head = f"{verb} {result.title}"
         head = head if len(head) <= _MAX_SUBJECT else head[: _MAX_SUBJECT - 1] + "…"
         by_model = result.synthesis == "model" and self.model
         author = f"written by {by_model.label}" if by_model else "a draft of verbatim passages"
         lines = [f"Source: {result.path}"]
-        lines += [f"Summary: {result.summary}, {author}"] * bool(result.synthesis)
+        if result.synthesis:
+            lines.append(f"Summary: {result.summary}, {author}")
         lines += [f"Written: {path}" for path in result.pages]
         lines += [f"For review: {path}" for path in result.review]
         return "\n".join([head, "", *lines, *result.notes])
 
 
 def _stored(change: Change, found: IncomingSource | SourceOutcome) -> IngestResult:
+    """Add a new document to `change`, and return the result so far."""
     return IngestResult.of(store(change, found) if isinstance(found, IncomingSource) else found)
 
 
@@ -136,38 +183,8 @@ def _log_entry(result: IngestResult) -> str:
     return entry + "".join(f"; {name}: {count}" for name, count in counts.items() if count)
 
 
-def ingest(
-    wiki: Wiki,
-    inputs: Sequence[str] = (),
-    *,
-    use_model: bool = True,
-    dry_run: bool = False,
-    commit: bool = True,
-    progress: Callable[[IngestStep], None] | None = None,
-    on_result: Callable[[IngestResult], None] | None = None,
-) -> IngestReport:
-    """Each document is one commit. With no `inputs`: the inbox, and the drafts left to finish."""
-    report = IngestReport([], [])
-    model = _model(wiki, report) if use_model else None
-    ingester = Ingester(wiki, model, dry_run=dry_run, commit=commit)
-    if not dry_run:
-        require_settled(wiki)  # now, and not after the model has done its work
-        with editing(wiki):  # which finishes a run that was killed while it wrote
-            forget_unused(wiki)
-    work = list(expand(wiki, inputs)) if inputs else _waiting(ingester, report)
-    with traces.run(wiki, "ingest"):
-        for number, item in enumerate(work, 1):
-            result = _take(ingester, item, _progress_of(progress, item, number, len(work)))
-            if not inputs and not dry_run and isinstance(item, str):
-                result = _cleared(wiki, item, result)
-            traces.record("source", **{key: it for key, it in result._asdict().items() if it})
-            report.sources.append(result)
-            if on_result:
-                on_result(result)
-    return report
-
-
 def _model(wiki: Wiki, report: IngestReport) -> Model | None:
+    """Return the wiki's model. If there is none, note that in the report."""
     try:
         return open_model(wiki)
     except NoModel as absence:
@@ -175,8 +192,10 @@ def _model(wiki: Wiki, report: IngestReport) -> Model | None:
         return None
 
 
-def _waiting(ingester: Ingester, report: IngestReport) -> list[str | SourceOutcome]:
-    wiki, dry_run = ingester.wiki, ingester.dry_run
+def _waiting(ingester: _Ingester, report: IngestReport) -> list[str | SourceOutcome]:
+    """Return the work of a run with no inputs: the inbox, and drafts for a model to finish."""
+    wiki = ingester.wiki
+    dry_run = ingester.dry_run
     sessions = wiki.settings["inbox"]["sessions"] and export_sessions(wiki, dry_run=dry_run)
     if sessions and dry_run:
         report.notes.append(f"Session records that would be ingested too: {sessions}.")
@@ -184,17 +203,16 @@ def _waiting(ingester: Ingester, report: IngestReport) -> list[str | SourceOutco
 
 
 def _take(
-    ingester: Ingester, item: str | SourceOutcome, show_progress: ShowProgress
+    ingester: _Ingester, item: str | SourceOutcome, show_progress: ShowProgress
 ) -> IngestResult:
+    """Extract and ingest one input. An error of its own refuses it, and the batch goes on."""
     wiki = ingester.wiki
     try:
         if isinstance(item, str):
             show_progress("extracting", 0, 1)
-        found = (
-            acquire(wiki, item, partial(show_progress, "extracting"))
-            if isinstance(item, str)
-            else item
-        )
+            found = acquire(wiki, item, partial(show_progress, "extracting"))
+        else:
+            found = item
         result = ingester.take(found, show_progress)
     except Busy:
         raise
@@ -207,6 +225,7 @@ def _take(
 
 
 def _cleared(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
+    """Take an ingested input out of the inbox, noting in the result if that fails."""
     try:
         return inbox.clear(wiki, given, result)
     except OSError as error:
@@ -219,6 +238,8 @@ def _progress_of(
     number: int,
     count: int,
 ) -> ShowProgress:
+    """Return the function that reports the progress of one input."""
+
     def show_progress(stage: str, done: int, total: int) -> None:
         if progress:
             progress(IngestStep(_shown(item), number, count, stage, done, total))

@@ -1,4 +1,7 @@
-"""From the model's answer to files. Paths, fields, links and footnotes are all decided here."""
+"""Ask the model for a source's pages, and turn its answer into files.
+
+The model gives only words. Paths, fields, links and footnotes are all decided here.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -37,156 +40,18 @@ from vault.snapshot import Snapshot
 from vault.text import one_line
 
 _MAX_TITLE = 120
-
-
-class Synthesis(NamedTuple):
-    notes: Notes
-    answer: Json
-    seen: dict[str, bytes | None]  # the files that the model was shown, as they were then
-
-
-class PageEdits:
-    """What an answer would do to the wiki as `change` has it. It writes nothing."""
-
-    def __init__(self, change: Change, subject: Subject, synthesis: Synthesis) -> None:
-        self._change, self._subject, self._now = change, subject, change.after
-        self._notes, answer, self._seen = synthesis
-        self._names = PageNames(self._now)
-        self._names.planned[subject.summary] = subject.title
-        self.files: dict[str, bytes] = {}
-        self.held: dict[str, str] = {}  # those of `files` that a person must approve, and why
-        self.problems: list[str] = []
-        placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
-        for path, entry in placed:
-            if path:
-                self._page(path, entry)
-        self._summary(answer)
-        self._overview(answer.get("overview", ""))
-        locked = [path for path in self.files if is_read_only(change.wiki.root / path)]
-        self.held |= dict.fromkeys(locked, "It is read-only.")
-        found = errors(gate(self._now, self._now.changed(self.files)))
-        self.problems += [f"{it.path}: {it.message} {it.hint}" for it in found]
-
-    def _place(self, entry: Json) -> str | None:
-        """A title that a page has already means that page, whether or not the model saw it."""
-        path, title = str(entry["path"]).strip(), _label(entry["title"], _MAX_TITLE)
-        if not entry["text"].strip():
-            return None
-        if path in self._seen and is_ordinary(self._now, path):
-            return path
-        if path in self._seen or path in self._now.files or not title:
-            hint = "A new page needs a title, and no path."
-            self.problems.append(f"`{path}` is not a page that can be updated. {hint}")
-            return None
-        planned = self._names.planned
-        known = self._names.ordinary(title) or self._names.find(title)
-        is_open = known and (known in planned or is_ordinary(self._now, known))
-        if is_open and known != self._subject.summary:
-            return known
-        path = free_path(self._now, title, taken=tuple(planned))
-        planned[path] = title
-        return path
-
-    def _page(self, path: str, entry: Json) -> None:
-        old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
-        is_ours, body = is_sealed(old), body_of(old)
-        footnotes = Footnotes(self._subject, body)
-        words = self._words(entry["text"], footnotes, body)
-        if "[^" not in words:
-            words += ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + footnotes.cite()
-        if words in body:
-            return
-        new = self._corrected(path, old, entry["replaces"], words)
-        if new and is_ours:
-            new = with_body(new, without_unused_footnotes(body_of(new)))
-        new = edits.with_footnotes(
-            new or edits.inserted(old, words, entry["section"]), footnotes.added
-        )
-        new = edits.touched(new, path)
-        self.files[path] = sealed(new, path) if is_ours else new
-
-    def _new_page(self, path: str, entry: Json) -> bytes:
-        title = self._names.planned[path]
-        description = _label(entry["description"], MAX_DESCRIPTION)
-        fields = {"title": title, "type": "concept", "updated": today()}
-        page = render_page({**fields, "description": description or None}, f"# {as_text(title)}")
-        return sealed(page.encode(), path)
-
-    def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
-        """The page with the passage replaced; None if the words are to be added instead."""
-        if not passage.strip() or path not in self._seen:
-            return None
-        new = edits.replaced(old, passage, words)
-        if self._change.read(path) != self._seen[path]:
-            self.held[path] = "It changed while the model was working."
-        elif new is None:
-            self.problems.append(f"`replaces` must stand in {path} exactly once: `{passage[:200]}`")
-        elif not is_sealed(old):
-            self.held[path] = "It would replace text that a person wrote."
-        return new
-
-    def _summary(self, answer: Json) -> None:
-        subject, footnotes = self._subject, Footnotes(self._subject)
-        words = self._words(answer["summary"], footnotes)
-        if not footnotes.added:  # a summary with nothing to check it by
-            claims = [claim for part in self._notes.parts for claim in part.claims][:12]
-            points = "\n".join(f"- {one_line(it['text'])}[^{it['id']}]" for it in claims)
-            words += f"\n\n{self._words(points, footnotes)}".rstrip()
-        blocks = [f"# {as_text(subject.title)}", *unread_notice(subject), words]
-        if self._notes.parts[1:]:
-            blocks += ["## Part by part", *self._parts(footnotes)]
-        if self.files:
-            blocks += ["## Pages", "\n".join(f"- {self._names.link(path)}" for path in self.files)]
-        body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
-        description = _label(answer["description"], MAX_DESCRIPTION)
-        self.files[subject.summary] = summary_page(self._change, subject, description, body)
-        if (old := self._change.read(subject.summary)) and not is_sealed(old):
-            self.held[subject.summary] = "It would replace a summary that a person edited."
-
-    def _parts(self, footnotes: Footnotes) -> Iterator[str]:
-        """A long chapter is one page of many parts, and is named once."""
-        previous = ""
-        for first, last, summary, _ in self._notes.parts:
-            pages = f"**Page {first}.** " if first == last else f"**Pages {first}-{last}.** "
-            yield pages * (pages != previous) + self._words(one_line(summary), footnotes)
-            previous = pages
-
-    def _overview(self, text: str) -> None:
-        if overview.FILE not in self._seen or not text.strip():
-            return
-        old = self._change.read(overview.FILE)
-        inside = overview.split(old)[1]
-        words = self._words(text, None, inside)
-        if words and words != overview.words_of(inside):
-            self.files[overview.FILE] = overview.with_overview(old, words)
-            if inside != overview.split(self._seen[overview.FILE])[1]:
-                self.held[overview.FILE] = "It changed while the model was working."
-            elif not overview.is_untouched(inside):
-                self.held[overview.FILE] = "It would replace text that a person wrote."
-
-    def _words(self, text: str, footnotes: Footnotes | None, page: str = "") -> str:
-        """The model's text as a page may hold it. It may quote the source, or the `page`."""
-        source, known = self._subject.text, SourceText(None, f"{self._subject.title}\n\n{page}")
-        words = sanitized(text, self._names, source.body)
-        self.problems += invented_quotes(words, source, known)
-        if has_open_fence(words):
-            self.problems.append("A code block is not closed.")
-        if footnotes is None:
-            return Footnotes(self._subject).fill(words, {}).strip()
-        words = footnotes.fill(words, self._notes.quotes)
-        self.problems += [it for it in footnotes.problems if it not in self.problems]
-        return words
-
-
-def _label(text: str, limit: int) -> str:
-    """One line of plain words for a field, where a link would count as one."""
-    return link_label(text)[:limit].strip()
-
-
 _PAGE = object_of(path=TEXT, title=TEXT, description=TEXT, section=TEXT, replaces=TEXT, text=TEXT)
 _SUMMARY = {"description": TEXT, "summary": {**TEXT, "minLength": 1}}
 _EVERYTHING = object_of(**_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
 _MOST_PROBLEMS = 20
+
+
+class Synthesis(NamedTuple):
+    """The model's notes on a source, and the pages that it wrote from them."""
+
+    notes: Notes
+    answer: Json
+    seen: dict[str, bytes | None]  # the files that the model was shown, as they were then
 
 
 def synthesise(
@@ -197,8 +62,12 @@ def synthesise(
     *,
     summary_only: bool = False,
 ) -> Synthesis:
-    """`preview` holds the source, and is never applied. The answer may still have problems."""
-    notes, now = take_notes(model, subject, show_progress), preview.after
+    """Have the model read a source, and write its summary and related pages.
+
+    `preview` holds the source, and is never applied. The answer may still have problems.
+    """
+    now = preview.after
+    notes = take_notes(model, subject, show_progress)
     parts = condensed(model, subject, notes.parts, show_progress)
     show_progress("writing", 0, 1)
     paths = pages_to_update(now, subject, notes.topics)
@@ -219,11 +88,165 @@ def synthesise(
         return Synthesis(notes, rejection.answer, seen)
 
 
+class PageEdits:
+    """The files that an answer would write, and its problems. It writes nothing itself."""
+
+    def __init__(self, change: Change, subject: Subject, synthesis: Synthesis) -> None:
+        self._change = change
+        self._subject = subject
+        self._now = change.after
+        self._notes, answer, self._seen = synthesis
+        self._names = PageNames(self._now)
+        self._names.planned[subject.summary] = subject.title
+        self.files: dict[str, bytes] = {}
+        self.held: dict[str, str] = {}  # those of `files` that a person must approve, and why
+        self.problems: list[str] = []
+        placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
+        for path, entry in placed:
+            if path:
+                self._page(path, entry)
+        self._summary(answer)
+        self._overview(answer.get("overview", ""))
+        locked = [path for path in self.files if is_read_only(change.wiki.root / path)]
+        self.held |= dict.fromkeys(locked, "It is read-only.")
+        found = errors(gate(self._now, self._now.changed(self.files)))
+        self.problems += [f"{it.path}: {it.message} {it.hint}" for it in found]
+
+    def _place(self, entry: Json) -> str | None:
+        """Return the path of the page that an entry is for, or None to leave it out.
+
+        A title that a page has already means that page, whether or not the model saw it.
+        """
+        path = str(entry["path"]).strip()
+        title = _label(entry["title"], _MAX_TITLE)
+        if not entry["text"].strip():
+            return None
+        if path in self._seen and is_ordinary(self._now, path):
+            return path
+        if path in self._seen or path in self._now.files or not title:
+            hint = "A new page needs a title, and no path."
+            self.problems.append(f"`{path}` is not a page that can be updated. {hint}")
+            return None
+        planned = self._names.planned
+        known = self._names.ordinary(title) or self._names.find(title)
+        is_open = known and (known in planned or is_ordinary(self._now, known))
+        if is_open and known != self._subject.summary:
+            return known
+        path = free_path(self._now, title, taken=tuple(planned))
+        planned[path] = title
+        return path
+
+    def _page(self, path: str, entry: Json) -> None:
+        """Add an entry's text to its page, or correct a passage with it."""
+        old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
+        is_ours = is_sealed(old)
+        body = body_of(old)
+        footnotes = Footnotes(self._subject, body)
+        words = self._words(entry["text"], footnotes, body)
+        if "[^" not in words:
+            words += ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + footnotes.cite()
+        if words in body:
+            return
+        new = self._corrected(path, old, entry["replaces"], words)
+        if new and is_ours:
+            new = with_body(new, without_unused_footnotes(body_of(new)))
+        new = edits.with_footnotes(
+            new or edits.inserted(old, words, entry["section"]), footnotes.added
+        )
+        new = edits.touched(new, path)
+        self.files[path] = sealed(new, path) if is_ours else new
+
+    def _new_page(self, path: str, entry: Json) -> bytes:
+        """Return a sealed concept page that has only its title."""
+        title = self._names.planned[path]
+        description = _label(entry["description"], MAX_DESCRIPTION)
+        fields = {"title": title, "type": "concept", "updated": today()}
+        page = render_page({**fields, "description": description or None}, f"# {as_text(title)}")
+        return sealed(page.encode(), path)
+
+    def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
+        """Return the page with the passage replaced; None if the words are to be added instead."""
+        if not passage.strip() or path not in self._seen:
+            return None
+        new = edits.replaced(old, passage, words)
+        if self._change.read(path) != self._seen[path]:
+            self.held[path] = "It changed while the model was working."
+        elif new is None:
+            self.problems.append(f"`replaces` must stand in {path} exactly once: `{passage[:200]}`")
+        elif not is_sealed(old):
+            self.held[path] = "It would replace text that a person wrote."
+        return new
+
+    def _summary(self, answer: Json) -> None:
+        """Make the source's summary page."""
+        subject = self._subject
+        footnotes = Footnotes(subject)
+        words = self._words(answer["summary"], footnotes)
+        if not footnotes.added:  # a summary with nothing to check it by
+            claims = [claim for part in self._notes.parts for claim in part.claims][:12]
+            points = "\n".join(f"- {one_line(it['text'])}[^{it['id']}]" for it in claims)
+            words += f"\n\n{self._words(points, footnotes)}".rstrip()
+        blocks = [f"# {as_text(subject.title)}", *unread_notice(subject), words]
+        if len(self._notes.parts) > 1:
+            blocks += ["## Part by part", *self._parts(footnotes)]
+        if self.files:
+            blocks += ["## Pages", "\n".join(f"- {self._names.link(path)}" for path in self.files)]
+        body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
+        description = _label(answer["description"], MAX_DESCRIPTION)
+        self.files[subject.summary] = summary_page(self._change, subject, description, body)
+        if (old := self._change.read(subject.summary)) and not is_sealed(old):
+            self.held[subject.summary] = "It would replace a summary that a person edited."
+
+    def _parts(self, footnotes: Footnotes) -> Iterator[str]:
+        """Yield a paragraph for each part. Parts of the same pages name them only once."""
+        previous = ""
+        for first, last, summary, _ in self._notes.parts:
+            pages = f"**Page {first}.** " if first == last else f"**Pages {first}-{last}.** "
+            words = self._words(one_line(summary), footnotes)
+            yield words if pages == previous else pages + words
+            previous = pages
+
+    def _overview(self, text: str) -> None:
+        """Put the model's text into its region of overview.md."""
+        if overview.FILE not in self._seen or not text.strip():
+            return
+        old = self._change.read(overview.FILE)
+        inside = overview.split(old)[1]
+        words = self._words(text, None, inside)
+        if words and words != overview.words_of(inside):
+            self.files[overview.FILE] = overview.with_overview(old, words)
+            if inside != overview.split(self._seen[overview.FILE])[1]:
+                self.held[overview.FILE] = "It changed while the model was working."
+            elif not overview.is_untouched(inside):
+                self.held[overview.FILE] = "It would replace text that a person wrote."
+
+    def _words(self, text: str, footnotes: Footnotes | None, page: str = "") -> str:
+        """Return the model's text as a page may hold it. It may quote the source, or the `page`."""
+        source = self._subject.text
+        known = SourceText(None, f"{self._subject.title}\n\n{page}")
+        words = sanitized(text, self._names, source.body)
+        self.problems += invented_quotes(words, source, known)
+        if has_open_fence(words):
+            self.problems.append("A code block is not closed.")
+        if footnotes is None:
+            return Footnotes(self._subject).fill(words, {}).strip()
+        words = footnotes.fill(words, self._notes.quotes)
+        self.problems += [it for it in footnotes.problems if it not in self.problems]
+        return words
+
+
+def _label(text: str, limit: int) -> str:
+    """Return one line of plain words for a field, where a link would count as one."""
+    return link_label(text)[:limit].strip()
+
+
 def _has_overview(now: Snapshot) -> bool:
+    """Return whether overview.md may be read and written."""
     return overview.FILE not in now.ignored and overview.FILE not in now.symlinks
 
 
 def _overviews(data: bytes | None, size: int) -> Json:
+    """Return what the model is shown of overview.md: the owner's text, and its own."""
     outside, inside = overview.split(data)
     own = next(pieces(outside.strip(), size), "")
     return {"owners_overview": own, "overview": overview.words_of(inside)}

@@ -19,7 +19,8 @@ from vault.text import one_line
 
 MOST_PASSAGES = 8
 _MOST_WEIGHED = 800
-_SHORTEST, _LONGEST = 40, 450  # bytes
+_SHORTEST = 40  # bytes
+_LONGEST = 450  # bytes
 _BLOCK_END = re.compile(r"\n\n|\n(?=[-*+>#|] |\d{1,3}\. )")
 _SENTENCE_END = re.compile(r"(?<=[^\sA-Z.]{2}[.!?])\s+(?=[^a-z0-9])|(?<=[。！？।؟])\s*")
 _LEAD = re.compile(r"^(?:[-*+>]|#{1,6}|\d{1,3}\.) +")
@@ -31,17 +32,22 @@ _NOTICE = (
 
 
 class Draft(NamedTuple):
+    """Verbatim passages of a source, and the pages that it probably affects."""
+
     quotes: list[Quote]
     affects: list[str]
 
 
 def make_draft(now: Snapshot, subject: Subject) -> Draft:
+    """Pick a source's passages, and search for the pages that they bear on."""
     quotes = _passages(subject.text, Analyzer(now.settings["wiki"]["language"]))
     return Draft(quotes, probably_affected(now, subject, [quote.text for quote in quotes]))
 
 
 def draft_page(change: Change, subject: Subject, draft: Draft) -> bytes:
-    names, notes = PageNames(change.after), Footnotes(subject)
+    """Return the summary page that holds a draft."""
+    names = PageNames(change.after)
+    notes = Footnotes(subject)
     blocks = [f"# {as_text(subject.title)}", _NOTICE, *unread_notice(subject)]
     blocks += [f"> {quote.text}{notes.cite(quote)}" for quote in draft.quotes]
     if affects := [path for path in draft.affects if path in names.now.files]:
@@ -51,12 +57,17 @@ def draft_page(change: Change, subject: Subject, draft: Draft) -> bytes:
 
 
 def unread_notice(subject: Subject) -> list[str]:
+    """Return the paragraph that names a source's unreadable pages, if it has any."""
     pages = subject.text.provenance and subject.text.provenance.unread_pages
     return [f"These pages have no readable text, and are left out: {pages}."] if pages else []
 
 
 def _passages(source: SourceText, analyzer: Analyzer) -> list[Quote]:
-    """The best sentence of each stretch of the text, so that its end counts as its start does."""
+    """Return the best sentence of each stretch of the text, so that the end counts as the start
+    does.
+
+    A sentence is the better, the more often its words occur in the other sentences.
+    """
     everything = list(dict.fromkeys(_sentences(source)))
     whole = [it for it in everything if _SHORTEST <= len(it.encode()) <= _LONGEST and "|" not in it]
     candidates = whole or [_head(sentence) for sentence in everything]
@@ -79,6 +90,7 @@ def _passages(source: SourceText, analyzer: Analyzer) -> list[Quote]:
 
 
 def _sentences(source: SourceText) -> Iterator[str]:
+    """Yield a source's sentences, without their markup."""
     for page in source.pages:
         for block in _BLOCK_END.split(MARKER.sub("", re.sub(MARGIN, "", page.text))):
             text = _LEAD.sub("", one_line(_MARKUP.sub("", block)))
@@ -86,5 +98,6 @@ def _sentences(source: SourceText) -> Iterator[str]:
 
 
 def _head(sentence: str) -> str:
+    """Return the start of a long sentence, cut between words."""
     start = sentence[: _LONGEST // 3]
     return start if start == sentence else start.rpartition(" ")[0] or start

@@ -22,10 +22,14 @@ _ORIGIN = "ingest"
 def file_draft(
     change: Change, subject: Subject, draft: Draft, result: IngestResult
 ) -> IngestResult:
-    """A draft never replaces a summary, and never keeps its source from being stored."""
+    """Write the draft as the summary.
+
+    A draft never replaces a summary, and never keeps its source from being stored.
+    """
     if subject.state != "missing":
         return result._replace(summary=subject.summary)
-    now, page = change.after, draft_page(change, subject, draft)
+    now = change.after
+    page = draft_page(change, subject, draft)
     if refusals := errors(gate(now, now.changed({subject.summary: page}))):
         return result._replace(error=f"The summary was refused: {refusals[0].message}")
     change.write(subject.summary, page)
@@ -35,7 +39,12 @@ def file_draft(
 def file_synthesis(
     change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: IngestResult
 ) -> IngestResult:
-    plan, notes = PageEdits(change, subject, synthesis), synthesis.notes
+    """Write the model's pages, and propose those that need approval.
+
+    If the answer has any problem, all of it goes to review/ and the draft is written instead.
+    """
+    plan = PageEdits(change, subject, synthesis)
+    notes = synthesis.notes
     result = _set_aside(change, subject, notes, result)
     if problems := [*notes.problems, *plan.problems]:
         drafted = file_draft(change, subject, draft, result)
@@ -53,7 +62,7 @@ def file_synthesis(
 
 
 def retire_older(change: Change, subject: Subject) -> None:
-    """So that search and lint stop taking the previous version's summary for a current one."""
+    """Mark the previous version's summary as superseded, for search and lint."""
     path = subject.supersedes
     if path and change.before.fields(path).get("status") in (None, "draft"):
         with suppress(LoreError):  # marking it stale failed too, and has named it
@@ -67,6 +76,7 @@ def _all_to_review(
     problems: list[str],
     result: IngestResult,
 ) -> IngestResult:
+    """Propose all of the model's files as one, and report the first problem."""
     said = f"The model's pages for {subject.path} did not pass the checks."
     result = _propose(change, " ".join([said, *problems[:5]]), files, result)
     return result._replace(error=f"{said} {problems[0]}")
@@ -82,6 +92,7 @@ def _propose(
 def _set_aside(
     change: Change, subject: Subject, notes: Notes, result: IngestResult
 ) -> IngestResult:
+    """List in review/ the claims whose quotes are not in the source."""
     if not notes.unverified:
         return result
     path = f"{REVIEW_FOLDER}{_ORIGIN}-{stem(subject.summary)}-unverified.md"
@@ -89,6 +100,7 @@ def _set_aside(
     text = f"# Claims left out of {as_text(subject.title)}\n\n" + "\n".join(lines) + "\n"
     old = change.read(path) or b""  # which a person may have written in
     if text.encode() not in old:
-        change.write(path, old + b"\n" * bool(old) + text.encode())
+        gap = b"\n" if old else b""
+        change.write(path, old + gap + text.encode())
     note = f"Claims left out, as their quotes are not in the source: {len(notes.unverified)}"
     return result.noting(note)._replace(review=(*result.review, path))

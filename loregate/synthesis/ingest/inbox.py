@@ -22,14 +22,21 @@ from vault.text import decode, split_lines, well_formed
 from vault.wiki import Wiki
 
 MAX_FOLDER_FILES = 10_000
-
 # A download that is still going, an editor's lock or backup, a file manager's own.
 _JUNK_ENDS = (".crdownload", ".part", ".download", "~", "thumbs.db", "desktop.ini")
 _JUNK_STARTS = (".", "~$", "__MACOSX")
+URLS_FILE = "urls.txt"
+_LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
+_WRAPPED = re.compile(r"""\[[^\]]*\]\(((?:[^\s()]|\([^\s()]*\))+)\)|[<"']([^\s<>"']+)[>"']""")
+MAX_URLS_BYTES = 1024 * 1024
+IDLE_SECONDS = 3600
 
 
 def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | SourceOutcome]:
-    """A SourceOutcome stands for something that is refused before it is opened."""
+    """Yield each input, with a folder replaced by its files.
+
+    A SourceOutcome stands for something that is refused before it is opened.
+    """
     for given in dict.fromkeys(inputs):
         if is_source(given) and not os.path.lexists(given) and os.path.lexists(wiki.root / given):
             given = str(wiki.root / given)  # as our own messages name it, from any folder
@@ -41,7 +48,10 @@ def expand(wiki: Wiki, inputs: Iterable[str]) -> Iterator[str | SourceOutcome]:
 
 
 def walk(wiki: Wiki, folder: Path) -> list[str | SourceOutcome]:
-    """A folder's files in order. It follows no link, and does not enter the wiki from outside."""
+    """Return a folder's files in order.
+
+    It follows no link, and does not enter the wiki from outside.
+    """
     if folder.resolve() == wiki.root:
         return [_refusal(folder, "it is the wiki itself", "Name a folder of documents.")]
     found: list[str | SourceOutcome] = []
@@ -67,7 +77,8 @@ def _entries(wiki: Wiki, top: Path) -> Iterator[str | SourceOutcome]:
             if os.path.islink(path):
                 yield _refusal(path, "it is a symbolic link", "Name it by itself to ingest it.")
             elif os.path.isdir(path):
-                inner += [path] if path.resolve() != wiki.root else []
+                if path.resolve() != wiki.root:
+                    inner.append(path)
             elif not _is_extracted_text(wiki, path):
                 yield str(path)
         folders += reversed(inner)
@@ -78,6 +89,7 @@ def _is_junk(name: str) -> bool:
 
 
 def _is_extracted_text(wiki: Wiki, path: Path) -> bool:
+    """Return whether `path` is the text that we keep beside a source's original."""
     beside_original = path.suffix == ".md" and path.with_suffix("").is_file()
     return beside_original and path.resolve().is_relative_to(wiki.root / "sources")
 
@@ -86,14 +98,8 @@ def _refusal(given: object, cause: str, hint: str = "") -> SourceOutcome:
     return refused(well_formed(str(given)), LoreError(cause, hint))
 
 
-URLS_FILE = "urls.txt"
-
-_LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
-_WRAPPED = re.compile(r"""\[[^\]]*\]\(((?:[^\s()]|\([^\s()]*\))+)\)|[<"']([^\s<>"']+)[>"']""")
-MAX_URLS_BYTES = 1024 * 1024
-
-
 def waiting(wiki: Wiki) -> list[str | SourceOutcome]:
+    """Return the files in the inbox, and then the URLs that its urls.txt lists."""
     folder = wiki.root / INBOX_FOLDER
     found = walk(wiki, folder) if folder.is_dir() else []
     lists = [Path(each) for each in found if isinstance(each, str) and _is_list(wiki, Path(each))]
@@ -102,7 +108,10 @@ def waiting(wiki: Wiki) -> list[str | SourceOutcome]:
 
 
 def clear(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
-    """A file goes only if sources/ holds the same bytes on this machine, at this moment."""
+    """Take an ingested file or URL out of the inbox.
+
+    A file goes only if sources/ holds the same bytes on this machine, at this moment.
+    """
     if not result.path:
         return result
     if is_url(given):
@@ -120,6 +129,7 @@ def _is_list(wiki: Wiki, file: Path) -> bool:
 
 
 def _urls(file: Path) -> list[str | SourceOutcome]:
+    """Return the URLs of a list, and a refusal for each line that is none."""
     if os.path.isfile(file) and os.path.getsize(file) > MAX_URLS_BYTES:
         cause = f"it is larger than {MAX_URLS_BYTES >> 20} MiB"
         return [
@@ -135,7 +145,10 @@ def _urls(file: Path) -> list[str | SourceOutcome]:
 
 
 def _url(line: str) -> str:
-    """What follows the URL, such as a comment or `; key=value`, is not read."""
+    """Return the URL on a line, bare or in Markdown.
+
+    What follows the URL, such as a comment or `; key=value`, is not read.
+    """
     line = line.strip()
     item = line[mark.end() :] if (mark := _LIST_MARK.match(line)) else line
     if wrapped := _WRAPPED.match(item):
@@ -145,7 +158,10 @@ def _url(line: str) -> str:
 
 
 def _remove_url(wiki: Wiki, url: str) -> None:
-    """The list is read again, since lines may have been added while we worked."""
+    """Delete a URL's lines from urls.txt.
+
+    The list is read again, since lines may have been added while we worked.
+    """
     with wiki.lock():
         for file in (it for it in (wiki.root / INBOX_FOLDER).iterdir() if _is_list(wiki, it)):
             text = decode(file.read_bytes())
@@ -153,16 +169,17 @@ def _remove_url(wiki: Wiki, url: str) -> None:
             write_atomic(file, text.encode("".join(kept)))
 
 
-IDLE_SECONDS = 3600
-
-
 def export_sessions(wiki: Wiki, *, dry_run: bool = False) -> int:
-    """How many there were. Of a session that was resumed, only the new part is written."""
+    """Write each idle session's record into the inbox, and return how many there were.
+
+    Of a session that was resumed, only the new part is written.
+    """
     ledger = wiki.state / "ingested-sessions.json"
     with wiki.lock():
         files = sorted(sessions_folder(wiki).glob("*.jsonl"))
         known = read_json(ledger, {})
-        done, count = {file.stem: known.get(file.stem, 0) for file in files}, 0
+        done = {file.stem: known.get(file.stem, 0) for file in files}
+        count = 0
         for file in (it for it in files if it.stat().st_mtime < time.time() - IDLE_SECONDS):
             entries = [it for it in read_lines(file) if {"time", "kind", "text"} <= it.keys()]
             fresh = entries[done[file.stem] :]
@@ -185,9 +202,13 @@ def _export(wiki: Wiki, file: Path, entries: list[dict[str, Any]]) -> None:
 
 
 def unfinished(wiki: Wiki) -> list[SourceOutcome]:
-    """Not those that a model has failed at here: a daily run would pay for them every day."""
+    """Return the sources whose summary is still a draft.
+
+    Those that a model has failed at here are left out: a daily run would pay for them every day.
+    """
     now = working_tree(wiki)
-    sources, tried = Library(now).extracted, _tried(wiki)
+    sources = Library(now).extracted
+    tried = _tried(wiki)
     outdated = {provenance.replaces for provenance in sources.values()}
     return [
         unchanged(source, source, sources[source])

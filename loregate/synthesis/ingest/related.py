@@ -1,4 +1,4 @@
-"""Search first: the pages that a source bears on."""
+"""Find the pages that a source bears on, and cut them to fit a question."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,12 +23,12 @@ _SHARED_PART = 0.35  # of the words in a page's best passage
 
 
 def key_terms(analyzer: Analyzer, text: str) -> set[str]:
-    """The stems of a short text, without its stop words."""
+    """Return the stems of a short text, without its stop words."""
     return {term.text for term in parse(analyzer, text).terms if term.selects}
 
 
 def pages_to_update(now: Snapshot, subject: Subject, topics: Iterable[str]) -> list[str]:
-    """The best ordinary pages for the title and for each of the commonest topics."""
+    """Return the best ordinary pages for the title and for each of the commonest topics."""
     queries = [subject.title, *(topic for topic, _ in Counter(topics).most_common(_MOST_TOPICS))]
     scores: dict[str, float] = {}
     for query in filter(str.strip, queries):
@@ -39,14 +39,18 @@ def pages_to_update(now: Snapshot, subject: Subject, topics: Iterable[str]) -> l
 
 
 def probably_affected(now: Snapshot, subject: Subject, passages: list[str]) -> list[str]:
-    """With no model to judge, one word in common is not enough."""
+    """Return the pages that these passages name, or share many words with.
+
+    With no model to judge, one word in common is not enough.
+    """
     analyzer = Analyzer(now.settings["wiki"]["language"])
     texts = [subject.title, *passages]
     wanted = set().union(*(key_terms(analyzer, text) for text in texts))
     hits = search(now.wiki, " ".join(texts)[:LONGEST], _CANDIDATES).hits
 
     def is_likely(hit: Hit) -> bool:
-        title, passage = key_terms(analyzer, hit.title), key_terms(analyzer, hit.snippet)
+        title = key_terms(analyzer, hit.title)
+        passage = key_terms(analyzer, hit.snippet)
         is_named = bool(title) and title <= wanted
         return is_named or len(passage & wanted) >= max(_SHARED_WORDS, len(passage) * _SHARED_PART)
 
@@ -55,7 +59,10 @@ def probably_affected(now: Snapshot, subject: Subject, passages: list[str]) -> l
 
 
 def page_excerpts(now: Snapshot, paths: list[str], size: int) -> list[Json]:
-    """Pages for a question, `size` bytes in all. Short ones leave their room to long ones."""
+    """Return pages for a question, `size` bytes in all.
+
+    Short ones leave their share to long ones.
+    """
     bodies = {path: body_of(now.read(path) or b"").strip() for path in paths}
     texts = {}
     for done, path in enumerate(sorted(paths, key=lambda path: len(bodies[path]))):

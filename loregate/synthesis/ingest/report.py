@@ -9,6 +9,8 @@ ShowProgress = Callable[[str, int, int], None]  # the stage, how much is done, a
 
 
 class IngestStep(NamedTuple):
+    """How far an ingest has come."""
+
     input: str
     number: int  # of the input, counted from 1
     inputs: int
@@ -18,6 +20,8 @@ class IngestStep(NamedTuple):
 
 
 class IngestResult(NamedTuple):
+    """What became of one input."""
+
     input: str
     status: str  # added, unchanged or refused
     path: str | None = None
@@ -36,16 +40,21 @@ class IngestResult(NamedTuple):
 
     @classmethod
     def of(cls, outcome: SourceOutcome) -> "IngestResult":
+        """Return the result of an input that has only been stored or refused so far."""
         return cls(**outcome._asdict())
 
     def noting(self, *notes: str) -> "IngestResult":
+        """Return the result with more notes."""
         return self._replace(notes=(*self.notes, *notes))
 
 
 class IngestReport(NamedTuple):
+    """The result of each input, and notes on the whole run."""
+
     sources: list[IngestResult]
     notes: list[str]
 
     @property
     def ok(self) -> bool:
+        """Whether no input was refused or met an error."""
         return not any(each.status == "refused" or each.error for each in self.sources)

@@ -1,4 +1,7 @@
-"""The source that is being written about, and its summary page."""
+"""The source that is being written about, its summary page, and the footnotes that cite it.
+
+A page that a model wrote has a hash in its front matter, so that a person's edit shows.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -21,9 +24,13 @@ from vault.snapshot import Snapshot
 from vault.text import one_line
 
 MAX_DESCRIPTION = 200
+_DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
+SEAL_FIELD = "synthesised"
 
 
 class Subject(NamedTuple):
+    """A source, and the state of its summary."""
+
     path: str
     title: str
     text: SourceText
@@ -33,10 +40,12 @@ class Subject(NamedTuple):
 
     @property
     def is_paged(self) -> bool:
+        """Whether a citation of it names a page."""
         return self.text.provenance is not None
 
 
 def subject_of(now: Snapshot, path: str) -> Subject:
+    """Return the source at `path` as a subject. It must have text."""
     library = Library(now)
     text = library.text(path)
     if text is None or text.is_tombstone:
@@ -51,7 +60,7 @@ def subject_of(now: Snapshot, path: str) -> Subject:
 
 
 def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
-    """Each source that has a summary of its own, with that page."""
+    """Yield each source that has a summary of its own, with that page."""
     library = Library(now)
     for path, page in now.pages().items():
         fields = now.fields(path) if "sources" in page.key_lines else {}
@@ -64,7 +73,7 @@ def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
 
 
 def is_draft(now: Snapshot, path: str) -> bool:
-    """A draft of ours. One that a person started has no seal."""
+    """Return whether a page is a draft of ours. One that a person started has no seal."""
     fields = now.fields(path)
     return fields.get("status") == "draft" and SEAL_FIELD in fields
 
@@ -72,7 +81,7 @@ def is_draft(now: Snapshot, path: str) -> bool:
 def summary_page(
     change: Change, subject: Subject, description: str, body: str, *, draft: bool = False
 ) -> bytes:
-    """The summary with this body. Fields that a person added to an earlier one are kept."""
+    """Return the summary with this body. Fields that a person added to an earlier one are kept."""
     first = {"title": subject.title, "type": SUMMARY_TYPE, "updated": today()}
     older = [f"[[{subject.supersedes[:-3]}]]"] if subject.supersedes else None
     old = change.read(subject.summary) or render_page({**first, "supersedes": older}).encode()
@@ -84,9 +93,6 @@ def summary_page(
     }
     data = with_body(set_fields(old, fields, subject.summary), f"\n{body.strip()}\n")
     return sealed(data, subject.summary)
-
-
-_DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
 
 
 class Footnotes:
@@ -101,7 +107,7 @@ class Footnotes:
         self.problems: list[str] = []
 
     def cite(self, quote: Quote | None = None) -> str:
-        """The reference to put in the text. With no quote, it cites the source as a whole."""
+        """Return the reference to put in the text. With no quote, it cites the whole source."""
         anchor = f"#page={quote.page}" if quote and self.subject.is_paged else ""
         note = f"[[{self.subject.path}{anchor}]]" + (f' "{quote.text}"' if quote else "")
         if note not in self._labels:
@@ -130,17 +136,16 @@ def without_unused_footnotes(body: str) -> str:
     return line.sub(lambda found: found[0] if found[1] in used else "", body)
 
 
-SEAL_FIELD = "synthesised"
-
-
 def sealed(data: bytes, path: str) -> bytes:
+    """Return a page with the hash of its description and body in its front matter."""
     return set_fields(data, {SEAL_FIELD: _page_digest(data)}, path)
 
 
 def is_sealed(data: bytes) -> bool:
+    """Return whether a page is still as a model wrote it."""
     return bool(parse_page(data).written.get(SEAL_FIELD) == _page_digest(data))
 
 
 def _page_digest(data: bytes) -> str:
-    """Of the two things that a later synthesis may replace."""
+    """Return a hash of the description and the body, which a later synthesis may replace."""
     return SEAL.hash(f"{parse_page(data).written.get('description', '')}\n{body_of(data).strip()}")

@@ -1,4 +1,8 @@
-"""The one way to ask a model, and the answers that are kept so that none is paid for twice."""
+"""The one way to ask a model, and the cache of answers, so that none is paid for twice.
+
+A model has no tools: it gets masked text and gives back one JSON object. Masking, checks, further
+tries and traces all happen here, so a backend only sends.
+"""
 
 import json
 import os
@@ -40,11 +44,14 @@ class NoModel(LoreError):
 
 
 class Model(NamedTuple):
+    """A backend, with the settings of the wiki that uses it."""
+
     wiki: Wiki
     backend: str
 
     @property
     def label(self) -> str:
+        """The model's name, for messages and commits."""
         settings = self.wiki.settings["model"]
         unnamed = (
             f"the model at {settings['endpoint']}" if self.backend == "openai" else self.backend
@@ -53,6 +60,7 @@ class Model(NamedTuple):
 
     @property
     def chunk_size(self) -> int:
+        """How many bytes of text the model is given at once."""
         return int(self.wiki.settings["model"]["chunk_size"])
 
     def ask(self, task: str, material: Json, schema: Json, check: Check | None = None) -> Json:
@@ -79,6 +87,7 @@ class Model(NamedTuple):
         raise failure or AssertionError("`tries` is at least 1")
 
     def _try(self, request: Request, check: Check | None) -> Json:
+        """Send one request, trace it, and return its checked answer."""
         texts = {"prompt": request.instructions, "material": request.material}
         traces.record("ask", texts, task=request.task, backend=self.backend, model=self.label)
         started = time.monotonic()
@@ -98,7 +107,7 @@ class Model(NamedTuple):
 
 
 def open_model(wiki: Wiki) -> Model:
-    """The model that this wiki uses on this machine. It raises `NoModel` if there is none."""
+    """Return the model that this wiki uses on this machine, or raise `NoModel`."""
     settings = wiki.settings["model"]
     chosen = (os.environ.get("LORE_MODEL_BACKEND") or settings["backend"]).strip().lower()
     if chosen not in (choices := ("auto", "none", *BACKENDS)):
@@ -115,6 +124,7 @@ def open_model(wiki: Wiki) -> Model:
 
 
 def prompt(wiki: Wiki, task: str) -> str:
+    """Return the instructions for a task: the wiki's own, or the built-in ones."""
     default = (_PROMPTS / f"{task}.md").read_text(encoding="utf-8").strip()
     own = str(wiki.settings["prompts"][task]).strip()
     return safe_text(own.replace("{default}", default)) or default

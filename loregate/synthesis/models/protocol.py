@@ -12,11 +12,15 @@ from vault.text import with_newlines
 
 Json = dict[str, Any]
 ModelSettings = Mapping[str, Any]
-
 MAX_REPLY_BYTES = 4 * 1024 * 1024
+TEXT: Json = {"type": "string"}
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_MAX_FLAWS = 10
 
 
 class Request(NamedTuple):
+    """One question: the task's name, its prompt, the JSON to work on, and the answer's schema."""
+
     task: str
     instructions: str
     material: str
@@ -24,6 +28,8 @@ class Request(NamedTuple):
 
 
 class Backend(NamedTuple):
+    """A way to reach a model."""
+
     missing: Callable[[ModelSettings], str]  # what it lacks on this machine, or ""
     send: Callable[[ModelSettings, Request], str]  # the reply's text
 
@@ -47,33 +53,32 @@ class Rejected(ModelError):
 
     def __init__(self, answer: Json, problems: list[str]) -> None:
         super().__init__(f"The model's answer did not pass the checks: {problems[0]}")
-        self.answer, self.problems = answer, problems
+        self.answer = answer
+        self.problems = problems
 
 
 def too_slow(seconds: float) -> Unreachable:
+    """Return the error for a model that ran out of time."""
     hint = "Under [model] in lore.toml, raise `timeout`, lower `chunk_size` or set `max_tokens`."
     return Unreachable(f"The model did not answer in {seconds:g} s.", hint)
 
 
 def object_of(**properties: Json) -> Json:
-    """A schema whose every key is required, which is all that strict servers accept."""
+    """Return the schema of an object whose every key is required, as strict servers demand."""
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
 
 
 def list_of(items: Json, most: int) -> Json:
+    """Return the schema of a list of at most `most` items."""
     return {"type": "array", "items": items, "maxItems": most}
 
 
-TEXT: Json = {"type": "string"}
-
-
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_MAX_FLAWS = 10
-
-
 def parse_reply(reply: str, schema: Json) -> Json:
-    """Small models think aloud first, and wrap their JSON in prose or a code fence."""
+    """Return the JSON object in a reply, or raise `BadReply` if none fits `schema`.
+
+    Small models think aloud first, and wrap their JSON in prose or a code fence.
+    """
     text = reply if reply.lstrip().startswith("{") else reply.rpartition("</think>")[2]
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))
@@ -87,11 +92,12 @@ def parse_reply(reply: str, schema: Json) -> Json:
 
 
 def safe_text(text: str) -> str:
-    """Text as it may go to a model or come from one: no credential, no control character."""
+    """Return text as it may go to a model or come from one: no credential, no control character."""
     return mask(_UNPRINTABLE.sub("", with_newlines(text)))
 
 
 def each_text(value: Any, convert: Callable[[str], str]) -> Any:
+    """Return a JSON value with `convert` applied to each string in it."""
     if isinstance(value, dict):
         return {key: each_text(item, convert) for key, item in value.items()}
     if isinstance(value, list | tuple):

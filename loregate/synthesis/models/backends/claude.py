@@ -26,22 +26,25 @@ _AT_SIGN = r"\u0040"  # as JSON may spell it
 
 
 def missing(settings: ModelSettings) -> str:
+    """Return what this backend lacks, or "" if it can be used."""
     return "" if shutil.which("claude") else "`claude` is not on PATH"
 
 
 def send(settings: ModelSettings, request: Request) -> str:
+    """Run the client in an empty folder, and return the text of the model's reply."""
     command = [os.path.abspath(shutil.which("claude") or "claude"), "-p", "--safe-mode"]
     command += ["--no-session-persistence", "--tools", "", "--output-format", "json"]
     command += ["--system-prompt", request.instructions]
     command += ["--json-schema", json.dumps(request.schema)]
-    command += [f"--model={settings['name']}"] if settings["name"] else []
+    if settings["name"]:
+        command.append(f"--model={settings['name']}")
     with tempfile.TemporaryDirectory(prefix="lore-model-") as folder:
         reply = _reply(_run(command, _inert(request.material), folder, settings["timeout"]))
     return _with_at_signs(reply, request.material)
 
 
 def _inert(material: str) -> str:
-    """The same JSON with no `@`, since the client attaches the file that `@path` names.
+    """Return the same JSON with no `@`, since the client attaches the file that `@path` names.
 
     It starts with a brace, so the client cannot take it for a slash command either.
     """
@@ -57,6 +60,7 @@ def _with_at_signs(reply: str, material: str) -> str:
 def _run(
     command: list[str], stdin: str, folder: str, timeout: float
 ) -> subprocess.CompletedProcess[bytes]:
+    """Run the client outside any session, with our hooks off."""
     env = {key: value for key, value in git_environment().items() if key not in _SESSION_VARIABLES}
     env |= {"LORE_HOOKS": "off", "PWD": folder}
     try:
@@ -68,6 +72,7 @@ def _run(
 
 
 def _reply(run: subprocess.CompletedProcess[bytes]) -> str:
+    """Return the answer that the client printed, or raise with its reason."""
     result = _result(run.stdout)
     if "structured_output" in str(result.get("subtype")):
         raise BadReply("The answer did not fit the schema.")
@@ -81,7 +86,10 @@ def _reply(run: subprocess.CompletedProcess[bytes]) -> str:
 
 
 def _result(output: bytes) -> dict[str, object]:
-    """With `verbose` in the user's settings, the result is the last of a list of events."""
+    """Return the result object in the client's output.
+
+    With `verbose` in the user's settings, the result is the last of a list of events.
+    """
     try:
         printed = json.loads(output)
     except ValueError:
