@@ -30,40 +30,47 @@ _TOOLS = {
     "WebFetch": "fetch",
     "WebSearch": "search",
 }
+# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
 _TEXTS = {"prompt": "prompt", "after_compact": "compact_summary", "stop": "last_assistant_message"}
 
 
 def read(name: str, payload: Json) -> Event:
+    """Return our event `name`, from the client's payload."""
     # `new_cwd` also names folders that the client refuses to stay in, so only `cwd` counts.
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
     if name == "tool_used":
         event = _with_tool(event, text_at(payload, "tool_name"), payload.get("tool_input"))
         # A subagent cannot offer the user anything, and would use up the one suggestion.
-        return event._replace(cause="") if payload.get("agent_id") and not event.paths else event
+        if payload.get("agent_id") and not event.paths:
+            return event._replace(cause="")
+        return event
+    path = text_at(payload, "file_path")
     return event._replace(
         cause=text_at(payload, _CAUSES.get(name, "")),
         text=text_at(payload, _TEXTS.get(name, "")),
-        paths=[path] if (path := text_at(payload, "file_path")) else [],
+        paths=[path] if path else [],
         repeated=payload.get("stop_hook_active") is True,
     )
 
 
-def _with_tool(event: Event, tool: str, given: object) -> Event:
-    path = text_at(given, "file_path") or text_at(given, "notebook_path")
+def _with_tool(event: Event, tool: str, tool_input: object) -> Event:
+    """Return the event with what the tool did, and to which file or URL."""
+    path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
     paths = [path] if path else []
-    return event._replace(cause=_TOOLS.get(tool, ""), text=text_at(given, "url"), paths=paths)
+    return event._replace(cause=_TOOLS.get(tool, ""), text=text_at(tool_input, "url"), paths=paths)
 
 
 def write(name: str, reply: Reply, context: str) -> Json:
+    """Return a reply as the output of the client's event `name`."""
     if reply.commands:
         _add_to_path(reply.commands)
     return usual_output(name, reply, context, watchPaths=list(reply.watch))
 
 
 def _add_to_path(folder: str) -> None:
-    """The client sources this file before each command of the model's."""
-    import shlex
+    """Put a folder on the model's PATH, in the file that the client sources before each command."""
+    import shlex  # only a session's start needs it
 
     if script := os.environ.get("CLAUDE_ENV_FILE"):
         with suppress(OSError), open(script, "a", encoding="utf-8") as file:
@@ -71,7 +78,7 @@ def _add_to_path(folder: str) -> None:
 
 
 def _servers_file(folder: Path) -> Path:
-    """It lies beside the default folder, but inside one that $CLAUDE_CONFIG_DIR names."""
+    """Return .claude.json: beside the default folder, but inside $CLAUDE_CONFIG_DIR."""
     is_beside = folder == Path.home() / ".claude" and not os.environ.get("CLAUDE_CONFIG_DIR")
     return (Path.home() if is_beside else folder) / ".claude.json"
 

@@ -26,6 +26,7 @@ _EVENTS = {
     "Stop": "stop",
     "SessionEnd": "session_end",
 }
+# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
 _TEXTS = {"prompt": "prompt", "stop": "last_assistant_message"}
 _PATCHED = r"(?m)^[ \t]*\*\*\* (?:Add File|Update File|Move to): (.+)$"
@@ -40,10 +41,11 @@ _TRUST = "Codex runs a hook only once you trust it: start `codex`, and review ou
 
 
 def read(name: str, payload: Json) -> Event:
+    """Return our event `name`, from the client's payload."""
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
     if name == "tool_used" and text_at(payload, "tool_name") == "apply_patch":
         paths = re.findall(_PATCHED, text_at(payload, "tool_input", "command"))
-        return event._replace(cause="write", paths=[*dict.fromkeys(map(str.strip, paths))])
+        return event._replace(cause="write", paths=list(dict.fromkeys(map(str.strip, paths))))
     return event._replace(
         cause=text_at(payload, _CAUSES.get(name, "")),
         text=text_at(payload, _TEXTS.get(name, "")),
@@ -52,6 +54,7 @@ def read(name: str, payload: Json) -> Event:
 
 
 def write(name: str, reply: Reply, context: str) -> Json:
+    """Return a reply as the output of the client's event `name`."""
     reply = with_skill_names(reply, "$lore-")
     if name == "PreCompact" and reply.refusal:
         return {"continue": False, "stopReason": reply.refusal}
@@ -59,17 +62,21 @@ def write(name: str, reply: Reply, context: str) -> Json:
 
 
 def options(event: str, seconds: int) -> Json:
-    """Codex moves long context to a file. It counts 4 bytes a token, and a unit may have 3."""
+    """Return a hook's timeout, and for one that adds context, its limit."""
     if event in ("session_start", "prompt", "tool_used"):
+        # Codex moves longer context to a file. It counts 4 bytes a token, and a unit may have 3.
         return {"timeout": seconds, "additionalContextLimit": _CAP * 3 // 4}
     return {"timeout": _LONGEST_END_SECONDS if event == "session_end" else seconds}
 
 
 def untrusted(folder: Path, settings: Any, places: list[list[Any]]) -> Iterator[str]:
-    """Codex records its user's trust under each hook's file, event and position."""
+    """Yield the events whose hook the user has not trusted, or has switched off.
+
+    Codex records that under each hook's file, event and position.
+    """
     for _, event, group in places:
-        label = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
-        keys = (f"{each}/hooks.json:{label}:{group}:0" for each in (folder, folder.resolve()))
+        snake_case = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        keys = [f"{path}/hooks.json:{snake_case}:{group}:0" for path in (folder, folder.resolve())]
         states = [settings.get(["hooks", "state", key]) for key in keys]
         if not any(text_at(each, "trusted_hash") and each.get("enabled", True) for each in states):
             yield event

@@ -32,6 +32,7 @@ _TOOLS = {
 }
 # The automatic PreCompress fires before every request to the model, whether or not one is due.
 _MATCHERS = {"AfterTool": f"^({'|'.join(_TOOLS)})$", "PreCompress": "manual"}
+# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "session_end": "reason"}
 _TEXTS = {"prompt": "prompt", "stop": "prompt_response"}
 _TRUST = (
@@ -40,6 +41,7 @@ _TRUST = (
 
 
 def read(name: str, payload: Json) -> Event:
+    """Return our event `name`, from the client's payload."""
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
     if name == "tool_used":
         return _with_tool(event, payload)
@@ -55,7 +57,7 @@ def read(name: str, payload: Json) -> Event:
 
 
 def _with_tool(event: Event, payload: Json) -> Event:
-    """The event also follows a tool that failed. A fetch has its address within a prompt."""
+    """Return the event with what the tool did, unless it failed. A fetch's URL is in a prompt."""
     response = payload.get("tool_response")
     if isinstance(response, dict) and response.get("error"):
         return event
@@ -67,12 +69,14 @@ def _with_tool(event: Event, payload: Json) -> Event:
 
 
 def _as_typed(prompt: str) -> str:
-    """Without a terminal, the first prompt comes with the session's opening context before it."""
-    is_prefixed = prompt.startswith("<hook_context>")
-    return prompt.split("</hook_context>", 1)[-1].lstrip() if is_prefixed else prompt
+    """Return a prompt without the opening context, which precedes it if there is no terminal."""
+    if prompt.startswith("<hook_context>"):
+        return prompt.split("</hook_context>", 1)[-1].lstrip()
+    return prompt
 
 
 def write(name: str, reply: Reply, context: str) -> Json:
+    """Return a reply as the output of the client's event `name`."""
     return usual_output(name, with_skill_names(reply, "/lore-"), context)
 
 

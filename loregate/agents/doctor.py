@@ -5,11 +5,13 @@ import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 
 from loregate.agents.install import STEPS, steps_for
 from loregate.agents.receipt import Receipt, read_receipt
 from loregate.agents.run_hook import is_switched_off
-from loregate.agents.steps import Diagnosis, git_hooks, how_to_run
+from loregate.agents.steps import Diagnosis, how_to_run
+from loregate.agents.steps.machine import diagnose_gate
 from loregate.search import embedding
 from loregate.search.hits import refresh
 from loregate.search.meaning import vectors_are_due
@@ -19,19 +21,84 @@ from loregate.sync.state import last_report
 from vault.dates import local_minute
 from vault.environment import failure_log
 from vault.errors import LoreError
+from vault.failures import explain
 from vault.files import read_optional
 from vault.git import require_recent_git
 from vault.machine import CODE_ROOT, cache_dir, installed_wiki, known_wikis
 from vault.wiki import Wiki, is_wiki
 
 _REMOTE_SECONDS = 10
-_LIBRARIES = (
+_IMPORT_LIBRARIES = (
     "import sqlite3, ruamel.yaml.cyaml, jsonschema, regex, markdown_it, pathspec, Stemmer, "
-    "pre_commit"
+    "pre_commit, tomlkit"
 )
 
 
-def environment(wiki: Wiki) -> Iterator[Diagnosis]:
+# What to ask, by the name of its area.
+_Questions = dict[str, Callable[[], Iterable[Diagnosis]]]
+
+
+def areas() -> list[str]:
+    """Return the names of what doctor can check alone."""
+    return [*(step.name for step in STEPS), *_HEALTH_CHECKS]
+
+
+def diagnose(wiki: Wiki, area: str | None = None) -> list[Diagnosis]:
+    """Check the install and the wiki's health, or only one area of them."""
+    health: _Questions = {name: partial(check, wiki) for name, check in _HEALTH_CHECKS.items()}
+    # The settings come first, since a fault in them would be taken for the install's.
+    questions = {"settings": health["settings"]} | _install_questions(wiki) | health
+    if area:
+        questions = {name: questions[name] for name in (area, "install") if name in questions}
+    return _ask(questions)
+
+
+def diagnose_steps(receipt: Receipt) -> list[Diagnosis]:
+    """Check each step of an install, whether or not it has been made."""
+    return _ask(_step_questions(receipt))
+
+
+def _ask(questions: _Questions) -> list[Diagnosis]:
+    """Return the answers. A question that fails is an error too, and never hides the others."""
+    diagnoses = []
+    for area, question in questions.items():
+        try:
+            diagnoses += [diagnosis._replace(area=area) for diagnosis in question()]
+        except (LoreError, OSError) as failure:
+            error = explain(failure)
+            # A fault in lore.toml, for one, makes many questions fail alike.
+            is_repeated = any(error.message == earlier.message for earlier in diagnoses)
+            if isinstance(failure, OSError) or not is_repeated:
+                diagnoses.append(Diagnosis("error", error.message, error.hint, area))
+    return diagnoses
+
+
+def _install_questions(wiki: Wiki) -> _Questions:
+    """Ask about each step or, if this wiki is not the installed one, only about its git hooks."""
+    receipt = read_receipt()
+    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
+        return _step_questions(receipt)
+    return {"git": lambda: [diagnose_gate(wiki)], "install": lambda: [_why_not_installed(wiki)]}
+
+
+def _step_questions(receipt: Receipt) -> _Questions:
+    return {step.name: partial(step.diagnose, receipt) for step in steps_for(receipt.agents)}
+
+
+def _why_not_installed(wiki: Wiki) -> Diagnosis:
+    other = installed_wiki()
+    remedy = how_to_run(wiki, "install")
+    if other is None:
+        return Diagnosis("warning", "No agent is connected to this wiki.", remedy)
+    if other == wiki.root:
+        return Diagnosis("error", "The install receipt is lost.", remedy)
+    if is_wiki(other):
+        return Diagnosis("warning", f"The agent is connected to another wiki, {other}.", remedy)
+    return Diagnosis("error", f"The installed wiki is no longer at {other}.", remedy)
+
+
+def _check_environment(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Check the launcher, its libraries and git's version."""
     launcher = wiki.launcher
     if not os.access(launcher, os.X_OK):
         restore = f"git -C {shlex.quote(str(wiki.root))} restore --source=HEAD .lore"
@@ -39,16 +106,22 @@ def environment(wiki: Wiki) -> Iterator[Diagnosis]:
     elif wiki.root not in (*known_wikis(), CODE_ROOT.parent):  # its code is not ours to run
         remedy = how_to_run(wiki, "install --git-only")
         yield Diagnosis("warning", "This machine does not run this wiki's code yet.", remedy)
-    elif subprocess.run([launcher, "--python", "-c", _LIBRARIES], capture_output=True).returncode:
-        said = (read_optional(failure_log()) or b"").decode(errors="replace").strip()
+    elif not _libraries_load(launcher):
+        log = (read_optional(failure_log()) or b"").decode(errors="replace").strip()
         remedy = f"Delete {cache_dir() / 'environments'}; the next command installs them again."
-        yield Diagnosis("error", f"The libraries do not load. {said}".strip(), remedy)
+        yield Diagnosis("error", f"The libraries do not load. {log}".strip(), remedy)
     else:
         yield Diagnosis("ok", "The launcher starts, and its libraries load.")
     yield Diagnosis("ok", f"git {require_recent_git()} is recent enough.")
 
 
-def settings(wiki: Wiki) -> Iterator[Diagnosis]:
+def _libraries_load(launcher: Path) -> bool:
+    command = [str(launcher), "--python", "-c", _IMPORT_LIBRARIES]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def _check_settings(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Check that lore.toml is valid, and that the hooks are on."""
     if is_switched_off():
         yield Diagnosis("warning", "LORE_HOOKS switches the hooks off.", "Run `unset LORE_HOOKS`.")
     elif not wiki.settings["hooks"]["enabled"]:
@@ -58,8 +131,10 @@ def settings(wiki: Wiki) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "lore.toml is valid.")
 
 
-def remote_state(wiki: Wiki) -> Iterator[Diagnosis]:
-    if (upstream := remote.upstream(wiki)) is None:
+def _check_remote(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Check that the remote answers, and repeat what the last sync left undone."""
+    upstream = remote.upstream(wiki)
+    if upstream is None:
         yield Diagnosis("ok", "There is no remote, so the wiki stays on this machine.")
     else:
         try:
@@ -70,15 +145,19 @@ def remote_state(wiki: Wiki) -> Iterator[Diagnosis]:
             check = "Check the connection, and the address that `git remote -v` shows."
             yield Diagnosis("warning", cause, f"{check} {how_to_run(wiki, 'sync')}")
     report = last_report(wiki)
-    for notice in report.notices if report else ():
-        if notice.kind != "offline":
-            again = f"\nThis is from the last sync. Once it is mended: {how_to_run(wiki, 'sync')}"
-            remedy = notice.hint + (again if notice.kind == "held-back" else "")
-            yield Diagnosis("warning", notice.message, remedy.strip())
+    if report is None:
+        return
+    for notice in report.notices:
+        if notice.kind == "offline":  # the fetch above has the later word on that
+            continue
+        remedy = notice.hint
+        if notice.kind == "held-back":
+            remedy += f"\nThis is from the last sync. Once it is mended: {how_to_run(wiki, 'sync')}"
+        yield Diagnosis("warning", notice.message, remedy.strip())
 
 
-def index(wiki: Wiki) -> Iterator[Diagnosis]:
-    """It is a cache, so checking it is also mending it."""
+def _check_index(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Bring the search index up to date. It is a cache, so to check it is to mend it."""
     indexed = refresh(wiki)
     yield Diagnosis("ok", f"It is up to date: pages {indexed.pages}, sources {indexed.sources}.")
 
@@ -101,7 +180,8 @@ def _meaning(wiki: Wiki) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", f"{name} loads.")
 
 
-def failures(wiki: Wiki) -> Iterator[Diagnosis]:
+def _check_failures(wiki: Wiki) -> Iterator[Diagnosis]:
+    """List the hooks and the scheduled jobs that have failed in the last week."""
     failed = [notice for topic, notice in recent(wiki).items() if topic.startswith(FAILURE)]
     for notice in failed:
         when = local_minute(notice.time)
@@ -111,68 +191,11 @@ def failures(wiki: Wiki) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "No hook has failed in the last week.")
 
 
-CHECKS: dict[str, Callable[[Wiki], Iterator[Diagnosis]]] = {
-    "environment": environment,
-    "settings": settings,
-    "remote": remote_state,
-    "index": index,
+_HEALTH_CHECKS: dict[str, Callable[[Wiki], Iterator[Diagnosis]]] = {
+    "environment": _check_environment,
+    "settings": _check_settings,
+    "remote": _check_remote,
+    "index": _check_index,
     "meaning": _meaning,
-    "failures": failures,
+    "failures": _check_failures,
 }
-
-
-Questions = dict[str, Callable[[], Iterable[Diagnosis]]]
-
-
-def areas() -> list[str]:
-    return [*(step.name for step in STEPS), *CHECKS]
-
-
-def diagnose(wiki: Wiki, area: str | None = None) -> list[Diagnosis]:
-    health: Questions = {name: partial(ask, wiki) for name, ask in CHECKS.items()}
-    # The settings come first, since a fault in them would be taken for the install's.
-    questions = {"settings": health["settings"]} | _of_the_install(wiki) | health
-    if area:
-        questions = {name: questions[name] for name in (area, "install") if name in questions}
-    return _answers(questions)
-
-
-def diagnose_steps(receipt: Receipt) -> list[Diagnosis]:
-    return _answers(_of_the_steps(receipt))
-
-
-def _of_the_steps(receipt: Receipt) -> Questions:
-    return {step.name: partial(step.diagnose, receipt) for step in steps_for(receipt.agents)}
-
-
-def _of_the_install(wiki: Wiki) -> Questions:
-    receipt = read_receipt()
-    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
-        return _of_the_steps(receipt)
-    return {"git": lambda: [git_hooks.diagnose_gate(wiki)], "install": lambda: [_absent(wiki)]}
-
-
-def _absent(wiki: Wiki) -> Diagnosis:
-    other, remedy = installed_wiki(), how_to_run(wiki, "install")
-    if other is None:
-        return Diagnosis("warning", "No agent is connected to this wiki.", remedy)
-    if other == wiki.root:
-        return Diagnosis("error", "The install receipt is lost.", remedy)
-    if is_wiki(other):
-        return Diagnosis("warning", f"The agent is connected to another wiki, {other}.", remedy)
-    return Diagnosis("error", f"The installed wiki is no longer at {other}.", remedy)
-
-
-def _answers(questions: Questions) -> list[Diagnosis]:
-    """A question that cannot be answered is a fault too, and never hides the others."""
-    found = []
-    for area, ask in questions.items():
-        try:
-            found += [diagnosis._replace(area=area) for diagnosis in ask()]
-        except LoreError as error:
-            if all(error.message != earlier.message for earlier in found):
-                found.append(Diagnosis("error", error.message, error.hint, area))
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}."
-            found.append(Diagnosis("error", cause, "Put that right.", area))
-    return found

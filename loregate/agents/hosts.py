@@ -1,4 +1,8 @@
-"""What must be known of an agent to connect it and to serve its hooks."""
+"""What must be known of an agent to connect it and to serve its hooks.
+
+To add an agent, write hooks/hosts/NAME.py with a `HOST`, and add NAME to `HOSTS` beside it.
+Install, uninstall, doctor and the rules all follow from that. cursor.py is the shortest.
+"""
 
 import importlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -10,8 +14,14 @@ from vault.text import well_formed
 
 Json = dict[str, Any]
 
+# hooks/ imports this subject, so it is found by name, like a plugin.
+HOSTS: tuple[str, ...] = importlib.import_module("hooks.hosts").HOSTS
+DEFAULT_AGENT = "claude"
+
 
 class Hooks(NamedTuple):
+    """How an agent's hooks are registered, what they are given, and what they may answer."""
+
     file: str  # where they are registered
     events: Mapping[str, str]  # from the agent's name for each event to ours
     matchers: Mapping[str, str]  # by the agent's name, for the events that we want only some of
@@ -28,7 +38,7 @@ class Hooks(NamedTuple):
 
 
 class Servers(NamedTuple):
-    """Where it lists its MCP servers."""
+    """Where an agent lists its MCP servers."""
 
     file: Callable[[Path], Path]  # from its folder; JSON or TOML
     key: str
@@ -36,7 +46,7 @@ class Servers(NamedTuple):
 
 
 class Host(NamedTuple):
-    """Files are relative to `folder`. The install leaves out whatever is left empty here."""
+    """One agent. Files are relative to `folder`, and an install skips whatever is left empty."""
 
     title: str
     folder: Callable[[], Path]
@@ -48,8 +58,14 @@ class Host(NamedTuple):
     hooks: Hooks | None = None
 
 
+def load_host(name: str) -> Host:
+    """Return the description of the agent that `--agent` calls `name`."""
+    host: Host = importlib.import_module(f"hooks.hosts.{name}").HOST
+    return host
+
+
 def text_at(payload: object, *keys: str) -> str:
-    """A field that is missing, or is not text, reads as empty."""
+    """Return the text that `keys` lead to in a payload, or "" if it is missing or is no text."""
     for key in keys:
         payload = payload.get(key) if isinstance(payload, dict) else None
     text = payload if isinstance(payload, str) else ""
@@ -57,31 +73,21 @@ def text_at(payload: object, *keys: str) -> str:
 
 
 def usual_output(name: str, reply: Reply, context: str, **specific: object) -> Json:
-    """A client silently drops context that is not nested under its own event's name."""
-    nested = _filled({"additionalContext": context, **specific})
-    output = {
-        "hookSpecificOutput": nested and {"hookEventName": name, **nested},
-        "systemMessage": "\n".join(f"lore: {notice}" for notice in reply.notices),
-        "decision": reply.refusal and "block",
-        "reason": reply.refusal,
-    }
-    return _filled(output)
+    """Return a reply in the JSON that most agents take. `specific` is for this event alone."""
+    output: Json = {}
+    fields = {"additionalContext": context, **specific}
+    if filled := {key: value for key, value in fields.items() if value}:
+        # A client silently drops context that is not nested under its own event's name.
+        output["hookSpecificOutput"] = {"hookEventName": name, **filled}
+    if reply.notices:
+        output["systemMessage"] = "\n".join(f"lore: {notice}" for notice in reply.notices)
+    if reply.refusal:
+        output["decision"] = "block"
+        output["reason"] = reply.refusal
+    return output
 
 
 def with_skill_names(reply: Reply, prefix: str) -> Reply:
-    """The handlers call a skill `/lore:name`, which only Claude Code understands."""
+    """Return the reply with `prefix` for `/lore:`, which only Claude Code understands."""
     notices = [notice.replace("/lore:", prefix) for notice in reply.notices]
     return reply._replace(notices=notices, refusal=reply.refusal.replace("/lore:", prefix))
-
-
-def _filled(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if value}
-
-
-HOSTS: tuple[str, ...] = importlib.import_module("hooks.hosts").HOSTS
-DEFAULT_AGENT = "claude"
-
-
-def load_host(name: str) -> Host:
-    host: Host = importlib.import_module(f"hooks.hosts.{name}").HOST
-    return host

@@ -12,17 +12,15 @@ from loregate.agents.receipt import Receipt, install_lock, read_receipt
 from loregate.agents.steps import (
     Step,
     claude_skills,
-    deny,
     extensions,
-    git_hooks,
     hooks,
     hypomnema,
     instructions,
+    machine,
     mcp,
     path,
     preferences,
     rules,
-    schedule,
     skills,
 )
 from loregate.agents.steps.hypomnema import diagnose as diagnose_hypomnema
@@ -48,16 +46,16 @@ def _described(agent: str) -> Iterator[Step]:
 
 
 STEPS = (
-    git_hooks.STEP,
+    machine.GIT_STEP,
     path.STEP,
     preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
     instructions.STEP,
     *(step for agent in HOSTS for step in _described(agent)),
     claude_skills.STEP,
-    deny.STEP,
+    rules.DENY_STEP,
     extensions.STEP,
-    rules.STEP,
-    schedule.STEP,
+    rules.RULES_STEP,
+    machine.SCHEDULE_STEP,
     hypomnema.STEP,
 )
 
@@ -191,7 +189,7 @@ def _instructions(agent: str, receipt: Receipt) -> InstructionFiles:
 
 
 def _make_way(old: Receipt) -> list[str]:
-    outcome = uninstall(keep=[schedule.STEP])  # the jobs need no agent
+    outcome = uninstall(keep=[machine.SCHEDULE_STEP])  # the jobs need no agent
     if outcome and outcome.problems:
         raise LoreError("The earlier install could not be removed.", "\n".join(outcome.problems))
     folders = ", ".join(old.folders.values())

@@ -16,15 +16,18 @@ from loregate.sessions.record import masked
 from loregate.sessions.session import updating
 from loregate.sessions.usage import count, estimate_tokens
 from vault import posix
-from vault.errors import LoreError
+from vault.errors import LoreError, ProblemError
+from vault.user_json import parse_object
 from vault.wiki import Wiki, find_wiki, is_wiki
 
 MAX_PAYLOAD_BYTES = 64 * 1024 * 1024
-_MOST_NOTICES = 8
+_MAX_NOTICES = 8
+_MAX_NOTICE_LENGTH = 800
 _GIT_STAGES = ("post-commit", "post-merge")
 
 
 def is_switched_off() -> bool:
+    """Whether $LORE_HOOKS switches every hook off."""
     return os.environ.get("LORE_HOOKS", "").strip().lower() in ("off", "0", "false", "no")
 
 
@@ -49,15 +52,19 @@ def handle_event(name: str, agent: str | None, wiki_folder: str | None) -> str:
 
 def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
     """Read the payload of the host's event `name` from stdin, and return what to print."""
-    event, reply, context = Event(host.events[name], "", ""), Reply(), ""
+    # These stand if the script fails, since the waiting notices are shown even then.
+    event = Event(host.events[name], "", "")
+    reply = Reply()
+    context = ""
     with _deadline(wiki, name, SECONDS[event.name]), notices.noting_failure(wiki, name):
         event = host.read(event.name, _read_payload())
         if not wiki.settings["hooks"]["enabled"]:
             return ""
-        reply, context = _handle(wiki, host, event)
+        reply, context = _run_event_script(wiki, host, event)
     with notices.noting_failure(wiki, "notices"):
         if event.name in host.shows_notices and not event.repeated:
-            reply = reply._replace(notices=_few([*reply.notices, *_waiting_notices(wiki)]))
+            all_notices = [*reply.notices, *_waiting_notices(wiki)]
+            reply = reply._replace(notices=_shortened(all_notices))
     output = host.write(name, reply, context)
     return json.dumps(output) if output else ""
 
@@ -68,14 +75,19 @@ def _run_script(wiki: Wiki, name: str) -> None:
         importlib.import_module(f"hooks.{name.replace('-', '_')}").run(wiki)
 
 
-def _handle(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:
-    handler = importlib.import_module(f"hooks.{event.name}")
+def _run_event_script(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:
+    """Run the event's script in hooks/. Return its reply, and the context as one text."""
+    script = importlib.import_module(f"hooks.{event.name}")
     with updating(wiki, event.session_id, SECONDS[event.name]) as session:
-        reply = handler.handle(wiki, session, event)
+        reply = script.handle(wiki, session, event)
         if event.unheard:
-            session.waiting, reply = [*map(list, reply.context)], reply._replace(context=())
+            session.waiting = [list(section) for section in reply.context]
+            reply = reply._replace(context=())
     if not reply.context:
-        return reply._replace(refusal=reply.refusal and masked(reply.refusal)), ""
+        if reply.refusal:
+            reply = reply._replace(refusal=masked(reply.refusal))
+        return reply, ""
+    # Most turns have no context, and this is slow to import.
     from loregate.sessions.context import compose
 
     context = compose(reply.context, wiki.root, host.cap)
@@ -84,32 +96,38 @@ def _handle(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:
 
 
 def _read_payload() -> dict[str, Any]:
+    """Return the JSON object that the agent wrote to stdin."""
     data = b"" if sys.stdin is None else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
+    hint = "If this goes on, run `lore upgrade`."
     try:
-        payload = json.loads(data)
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
+        return parse_object(data.decode("utf-8-sig", "surrogatepass"), "stdin", hint)
+    except (ProblemError, UnicodeError):
         cause = f"Its input was not a JSON object of at most {MAX_PAYLOAD_BYTES >> 20} MiB."
-        raise LoreError(cause, "If this goes on, run `lore upgrade`.")
-    return payload
+        raise LoreError(cause, hint) from None
 
 
 def _waiting_notices(wiki: Wiki) -> list[str]:
-    from loregate.sync.state import take_news
+    """Return what failed hooks and the last sync left for the user, each only once."""
+    from loregate.sync.state import take_news  # only some events show notices
 
     news = [f"{notice.message} {notice.hint}".strip() for notice in take_news(wiki)]
     return [*notices.take_unshown(wiki), *news]
 
 
-def _few(lines: list[str]) -> list[str]:
-    more = ["`lore doctor` shows the rest."] if len(lines) > _MOST_NOTICES else []
-    return [*(masked(line, 800) for line in lines[:_MOST_NOTICES]), *more]
+def _shortened(lines: list[str]) -> list[str]:
+    """Return the first few notices, each cut short and with its secrets masked."""
+    shown = [masked(line, _MAX_NOTICE_LENGTH) for line in lines[:_MAX_NOTICES]]
+    if len(lines) > _MAX_NOTICES:
+        shown.append("`lore doctor` shows the rest.")
+    return shown
 
 
 @contextmanager
 def _deadline(wiki: Wiki, name: str, seconds: int) -> Iterator[None]:
-    """Exit outright, since unwinding may wait for whatever hangs. Every write survives that."""
+    """End the process if the block takes too long, and leave a notice of that.
+
+    It exits outright, since unwinding may wait for whatever hangs. Every write survives that.
+    """
 
     def give_up() -> None:
         hint = "If this goes on, switch the slow feature off under [hooks] in lore.toml."

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from loregate.agents.steps.git_hooks import diagnose_gate
+from loregate.agents.steps.machine import diagnose_gate
 from loregate.gate.git_hooks import arm, disarm, is_armed
 from loregate.gate.history import require_movable_branch
 from tests.support.scaffold import RealWiki, run

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 from loregate.agents.hosts import DEFAULT_AGENT, Hooks, load_host
@@ -16,65 +16,91 @@ from loregate.sessions.events import SECONDS
 _GRACE_SECONDS = 2
 
 
-def command(receipt: Receipt, arguments: str) -> str:
-    """Silent when the wiki has moved. Even a damaged launcher cannot exit 2, which would block."""
+def step(agent: str, hooks: Hooks) -> Step:
+    """Return the step that registers one agent's hooks."""
+    actions = _AgentHooks(agent, hooks)
+    return Step(f"{agent}-hooks", actions.apply, actions.reverse, actions.diagnose, agent=agent)
+
+
+@dataclass
+class _AgentHooks:
+    """Our hooks in one agent's settings."""
+
+    agent: str
+    hooks: Hooks
+
+    def apply(self, receipt: Receipt) -> list[str]:
+        """Register the hooks. If that changes any, tell the user how to trust them."""
+        file = self._file(receipt, self.hooks.file)
+        wanted = self._wanted(receipt)
+        needs_trust = self.hooks.trust and file.differs(wanted)
+        notes = file.claim(wanted)
+        if needs_trust:
+            notes.append(self.hooks.trust)
+        return notes
+
+    def reverse(self, receipt: Receipt) -> list[str]:
+        """Take the hooks out."""
+        return self._file(receipt, self.hooks.file).release()
+
+    def diagnose(self, receipt: Receipt) -> Iterator[Diagnosis]:
+        """Say whether the hooks are registered, switched on and trusted."""
+        file = self._file(receipt, self.hooks.file)
+        wanted = self._wanted(receipt)
+        yield ok_or_reinstall(
+            receipt.wiki,
+            not file.differs(wanted),
+            ok=f"{len(wanted)} hooks are registered in {file.path}.",
+            error=f"Hooks are missing or out of date in {file.path}.",
+        )
+        settings = self._file(receipt, self.hooks.settings).read()
+        switch_keys, off_value = self.hooks.off
+        if settings.get(switch_keys) is off_value:
+            remedy = f"Remove `{'.'.join(switch_keys)}` from {settings.path}."
+            title = load_host(self.agent).title
+            yield Diagnosis("warning", f"{title} is set to run no hooks.", remedy)
+        elif self.hooks.untrusted:
+            places = [list(place) for place in map(file.read().find, wanted) if place]
+            events = ", ".join(self.hooks.untrusted(receipt.folder(self.agent), settings, places))
+            if events:
+                message = f"Not trusted yet, or switched off: {events}."
+                yield Diagnosis("warning", message, self.hooks.trust)
+
+    def _wanted(self, receipt: Receipt) -> list[SettingsEntry]:
+        """Return one group of hooks for each of the agent's events."""
+        entries = []
+        for name, event in self.hooks.events.items():
+            arguments = name if self.agent == DEFAULT_AGENT else f"{name} --agent {self.agent}"
+            options = self.hooks.options(event, SECONDS[event] + _GRACE_SECONDS)
+            hook = {"type": "command", "command": _command(receipt, arguments), **options}
+            group: dict[str, Any] = {}
+            if name in self.hooks.matchers:
+                group["matcher"] = self.hooks.matchers[name]
+            group["hooks"] = [hook]
+            entries.append(SettingsEntry(["hooks", name], group))
+        return entries
+
+    def _file(self, receipt: Receipt, name: str) -> SettingsFile:
+        path = receipt.folder(self.agent) / name
+        comments = load_host(self.agent).allows_comments
+        return SettingsFile(receipt, path, f"{self.agent}-hooks", is_ours, comments=comments)
+
+
+def _command(receipt: Receipt, arguments: str) -> str:
+    """Return the shell command of a hook.
+
+    It is silent when the wiki has moved. Even a damaged launcher cannot exit 2, which would block.
+    """
     launcher = shlex.quote(str(receipt.wiki.launcher))
     return f"[ ! -x {launcher} ] || {launcher} hook {arguments} || exit 1"
 
 
 def is_ours(item: Any) -> bool:
-    """One of our hooks, or a group that holds no others."""
+    """Whether a list's item is one of our hooks, or a group that holds no others."""
     if not isinstance(item, dict):
         return False
-    if isinstance(group := item.get("hooks"), list):
+    group = item.get("hooks")
+    if isinstance(group, list):
         return bool(group) and all(map(is_ours, group))
-    line = str(item.get("command"))
-    return line.startswith("[ ! -x ") and "/.lore/lore" in line and " hook " in line
-
-
-def _wanted(agent: str, hooks: Hooks, receipt: Receipt) -> list[SettingsEntry]:
-    entries = []
-    for name, event in hooks.events.items():
-        line = command(receipt, name if agent == DEFAULT_AGENT else f"{name} --agent {agent}")
-        options = hooks.options(event, SECONDS[event] + _GRACE_SECONDS)
-        matcher = {"matcher": hooks.matchers[name]} if name in hooks.matchers else {}
-        group = {**matcher, "hooks": [{"type": "command", "command": line, **options}]}
-        entries.append(SettingsEntry(["hooks", name], group))
-    return entries
-
-
-def _file(agent: str, name: str, receipt: Receipt) -> SettingsFile:
-    path, comments = receipt.folder(agent) / name, load_host(agent).allows_comments
-    return SettingsFile(receipt, path, f"{agent}-hooks", is_ours, comments=comments)
-
-
-def apply(agent: str, hooks: Hooks, receipt: Receipt) -> list[str]:
-    file, wanted = _file(agent, hooks.file, receipt), _wanted(agent, hooks, receipt)
-    asks_for_trust = hooks.trust and file.differs(wanted)
-    return file.claim(wanted) + ([hooks.trust] if asks_for_trust else [])
-
-
-def reverse(agent: str, hooks: Hooks, receipt: Receipt) -> list[str]:
-    return _file(agent, hooks.file, receipt).release()
-
-
-def diagnose(agent: str, hooks: Hooks, receipt: Receipt) -> Iterator[Diagnosis]:
-    host, wanted = load_host(agent), _wanted(agent, hooks, receipt)
-    file, settings = _file(agent, hooks.file, receipt), _file(agent, hooks.settings, receipt)
-    well = f"{len(wanted)} hooks are registered in {file.path}."
-    ill = f"Hooks are missing or out of date in {file.path}."
-    yield ok_or_reinstall(receipt.wiki, not file.differs(wanted), well, ill)
-    keys, off = hooks.off
-    if settings.read().get(keys) is off:
-        remedy = f"Remove `{'.'.join(keys)}` from {settings.path}."
-        yield Diagnosis("warning", f"{host.title} is set to run no hooks.", remedy)
-    elif hooks.untrusted:
-        places = [list(place) for place in map(file.read().find, wanted) if place]
-        if waiting := ", ".join(hooks.untrusted(receipt.folder(agent), settings.read(), places)):
-            yield Diagnosis("warning", f"Not trusted yet, or switched off: {waiting}.", hooks.trust)
-
-
-def step(agent: str, hooks: Hooks) -> Step:
-    given = agent, hooks
-    actions = partial(apply, *given), partial(reverse, *given), partial(diagnose, *given)
-    return Step(f"{agent}-hooks", *actions, agent=agent)
+    command = str(item.get("command"))
+    return command.startswith("[ ! -x ") and "/.lore/lore" in command and " hook " in command

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,94 +16,111 @@ from vault.layout import LAUNCHER
 
 NAME = "lore"
 
-
-def server_entry(root: Path, *options: str) -> dict[str, Any]:
-    """It names the wiki, or a client started in another wiki's folder would be served that one."""
-    return {"command": str(root / LAUNCHER), "args": ["mcp", "--wiki", str(root), *options]}
-
-
-def is_server_entry(value: Any) -> bool:
-    """Whether it starts some wiki's server, whatever else the user has added to it."""
-    if not isinstance(value, dict) or not isinstance(value.get("args"), list):
-        return False
-    return str(value.get("command")).endswith("/.lore/lore") and value["args"][:1] == ["mcp"]
-
-
-def client_config(root: Path, *options: str) -> str:
-    """The JSON that Claude Desktop, like most clients, takes."""
-    return json.dumps({"mcpServers": {NAME: server_entry(root, *options)}}, ensure_ascii=False)
-
-
 _SWITCHED_OFF = {"enabled": False, "disabled": True}
-# The agents write these as their user approves a tool, or switches something off.
-_AGENTS_OWN = {"tools", "disabledTools", *_SWITCHED_OFF}
-
-
-def _settings(agent: str, servers: Servers, receipt: Receipt) -> SettingsFile:
-    path = receipt.part("servers").setdefault(agent, str(servers.file(receipt.folder(agent))))
-    comments = load_host(agent).allows_comments
-    return SettingsFile(receipt, Path(path), f"{agent}-mcp", comments=comments)
-
-
-def _wanted(servers: Servers, receipt: Receipt) -> SettingsEntry:
-    return SettingsEntry(
-        [servers.key, NAME], {**server_entry(receipt.wiki.root), **servers.fields}, False
-    )
-
-
-def _serves(found: Any, wanted: SettingsEntry) -> bool:
-    """It starts this wiki's server, perhaps with options of the user's."""
-    return is_server_entry(found) and found["command"] == wanted.value["command"]
-
-
-def _is_plain(found: Any, wanted: SettingsEntry) -> bool:
-    """It is what an install wrote, for this wiki or for one elsewhere."""
-    if not is_server_entry(found):
-        return False
-    written = {key: value for key, value in found.items() if key not in _AGENTS_OWN}
-    return written == {**wanted.value, **server_entry(Path(found["command"]).parent.parent)}
-
-
-def apply(agent: str, servers: Servers, receipt: Receipt) -> list[str]:
-    settings, wanted = _settings(agent, servers, receipt), _wanted(servers, receipt)
-    found = settings.read().get(wanted.keys)
-    if _is_plain(found, wanted) and not _serves(found, wanted):
-        settings.adopt(wanted._replace(value=found))
-    settings.new_mode = 0o600  # an agent keeps keys and accounts in this file
-    notes = settings.claim([wanted])
-    return [] if _serves(found, wanted) else notes
-
-
-def reverse(agent: str, servers: Servers, receipt: Receipt) -> list[str]:
-    settings, wanted = _settings(agent, servers, receipt), _wanted(servers, receipt)
-    try:
-        found = settings.read().get(wanted.keys)
-    except LoreError:
-        return settings.release()  # which complains only of a file that we wrote to
-    if _is_plain(found, wanted):
-        settings.adopt(wanted._replace(value=found))
-    settings.release()
-    stays = is_server_entry(settings.read().get(wanted.keys))
-    note = f"{settings.path}: the server `{NAME}` is yours or was edited, so it stays."
-    return [note] if stays else []
-
-
-def diagnose(agent: str, servers: Servers, receipt: Receipt) -> Iterator[Diagnosis]:
-    settings, wanted = _settings(agent, servers, receipt), _wanted(servers, receipt)
-    found = settings.read().get(wanted.keys)
-    serves, is_due = _serves(found, wanted), found is ABSENT or settings.differs([wanted])
-    if not (serves or is_due or _is_plain(found, wanted)):
-        said = f"The MCP server `{NAME}` in {settings.path} is not this wiki's."
-        yield Diagnosis("warning", said, f"Remove it. {how_to_run(receipt.wiki, 'install')}")
-    elif serves and any(found.get(key) is off for key, off in _SWITCHED_OFF.items()):
-        yield Diagnosis("warning", "The MCP server is off.", f"Switch it on in {settings.path}.")
-    else:
-        well = f"The MCP server is registered in {settings.path}."
-        ill = f"The MCP server is missing or out of date in {settings.path}."
-        yield ok_or_reinstall(receipt.wiki, serves and not is_due, well, ill)
+# The agents write these keys as their user approves a tool, or switches something off.
+_WRITTEN_BY_AGENTS = {"tools", "disabledTools", *_SWITCHED_OFF}
 
 
 def step(agent: str, servers: Servers) -> Step:
-    given = agent, servers
-    actions = partial(apply, *given), partial(reverse, *given), partial(diagnose, *given)
-    return Step(f"{agent}-mcp", *actions, agent=agent)
+    """Return the step that registers the server with one agent."""
+    actions = _AgentServer(agent, servers)
+    return Step(f"{agent}-mcp", actions.apply, actions.reverse, actions.diagnose, agent=agent)
+
+
+def client_config(root: Path, *options: str) -> str:
+    """Return the JSON with which Claude Desktop, like most clients, starts a wiki's server."""
+    return json.dumps({"mcpServers": {NAME: _command(root, *options)}}, ensure_ascii=False)
+
+
+@dataclass
+class _AgentServer:
+    """Our server's entry in one agent's settings."""
+
+    agent: str
+    servers: Servers
+
+    def apply(self, receipt: Receipt) -> list[str]:
+        """Write the entry, also over one that an install wrote for a wiki elsewhere."""
+        file = self._file(receipt)
+        wanted = self._wanted(receipt)
+        found = file.read().get(wanted.keys)
+        if _is_unedited(found, wanted) and not _serves_this_wiki(found, wanted):
+            file.adopt(wanted._replace(value=found))
+        file.new_mode = 0o600  # an agent keeps keys and accounts in this file
+        notes = file.claim([wanted])
+        return [] if _serves_this_wiki(found, wanted) else notes
+
+    def reverse(self, receipt: Receipt) -> list[str]:
+        """Take the entry out, unless the user has edited it."""
+        file = self._file(receipt)
+        wanted = self._wanted(receipt)
+        try:
+            found = file.read().get(wanted.keys)
+        except LoreError:
+            return file.release()  # which complains only of a file that we wrote to
+        if _is_unedited(found, wanted):
+            file.adopt(wanted._replace(value=found))
+        file.release()
+        if _serves_a_wiki(file.read().get(wanted.keys)):
+            return [f"{file.path}: the server `{NAME}` is yours or was edited, so it stays."]
+        return []
+
+    def diagnose(self, receipt: Receipt) -> Iterator[Diagnosis]:
+        """Say whether the entry is there, is this wiki's and is switched on."""
+        file = self._file(receipt)
+        wanted = self._wanted(receipt)
+        found = file.read().get(wanted.keys)
+        serves = _serves_this_wiki(found, wanted)
+        needs_install = found is ABSENT or file.differs([wanted])
+        if not (serves or needs_install or _is_unedited(found, wanted)):
+            message = f"The MCP server `{NAME}` in {file.path} is not this wiki's."
+            yield Diagnosis("warning", message, f"Remove it. {how_to_run(receipt.wiki, 'install')}")
+        elif serves and any(found.get(key) is off for key, off in _SWITCHED_OFF.items()):
+            yield Diagnosis("warning", "The MCP server is off.", f"Switch it on in {file.path}.")
+        else:
+            yield ok_or_reinstall(
+                receipt.wiki,
+                serves and not needs_install,
+                ok=f"The MCP server is registered in {file.path}.",
+                error=f"The MCP server is missing or out of date in {file.path}.",
+            )
+
+    def _wanted(self, receipt: Receipt) -> SettingsEntry:
+        value = {**_command(receipt.wiki.root), **self.servers.fields}
+        return SettingsEntry([self.servers.key, NAME], value, listed=False)
+
+    def _file(self, receipt: Receipt) -> SettingsFile:
+        """Return the agent's file. The receipt keeps its path, which can depend on a variable."""
+        path_today = self.servers.file(receipt.folder(self.agent))
+        path = receipt.part("servers").setdefault(self.agent, str(path_today))
+        comments = load_host(self.agent).allows_comments
+        return SettingsFile(receipt, Path(path), f"{self.agent}-mcp", comments=comments)
+
+
+def _command(root: Path, *options: str) -> dict[str, Any]:
+    """Return the fields that start a wiki's server.
+
+    They name the wiki, or a client started in another wiki's folder would be served that one.
+    """
+    return {"command": str(root / LAUNCHER), "args": ["mcp", "--wiki", str(root), *options]}
+
+
+def _serves_a_wiki(found: Any) -> bool:
+    """Whether an entry starts some wiki's server, whatever else the user has added to it."""
+    if not isinstance(found, dict) or not isinstance(found.get("args"), list):
+        return False
+    return str(found.get("command")).endswith("/.lore/lore") and found["args"][:1] == ["mcp"]
+
+
+def _serves_this_wiki(found: Any, wanted: SettingsEntry) -> bool:
+    """Whether an entry starts this wiki's server, perhaps with options of the user's."""
+    return _serves_a_wiki(found) and found["command"] == wanted.value["command"]
+
+
+def _is_unedited(found: Any, wanted: SettingsEntry) -> bool:
+    """Whether an entry is as an install wrote it, for this wiki or for one elsewhere."""
+    if not _serves_a_wiki(found):
+        return False
+    written = {key: value for key, value in found.items() if key not in _WRITTEN_BY_AGENTS}
+    its_wiki = Path(found["command"]).parent.parent
+    return written == {**wanted.value, **_command(its_wiki)}

@@ -22,7 +22,6 @@ from loregate.agents.install import (
     uninstall,
 )
 from loregate.agents.receipt import read_receipt
-from loregate.agents.schedule.jobs import NAMES, log_file
 from loregate.agents.steps.mcp import client_config
 from loregate.cli import app
 from loregate.cli.asking import can_ask, confirm
@@ -290,7 +289,7 @@ def _time(text: str) -> tuple[int, int]:
         default="status",
         help="what to do",
     ),
-    argument("job", nargs="?", choices=NAMES, help="the job to run"),
+    argument("job", nargs="?", choices=schedule.JOB_NAMES, help="the job to run"),
     argument(
         "--at",
         type=_time,
@@ -351,12 +350,12 @@ def _schedule_lines(wiki: Wiki, entries: list[str], args: Namespace) -> Lines:
     for entry in entries:
         yield f"  {entry}"
     if args.action == "status":
-        for job in NAMES:
+        for job in schedule.JOB_NAMES:
             yield _last_run(wiki, job)
 
 
 def _last_run(wiki: Wiki, job: str) -> str:
-    log = log_file(wiki, job)
+    log = schedule.log_file(wiki, job)
     if not log.exists():
         return f"The {job} has not run yet."
     return f"The {job} last ran on {local_minute(log.stat().st_mtime)}; its output is in {log}."

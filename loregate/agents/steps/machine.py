@@ -1,0 +1,107 @@
+"""The steps that concern this machine and no one agent: git's hooks, and the scheduled jobs."""
+
+import shlex
+from collections.abc import Iterator
+
+from loregate.agents import schedule
+from loregate.agents.receipt import Receipt
+from loregate.agents.steps import Diagnosis, Step, how_to_run
+from loregate.gate.git_hooks import (
+    arm,
+    disarm,
+    is_armed,
+    is_current,
+    later_runners,
+    sets_edits_aside,
+)
+from vault.wiki import Wiki, is_wiki
+
+# With this file in .git/lore/, git's hooks also update the agents after each commit and pull.
+_INSTALLED_MARK = "installed"
+
+
+def _arm_git(receipt: Receipt) -> list[str]:
+    """Arm the wiki's git hooks, and mark this clone as the installed one."""
+    wiki = receipt.wiki
+    if not is_armed(wiki):
+        receipt.part("git")["armed"] = True
+        receipt.save()
+        receipt.changed.append(wiki.root / ".git/hooks")
+    arm(wiki)
+    if not (wiki.state / _INSTALLED_MARK).exists():
+        wiki.state.mkdir(exist_ok=True)
+        (wiki.state / _INSTALLED_MARK).touch()
+    return []
+
+
+def _disarm_git(receipt: Receipt) -> list[str]:
+    """Undo `_arm_git`. Hooks that `lore init` or `--git-only` armed are the wiki's, and stay."""
+    (receipt.wiki.state / _INSTALLED_MARK).unlink(missing_ok=True)
+    if not receipt.part("git").get("armed") or not is_armed(receipt.wiki):
+        return []
+    disarm(receipt.wiki)
+    remedy = how_to_run(receipt.wiki, "install --git-only").removesuffix(".")
+    return [f"Commits in this clone are unchecked, as before the install. {remedy} to check them."]
+
+
+def _diagnose_git(receipt: Receipt) -> Iterator[Diagnosis]:
+    yield diagnose_gate(receipt.wiki)
+    if not (receipt.wiki.state / _INSTALLED_MARK).exists():
+        message = "A commit does not update this machine's rules."
+        yield Diagnosis("error", message, how_to_run(receipt.wiki, "install"))
+
+
+def diagnose_gate(wiki: Wiki) -> Diagnosis:
+    """Say whether git's hooks check each commit, and do so without risk to unstaged edits."""
+    remedy = how_to_run(wiki, "install --git-only")
+    if sets_edits_aside(wiki):
+        cause = "The git hook sets unstaged edits aside during a commit, which can lose a save."
+        return Diagnosis("error", cause, remedy)
+    if not is_armed(wiki):
+        return Diagnosis("error", "Commits are not checked.", remedy)
+    if runners := [str(hook) for hook in later_runners(wiki)]:
+        cause = f"{', '.join(runners)} sets unstaged edits aside, which can lose a save."
+        removal = f"If you can do without that stage, run `rm {shlex.join(runners)}`."
+        return Diagnosis("warning", cause, f"{removal} Then: {remedy}")
+    if not is_current(wiki):
+        return Diagnosis("warning", "The git hook is not this release's.", remedy)
+    return Diagnosis("ok", "Every commit is checked.")
+
+
+GIT_STEP = Step("git", _arm_git, _disarm_git, _diagnose_git)
+
+
+def _remove_stale_jobs(receipt: Receipt) -> list[str]:
+    """Remove the jobs from before the wiki moved. An install itself schedules nothing."""
+    return _remove_jobs(_former_places(receipt))
+
+
+def _remove_all_jobs(receipt: Receipt) -> list[str]:
+    """Remove this clone's jobs too, so that an uninstall leaves nothing running."""
+    clones = schedule.scheduled_clones(receipt.wiki_id)
+    here = [clone for clone in clones if clone.root == receipt.wiki.root]
+    return _remove_jobs(here + _former_places(receipt))
+
+
+def _diagnose_jobs(receipt: Receipt) -> Iterator[Diagnosis]:
+    for former in _former_places(receipt):
+        message = f"Jobs are scheduled for {former.root}, which is gone."
+        yield Diagnosis("error", message, how_to_run(receipt.wiki, "install"))
+
+
+def _former_places(receipt: Receipt) -> list[Wiki]:
+    """Return the folders that have jobs for this wiki, but hold a wiki no more."""
+    clones = schedule.scheduled_clones(receipt.wiki_id)
+    return [clone for clone in clones if not is_wiki(clone.root)]
+
+
+def _remove_jobs(wikis: list[Wiki]) -> list[str]:
+    notes = []
+    for wiki in wikis:
+        if schedule.remove(wiki):
+            remedy = "`lore schedule install` adds them again."
+            notes.append(f"The scheduled jobs of {wiki.root} were removed. {remedy}")
+    return notes
+
+
+SCHEDULE_STEP = Step("schedule", _remove_stale_jobs, _remove_all_jobs, _diagnose_jobs)
