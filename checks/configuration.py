@@ -7,7 +7,6 @@ from loregate.gate.engine import all_rules
 from vault.errors import did_you_mean
 from vault.layout import IGNORE_FILE, SETTINGS_FILE, is_type_schema
 from vault.settings import is_blank, is_readable, line_of_setting
-from vault.text import decode
 
 
 def run(scope: Scope) -> Iterator[Finding]:
@@ -34,7 +33,7 @@ def _unknown_rules(scope: Scope) -> Iterator[Finding]:
     """Yield each name under `[severity]` that is no rule."""
     rules = all_rules()
     for name in scope.now.settings["severity"].keys() - rules.keys():
-        content = decode(scope.now.read(SETTINGS_FILE) or b"").readable
+        content = scope.now.text(SETTINGS_FILE)
         hint = did_you_mean(name, rules) + "A finding ends with its rule's id, in brackets."
         line = line_of_setting(("severity", name), content)
         yield Finding(SETTINGS_FILE, line, "invalid-settings", f"`{name}` is not a rule.", hint)

@@ -9,7 +9,7 @@ from vault.layout import is_markdown, is_source
 from vault.pages.footnotes import read_cited
 from vault.pages.page import Link
 from vault.snapshot import Snapshot
-from vault.text import decode
+from vault.text import text_as_saved
 
 if TYPE_CHECKING:
     from decimal import Decimal
@@ -35,7 +35,7 @@ def _unsupported(now: Snapshot, path: str, cited: "_CitedFigures") -> Iterator[F
     for citation in page.citations:
         if citation.quote and citation.line >= citation.link.line:  # not the sentence's own words
             quotes[citation.link].append(citation.quote)
-    for claim in read_cited(decode(now.read(path) or b"").readable, page.body_start).claims():
+    for claim in read_cited(text_as_saved(now.read(path)), page.body_start).claims():
         figures = list(claimed_figures(claim.text))
         if not (figures and any(is_source(cited.target(path, link)) for link in claim.links)):
             continue

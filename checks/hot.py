@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from loregate.gate.check import ADVICE, Check, Finding, Rule, Scope
 from vault.layout import HOT_FILE, MAX_HOT_CHARACTERS
-from vault.text import decode, with_newlines
 
 
 def run(scope: Scope) -> Iterator[Finding]:
     """Yield a finding if hot.md is too long."""
-    size = len(with_newlines(decode(scope.now.read(HOT_FILE) or b"").content))
+    size = len(scope.now.text(HOT_FILE))
     if size > MAX_HOT_CHARACTERS:
         message = f"This has {size:,} characters; a session is given {MAX_HOT_CHARACTERS:,}."
         hint = "Move what is settled into pages, and link to them."

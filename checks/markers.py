@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from loregate.gate.check import Check, Finding, Rule, Scope
 from vault import layout
-from vault.text import decode
+from vault.text import text_of
 
 
 def run(scope: Scope) -> Iterator[Finding]:
     """Yield the conflict markers in the wiki's own files."""
     own = [path for path in scope.paths if _is_own(path) and not scope.now.is_page(path)]
     for path, data in scope.now.read_many(own):
-        content = decode(data).readable
+        content = text_of(data)
         if "<<<<<<<" in content or ">>>>>>>" in content:
             yield from _markers(path, content)
 

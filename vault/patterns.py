@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from vault.text import composed, decode
+from vault.text import composed, text_of
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -27,7 +27,7 @@ class Patterns:
     @classmethod
     def from_file(cls, data: bytes | None) -> "Patterns":
         """Return the patterns in a file's content."""
-        return cls(decode(data or b"").readable.splitlines())
+        return cls(text_of(data).splitlines())
 
     def __contains__(self, path: str) -> bool:
         path = composed(path)

@@ -10,7 +10,7 @@ import schema
 from vault.cache import Cache
 from vault.errors import Problem
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
-from vault.text import decode, undecodable_line, with_newlines
+from vault.text import first_invalid_line, text_of
 
 Settings = dict[str, dict[str, Any]]
 
@@ -48,12 +48,12 @@ def line_of_setting(path: tuple[str | int, ...], content: str) -> int:
 
 def is_blank(data: bytes | None) -> bool:
     """Return whether a file is absent or holds only white space."""
-    return not decode(data or b"").content.strip()
+    return not text_of(data).strip()
 
 
 def is_readable(data: bytes | None) -> bool:
     """Return whether a file is there, and is text."""
-    return data is not None and not undecodable_line(decode(data))
+    return data is not None and not first_invalid_line(data)
 
 
 class Fallback:
@@ -73,7 +73,7 @@ class Fallback:
         earlier = self._last_valid(SETTINGS_FILE, self._is_valid_settings)
         if earlier is not None:
             settings = read_settings(earlier.encode(), self.state)[0]
-        text = decode(data or b"").readable
+        text = text_of(data)
         for key in _SYNC_SWITCHES:
             # The typo may be in the very edit that switches it off.
             is_off = re.search(rf"(?im)^[^#\n]*\b{key}\W*(false|no|off|0)\b", text)
@@ -83,7 +83,7 @@ class Fallback:
 
     def ignore_lines(self, data: bytes | None) -> list[str]:
         """Return the patterns that hold when `.loreignore` is `data`. An empty file is valid."""
-        lines = decode(data or b"").readable.splitlines()
+        lines = text_of(data).splitlines()
         if is_readable(data):
             return lines
         return [*(self._last_valid(IGNORE_FILE, is_readable) or "").splitlines(), *lines]
@@ -100,7 +100,7 @@ class Fallback:
             from vault.git import committed_versions  # a valid file needs no git
 
             valid = next(filter(is_valid, committed_versions(self.root, path)), None)
-            return None if valid is None else decode(valid).readable
+            return None if valid is None else text_of(valid)
 
         files = [self.git_dir / name for name in ("HEAD", "index", "logs/HEAD")]
         times = [file.stat().st_mtime_ns for file in files if file.exists()]
@@ -128,11 +128,10 @@ def _read_toml(data: bytes) -> tuple[str, dict[str, Any], list[Problem]]:
     import tomllib  # as in `_parse`
 
     line, hint = 1, 'Write each setting as `key = "value"` under a [table] heading.'
-    text = decode(data[:MAX_SETTINGS_BYTES])
-    content = with_newlines(text.content)
+    content = text_of(data[:MAX_SETTINGS_BYTES])
     if len(data) > MAX_SETTINGS_BYTES:
         cause, hint = f"is larger than {MAX_SETTINGS_BYTES // 1024} KiB", "Shorten it."
-    elif bad_line := undecodable_line(text):
+    elif bad_line := first_invalid_line(data):
         line, cause, hint = bad_line, "is not UTF-8 text", "Save it as UTF-8."
     else:
         try:

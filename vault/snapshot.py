@@ -17,6 +17,7 @@ from vault.pages.page import Fields, Page
 from vault.pages.types import PageTypes
 from vault.patterns import Patterns
 from vault.settings import Settings
+from vault.text import text_of
 from vault.wiki import Wiki
 
 MAX_FILE_BYTES = 100 * 2**20  # GitHub refuses a push with a larger one
@@ -111,6 +112,10 @@ class Snapshot:
 
     def read(self, path: str) -> bytes | None:
         return next((data for _, data in self.read_many([path])), None)
+
+    def text(self, path: str) -> str:
+        """Return a file's text, as `text_of` gives it. An absent file is empty."""
+        return text_of(self.read(path))
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Those that exist, in no set order, a batch in memory at a time."""

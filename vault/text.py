@@ -1,10 +1,14 @@
-"""Bytes to text and back, so that an edit leaves the rest of a file as it was saved."""
+"""Turn a file's bytes into text and back, and small helpers for text.
+
+Read with `text_of` and write with `with_text`: in between, every line ends in LF. Code that works
+with a parsed page's offsets reads with `text_as_saved`. `decode` is what those three are made of.
+"""
 
 import codecs
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _MARKS = (
@@ -32,12 +36,89 @@ class Text(NamedTuple):
     @property
     def readable(self) -> str:
         """The content with U+FFFD for each undecodable byte. Offsets stay the same."""
-        content = self.content
-        return content if content.isascii() else re.sub(_UNDECODED, "\ufffd", content)
+        return _readable(self.content)
 
     def encode(self, content: str) -> bytes:
         """Return `content` in this file's encoding."""
         return self.mark + content.encode(self.codec, "surrogateescape")
+
+
+def text_of(data: bytes | None, *, keep_invalid: bool = False) -> str:
+    """Return a file's text, with LF line ends and no byte-order mark. An absent file is empty.
+
+    A byte that is not UTF-8 becomes U+FFFD. With `keep_invalid` it becomes a lone surrogate, which
+    cannot be printed, but which `with_text` writes back: use that to edit within lines.
+    """
+    saved = decode(data or b"")
+    return with_newlines(saved.content if keep_invalid else saved.readable)
+
+
+def text_as_saved(data: bytes | None) -> str:
+    """Return a file's text with its own line ends, which is what a `Page`'s offsets count."""
+    return decode(data or b"").readable
+
+
+def with_text(data: bytes | None, text: str) -> bytes:
+    """Return the file `data` with `text` as its text, in the file's own encoding.
+
+    An unchanged line keeps its bytes, and an edited one its end. A new one ends as the first does.
+    """
+    saved = decode(data or b"")
+    if with_newlines(saved.readable, saved.newline) == saved.content:
+        return saved.encode(with_newlines(text, saved.newline))
+    # The file has mixed line ends or invalid bytes, so each line must be traced.
+    old_lines = split_lines(saved.content)
+    new_lines = split_lines(with_newlines(text, saved.newline))
+    for old, new in _paired_lines(old_lines, new_lines):
+        old_words, old_end = _split_line_end(old_lines[old])
+        new_words, new_end = _split_line_end(new_lines[new])
+        words = old_words if _readable(old_words) == new_words else new_words
+        # A last line may gain or lose its line end.
+        new_lines[new] = words + (old_end if old_end and new_end else new_end)
+    for index in range(1, len(new_lines)):
+        if new_lines[index] == "\n" and new_lines[index - 1].endswith("\r"):
+            new_lines[index] = "\r"  # CR and then LF would be read as one line end
+    return saved.encode("".join(new_lines))
+
+
+def _paired_lines(old_lines: list[str], new_lines: list[str]) -> Iterator[tuple[int, int]]:
+    """Yield the old and the new index of each unchanged line, and of each edit's last line."""
+    from difflib import (  # slow to import, and every hook imports this module
+        SequenceMatcher,
+    )
+
+    old = [_readable(line.rstrip("\r\n")) for line in old_lines]
+    new = [_readable(line.rstrip("\r\n")) for line in new_lines]
+    # Most edits are in one place. Pairing the two ends first leaves little for the slow matcher.
+    start = 0
+    while start < min(len(old), len(new)) and old[start] == new[start]:
+        yield start, start
+        start += 1
+    while start < min(len(old), len(new)) and old[-1] == new[-1]:
+        old.pop()
+        new.pop()
+        yield len(old), len(new)
+    matcher = SequenceMatcher(None, old[start:], new[start:])
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if kind == "equal":
+            for step in range(old_end - old_start):
+                yield start + old_start + step, start + new_start + step
+        elif kind == "replace":
+            yield start + old_end - 1, start + new_end - 1
+
+
+def _split_line_end(line: str) -> tuple[str, str]:
+    words = line.rstrip("\r\n")
+    return words, line[len(words) :]
+
+
+def _readable(content: str) -> str:
+    return content if content.isascii() else re.sub(_UNDECODED, "\ufffd", content)
+
+
+def first_invalid_line(data: bytes) -> int | None:
+    """Return the number of a file's first line that is not text, or None if all of it is."""
+    return undecodable_line(decode(data))
 
 
 def decode(data: bytes) -> Text:
@@ -64,6 +145,11 @@ def split_lines(content: str) -> list[str]:
 
 def with_newlines(content: str, newline: str = "\n") -> str:
     return content.replace("\r\n", "\n").replace("\r", "\n").replace("\n", newline)
+
+
+def with_last_newline(text: str) -> str:
+    """Return `text` with an end to its last line. An empty text has no line."""
+    return text + "\n" if text and not text.endswith(("\n", "\r")) else text
 
 
 def blank_line_after(content: str) -> str:

@@ -28,7 +28,7 @@ from vault.layout import LOG_FILE
 from vault.pages.escape import as_text
 from vault.secrets import mask
 from vault.snapshot import Snapshot, committed, read_as_git_does, working_tree
-from vault.text import decode, fold, one_line
+from vault.text import fold, one_line, text_of, with_last_newline, with_text
 from vault.wiki import Wiki
 
 MAX_LOG_ENTRY = 300
@@ -77,6 +77,14 @@ class Change:
             content = content.encode(errors="replace")
         self.pending[path] = content
 
+    def text(self, path: str) -> str:
+        """Return a file's text as this change would leave it. An absent file is empty."""
+        return text_of(self.read(path))
+
+    def write_text(self, path: str, text: str) -> None:
+        """Replace a file's text. It keeps its encoding, and unchanged lines keep their bytes."""
+        self.write(path, with_text(self.read(path), text))
+
     def write_untracked(self, path: str, content: bytes) -> None:
         """Write a file that git ignores and the gate does not see. Write its ignore line first."""
         self.write(path, content)
@@ -89,12 +97,9 @@ class Change:
 
     def log(self, kind: str, entry: str, words: str = "") -> None:
         """Add one line to log.md. `entry` is our own Markdown; `words`, a user's, stay text."""
-        text = decode(self.read(LOG_FILE) or b"# Log\n\n")
-        gap = "" if text.content.endswith(("\n", "\r")) or not text.content else text.newline
-        said = log_entry(entry, words)
-        self.write(
-            LOG_FILE, text.encode(f"{text.content}{gap}- {today()} {kind}: {said}{text.newline}")
-        )
+        log = self.text(LOG_FILE) or "# Log\n\n"
+        line = f"- {today()} {kind}: {log_entry(entry, words)}\n"
+        self.write_text(LOG_FILE, with_last_newline(log) + line)
 
     def findings(self) -> list[Finding]:
         """Return what the gate says of the pending writes."""

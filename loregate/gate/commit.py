@@ -24,7 +24,7 @@ from vault.git import git_environment, git_line
 from vault.processes import run_bounded
 from vault.secrets import mask
 from vault.snapshot import commit_id, committed, working_tree
-from vault.text import decode
+from vault.text import text_of
 from vault.wiki import Wiki
 
 CONFIG_FILE = ".pre-commit-config.yaml"
@@ -118,7 +118,7 @@ def _config_has_other_hooks(wiki: Wiki) -> bool:
 
     It errs towards yes: pre-commit itself is the judge of its configuration.
     """
-    text = decode(read_optional(wiki.root / CONFIG_FILE) or b"").readable
+    text = text_of(read_optional(wiki.root / CONFIG_FILE))
     named = re.findall(r"""\bid["']?[ \t]*:[ \t]*([^\s,}]*)""", re.sub(r"(?m)^[ \t]*#.*", "", text))
     return any(name.strip("\"'") not in HOOKS for name in named)
 

@@ -1,7 +1,6 @@
 """Write or delete one page for a caller who sees the wiki only through `loregate.search.access`."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
@@ -23,7 +22,7 @@ from vault.pages.page import Fields
 from vault.pages.parser import MAX_PAGE_BYTES
 from vault.pages.writer import set_fields
 from vault.projects import find_slug, project_for
-from vault.text import decode, fold, one_line, with_newlines
+from vault.text import fold, one_line, text_of, with_newlines, with_text
 from vault.wiki import Wiki
 
 Mode = Literal["whole", "edit", "append"]
@@ -195,33 +194,27 @@ def _appended(change: Change, path: str, data: bytes, text: str) -> bytes:
 
 def _revised(shown: Document, data: bytes, text: str, mode: Mode, old_text: str) -> bytes:
     """Return the page edited or replaced, in the file's own encoding and line ends."""
-    saved = decode(data)
     if not shown.exact:  # even an edit elsewhere could take away what makes a secret recognisable
         message = f"Part of {shown.path} is masked or unreadable, so it cannot be rewritten here."
         raise LoreError(message, "Use the mode `append`, or ask its owner to edit it.")
     if mode == "edit":
-        start, end = _unique_span(saved.content, old_text, shown.path)
-        new = with_newlines(text, saved.newline)
-        return saved.encode(saved.content[:start] + new + saved.content[end:])
+        edited = _replace_once(text_of(data), with_newlines(old_text), text, shown.path)
+        return with_text(data, edited)
     if not is_read_whole(shown):
         message = f"{shown.path} is longer than one read, so replacing it could lose its end."
         raise LoreError(message, "Use the mode `edit` or `append`.")
     if _with_final_newline(with_newlines(text)) == _with_final_newline(shown.text):
         return data
-    return saved.encode(with_newlines(_with_final_newline(text), saved.newline))
+    return with_text(data, _with_final_newline(text))
 
 
-def _unique_span(content: str, old_text: str, path: str) -> tuple[int, int]:
-    """Return the one span of `content` that is `old_text`, whose line ends are all LF."""
-    shown, wanted = with_newlines(content), with_newlines(old_text)
-    if (start := shown.find(wanted)) < 0:
+def _replace_once(page: str, old: str, new: str, path: str) -> str:
+    """Return the page's text with `new` for `old`, which must stand in it exactly once."""
+    if (start := page.find(old)) < 0:
         raise LoreError(f"`old_text` is not in {path}.", "Copy it exactly from a read.")
-    if shown.find(wanted, start + 1) >= 0:
+    if page.find(old, start + 1) >= 0:
         raise LoreError(f"`old_text` is in {path} more than once.", "Give more of its context.")
-    # Each CRLF before an offset in `shown` moves it on by one in `content`.
-    crlfs = [found.start() - number for number, found in enumerate(re.finditer("\r\n", content))]
-    end = start + len(wanted)
-    return start + bisect_left(crlfs, start), end + bisect_left(crlfs, end)
+    return page.replace(old, with_newlines(new))
 
 
 def _with_final_newline(text: str) -> str:

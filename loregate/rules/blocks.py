@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from vault.pages.body import find_front_matter
 from vault.regions import Marker, marker, read_marker
 from vault.text import digest, one_line, split_lines
 
@@ -135,11 +136,10 @@ def find_container(content: str, lines: list[Line]) -> Span | None:
     return None
 
 
-def body_start(lines: list[Line]) -> int:
-    """The offset after any front matter, which must stay first."""
-    if lines and lines[0].text == "---":
-        return next((line.end for line in lines[1:] if line.text == "---"), 0)
-    return 0
+def after_front_matter(content: str) -> int:
+    """Return the offset after any front matter, which must stay first. A lone `---` is a rule."""
+    span = find_front_matter(content)
+    return span.body_start if span and span.is_closed else 0
 
 
 def _quoted_lines(lines: list[Line]) -> Iterator[int]:

@@ -10,7 +10,7 @@ from loregate.rules.blocks import (
     CLOSE,
     OPEN,
     Line,
-    body_start,
+    after_front_matter,
     find_blocks,
     find_container,
     read_lines,
@@ -28,7 +28,7 @@ from vault.pages.escape import slugify, unused_path
 from vault.pages.page import Fields
 from vault.pages.writer import render_page
 from vault.secrets import mask
-from vault.text import decode, fold, with_newlines
+from vault.text import fold, text_of
 from vault.wiki import Wiki
 
 DRAFTS_FOLDER = f"{REVIEW_FOLDER}feedback/"
@@ -138,7 +138,7 @@ def _in_instructions(content: str) -> list[_Handwritten]:
     container = find_container(content, lines)
     found: list[_Handwritten] = []
     item_end = -1
-    for line in _unmanaged(lines):
+    for line in _unmanaged(content, lines):
         if bullet := re.match(rf"{_BULLET}(?:\[\d{{4}}-\d\d-\d\d\] )?", line.text):
             found.append(_Handwritten(line.text[bullet.end() :], line.number))
             item_end = line.end
@@ -152,19 +152,19 @@ def _in_instructions(content: str) -> list[_Handwritten]:
 
 def _in_memory(content: str, folder: Path) -> Iterator[_Handwritten]:
     """Yield the index entries whose file is feedback, by name or type, with that file's text."""
-    for line in _unmanaged(read_lines(content)):
+    for line in _unmanaged(content, read_lines(content)):
         if entry := re.fullmatch(_INDEX_ENTRY, line.text):
             title, name, summary = entry.groups()
-            note = with_newlines(decode(read_optional(folder / name) or b"").readable)
-            start = body_start(read_lines(note))
+            note = text_of(read_optional(folder / name))
+            start = after_front_matter(note)
             if name.startswith("feedback") or "type: feedback" in note[:start]:
                 yield _Handwritten(summary or title, line.number, note[start:].strip())
 
 
-def _unmanaged(lines: list[Line]) -> Iterator[Line]:
+def _unmanaged(content: str, lines: list[Line]) -> Iterator[Line]:
     """Yield the lines of prose that lie outside every block."""
     blocks = list(find_blocks(lines))[::-1]  # the next one is last
-    start = body_start(lines)
+    start = after_front_matter(content)
     for line in lines:
         while blocks and blocks[-1].end <= line.start:
             blocks.pop()

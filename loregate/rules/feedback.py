@@ -8,13 +8,13 @@ from loregate.rules.rule import GLOBAL, feedback_paths, slug_of
 from vault.dates import today
 from vault.errors import LoreError, UsageError
 from vault.layout import FEEDBACK_FOLDER, REVIEW_FOLDER
-from vault.pages.edits import body_of
+from vault.pages.body import body_of
 from vault.pages.escape import as_text, slugify, unused_path
 from vault.pages.page import SUMMARIES, Fields
 from vault.pages.parser import parse_page
 from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot
-from vault.text import decode, fold, one_line, with_newlines
+from vault.text import fold, one_line, text_of, with_last_newline, with_text
 from vault.wiki import Wiki
 
 MAX_RULE_CHARACTERS = 2000
@@ -151,13 +151,12 @@ def _extended(change: Change, path: str, rule: str, given: Fields, details: str)
     if not rule and not changes:
         raise UsageError("Nothing would change.", "Give the rule's words, or a field to set.")
     data = set_fields(change.read(path) or b"", changes | {"updated": today()}, path)
-    text, entry = decode(data), _entry(rule, given, details)
-    is_retry = old.get("updated") == today() and with_newlines(text.content).endswith(f"{entry}\n")
+    text = text_of(data)
+    entry = _entry(rule, given, details)
+    is_retry = old.get("updated") == today() and text.endswith(f"{entry}\n")
     if not rule or is_retry:
         return data
-    gap = "\n" if text.content.endswith(("\n", "\r")) else "\n\n"
-    added = f"{gap}## {today()}\n\n{entry}\n"
-    return text.encode(text.content + with_newlines(added, text.newline))
+    return with_text(data, f"{with_last_newline(text)}\n## {today()}\n\n{entry}\n")
 
 
 def _entry(rule: str, given: Fields, details: str) -> str:

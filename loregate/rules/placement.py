@@ -5,7 +5,7 @@ from loregate.rules.blocks import (
     OPEN,
     Block,
     Span,
-    body_start,
+    after_front_matter,
     find_blocks,
     find_container,
     read_lines,
@@ -89,7 +89,7 @@ def _insert(content: str, blocks: str, newline: str, contained: bool) -> str:
     """Add blocks to a file that has none: at its top, or in its container, made if need be."""
     lines = read_lines(content)
     if not contained:
-        position = body_start(lines)
+        position = after_front_matter(content)
     elif container := find_container(content, lines):
         position = container.end
     else:
@@ -107,7 +107,7 @@ def _new_container(blocks: str, newline: str) -> str:
 def _top(content: str) -> Span:
     """Return the part of a file in which blocks count as being at the top."""
     lines = read_lines(content)
-    start = body_start(lines)
+    start = after_front_matter(content)
     managed = {
         number
         for block in find_blocks(lines)

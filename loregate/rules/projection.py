@@ -26,7 +26,7 @@ from vault.files import read_optional, write_atomic
 from vault.layout import FEEDBACK_FOLDER
 from vault.locks import locked
 from vault.machine import data_dir, installed_wiki
-from vault.text import Text, decode, with_newlines
+from vault.text import Text, text_of
 from vault.wiki import Wiki
 
 _ATTEMPTS = 3
@@ -262,4 +262,4 @@ def _hypomnema_rules(content: str) -> set[str]:
 
 
 def _text(path: Path) -> str:
-    return with_newlines(decode(read_optional(path) or b"").content)
+    return text_of(read_optional(path), keep_invalid=True)

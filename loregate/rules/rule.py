@@ -9,7 +9,7 @@ from vault.invisible import first_invisible
 from vault.layout import FEEDBACK_FOLDER, is_feedback
 from vault.pages.page import SUMMARIES
 from vault.snapshot import Snapshot
-from vault.text import decode, split_lines
+from vault.text import split_lines
 
 # The two layers, as `targets` names them.
 GLOBAL = "claude-learned"
@@ -151,7 +151,7 @@ def hidden_character(snapshot: Snapshot, path: str) -> Problem | None:
     """Return the first invisible character, in the page or in a summary's YAML escapes."""
     page = snapshot.page(path)
     fields = snapshot.fields(path)
-    lines = list(enumerate(split_lines(decode(snapshot.read(path) or b"").content), start=1))
+    lines = list(enumerate(split_lines(snapshot.text(path)), start=1))
     for line, text in lines + [(page.line_of(key), str(fields.get(key))) for key in SUMMARIES]:
         if found := first_invisible(text):
             message = (

@@ -15,7 +15,7 @@ from vault.pages.cards import shown
 from vault.pages.page import Fields
 from vault.secrets import mask
 from vault.snapshot import blob_id
-from vault.text import decode, with_newlines
+from vault.text import text_of
 from vault.wiki import Wiki
 
 # Counted in bytes, which follow a model's tokens more closely than characters do.
@@ -110,13 +110,13 @@ def first_bytes(text: str, size: int) -> str:
 
 
 def _page(access: Access, file: str, data: bytes) -> Document:
-    saved, fields = decode(data), access.fields_of(data)
-    text = _masked(with_newlines(saved.readable), _allowed(access.wiki))
+    fields = access.fields_of(data)
+    text = _masked(text_of(data), _allowed(access.wiki))
     if file == layout.LOG_FILE:
         text = Redactor(access).without_hidden_lines(text)
     kind = "root" if layout.is_root_file(file) else "page"
     title = shown(fields.get("title")) or shown(layout.stem(file))
-    exact = text == with_newlines(saved.content)
+    exact = text == text_of(data, keep_invalid=True)
     return Document(file, file, kind, title, version_of(data), text, exact, fields)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from loregate.sessions.session import session_file, sessions_folder
 from vault.files import read_json, read_optional, write_json
 from vault.locks import locked
-from vault.pages.front_matter import body_start
+from vault.pages.body import body_start
 from vault.text import decode, digest, with_newlines
 from vault.wiki import Wiki
 

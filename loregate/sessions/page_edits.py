@@ -10,9 +10,9 @@ from loregate.upkeep.new import TEMPLATE_FOLDER, Body, add_page, new_fields, spl
 from vault.dates import today
 from vault.errors import LoreError, did_you_mean
 from vault.layout import is_feedback, stem
+from vault.pages.body import body_start
 from vault.pages.cards import cards
 from vault.pages.escape import as_text
-from vault.pages.front_matter import body_start
 from vault.pages.page import Fields
 from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from vault.errors import LoreError
 from vault.merging import merge_cleanly
-from vault.pages.front_matter import body_start
+from vault.pages.body import body_start
 from vault.pages.parser import parse_page
 from vault.pages.prose import find_prose
 from vault.pages.writer import set_fields

@@ -11,7 +11,7 @@ from loregate.sync.logs import head_and_body, merge_logs
 from vault import layout, overview
 from vault.git import run_git
 from vault.merging import merge_cleanly
-from vault.pages.front_matter import body_start
+from vault.pages.body import body_start
 from vault.snapshot import Snapshot, committed
 from vault.text import decode, undecodable_line, with_newlines
 from vault.wiki import Wiki

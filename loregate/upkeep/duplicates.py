@@ -9,9 +9,10 @@ import struct
 import zlib
 from collections.abc import Iterator
 
+from vault.pages.body import body_of
 from vault.pages.cached import per_page
 from vault.snapshot import Snapshot
-from vault.text import decode, fold
+from vault.text import fold
 
 MIN_WORDS = 20
 MIN_LIKENESS = 0.75
@@ -29,9 +30,7 @@ def near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str,
     """Each page that repeats one before it in `paths`, with that one."""
 
     def read(unknown: list[str]) -> dict[str, bytes]:
-        pages = snapshot.pages(unknown)
-        contents = ((path, decode(data).readable) for path, data in snapshot.read_many(unknown))
-        return {path: sketch(content[pages[path].body_start :]) for path, content in contents}
+        return {path: sketch(body_of(data)) for path, data in snapshot.read_many(unknown)}
 
     sketches = per_page(snapshot, "sketches", paths, read)
     first_with: dict[bytes, str] = {}

@@ -10,14 +10,15 @@ from loregate.upkeep.report import NotFound, Report, done_already, find_page
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import is_feedback
-from vault.links.editing import Splice, spliced
+from vault.links.editing import Splice, spliced_text
+from vault.pages.body import body_of
 from vault.pages.escape import as_code, as_text
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page
 from vault.pages.prose import find_prose
 from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot
-from vault.text import decode, with_newlines
+from vault.text import text_of, with_text
 from vault.wiki import Wiki
 
 _LISTS = ("tags", "aliases", "related", "supersedes", "contradicts", "sources")
@@ -122,18 +123,20 @@ def _listed(value: Any) -> list[Any]:
 
 def _appended(taker: bytes, giver: bytes, title: str, own_title: str) -> bytes:
     """The taker with the giver's text as a section at its end."""
-    text, own, body = decode(taker), _body(taker), _body(giver)
+    own = _body(taker)
+    body = _body(giver)
     # One line may be the answer to its own page's title, so it is no copy.
     if not body or (body == own and ("\n" in body or title == own_title)):
         return taker
     body = _without_shared_introduction(_with_own_footnotes(body, own), own)
     heading = "#" if body.startswith("# ") else f"## {as_text(title)}\n\n"
-    gap = "\n" if text.content.endswith(("\n", "\r")) else "\n\n"
-    return text.encode(text.content + with_newlines(f"{gap}{heading}{body}\n", text.newline))
+    text = text_of(taker)
+    gap = "\n" if text.endswith("\n") else "\n\n"
+    return with_text(taker, f"{text}{gap}{heading}{body}\n")
 
 
 def _body(data: bytes) -> str:
-    return with_newlines(decode(data).content[parse_page(data).body_start :]).strip("\n")
+    return body_of(data).strip("\n")
 
 
 def _with_own_footnotes(body: str, other: str) -> str:
@@ -144,8 +147,7 @@ def _with_own_footnotes(body: str, other: str) -> str:
     while any(label + suffix in used for label in taken):
         suffix += "b"
     clashes = (mark for mark in marks if mark[1].lower() in taken)
-    data = body.encode(errors="surrogateescape")
-    return decode(spliced(data, (Splice(m.end(1), m.end(1), suffix) for m in clashes))).content
+    return spliced_text(body, (Splice(mark.end(1), mark.end(1), suffix) for mark in clashes))
 
 
 def _without_shared_introduction(body: str, other: str) -> str:

@@ -11,6 +11,7 @@ from vault.dates import today
 from vault.errors import LoreError, UsageError, did_you_mean
 from vault.layout import is_markdown, is_page
 from vault.machine import portable_path
+from vault.pages.body import body_of, with_body
 from vault.pages.escape import as_text, slugify, unused_path
 from vault.pages.front_matter import read_front_matter
 from vault.pages.page import Fields
@@ -19,7 +20,7 @@ from vault.pages.types import PageTypes
 from vault.pages.writer import mend_quoting, render_page, set_fields
 from vault.projects import checkout_root, find_slug, projects, remote_urls
 from vault.schemas import Schema
-from vault.text import decode, fold, one_line, with_newlines
+from vault.text import fold, one_line, text_of, with_newlines
 
 # The writer is told these in other ways, or knows them, so a body has no say in them.
 _SET_BY_WRITER = ("title", "type", "updated")
@@ -48,7 +49,7 @@ class Body(NamedTuple):
 def split_body(body: str) -> Body:
     """Prose between two `---` lines is no front matter, and stays in the text."""
     data = body.encode(errors="replace")
-    content = decode(mend_quoting(data) or data).content
+    content = text_of(mend_quoting(data) or data)
     front = read_front_matter(content)
     if front is None:
         return Body("", {}, body)
@@ -205,8 +206,8 @@ def _filled(data: bytes, values: dict[str, str], path: str) -> bytes:
         return _PLACEHOLDER.sub(lambda found: words[_name(found)], text)
 
     data = mend_quoting(data) or data
-    page, text = parse_page(data), decode(data)
-    body = fill(text.content[page.body_start :], escape=True)
+    page = parse_page(data)
+    body = fill(body_of(data, keep_invalid=True), escape=True)
     changes: Fields = {}
     for key, value in page.written.items():
         if isinstance(value, str) and _PLACEHOLDER.search(value):
@@ -215,7 +216,7 @@ def _filled(data: bytes, values: dict[str, str], path: str) -> bytes:
             changes[key] = [fill(item) if isinstance(item, str) else item for item in value]
     if page.has_front_matter:
         changes["updated"] = today()
-    return set_fields(text.encode(text.content[: page.body_start] + body), changes, path)
+    return set_fields(with_body(data, body), changes, path)
 
 
 def _name(found: re.Match[str]) -> str:

@@ -14,7 +14,17 @@ from vault.pages.front_matter import read_front_matter
 from vault.pages.writer import render_page
 from vault.secrets import mask, scan
 from vault.snapshot import blob_id
-from vault.text import Text, decode, digest, line_at, one_line, undecodable_line, with_newlines
+from vault.text import (
+    Text,
+    decode,
+    digest,
+    line_at,
+    one_line,
+    text_as_saved,
+    text_of,
+    undecodable_line,
+    with_newlines,
+)
 
 ROLES = ("new", "delete", "base", "base-id")
 
@@ -120,7 +130,7 @@ def topic(proposal: Proposal) -> str:
 
 def read_proposal(path: str, data: bytes) -> Proposal | None:
     """None for a file that is no proposal, such as a draft. A damaged one raises."""
-    content = with_newlines(decode(data[:MAX_PROPOSAL_BYTES]).readable)
+    content = text_of(data[:MAX_PROPOSAL_BYTES])
     front = read_front_matter(content)
     fields = {entry.key.lower(): entry.value for entry in front.entries} if front else {}
     if not front or "proposal" not in fields:
@@ -142,7 +152,7 @@ def _section(edit: Edit) -> Iterator[str]:
     yield render_block(Block("delete" if edit.new is None else "new", edit.path, edit.new or b""))
     if edit.base is not None:
         yield "It was made against:"
-        if scan(decode(edit.base).readable):
+        if scan(text_as_saved(edit.base)):
             yield render_block(Block("base-id", edit.path, f"{blob_id(edit.base)}\n".encode()))
         else:
             yield render_block(Block("base", edit.path, edit.base))

@@ -17,7 +17,7 @@ from vault.links.resolver import Resolver
 from vault.pages.page import Link, Page
 from vault.pages.parser import parse_page
 from vault.snapshot import Snapshot
-from vault.text import decode, fold
+from vault.text import fold, text_as_saved, text_of
 
 # By file and then by a link's number in it: its target as now written, and as it was before.
 Spellings = dict[str, dict[str, tuple[str, str]]]
@@ -42,7 +42,7 @@ class Relinker:
     def relinked(self, path: str) -> tuple[bytes, list[int]]:
         """A file's bytes for after the move, and the lines that changed."""
         data = self.snapshot.read(path) or b""
-        content = decode(data).readable
+        content = text_as_saved(data)
         links = all_links(self.snapshot.page(path), content)
         edits = list(self._edits(path, links, content))
         result = spliced(data, (splice for _, splice in edits))
@@ -130,7 +130,7 @@ class Relinker:
 
     def _verify(self, path: str, links: list[Link], data: bytes, edited: list[Link]) -> None:
         """Read the result again: a name can hold a character that ends the link early."""
-        after = all_links(parse_page(data), decode(data).readable)
+        after = all_links(parse_page(data), text_as_saved(data))
         home, changed = self.moves.get(path, path), set(edited)
         if len(after) != len(links):
             raise _unreachable(path, edited[0], self._wanted(edited[0], path))
@@ -181,11 +181,11 @@ def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
         path for path in snapshot.files if path.endswith(_BOARDS) and path != "dashboard.base"
     ]
     for path, data in sorted(snapshot.read_many(boards)):
-        words = re.findall(r'[^"/\[\]|#\n]+', fold(decode(data).readable))
+        words = re.findall(r'[^"/\[\]|#\n]+', fold(text_of(data)))
         if not (names | stems).isdisjoint(words):
             yield f"{path} may name it too; check it in Obsidian."
     for path, data in snapshot.read_many(snapshot.page_paths):
-        addresses = _HTML_ADDRESS.findall(decode(data).readable) if b"=" in data else []
+        addresses = _HTML_ADDRESS.findall(text_of(data)) if b"=" in data else []
         if any(fold(unquote(each)).rpartition("/")[2] in names for each in addresses):
             yield f"{path} may name it in HTML, which is left as it is."
         elif path in paths and addresses:

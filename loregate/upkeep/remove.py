@@ -32,7 +32,7 @@ from vault.pages.cards import cards
 from vault.pages.escape import as_code
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
-from vault.text import decode
+from vault.text import text_as_saved
 from vault.wiki import Wiki
 
 
@@ -99,7 +99,7 @@ def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
     library, about = Library(snapshot), dict[str, list[str]]()
     pages = cards(snapshot) if sources else {}
     for path in (path for path, card in pages.items() if card.type == SUMMARY_TYPE):
-        links = all_links(snapshot.page(path), decode(snapshot.read(path) or b"").readable)
+        links = all_links(snapshot.page(path), text_as_saved(snapshot.read(path)))
         listed = [link for link in links if link.field == "sources"]
         named = {library.original_of(target_of(snapshot.resolver, x, path) or "") for x in listed}
         if len(named) == 1:
@@ -121,7 +121,7 @@ def _delete(change: Change, doomed: set[str], left: list[str]) -> list[str]:
 
 def _unlink(change: Change, path: str, doomed: set[str], left: list[str]) -> list[str]:
     snapshot, data = change.before, change.read(path) or b""
-    content = decode(data).readable
+    content = text_as_saved(data)
     links = all_links(snapshot.page(path), content)
     dead = [link for link in links if target_of(snapshot.resolver, link, path) in doomed]
     if why := why_left(snapshot, path):

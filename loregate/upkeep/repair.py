@@ -22,7 +22,7 @@ from vault.pages.cards import visible_cards
 from vault.pages.writer import mend_quoting, set_fields
 from vault.patterns import Patterns
 from vault.snapshot import Snapshot, committed
-from vault.text import decode
+from vault.text import text_as_saved
 from vault.wiki import Wiki
 
 MAX_MERGES = 10
@@ -43,7 +43,7 @@ def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
     for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
         guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
         data = (snapshot.read(path) or b"") if guesses else b""
-        content = decode(data).readable
+        content = text_as_saved(data)
         for want in sorted(set(guesses.values())):
             links = [link for link in guesses if guesses[link] == want]
             edits = [edit for link in links for edit in guesser.splices(link, path, want, content)]
@@ -132,7 +132,7 @@ def _links(now: Snapshot, head: Snapshot) -> Fixes:
         broken = (link for _, link in dangling if not now.resolver.is_beyond(link, path))
         found = {link: want for link in broken if (want := guesser.obvious(link, path))}
         data = (now.read(path) or b"") if found else b""
-        content = decode(data).readable
+        content = text_as_saved(data)
         edits = {link: guesser.splices(link, path, found[link], content) for link in found}
         if mended := [f"{link.shown} now leads to {found[link]}" for link in edits if edits[link]]:
             result = spliced(data, itertools.chain.from_iterable(edits.values()))

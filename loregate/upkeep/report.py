@@ -11,7 +11,6 @@ from vault.layout import LOG_FILE, text_path
 from vault.links.resolver import Resolver
 from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
-from vault.text import decode
 
 _RECENT_LOG = 4000
 
@@ -30,7 +29,7 @@ class Report(NamedTuple):
 
 def done_already(change: Change, kind: str, name: str) -> Report | None:
     """For a rerun. Opening the change has finished an interrupted one, and the log shows it."""
-    recent = decode(change.read(LOG_FILE) or b"").content[-_RECENT_LOG:]
+    recent = change.text(LOG_FILE)[-_RECENT_LOG:]
     found = re.findall(rf" {kind}: (`+)(.+?)\1(.*)", recent)
     entries = {logged.strip(): rest for _, logged, rest in found}
     path = name if name in entries else Resolver(entries).find(name)

@@ -25,12 +25,12 @@ from vault.layout import (
     is_source,
 )
 from vault.merging import merge_cleanly
-from vault.pages.edits import body_of
+from vault.pages.body import body_of
 from vault.pages.parser import parse_page
 from vault.pages.types import PageTypes
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
-from vault.text import decode, fold
+from vault.text import decode, fold, text_of
 from vault.visibility import Visibility, is_for_this_machine
 from vault.wiki import Wiki
 
@@ -233,7 +233,7 @@ def propose(
 
 def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
     """The log is the record, so every machine knows."""
-    return f"{REJECTED} `{topic(proposal)}" in decode(log or b"").content
+    return f"{REJECTED} `{topic(proposal)}" in text_of(log)
 
 
 def _untouched_versions(change: Change, proposal: Proposal) -> Iterator[str]:

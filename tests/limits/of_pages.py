@@ -11,8 +11,8 @@ from loregate.upkeep.verify import MAX_DAYS
 from tests.limits.table import Tried, fill, limit, line, padded, prose, ran, write_sparse
 from tests.wikis import REPOSITORY, page
 from vault.layout import MAX_HOT_CHARACTERS
+from vault.pages.body import MAX_FRONT_MATTER
 from vault.pages.escape import MAX_SLUG_BYTES
-from vault.pages.front_matter import MAX_FRONT_MATTER
 from vault.pages.parser import MAX_PAGE_BYTES
 from vault.pages.types import MAX_SCHEMA_BYTES
 from vault.pages.yaml_text import MAX_DEPTH, MAX_EXPANDED

@@ -25,12 +25,19 @@ class Splice(NamedTuple):
 
 
 def spliced(data: bytes, splices: Iterable[Splice]) -> bytes:
-    text, position = decode(data), 0
+    """Return a file with the splices made. Their offsets are those of its parsed `Page`."""
+    saved = decode(data)
+    return saved.encode(spliced_text(saved.content, splices))
+
+
+def spliced_text(text: str, splices: Iterable[Splice]) -> str:
+    """Return a text with the splices made."""
     pieces: list[str] = []
+    position = 0
     for start, end, replacement in sorted(splices):
-        pieces += [text.content[position:start], replacement]
+        pieces += [text[position:start], replacement]
         position = end
-    return text.encode("".join([*pieces, text.content[position:]]))
+    return "".join([*pieces, text[position:]])
 
 
 def linking_files(snapshot: Snapshot) -> list[str]:

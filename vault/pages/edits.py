@@ -1,34 +1,35 @@
-"""Read a page's body or put text into it, and leave every other byte as it was."""
+"""Put text into a page's body, and leave every other byte as it was.
+
+`body_of` and `with_body` are public under this path too.
+"""
 
 import re
 
 from vault.dates import today
+from vault.pages.body import body_of as body_of
+from vault.pages.body import body_start
+from vault.pages.body import with_body as with_body
 from vault.pages.escape import as_text
-from vault.pages.front_matter import body_start
 from vault.pages.parser import parse_page
 from vault.pages.prose import has_open_fence
 from vault.pages.writer import set_fields
-from vault.text import blank_line_after, decode, fold, one_line, split_lines, with_newlines
+from vault.text import (
+    blank_line_after,
+    fold,
+    one_line,
+    split_lines,
+    text_of,
+    with_newlines,
+    with_text,
+)
 
 _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]:")
 
 
-def body_of(data: bytes) -> str:
-    """What follows the front matter, with LF line ends."""
-    content = decode(data).readable
-    return with_newlines(content[body_start(content) :])
-
-
-def with_body(data: bytes, body: str) -> bytes:
-    text = decode(data)
-    head = text.content[: parse_page(data).body_start]
-    return text.encode(head + with_newlines(body, text.newline))
-
-
 def inserted(data: bytes, words: str, section: str = "") -> bytes:
     """At the end of `section`, which is added if it is new; with none, before the footnotes."""
-    text, page = decode(data), parse_page(data)
-    lines = split_lines(text.content)
+    page = parse_page(data)
+    lines = split_lines(text_of(data))
     wanted = fold(one_line(section).lstrip("# "))
     spellings = (wanted, as_text(wanted)) if wanted else ()
     heading = next((it for it in page.headings if fold(it.text) in spellings), None)
@@ -40,38 +41,37 @@ def inserted(data: bytes, words: str, section: str = "") -> bytes:
         words = f"## {as_text(one_line(section).lstrip('# '))}\n\n{words}"
     while end and (not lines[end - 1].strip() or _FOOTNOTE.match(lines[end - 1])):
         end -= 1
-    return text.encode(_joined("".join(lines[:end]), words, "".join(lines[end:]), text.newline))
+    return with_text(data, _joined("".join(lines[:end]), words, "".join(lines[end:])))
 
 
 def inserted_after(data: bytes, line: int, words: str) -> bytes:
     """After the block that holds a line, and never inside code."""
-    text = decode(data)
-    lines = split_lines(text.content)
+    lines = split_lines(text_of(data))
     ends = (at for at in range(line, len(lines)) if not lines[at].strip())
     outside = (at for at in ends if not has_open_fence("".join(lines[:at])))
     end = next(outside, len(lines))
-    return text.encode(_joined("".join(lines[:end]), words, "".join(lines[end:]), text.newline))
+    return with_text(data, _joined("".join(lines[:end]), words, "".join(lines[end:])))
 
 
 def replaced(data: bytes, passage: str, words: str) -> bytes | None:
     """None unless the passage stands in the page's body exactly once. White space may differ."""
-    text, start = decode(data), parse_page(data).body_start
+    text = text_of(data, keep_invalid=True)
     pattern = re.compile(r"\s+".join(map(re.escape, passage.split())))
-    found = list(pattern.finditer(text.content, start))
+    found = list(pattern.finditer(text, body_start(text)))
     if len(found) != 1:
         return None
-    before, after = text.content[: found[0].start()], text.content[found[0].end() :]
-    return text.encode(before + with_newlines(words, text.newline) + after)
+    start, end = found[0].span()
+    return with_text(data, text[:start] + with_newlines(words) + text[end:])
 
 
 def with_footnotes(data: bytes, notes: list[str]) -> bytes:
     if not notes:
         return data
-    text = decode(data)
-    lines = split_lines(text.content)
+    text = text_of(data)
+    lines = split_lines(text)
     if lines and lines[-1].endswith("\n") and _FOOTNOTE.match(lines[-1]):
-        return text.encode(text.content + "".join(note + text.newline for note in notes))
-    return text.encode(_joined(text.content, "\n".join(notes), "", text.newline))
+        return with_text(data, text + "\n".join(notes) + "\n")
+    return with_text(data, _joined(text, "\n".join(notes), ""))
 
 
 def touched(data: bytes, path: str) -> bytes:
@@ -80,6 +80,6 @@ def touched(data: bytes, path: str) -> bytes:
     return set_fields(data, {"updated": today()}, path) if has_fields else data
 
 
-def _joined(before: str, block: str, after: str, newline: str) -> str:
-    tail = "\n\n" if after and not after.startswith(("\n", "\r")) else "\n"
-    return before + with_newlines(blank_line_after(before) + block + tail, newline) + after
+def _joined(before: str, block: str, after: str) -> str:
+    tail = "\n\n" if after and not after.startswith("\n") else "\n"
+    return before + blank_line_after(before) + block + tail + after

@@ -1,4 +1,4 @@
-"""Find a page's front matter and read it, even where it only lacks quotes."""
+"""Read a page's front matter, even where it only lacks quotes."""
 
 import contextlib
 import re
@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from vault.errors import Problem
+from vault.pages.body import MAX_FRONT_MATTER, find_front_matter
 from vault.pages.page import SUMMARIES
 from vault.pages.yaml_text import Entry, YamlFault, quoted, read_entries, yaml_value
 from vault.text import line_at, split_lines
@@ -16,15 +17,97 @@ _KEY_LINE = re.compile(r"(\w[\w -]*):(?:[ \t]+(.*))?")
 _ITEM_LINE = re.compile(r"([ \t]*-)[ \t]+(.*)")
 _WIKILINK = re.compile(r"\[\[[^\[\]]+\]\]")
 _SENTENCES = ("title", "description", "reason", "verify_by", "tags")
+_RULE = "invalid-yaml"
+_ODD_SPACE = re.compile("^([\\w-]+:)[\u00a0\u3000]", re.M)  # pasted, or typed with an IME
+_GENERAL_HINT = "Write one `key: value` a line, indent with spaces, and quote text with symbols."
 
 
-class Requote(NamedTuple):
+class _Requote(NamedTuple):
     row: int  # counted from 0
     corrected: str
     cut: bool  # YAML reads the line, but drops everything after its `#`
 
 
-def requotes(text: str, *, parses: bool) -> list[Requote]:
+class FrontMatter(NamedTuple):
+    """The YAML is `content[start:end]`, and the entries' offsets are into that."""
+
+    start: int
+    end: int
+    body_start: int
+    entries: list[Entry]
+    problems: list[Problem]
+    mended: str | None = None  # the YAML with quotes added, when that cures every problem
+
+
+def read_front_matter(content: str) -> FrontMatter | None:
+    """None when the page has none. Faulty front matter gives what can be salvaged of it."""
+    span = find_front_matter(content)
+    if span is None:
+        return None
+    start = span.start
+    first_line = line_at(content, start)
+    if span.is_closed and not span.is_too_long:
+        return FrontMatter(*span, *_read(content[start : span.end], first_line))
+    message, hint = "The front matter is never closed.", "End it with a line of `---`."
+    if span.is_too_long:
+        message = f"The front matter is longer than {MAX_FRONT_MATTER:,} characters."
+        hint = "Move long text into the body."
+    salvaged = _salvage(content[start : start + MAX_FRONT_MATTER])
+    return FrontMatter(
+        start, start, start, salvaged, [Problem(first_line - 1, _RULE, message, hint)]
+    )
+
+
+def _read(text: str, first_line: int) -> tuple[list[Entry], list[Problem], str | None]:
+    text = _ODD_SPACE.sub(r"\1 ", text)
+    try:
+        entries = read_entries(text)
+        corrections = _requotes(text, parses=True) if "#" in text else []
+    except YamlFault as fault:  # one with a remedy of its own is not about quotes
+        entries, corrections = None, [] if fault.hint else _requotes(text, parses=False)
+    if entries is not None and not corrections:
+        return entries, [], None
+    problems = [_needs_quotes(correction, first_line) for correction in corrections]
+    mended = _apply_requotes(text, corrections)
+    try:
+        return _relocated(read_entries(mended), mended, text), problems, mended
+    except YamlFault as fault:
+        line = first_line - 1 + line_at(mended, min(fault.offset, len(mended.rstrip())))
+        message = f"The front matter cannot be read: {fault.cause}."
+        problems.append(Problem(line, _RULE, message, fault.hint or _GENERAL_HINT))
+        return _relocated(_salvage(mended), mended, text), problems, None
+
+
+def _needs_quotes(correction: _Requote, first_line: int) -> Problem:
+    cause = "YAML drops what follows `#`" if correction.cut else "This is not valid YAML"
+    hint = f"Run `lore repair`, or write: {correction.corrected}"
+    return Problem(first_line + correction.row, _RULE, f"{cause}: the value needs quotes.", hint)
+
+
+def _salvage(text: str) -> list[Entry]:
+    """The lines that read well alone, so that one fault does not hide a title or a scope."""
+    entries, offset = [], 0
+    for line in split_lines(text):
+        if line[0].isalpha() and ":" in line:
+            with contextlib.suppress(YamlFault):
+                entry = read_entries(line)[0]
+                entries.append(entry._replace(start=offset, end=offset + entry.end))
+        offset += len(line)
+    return entries
+
+
+def _relocated(entries: list[Entry], mended: str, text: str) -> list[Entry]:
+    """Move offsets in the mended text to the same lines of the text as it was written."""
+    new, old = (list(accumulate(map(len, split_lines(each)), initial=0)) for each in (mended, text))
+    return [
+        entry._replace(
+            start=old[bisect_right(new, entry.start) - 1], end=old[bisect_left(new, entry.end)]
+        )
+        for entry in entries
+    ]
+
+
+def _requotes(text: str, *, parses: bool) -> list[_Requote]:
     """Each line of front matter that needs quotes. When it `parses`, only the cut ones do."""
     found, anchors = [], set(re.findall(r"&([\w-]+)", text))
     for index, lead, value in _single_line_values(text):
@@ -32,11 +115,11 @@ def requotes(text: str, *, parses: bool) -> list[Requote]:
         is_alias = not anchors.isdisjoint(re.findall(r"\*([\w-]+)", value))
         broken = not parses and not is_alias and not _parses(f"key: {value}")
         if (cut or broken) and (corrected := _corrected(value)):
-            found.append(Requote(index, f"{lead} {corrected}", cut and not broken))
+            found.append(_Requote(index, f"{lead} {corrected}", cut and not broken))
     return found
 
 
-def apply_requotes(text: str, corrections: list[Requote]) -> str:
+def _apply_requotes(text: str, corrections: list[_Requote]) -> str:
     lines = split_lines(text)
     for index, corrected, _ in corrections:
         lines[index] = corrected + lines[index][len(lines[index].rstrip("\r\n")) :]
@@ -84,97 +167,3 @@ def _corrected(value: str) -> str | None:
     # An unclosed or malformed list is not text that lacks quotes.
     is_list = value[0] == "[" and not links and ("]" not in value or value[-1] == "]")
     return None if is_list else quoted(value)
-
-
-MAX_FRONT_MATTER = 64 * 1024
-
-_RULE = "invalid-yaml"
-_OPENING = re.compile(r"(?:[ \t]*[\r\n])*---[ \t]*(?:\r\n|\r|\n)")
-_CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n|\r|\n|\Z)")
-_ODD_SPACE = re.compile("^([\\w-]+:)[\u00a0\u3000]", re.M)  # pasted, or typed with an IME
-_GENERAL_HINT = "Write one `key: value` a line, indent with spaces, and quote text with symbols."
-
-
-class FrontMatter(NamedTuple):
-    """The YAML is `content[start:end]`, and the entries' offsets are into that."""
-
-    start: int
-    end: int
-    body_start: int
-    entries: list[Entry]
-    problems: list[Problem]
-    mended: str | None = None  # the YAML with quotes added, when that cures every problem
-
-
-def read_front_matter(content: str) -> FrontMatter | None:
-    """None when the page has none. Faulty front matter gives what can be salvaged of it."""
-    if not (opening := _OPENING.match(content)):
-        return None
-    start = opening.end()
-    first_line = line_at(content, start)
-    closing = _CLOSING.search(content, start)
-    if closing and closing.start() - start <= MAX_FRONT_MATTER:
-        found = _read(content[start : closing.start()], first_line)
-        return FrontMatter(start, closing.start(), closing.end(), *found)
-    message, hint = "The front matter is never closed.", "End it with a line of `---`."
-    if closing:
-        message = f"The front matter is longer than {MAX_FRONT_MATTER:,} characters."
-        hint = "Move long text into the body."
-    salvaged = _salvage(content[start : start + MAX_FRONT_MATTER])
-    return FrontMatter(
-        start, start, start, salvaged, [Problem(first_line - 1, _RULE, message, hint)]
-    )
-
-
-def body_start(content: str) -> int:
-    front = read_front_matter(content)
-    return front.body_start if front else 0
-
-
-def _read(text: str, first_line: int) -> tuple[list[Entry], list[Problem], str | None]:
-    text = _ODD_SPACE.sub(r"\1 ", text)
-    try:
-        entries = read_entries(text)
-        corrections = requotes(text, parses=True) if "#" in text else []
-    except YamlFault as fault:  # one with a remedy of its own is not about quotes
-        entries, corrections = None, [] if fault.hint else requotes(text, parses=False)
-    if entries is not None and not corrections:
-        return entries, [], None
-    problems = [_needs_quotes(correction, first_line) for correction in corrections]
-    mended = apply_requotes(text, corrections)
-    try:
-        return _relocated(read_entries(mended), mended, text), problems, mended
-    except YamlFault as fault:
-        line = first_line - 1 + line_at(mended, min(fault.offset, len(mended.rstrip())))
-        message = f"The front matter cannot be read: {fault.cause}."
-        problems.append(Problem(line, _RULE, message, fault.hint or _GENERAL_HINT))
-        return _relocated(_salvage(mended), mended, text), problems, None
-
-
-def _needs_quotes(correction: Requote, first_line: int) -> Problem:
-    cause = "YAML drops what follows `#`" if correction.cut else "This is not valid YAML"
-    hint = f"Run `lore repair`, or write: {correction.corrected}"
-    return Problem(first_line + correction.row, _RULE, f"{cause}: the value needs quotes.", hint)
-
-
-def _salvage(text: str) -> list[Entry]:
-    """The lines that read well alone, so that one fault does not hide a title or a scope."""
-    entries, offset = [], 0
-    for line in split_lines(text):
-        if line[0].isalpha() and ":" in line:
-            with contextlib.suppress(YamlFault):
-                entry = read_entries(line)[0]
-                entries.append(entry._replace(start=offset, end=offset + entry.end))
-        offset += len(line)
-    return entries
-
-
-def _relocated(entries: list[Entry], mended: str, text: str) -> list[Entry]:
-    """Move offsets in the mended text to the same lines of the text as it was written."""
-    new, old = (list(accumulate(map(len, split_lines(each)), initial=0)) for each in (mended, text))
-    return [
-        entry._replace(
-            start=old[bisect_right(new, entry.start) - 1], end=old[bisect_left(new, entry.end)]
-        )
-        for entry in entries
-    ]

@@ -7,12 +7,13 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import schema
-from vault.errors import Problem
+from vault.errors import Problem, ProblemError
 from vault.layout import is_type_schema
 from vault.pages.page import Fields, Page
 from vault.schemas import Flaw, Schema, Validator
-from vault.text import decode, fold, split_lines
+from vault.text import fold, split_lines, text_of
 from vault.tidying import tidy
+from vault.user_json import parse_object
 
 MAX_SCHEMA_BYTES = 256 * 1024
 SUMMARY_TYPE = "source-summary"
@@ -91,23 +92,27 @@ def _tag_words(tag: object) -> list[object]:
 
 
 def _read_schema(name: str, data: bytes) -> Validator | Problem:
-    line, hint = 1, "Make it a JSON Schema (2020-12); .lore/schema/ has examples."
+    """Return the validator of one of the user's types, or why that type is unusable."""
+    rule = "invalid-type-schema"
+    sentence = f"The type `{name}` is unusable: it {{}}."
+    hint = "Make it a JSON Schema (2020-12); .lore/schema/ has examples."
     fault: str | None
     if name == "feedback":
-        fault, hint = "the feedback type cannot be replaced", "Give the file another name."
+        fault = "the feedback type cannot be replaced"
+        hint = "Give the file another name."
     elif len(data) > MAX_SCHEMA_BYTES:
         fault = f"it is larger than {MAX_SCHEMA_BYTES // 1024} KiB"
     else:
         try:
-            shape = Validator(json.loads(decode(data).readable))
-            fault = shape.fault() if isinstance(shape.schema, dict) else "it is not a JSON object"
-            if not fault:
-                return shape
-        except json.JSONDecodeError as error:
-            line, fault = error.lineno, f"it is not valid JSON ({error.msg})"
+            validator = Validator(parse_object(text_of(data), name, hint, sentence=sentence))
+            fault = validator.fault()
+        except ProblemError as error:
+            return error.problem._replace(rule=rule)
         except (RecursionError, ValueError):
             fault = "it is nested too deeply, or holds too long a number"
-    return Problem(line, "invalid-type-schema", f"The type `{name}` is unusable: {fault}.", hint)
+        if not fault:
+            return validator
+    return Problem(1, rule, f"The type `{name}` is unusable: {fault}.", hint)
 
 
 _HEADING = re.compile(r"(?:\d+\.? *)?tag (?:vocabulary|taxonomy)", re.I)
@@ -115,7 +120,7 @@ _HEADING = re.compile(r"(?:\d+\.? *)?tag (?:vocabulary|taxonomy)", re.I)
 
 def tag_vocabulary(data: bytes, page: Page) -> set[str]:
     """Folded tags. Empty when the wiki keeps no vocabulary."""
-    lines, headings = split_lines(decode(data).readable), page.headings
+    lines, headings = split_lines(text_of(data)), page.headings
     start = next((heading for heading in headings if _HEADING.match(heading.text)), None)
     if start is None:
         return set()

@@ -25,7 +25,7 @@ from loregate.agents.companion.state import (
     notes_of,
 )
 from loregate.agents.receipt import Receipt
-from loregate.rules.blocks import Line, body_start, find_blocks, find_container, read_lines
+from loregate.rules.blocks import Line, after_front_matter, find_blocks, find_container, read_lines
 from loregate.rules.projection import projection_lock, save
 from loregate.rules.targets import read_target
 from vault.errors import LoreError
@@ -159,7 +159,8 @@ class Body:
 
 
 def _parts(content: str, lines: list[Line]) -> list[str]:
-    top, container = body_start(lines), find_container(content, lines)
+    top = after_front_matter(content)
+    container = find_container(content, lines)
     parts = [_FRONT if line.start < top else LOOSE for line in lines]
     for at, line in enumerate(lines):
         if container and container.start < line.end and line.start <= container.end:

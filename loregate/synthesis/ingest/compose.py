@@ -32,7 +32,7 @@ from vault import overview
 from vault.dates import today
 from vault.files import is_read_only
 from vault.pages import edits
-from vault.pages.edits import body_of, with_body
+from vault.pages.body import body_of, with_body
 from vault.pages.escape import as_text, link_label
 from vault.pages.prose import has_open_fence
 from vault.pages.writer import render_page

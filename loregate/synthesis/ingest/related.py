@@ -11,7 +11,7 @@ from loregate.synthesis.ingest.notes import pieces
 from loregate.synthesis.ingest.subject import Subject
 from loregate.synthesis.models.protocol import Json
 from loregate.synthesis.page_access import is_ordinary, is_readable
-from vault.pages.edits import body_of
+from vault.pages.body import body_of
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
 

@@ -15,7 +15,7 @@ from loregate.synthesis.page_access import free_path
 from vault.dates import today
 from vault.errors import LoreError
 from vault.overview import SEAL
-from vault.pages.edits import body_of, with_body
+from vault.pages.body import body_of, with_body
 from vault.pages.parser import parse_page
 from vault.pages.prose import sub_in_prose
 from vault.pages.types import SUMMARY_TYPE
