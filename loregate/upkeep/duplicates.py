@@ -9,8 +9,10 @@ import struct
 import zlib
 from collections.abc import Iterator
 
+from vault.links.graph import needs_links
 from vault.pages.body import body_of
 from vault.pages.cached import per_page
+from vault.pages.cards import visible_cards
 from vault.snapshot import Snapshot
 from vault.text import fold
 
@@ -26,23 +28,32 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 
 
-def near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str, str]]:
+def duplicate_pairs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """Yield each current page that repeats another, with the one that should stay."""
+    current = (path for path, card in visible_cards(snapshot).items() if not card.is_retired)
+    # The shorter name comes first and so stays: kiln.md, not kiln-copy.md.
+    return _near_duplicates(snapshot, sorted(filter(needs_links, current), key=len))
+
+
+def _near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str, str]]:
     """Each page that repeats one before it in `paths`, with that one."""
 
     def read(unknown: list[str]) -> dict[str, bytes]:
-        return {path: sketch(body_of(data)) for path, data in snapshot.read_many(unknown)}
+        return {path: _sketch(body_of(data)) for path, data in snapshot.read_many(unknown)}
 
     sketches = per_page(snapshot, "sketches", paths, read)
     first_with: dict[bytes, str] = {}
     starts = range(0, _BANDS * _BAND_BYTES, _BAND_BYTES)
     for path, own in sketches.items():
-        bands = (own[start : start + _BAND_BYTES] for start in starts) if own else ()
+        if not own:
+            continue
+        bands = (own[start : start + _BAND_BYTES] for start in starts)
         alike = {first_with.setdefault(band, path) for band in bands if any(band)} - {path}
         if twins := [other for other in alike if _likeness(own, sketches[other]) >= MIN_LIKENESS]:
             yield path, min(twins)
 
 
-def sketch(body: str) -> bytes:
+def _sketch(body: str) -> bytes:
     """Empty for a text too short to judge."""
     words = re.findall(r"\w+" if body.isascii() else _WORD, fold(body))
     if len(words) < MIN_WORDS:

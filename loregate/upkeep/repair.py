@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from checks.duplicates import duplicate_pairs
 from loregate.gate.change import Change, editing
 from loregate.gate.check import Finding, errors
 from loregate.gate.lint import lint
+from loregate.upkeep.duplicates import duplicate_pairs
 from loregate.upkeep.guesses import Guesser
 from loregate.upkeep.merge import plan_merge
 from loregate.upkeep.review import propose
