@@ -3,11 +3,12 @@
 import os
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from vault.files import read_optional
-from vault.layout import IGNORE_FILE, is_hidden, is_page
+from vault.layout import IGNORE_FILE, is_hidden, is_page, is_root_file
 from vault.machine import device
-from vault.pages.page import Fields
+from vault.pages.page import Fields, Page
 from vault.patterns import Patterns
 from vault.wiki import Wiki
 
@@ -22,8 +23,25 @@ def is_for_this_machine(fields: Fields) -> bool:
     return is_shared(fields) or fields["visibility_scope"] == f"machine:{device().lower()}"
 
 
+def is_page_for_this_machine(page: Page) -> bool:
+    """Return whether a parsed page's scope lets this machine show it."""
+    if "visibility_scope" not in page.key_lines:
+        return True
+    from vault.pages.types import PageTypes  # few pages have a scope, and hooks must start fast
+
+    # The user's own types have no say in a scope, and reading them would load jsonschema.
+    return is_for_this_machine(PageTypes({}).tidy(page.written))
+
+
+class VisiblePage(NamedTuple):
+    """A page that this machine may show: its bytes, and what the parser found in them."""
+
+    data: bytes
+    parsed: Page
+
+
 class Visibility:
-    """A reader shows a file only if `allows(path)` and, for a page, `is_for_this_machine`."""
+    """Decides what may be shown. `page` reads a page if it may be; `allows` judges only a path."""
 
     def __init__(self, wiki: Wiki) -> None:
         self.wiki = wiki
@@ -37,6 +55,19 @@ class Visibility:
     @cached_property
     def _excluded(self) -> Patterns:
         return Patterns(self.wiki.settings["pages"]["exclude"])
+
+    def page(self, path: str) -> VisiblePage | None:
+        """Read a page or one of the root's own files. None if it is absent or not to be shown."""
+        from vault.pages.parser import parse_page  # it loads the YAML library
+
+        is_allowed = self.allows(path) if is_root_file(path) else self.allows_page(path)
+        if not is_allowed or not os.path.isfile(self.wiki.root / path):
+            return None
+        data = read_optional(self.wiki.root / path)
+        if data is None:
+            return None
+        parsed = parse_page(data)
+        return VisiblePage(data, parsed) if is_page_for_this_machine(parsed) else None
 
     def allows(self, path: str) -> bool:
         """Not hidden or ignored, and no symlink on the way leads there or out of the wiki."""

@@ -12,13 +12,13 @@ from vault import layout
 from vault.errors import LoreError
 from vault.layout import TEXT_SUFFIX, find_text, is_source, stem
 from vault.pages.cards import cards
-from vault.pages.page import Fields
+from vault.pages.page import Fields, Page
 from vault.pages.parser import MAX_PAGE_BYTES, parse_page
 from vault.pages.types import PageTypes
 from vault.secrets import mask
 from vault.snapshot import Snapshot, working_tree
 from vault.text import composed, fold, one_line, split_lines
-from vault.visibility import Visibility, is_for_this_machine
+from vault.visibility import Visibility, is_page_for_this_machine
 from vault.wiki import Wiki
 
 MAX_PATH = 1000
@@ -76,7 +76,7 @@ class Access:
         real = os.path.relpath(os.path.realpath(self.wiki.root / path), self.wiki.root)
         if real != path and not self.shows(real):
             return False
-        return layout.is_source(path) or is_for_this_machine(self.fields(path))
+        return layout.is_source(path) or is_page_for_this_machine(self._parsed(path))
 
     def may_hold_page(self, path: str) -> bool:
         """Whether a page may be written here: the place is free, or holds a page that is shown."""
@@ -86,8 +86,11 @@ class Access:
 
     def fields(self, path: str) -> Fields:
         """Return the tidied front matter of a file."""
+        return self._types.tidy(self._parsed(path).written)
+
+    def _parsed(self, path: str) -> Page:
         with open(self.wiki.root / path, "rb") as file:
-            return self.fields_of(file.read(MAX_PAGE_BYTES + 2))
+            return parse_page(file.read(MAX_PAGE_BYTES + 2))
 
     def fields_of(self, data: bytes) -> Fields:
         return self._types.tidy(parse_page(data).written)

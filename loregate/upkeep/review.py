@@ -27,11 +27,10 @@ from vault.layout import (
 from vault.merging import merge_cleanly
 from vault.pages.body import body_of
 from vault.pages.parser import parse_page
-from vault.pages.types import PageTypes
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
-from vault.text import decode, fold, text_of
-from vault.visibility import Visibility, is_for_this_machine
+from vault.text import fold, text_of
+from vault.visibility import Visibility, is_page_for_this_machine
 from vault.wiki import Wiki
 
 INGEST = "ingest"  # the origin of a proposal that an ingest made
@@ -167,9 +166,13 @@ def _item(wiki: Wiki, path: str) -> Item | None:
     except LoreError as error:
         return Item(name, path, "damaged", "", mask(error.message), [])
     if proposal is None:
-        return Item(name, path, "file", "", _about(path), []) if _is_ours(data) else None
+        return (
+            Item(name, path, "file", "", _about(path), []) if _is_for_this_machine(data) else None
+        )
     pages = [edit for edit in proposal.edits if is_page(edit.path)]
-    if not all(_is_ours(data) for edit in pages for data in (edit.base, edit.new) if data):
+    if not all(
+        _is_for_this_machine(data) for edit in pages for data in (edit.base, edit.new) if data
+    ):
         return None
     files = [edit.path for edit in proposal.edits]
     return Item(name, path, "proposal", proposal.origin, proposal.reason, files)
@@ -183,10 +186,10 @@ def _about(path: str) -> str:
     return f"A draft. Make it a page with `lore mv {quote(path)} pages/`."
 
 
-def _is_ours(data: bytes) -> bool:
-    if "visibility_scope" not in decode(data).content.lower():
-        return True
-    return is_for_this_machine(PageTypes({}).tidy(parse_page(data).written))
+def _is_for_this_machine(data: bytes) -> bool:
+    # Looking for the key first spares parsing most pages.
+    has_scope = "visibility_scope" in text_of(data).lower()
+    return not has_scope or is_page_for_this_machine(parse_page(data))
 
 
 def review_paths(wiki: Wiki) -> list[str]:
