@@ -11,6 +11,7 @@ from loregate.gate.check import Finding
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import TEXT_SUFFIX, find_text, is_source, stem
+from vault.links.names import split_link
 from vault.pages.cards import cards
 from vault.pages.page import Fields, Page
 from vault.pages.parser import MAX_PAGE_BYTES, parse_page
@@ -133,13 +134,6 @@ class Access:
         if folder not in self._listings:
             self._listings[folder] = frozenset(map(composed, os.listdir(folder)))
         return self._listings[folder]
-
-
-def split_link(name: str) -> tuple[str, str]:
-    """The target and the anchor of `[[target#anchor|label]]`, with or without its brackets."""
-    inside = name.strip().removeprefix("[[").removesuffix("]]")
-    target, _, anchor = inside.partition("|")[0].partition("#")
-    return target.strip(), anchor
 
 
 class Redactor:

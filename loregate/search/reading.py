@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from loregate.search.access import Access, Redactor, split_link
+from loregate.search.access import Access, Redactor
 from loregate.search.documents import MAX_SOURCE_BYTES
 from loregate.sources.quotes import pages_of, passage
 from loregate.sources.text import Provenance, SourceText, parse_source
@@ -11,6 +11,7 @@ from loregate.sources.verify import cited_page
 from vault import layout
 from vault.errors import LoreError, UsageError
 from vault.layout import TEXT_SUFFIX
+from vault.links.names import split_link
 from vault.pages.cards import shown
 from vault.pages.page import Fields
 from vault.secrets import mask

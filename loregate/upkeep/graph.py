@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from loregate.upkeep.report import NotFound, find_file
 from vault.links.graph import Edge, Graph, Node, link_graph
+from vault.links.names import NoSuchFile, find_file
 from vault.snapshot import working_tree
 from vault.wiki import Wiki
 
@@ -24,7 +24,7 @@ def ask_graph(wiki: Wiki, view: str, page: str = "", depth: int = 1, limit: int 
     graph = link_graph(snapshot)
     if view in ABOUT_A_PAGE:
         if (path := find_file(snapshot, page)) not in graph:
-            raise NotFound(f"{page} is not a page or a source that is shown on this machine.")
+            raise NoSuchFile(f"{page} is not a page or a source that is shown on this machine.")
         return _backlinks(graph, path) if view == "backlinks" else _around(graph, path, depth)
     if view == "hubs":
         return _among(graph, {path: f"linked from {total}" for path, total in graph.hubs(limit)})

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from loregate.gate.change import editing
 from loregate.gate.journal import keep_uncommitted
 from loregate.upkeep.relink import Relinker, follow
-from loregate.upkeep.report import NotFound, Report, done_already, find_page
+from loregate.upkeep.report import Report, done_already
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import is_feedback
 from vault.links.editing import Splice, spliced_text
+from vault.links.names import NoSuchFile, find_page
 from vault.pages.body import body_of
 from vault.pages.escape import as_code, as_text
 from vault.pages.page import Fields
@@ -39,7 +40,7 @@ def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> Report:
     with editing(wiki) as change:
         try:
             old, into = find_page(change.before, old), find_page(change.before, into)
-        except NotFound:
+        except NoSuchFile:
             if done := done_already(change, "merge", old):
                 return done
             raise

@@ -9,17 +9,11 @@ from loregate.gate.change import Change, confined, editing
 from loregate.sources.library import Library
 from loregate.sources.store import move_source
 from loregate.upkeep.relink import Relinker, Spellings, follow
-from loregate.upkeep.report import (
-    NotFound,
-    Report,
-    done_already,
-    files_in,
-    find_file,
-    refuse_own_file,
-)
+from loregate.upkeep.report import Report, done_already, files_in, refuse_own_file
 from vault import layout
 from vault.errors import LoreError
 from vault.files import read_json, write_json
+from vault.links.names import NoSuchFile, find_file
 from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
 from vault.text import fold
@@ -33,7 +27,7 @@ def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> Report:
     with editing(wiki) as change:
         try:
             old, new, moves = _plan(change.before, old, new)
-        except NotFound:
+        except NoSuchFile:
             if done := done_already(change, "move", old):
                 return done
             raise

@@ -7,15 +7,7 @@ from loregate.gate.journal import keep_uncommitted
 from loregate.sources.library import Library
 from loregate.sources.store import remove_source
 from loregate.upkeep.relink import other_mentions, why_left
-from loregate.upkeep.report import (
-    NotFound,
-    Report,
-    done_already,
-    files_in,
-    find_file,
-    on_lines,
-    refuse_own_file,
-)
+from loregate.upkeep.report import Report, done_already, files_in, on_lines, refuse_own_file
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import text_path
@@ -28,6 +20,7 @@ from vault.links.editing import (
     targets,
     unlinking,
 )
+from vault.links.names import NoSuchFile, find_file
 from vault.pages.cards import cards
 from vault.pages.escape import as_code
 from vault.pages.types import SUMMARY_TYPE
@@ -76,7 +69,7 @@ def _find(
             continue
         try:
             path = find_file(change.before, name)
-        except NotFound:
+        except NoSuchFile:
             if not (done := done_already(change, "remove", name)):
                 raise
             notes += done.left

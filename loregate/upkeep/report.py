@@ -1,4 +1,4 @@
-"""What upkeep commands share: the file that a person means, and the report of what was done."""
+"""What the commands that move, merge and remove files share, and their report."""
 
 import re
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from loregate.gate.change import Change, Outcome
 from loregate.gate.check import Finding
 from vault import layout
-from vault.errors import LoreError, did_you_mean
-from vault.layout import LOG_FILE, text_path
+from vault.errors import LoreError
+from vault.layout import LOG_FILE
 from vault.links.resolver import Resolver
 from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
@@ -41,34 +41,6 @@ def done_already(change: Change, kind: str, name: str) -> Report | None:
 def on_lines(verb: str, path: str, lines: list[int]) -> str:
     numbers = sorted(set(lines))
     return f"{verb} {path}, line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
-
-
-class NotFound(LoreError):
-    """No file has that name."""
-
-
-def find_file(snapshot: Snapshot, name: str) -> str:
-    """By its path, or as a link would name it, provided that only one file fits."""
-    if exact := next(filter(snapshot.files.__contains__, (name, f"{name}.md")), None):
-        return exact
-    namesakes = set(snapshot.resolver.namesakes(name))
-    if texts := namesakes & {text_path(path) for path in namesakes if layout.is_source(path)}:
-        namesakes -= texts  # a source and its text are one thing
-        if len(namesakes) == 1:
-            return namesakes.pop()
-    if "/" not in name and len(namesakes) > 1:
-        raise LoreError(f"`{name}` fits {', '.join(sorted(namesakes))}.", "Give the whole path.")
-    if name and (found := snapshot.resolver.find(name)):
-        return found
-    near = did_you_mean(layout.stem(name), map(layout.stem, snapshot.page_paths))
-    raise NotFound(f"{name} is not in the wiki.", f"{near}`lore search` finds pages.")
-
-
-def find_page(snapshot: Snapshot, name: str) -> str:
-    path = find_file(snapshot, name)
-    if not snapshot.is_page(path):
-        raise LoreError(f"{path} is not a page.", "Name a Markdown page, such as pages/kiln.md.")
-    return path
 
 
 def files_in(snapshot: Snapshot, folder: str) -> list[str]:

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from loregate.gate.catalogue import page_link
 from loregate.gate.change import Outcome, editing
 from loregate.gate.check import Finding
-from loregate.upkeep.report import find_page
 from vault.dates import date_readings, today
 from vault.errors import UsageError
+from vault.links.names import find_page
 from vault.pages.cards import Card, visible_cards
 from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot, working_tree

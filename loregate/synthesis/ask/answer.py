@@ -8,7 +8,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from loregate.search.access import split_link
 from loregate.search.reading import Document
 from loregate.sources.quotes import find_quote
 from loregate.sources.text import SourceText
@@ -34,6 +33,7 @@ from loregate.synthesis.models.protocol import TEXT, Json, ModelError, Rejected,
 from vault.display import json_data
 from vault.errors import LoreError, UsageError
 from vault.files import read_json, write_json
+from vault.links.names import split_link
 from vault.pages.prose import sub_in_prose
 from vault.secrets import mask
 from vault.text import one_line, well_formed
