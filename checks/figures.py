@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_markdown, is_source
-from vault.pages.footnotes import read_cited
+from vault.pages.citations import find_claims
 from vault.pages.page import Link
 from vault.snapshot import Snapshot
 from vault.text import text_as_saved
@@ -35,7 +35,7 @@ def _unsupported(now: Snapshot, path: str, cited: "_CitedFigures") -> Iterator[F
     for citation in page.citations:
         if citation.quote and citation.line >= citation.link.line:  # not the sentence's own words
             quotes[citation.link].append(citation.quote)
-    for claim in read_cited(text_as_saved(now.read(path)), page.body_start).claims():
+    for claim in find_claims(text_as_saved(now.read(path)), page.body_start):
         figures = list(claimed_figures(claim.text))
         if not (figures and any(is_source(cited.target(path, link)) for link in claim.links)):
             continue

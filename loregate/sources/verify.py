@@ -18,8 +18,8 @@ from loregate.sources.quotes import (
 from loregate.sources.text import SourceText, parse_source
 from vault.errors import Problem
 from vault.layout import TEXT_SUFFIX, find_text, is_source
+from vault.pages.citations import find_quotations
 from vault.pages.escape import as_text
-from vault.pages.footnotes import find_quotations
 from vault.pages.prose import sub_in_prose
 from vault.pages.quotations import MARKS, in_marks
 from vault.secrets import mask

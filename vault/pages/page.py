@@ -38,7 +38,7 @@ class Citation(NamedTuple):
     link: Link
     quote: str | None
     line: int = 0  # where the quotation begins
-    place: str = "footnote"  # how it is attributed; the values are in `vault.pages.footnotes`
+    place: str = "footnote"  # how it is attributed; the values are in `vault.pages.cited_text`
     certain: bool = True  # False if the wording leaves open whether it quotes the link
     also: tuple[Link, ...] = ()  # links that have as good a claim to it
     nearby: tuple[Link, ...] = ()  # links to turn to, if none of those is a source

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from vault.errors import Problem
 from vault.pages.anchors import find_anchors, find_headings
-from vault.pages.footnotes import find_citations
+from vault.pages.citations import find_citations
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import SUMMARIES, Page

@@ -70,6 +70,16 @@ def hide(text: str, spans: Iterable[Span]) -> str:
     return "".join([*pieces, text[position:]])
 
 
+def overwritten(text: str, spans: Iterable[Span], filler: str) -> str:
+    """The text with spans, which come in order, filled in. Offsets stay as they were."""
+    pieces, position = [], 0
+    for start, end in spans:
+        if start >= position:
+            pieces += [text[position:start], filler * (end - start)]
+            position = end
+    return "".join([*pieces, text[position:]])
+
+
 @cache
 def _block_parser() -> Any:
     from markdown_it import MarkdownIt

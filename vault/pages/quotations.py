@@ -11,6 +11,7 @@ _SINGLE = "'‘’‚"
 _FAMILIES = ('"“”„‟＂', "«»", "‹›", "「」｢｣", "『』", "〝〞〟", _SINGLE)
 MARKS = "".join(_FAMILIES)
 _MARK = re.compile(rf"(?<!\\)[{MARKS}]|(?<=\\)[\"“”]")
+NOTE_MARK = re.compile(r"(?<!\\)\[\^([^\[\]\s]+)\]")
 _PARTNERS = {"“": "”", "„": "“", "‚": "‘", "«": "»", "»": "«", "‹": "›", "›": "‹"}
 _ELISION = re.compile(r"\d\d(?:s\b|(?![\w%]| \w))|(?:tis|twas|em|til|n|cause)\b", re.I)
 # The mark of `5" tile` or `potters' guild` may close a quotation, but need not.
@@ -112,6 +113,17 @@ def in_marks(content: str, prose: str, start: int, end: int) -> list[Quotation]:
 def unwrapped(text: str) -> str:
     """Wrapped words as one line, without the `>` that begins each line of a block quote."""
     return one_line(re.sub(r"\n[ \t>]*", " ", text))
+
+
+def cut_open_quotation(content: str, quotation: Quotation, end: int) -> Quotation:
+    """A quotation that was left open ends at its link."""
+    words = unwrapped(content[quotation.start + 1 : end])
+    return quotation._replace(end=end, words=words)
+
+
+def without_note_marks(quotation: Quotation) -> Quotation:
+    """The page's own footnote marks are no part of what it quotes."""
+    return quotation._replace(words=NOTE_MARK.sub("", quotation.words).strip())
 
 
 def _pairs(text: str, marks: list[int], family: str) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,8 @@ from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
 from vault.pages.anchors import anchor_key
-from vault.pages.footnotes import IN_PROSE, page_anchor
+from vault.pages.citations import page_anchor
+from vault.pages.cited_text import IN_PROSE
 from vault.pages.page import Citation, Link
 
 # No SVG: it is text, which could not be masked, and it can hold a script.

@@ -21,7 +21,7 @@ from loregate.reader.markup.rules import (
 )
 from loregate.reader.visit import Visit
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
-from vault.pages.footnotes import find_citations
+from vault.pages.citations import find_citations
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import Link
 from vault.pages.parser import MAX_PAGE_BYTES
