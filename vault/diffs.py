@@ -11,6 +11,7 @@ from vault.text import (
 
 
 def diff_lines(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:
+    """Yield the lines of a unified diff. None stands for an absent file."""
     yield f"--- {'/dev/null' if old is None else path}\n"
     yield f"+++ {'/dev/null' if new is None else path}\n"
     if first_invalid_line(old or b"") or first_invalid_line(new or b""):

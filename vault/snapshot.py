@@ -49,6 +49,7 @@ def read_as_git_does(file: str) -> bytes | None:
 
 
 def is_large(file: str) -> bool:
+    """Return whether a file is over `MAX_FILE_BYTES`."""
     try:
         return os.lstat(file).st_size > MAX_FILE_BYTES
     except OSError:
@@ -65,7 +66,7 @@ def id_on_disk(file: str, wiki: Wiki) -> str | None:
 
 
 class Snapshot:
-    """`files` maps each path to its blob id. `vault.snapshot` makes these."""
+    """A wiki's files at one moment. `files` maps each path to its blob id."""
 
     def __init__(
         self,
@@ -92,7 +93,7 @@ class Snapshot:
     def with_ids(
         self, changes: Mapping[str, str | None], symlinks: frozenset[str] = frozenset()
     ) -> "Snapshot":
-        """The same, for content that is already on disk or in git."""
+        """Return this snapshot changed, for content that is already on disk or in git."""
         files = self.files | {path: blob for path, blob in changes.items() if blob}
         for path in (path for path, blob in changes.items() if not blob):
             files.pop(path, None)
@@ -111,6 +112,7 @@ class Snapshot:
         return sorted(path for path in paths if self.files.get(path) != other.files.get(path))
 
     def read(self, path: str) -> bytes | None:
+        """Return a file's bytes, or None if there is no such file."""
         return next((data for _, data in self.read_many([path])), None)
 
     def text(self, path: str) -> str:
@@ -118,7 +120,7 @@ class Snapshot:
         return text_of(self.read(path))
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Those that exist, in no set order, a batch in memory at a time."""
+        """Yield the files that exist with their bytes, in no set order, a batch at a time."""
         in_git = []
         for path in (path for path in paths if path in self.files):
             if (data := self._held.get(path)) is None:
@@ -137,7 +139,7 @@ class Snapshot:
         return data is not None and blob_id(data, self.wiki) == self.files[path]
 
     def large_files(self, paths: Iterable[str]) -> Iterator[str]:
-        """Those over the limit. A large file that git holds as an LFS pointer is not."""
+        """Yield the paths over the size limit. One that git holds as an LFS pointer is not."""
         for path in paths:
             file, held = os.path.join(self.wiki.root, path), self._held.get(path)
             is_over = is_large(file) if held is None else len(held) > MAX_FILE_BYTES
@@ -152,7 +154,7 @@ class Snapshot:
             return opened.read(size)
 
     def page(self, path: str) -> Page:
-        """For many pages, call `pages` first: it loads them in one go."""
+        """Return a parsed page. For many, call `pages` first: it loads them in one go."""
         return self._pages.get(self.files[path]) or self.pages([path])[path]
 
     def pages(self, paths: Iterable[str] | None = None) -> dict[str, Page]:
@@ -180,6 +182,7 @@ class Snapshot:
         return self._fields[path]
 
     def title(self, path: str) -> str:
+        """Return a page's title, or else its file's name."""
         title = self.fields(path).get("title")
         return title if isinstance(title, str) and title.strip() else layout.stem(path)
 
@@ -198,27 +201,33 @@ class Snapshot:
 
     @cached_property
     def page_paths(self) -> list[str]:
+        """The path of every page, in order."""
         return sorted(filter(self.is_page, self.files))
 
     @cached_property
     def resolver(self) -> Resolver:
+        """Finds where links lead among these files."""
         return Resolver(self.files)
 
     @cached_property
     def types(self) -> PageTypes:
+        """The built-in page types, and those in types/."""
         json_files = [path for path in self.files if path.endswith(".json")]
         return PageTypes(dict(self.read_many(filter(layout.is_type_schema, json_files))))
 
     @cached_property
     def ignored(self) -> Patterns:
+        """What `.loreignore` names."""
         return Patterns(self.wiki.fallback.ignore_lines(self.read(layout.IGNORE_FILE)))
 
     @property
     def settings(self) -> Settings:
+        """The settings in force."""
         return self.checked_settings[0]
 
     @cached_property
     def checked_settings(self) -> tuple[Settings, list[Problem]]:
+        """The settings in force, and what is wrong with `lore.toml`."""
         return self.wiki.fallback.settings(self.read(layout.SETTINGS_FILE))
 
     @cached_property
@@ -227,12 +236,14 @@ class Snapshot:
 
 
 def commit_id(wiki: Wiki, revision: str = "HEAD") -> str | None:
+    """Return the id of the commit that a revision names, or None if there is none."""
     if wiki.git_dir is None:
         return None
     return git_line(wiki.root, "rev-parse", "-q", "--verify", f"{revision}^{{commit}}")
 
 
 def empty_tree(wiki: Wiki) -> str:
+    """Return the id of the tree with no files."""
     return git(wiki.root, "hash-object", "-t", "tree", "--stdin").decode().strip()
 
 
@@ -254,7 +265,7 @@ def committed(wiki: Wiki, revision: str | None = "HEAD") -> Snapshot:
 
 
 def head_and_staged(wiki: Wiki, index: str | Path | None = None) -> tuple[Snapshot, Snapshot]:
-    """Both for the price of one listing. `git commit -a` names its `index` in GIT_INDEX_FILE."""
+    """Return HEAD and the staged files. `git commit -a` names its `index` in GIT_INDEX_FILE."""
     head = commit_id(wiki)
     base = head or empty_tree(wiki)
     env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
@@ -267,7 +278,8 @@ def head_and_staged(wiki: Wiki, index: str | Path | None = None) -> tuple[Snapsh
         if status == "U":
             raise LoreError(f"{path} has a merge conflict.", "Resolve it, then `git add` it.")
         ids[path] = None if status == "D" or mode == SUBMODULE else blob
-        symlinks |= {path} if mode == SYMLINK else set()
+        if mode == SYMLINK:
+            symlinks.add(path)
     before = _from_listing(wiki, git_paths(wiki.root, "ls-tree", "-r", head) if head else [])
     return before, before.with_ids(ids, frozenset(symlinks))
 

@@ -144,6 +144,7 @@ def split_lines(content: str) -> list[str]:
 
 
 def with_newlines(content: str, newline: str = "\n") -> str:
+    """Return a text with each LF, CRLF and CR turned into `newline`."""
     return content.replace("\r\n", "\n").replace("\r", "\n").replace("\n", newline)
 
 
@@ -161,7 +162,7 @@ def blank_line_after(content: str) -> str:
 
 
 def well_formed(text: str) -> str:
-    """With `?` for each byte that was not UTF-8, so that it can be stored and sent."""
+    """Return a text with `?` for each byte that was not UTF-8, fit to be stored and sent."""
     return text.encode(errors="replace").decode()
 
 
@@ -174,14 +175,17 @@ def digest(content: str | bytes, length: int = 64) -> str:
 
 
 def one_line(value: object) -> str:
+    """Return a value as text, with one space for each run of white space."""
     return " ".join(str(value).split())
 
 
 def composed(name: str) -> str:
+    """Return a name in Unicode's composed form, NFC."""
     return name if name.isascii() else unicodedata.normalize("NFC", name)
 
 
 def few(names: Sequence[str], limit: int) -> str:
+    """Return the first `limit` names, and how many more there are."""
     rest = len(names) - limit
     return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")
 
@@ -198,6 +202,8 @@ def line_at(content: str, offset: int) -> int:
 
 
 class LineFinder:
+    """Gives the number of the line that holds an offset, quickly for many offsets."""
+
     def __init__(self, content: str) -> None:
         self.starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", content))]
 

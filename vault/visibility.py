@@ -19,7 +19,7 @@ def is_shared(fields: Fields) -> bool:
 
 
 def is_for_this_machine(fields: Fields) -> bool:
-    """`fields` are tidied. A scope that cannot be understood hides the page."""
+    """Return whether tidied fields let this machine show a page. An unknown scope hides it."""
     return is_shared(fields) or fields["visibility_scope"] == f"machine:{device().lower()}"
 
 
@@ -48,6 +48,7 @@ class Visibility:
 
     @cached_property
     def ignored(self) -> Patterns:
+        """What `.loreignore` names."""
         return Patterns(
             self.wiki.fallback.ignore_lines(read_optional(self.wiki.root / IGNORE_FILE))
         )
@@ -70,7 +71,7 @@ class Visibility:
         return VisiblePage(data, parsed) if is_page_for_this_machine(parsed) else None
 
     def allows(self, path: str) -> bool:
-        """Not hidden or ignored, and no symlink on the way leads there or out of the wiki."""
+        """Return whether a path is not hidden or ignored, and no symlink leads there or outside."""
         if "\0" in path or path.startswith("/") or is_hidden(path) or path in self.ignored:
             return False
         real = Path(os.path.realpath(self.wiki.root / path))
@@ -80,4 +81,5 @@ class Visibility:
         return inside == path or not (is_hidden(inside) or inside in self.ignored)
 
     def allows_page(self, path: str) -> bool:
+        """Return whether a path is allowed, and is a page's that `pages.exclude` does not name."""
         return is_page(path) and path not in self._excluded and self.allows(path)

@@ -16,11 +16,12 @@ from vault.settings import Fallback, Settings
 
 
 def is_wiki(folder: Path) -> bool:
+    """Return whether a folder is a wiki's root."""
     return os.path.isfile(folder / SETTINGS_FILE)
 
 
 class Wiki:
-    """Settings are read once, so a long-lived process makes a new Wiki for each request."""
+    """A wiki's folder. It reads settings once, so a server makes a new one for each request."""
 
     def __init__(self, root: Path) -> None:
         self.root = Path(os.path.realpath(root))
@@ -28,6 +29,7 @@ class Wiki:
 
     @cached_property
     def git_dir(self) -> Path | None:
+        """The repository's own folder, or None if there is none."""
         dot_git = self.root / ".git"
         if dot_git.is_dir():
             return dot_git
@@ -58,6 +60,7 @@ class Wiki:
 
     @property
     def fallback(self) -> Fallback:
+        """Gives the last valid `lore.toml` and `.loreignore`."""
         return Fallback(self.root, self.git_dir, self.state)
 
     @cached_property

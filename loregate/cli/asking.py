@@ -42,6 +42,6 @@ def ask_field(types: PageTypes, page_type: str, name: str, about: str = "") -> s
 
 def _description(types: PageTypes, page_type: str, name: str) -> str:
     """Return what the type's schema says of a field."""
-    shape = types.shape(page_type)
-    field = shape.schema.get("properties", {}).get(name) if shape else None
+    validator = types.validator(page_type)
+    field = validator.schema.get("properties", {}).get(name) if validator else None
     return str(field.get("description", "")).rstrip(".") if isinstance(field, dict) else ""

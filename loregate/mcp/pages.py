@@ -14,7 +14,7 @@ from loregate.search.access import Access
 from loregate.search.reading import Document, citation_link, is_read_whole, load, version_of
 from loregate.upkeep.new import add_page, new_fields, split_body
 from loregate.upkeep.remove import remove
-from loregate.upkeep.report import Report
+from loregate.upkeep.report import UpkeepReport
 from vault.errors import LoreError, UsageError
 from vault.layout import FEEDBACK_FOLDER
 from vault.pages.edits import inserted, touched
@@ -105,7 +105,7 @@ def write_page(
         return _commit(change, path, "updated")
 
 
-def delete_page(wiki: Wiki, name: str, version: str, reason: str = "") -> Report:
+def delete_page(wiki: Wiki, name: str, version: str, reason: str = "") -> UpkeepReport:
     """Remove a page that is still as it was read, and commit that."""
     with editing(wiki):  # the lock is held from the comparison to the removal
         access = Access(wiki)

@@ -14,7 +14,7 @@ from loregate.mcp.permissions import permitted_input
 from loregate.search import browse, reading
 from loregate.search import search as index
 from loregate.synthesis.ingest import batch, report
-from loregate.upkeep.report import Report
+from loregate.upkeep.report import UpkeepReport
 from vault.wiki import Wiki
 
 Name = Annotated[
@@ -131,7 +131,7 @@ def write_page(
 
 def delete(
     wiki: Wiki, path: Name, version: Version, reason: Annotated[str, Field(max_length=300)] = ""
-) -> Report:
+) -> UpkeepReport:
     """Remove a page that you have read. Links to it become plain words, and git can restore it."""
     return pages.delete_page(wiki, path, version, reason)
 

@@ -133,14 +133,14 @@ def field_faults(snapshot: Snapshot, path: str) -> Iterator[Problem]:
     """Yield what the feedback schema finds wrong, with `sensitivity: private` first."""
     page = snapshot.page(path)
     fields = snapshot.fields(path)
-    shape = snapshot.types.shape("feedback")
-    assert shape
+    validator = snapshot.types.validator("feedback")
+    assert validator
     is_private = str(fields.get("sensitivity")).strip().lower() == "private"
     if is_private:
         message = "A private rule is refused: it would enter history and every session."
         hint = "Reword it without the private detail, and set `sensitivity: sanitized`."
         yield Problem(page.line_of("sensitivity"), PRIVATE, message, hint)
-    for flaw in shape.flaws(fields):
+    for flaw in validator.flaws(fields):
         key = str(flaw.path[0]) if flaw.path else ""
         if not (is_private and key == "sensitivity"):
             rule = "missing-field" if flaw.missing else "invalid-field"

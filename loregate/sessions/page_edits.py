@@ -44,7 +44,7 @@ def create_page(change: Change, item: dict[str, Any], slug: str | None, source: 
         fields["project"] = slug
     if any(flaw.missing and flaw.path == ("source",) for flaw in types.flaws(fields)):
         fields["source"] = source
-    shape = types.shape(kind)
+    shape = types.validator(kind)
     project = slug if shape and "{project}" in shape.schema.get("x-folder", "") else None
     twins = _same_title(change.after, str(fields["title"]), kind, project)
     text = clean(split_body(body).text)

@@ -54,7 +54,7 @@ def _near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str
 
 
 def _sketch(body: str) -> bytes:
-    """Empty for a text too short to judge."""
+    """Return a text's sketch, which is empty if the text is too short to judge."""
     words = re.findall(r"\w+" if body.isascii() else _WORD, fold(body))
     if len(words) < MIN_WORDS:
         return b""

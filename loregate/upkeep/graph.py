@@ -13,13 +13,18 @@ ABOUT_A_PAGE = ("backlinks", "neighbours")
 VIEWS = ("all", *ABOUT_A_PAGE, "hubs", "orphans")
 
 
-class Answer(NamedTuple):
+class GraphAnswer(NamedTuple):
+    """The part of the graph that answers a question."""
+
     nodes: list[Node]
     edges: list[Edge]
     notes: dict[str, str]  # by path, why each node that was asked for is in the answer
 
 
-def ask_graph(wiki: Wiki, view: str, page: str = "", depth: int = 1, limit: int = 10) -> Answer:
+def ask_graph(
+    wiki: Wiki, view: str, page: str = "", depth: int = 1, limit: int = 10
+) -> GraphAnswer:
+    """Return one of the `VIEWS` of the working tree's link graph."""
     snapshot = working_tree(wiki)
     graph = link_graph(snapshot)
     if view in ABOUT_A_PAGE:
@@ -30,29 +35,30 @@ def ask_graph(wiki: Wiki, view: str, page: str = "", depth: int = 1, limit: int 
         return _among(graph, {path: f"linked from {total}" for path, total in graph.hubs(limit)})
     if view == "orphans":
         return _among(graph, dict.fromkeys(graph.orphans(), ""))
-    return Answer(graph.nodes(), graph.edges, {})
+    return GraphAnswer(graph.nodes(), graph.edges, {})
 
 
-def _backlinks(graph: Graph, path: str) -> Answer:
+def _backlinks(graph: Graph, path: str) -> GraphAnswer:
     edges, notes = graph.backlinks(path), dict[str, list[str]]()
     for edge in edges:
         notes.setdefault(edge.source, []).append(f"{edge.kind}, line {edge.line}")
     nodes = [graph.node(each) for each in (path, *notes)]
-    return Answer(nodes, edges, {source: "; ".join(ways) for source, ways in notes.items()})
+    return GraphAnswer(nodes, edges, {source: "; ".join(ways) for source, ways in notes.items()})
 
 
-def _around(graph: Graph, path: str, depth: int) -> Answer:
+def _around(graph: Graph, path: str, depth: int) -> GraphAnswer:
     distances = graph.neighbours(path, depth)
     return _among(graph, {near: f"{steps} away" for near, steps in distances.items()}, path)
 
 
-def _among(graph: Graph, notes: dict[str, str], *centre: str) -> Answer:
+def _among(graph: Graph, notes: dict[str, str], *centre: str) -> GraphAnswer:
     nodes = [graph.node(path) for path in (*centre, *notes)]
     paths = {node.path for node in nodes}
-    return Answer(nodes, [edge for edge in graph.edges if paths.issuperset(edge[:2])], notes)
+    return GraphAnswer(nodes, [edge for edge in graph.edges if paths.issuperset(edge[:2])], notes)
 
 
 def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    """Return a graph as a Mermaid flowchart."""
     ids = _ids(nodes)
     lines = [f'  {ids[node.path]}["{_entities(node.title)}"]' for node in nodes]
     for source, target, kind, _ in edges:
@@ -62,6 +68,7 @@ def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
 
 
 def as_dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
+    """Return a graph in Graphviz's DOT language."""
     lines = [f"  {_quoted(node.path)} [label={_label(node.title)}];" for node in nodes]
     for source, target, kind, _ in edges:
         label = "" if kind == "links_to" else f" [label={kind}]"

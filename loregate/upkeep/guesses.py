@@ -20,6 +20,8 @@ _MAX_TYPO_LENGTH = 80
 
 
 class Guesser:
+    """Guesses the file that a broken link was meant for. `head` shows what was renamed."""
+
     def __init__(self, now: Snapshot, head: Snapshot) -> None:
         self.now, self.head = now, head
         # No page should come to name one that other machines cannot see.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from loregate.gate.change import editing
 from loregate.gate.journal import keep_uncommitted
 from loregate.upkeep.relink import Relinker, follow
-from loregate.upkeep.report import Report, done_already
+from loregate.upkeep.report import UpkeepReport, done_already
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import is_feedback
@@ -30,13 +30,16 @@ _FOOTNOTE_LABEL = re.compile(r"\[\^([^\[\]\s]+)\]")
 _DEFINITION = re.compile(r"^ {0,3}\[([^^\[\]\n][^\[\]\n]*)\]:[ \t]*(\S*[./]\w\S*)", re.M)
 
 
-class Merge(NamedTuple):
+class MergePlan(NamedTuple):
+    """What a merge would write, its steps in words, and what it leaves for a person."""
+
     files: dict[str, bytes | None]
     steps: list[str]
     left: list[str]
 
 
-def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> Report:
+def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> UpkeepReport:
+    """Merge the page `old` into the page `into`, and remove it."""
     with editing(wiki) as change:
         try:
             old, into = find_page(change.before, old), find_page(change.before, into)
@@ -52,10 +55,11 @@ def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> Report:
         change.log("merge", f"{as_code(old)} into {as_code(into)}")
         kept = {} if dry_run else keep_uncommitted(wiki, [old])
         copies = [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
-        return Report.of(plan.steps, plan.left + copies, change.apply(dry_run=dry_run))
+        return UpkeepReport.of(plan.steps, plan.left + copies, change.apply(dry_run=dry_run))
 
 
-def plan_merge(snapshot: Snapshot, old: str, into: str) -> Merge:
+def plan_merge(snapshot: Snapshot, old: str, into: str) -> MergePlan:
+    """Return the files of a merge, without writing any. Raise if it could lose something."""
     _check_mergeable(snapshot, old, into)
     followed = follow(Relinker(snapshot, {old: into}))
     giver, taker = (followed.files.get(path) or snapshot.read(path) or b"" for path in (old, into))
@@ -69,7 +73,7 @@ def plan_merge(snapshot: Snapshot, old: str, into: str) -> Merge:
     lost = [key for key in given if key not in (*_OWN, *joined) and kept.get(key) != given[key]]
     left = [f"These fields of {old} are not carried over: {', '.join(lost)}."] if lost else []
     steps = [f"merge {old} into {into}", *followed.steps]
-    return Merge({**followed.files, into: merged, old: None}, steps, followed.left + left)
+    return MergePlan({**followed.files, into: merged, old: None}, steps, followed.left + left)
 
 
 def _check_mergeable(snapshot: Snapshot, old: str, into: str) -> None:
@@ -87,7 +91,7 @@ def _check_mergeable(snapshot: Snapshot, old: str, into: str) -> None:
 
 
 def _check_link_labels(giver: bytes, taker: bytes, old: str) -> None:
-    """The first `[label]: address` on a page wins, so the other page's links would go astray."""
+    """Raise if both pages define one `[label]: address` differently: only the first counts."""
     given, own = (
         {label.lower(): to for label, to in _DEFINITION.findall(find_prose(_body(data)).text)}
         for data in (giver, taker)
@@ -99,6 +103,7 @@ def _check_link_labels(giver: bytes, taker: bytes, old: str) -> None:
 
 
 def _joined_fields(snapshot: Snapshot, into: str, own: Fields, given: Fields) -> Fields:
+    """Return the fields to set so that the page that stays has the other's lists and names."""
     if not snapshot.page(into).has_front_matter:
         return {}
     changes = {key: given[key] for key in _CARRIED if key in given and key not in own}
@@ -119,7 +124,9 @@ def _page_named(snapshot: Snapshot, item: object, path: str) -> str | None:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def _appended(taker: bytes, giver: bytes, title: str, own_title: str) -> bytes:
@@ -141,7 +148,7 @@ def _body(data: bytes) -> str:
 
 
 def _with_own_footnotes(body: str, other: str) -> str:
-    """Both pages may have a [^1]."""
+    """Return `body` with new labels for the footnotes whose labels `other` uses too."""
     taken = {label.lower() for label in _FOOTNOTE_LABEL.findall(other)}
     marks = list(_FOOTNOTE_LABEL.finditer(find_prose(body).text))
     used, suffix = taken | {mark[1].lower() for mark in marks}, "b"

@@ -9,7 +9,7 @@ from loregate.gate.change import Change, confined, editing
 from loregate.sources.library import Library
 from loregate.sources.store import move_source
 from loregate.upkeep.relink import Relinker, Spellings, follow
-from loregate.upkeep.report import Report, done_already, files_in, refuse_own_file
+from loregate.upkeep.report import UpkeepReport, done_already, files_in, refuse_own_file
 from vault import layout
 from vault.errors import LoreError
 from vault.files import read_json, write_json
@@ -22,8 +22,8 @@ from vault.wiki import Wiki
 MOVES_REMEMBERED = 20
 
 
-def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> Report:
-    """`new` is a path, a folder to move into, or a page's new name without `.md`."""
+def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> UpkeepReport:
+    """Move a file or folder. `new` is a path, a folder to move into, or a name without `.md`."""
     with editing(wiki) as change:
         try:
             old, new, moves = _plan(change.before, old, new)
@@ -42,10 +42,11 @@ def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> Report:
             _remember(wiki, moves, relinker.record)
         outcome = change.apply(dry_run=dry_run)
         steps = [f"move {path} to {to}" for path, to in moves.items()]
-        return Report.of(steps + followed.steps, followed.left + _notes(old, new), outcome)
+        return UpkeepReport.of(steps + followed.steps, followed.left + _notes(old, new), outcome)
 
 
 def _plan(snapshot: Snapshot, old: str, new: str) -> tuple[str, str, dict[str, str]]:
+    """Return the old path, the new path, and the new path of each file that moves."""
     inside = files_in(snapshot, old)
     old = old if inside else Library(snapshot).original_of(find_file(snapshot, old))
     new = _destination(snapshot, old, new, is_folder=bool(inside))
@@ -83,7 +84,7 @@ def _check_free(snapshot: Snapshot, path: str, to: str, staying: set[str]) -> No
 
 
 def _move_files(change: Change, planned: dict[str, str]) -> dict[str, str]:
-    """Returns every move, since a source takes its text along."""
+    """Move the files, and return every move: a source takes its text along."""
     library, moves = Library(change.before), dict[str, str]()
     for path, to in planned.items():
         if path in moves:

@@ -24,9 +24,17 @@ from vault.text import fold, one_line, text_of, with_newlines
 
 # The writer is told these in other ways, or knows them, so a body has no say in them.
 _SET_BY_WRITER = ("title", "type", "updated")
+_STARTS_TODAY = ("started", "date", "created")
+_FIXED_NAMES = {"project-index": "index", "session-state": "session-state", "prd": "prd"}
+TEMPLATE_FOLDER = "projects/_template/"
+
+# Obsidian's spelling of a placeholder, and Hypomnema's.
+_PLACEHOLDER = re.compile(r"\{\{ ?(title|slug|date) ?\}\}|<(project-name|started|working_dir)>")
 
 
 class Body(NamedTuple):
+    """A text given for a page, split from any front matter that came with it."""
+
     head: str  # its front matter as typed, with both `---` lines; empty if it has none
     fields: Fields  # what that says
     text: str
@@ -47,7 +55,7 @@ class Body(NamedTuple):
 
 
 def split_body(body: str) -> Body:
-    """Prose between two `---` lines is no front matter, and stays in the text."""
+    """Split off a text's front matter. Prose between two `---` lines stays in the text."""
     data = body.encode(errors="replace")
     content = text_of(mend_quoting(data) or data)
     front = read_front_matter(content)
@@ -62,10 +70,6 @@ def split_body(body: str) -> Body:
         return Body("", {}, body)
     head, text = content[: front.body_start], content[front.body_start :]
     return Body(head.strip(), fields, text.lstrip("\r\n"))
-
-
-_STARTS_TODAY = ("started", "date", "created")
-_FIXED_NAMES = {"project-index": "index", "session-state": "session-state", "prd": "prd"}
 
 
 def new_fields(
@@ -108,7 +112,7 @@ def add_page(change: Change, fields: Fields, body: str = "", project: str | None
 
 
 def _rendered(types: PageTypes, fields: Fields, body: Body, path: str) -> str | bytes:
-    """The body's own front matter is edited in place, so its comments and spelling stay."""
+    """Return the new page. Front matter in the body is edited in place, so its comments stay."""
     text = body.text.strip("\r\n") or f"# {as_text(fields['title'])}"
     if not body.head:
         return render_page(fields, text)
@@ -120,8 +124,8 @@ def _rendered(types: PageTypes, fields: Fields, body: Body, path: str) -> str | 
 
 
 def _schema(types: PageTypes, kind: str) -> Schema:
-    if shape := types.shape(kind):
-        return shape.schema
+    if validator := types.validator(kind):
+        return validator.schema
     names = [*types.names, "project"]
     hint = f"{did_you_mean(kind, names)}The types are {', '.join(sorted(names))}."
     raise UsageError(f"`{kind}` is not a page type.", hint)
@@ -144,7 +148,7 @@ def _next_number(change: Change, folder: str) -> int:
 
 
 def _free_path(change: Change, stem: str, title: str, *, fixed: bool) -> str:
-    """Another title that gives the same name gets a number; the same title is refused."""
+    """Return an unused path. Another title with this name gets a number; the same is refused."""
     now = change.after
     path = unused_path(stem, ".md", now.files)
     if not is_page(path):
@@ -155,12 +159,6 @@ def _free_path(change: Change, stem: str, title: str, *, fixed: bool) -> str:
     if change.read(path) is not None:
         raise LoreError(f"{path} already exists, ignored by git.", "Choose another title.")
     return path
-
-
-TEMPLATE_FOLDER = "projects/_template/"
-
-# Obsidian's spelling of a placeholder, and Hypomnema's.
-_PLACEHOLDER = re.compile(r"\{\{ ?(title|slug|date) ?\}\}|<(project-name|started|working_dir)>")
 
 
 def add_project(change: Change, title: str, code: Path | None = None) -> str:
@@ -199,7 +197,7 @@ def _index_fields(existing: bytes, title: str, code: Path | None) -> Fields:
 
 
 def _filled(data: bytes, values: dict[str, str], path: str) -> bytes:
-    """Values go in as data: through the YAML writer in front matter, escaped in the body."""
+    """Return a template with its placeholders filled. Values go in quoted or escaped, as text."""
 
     def fill(text: str, *, escape: bool = False) -> str:
         words = {**values, "title": as_text(values["title"])} if escape else values

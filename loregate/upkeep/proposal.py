@@ -35,69 +35,23 @@ _MARKS = {
     "utf-16-le": codecs.BOM_UTF16_LE,
     "utf-16-be": codecs.BOM_UTF16_BE,
 }
-
-
-class Block(NamedTuple):
-    role: str
-    path: str
-    data: bytes
-
-
-def render_block(block: Block) -> str:
-    body, form = _as_text(block.data)
-    if body and not body.endswith("\n"):
-        body, form = body + "\n", {**form, "last-newline": False}
-    fence = "~" * max([4, *(len(run) + 1 for run in re.findall("~{4,}", body))])
-    about = json.dumps({block.role: block.path, **form}, ensure_ascii=not block.path.isprintable())
-    return f"{fence} text {about}\n{body}{fence}"
-
-
-def read_blocks(content: str, position: int) -> Iterator[Block]:
-    """`content` has LF line ends. Raises ValueError, naming the line."""
-    while opening := _OPENING.search(content, position):
-        closing = re.compile(rf"^{opening[1]}[ \t]*$", re.M).search(content, opening.end())
-        try:
-            if not closing:
-                raise ValueError("it is never closed")
-            about = json.loads(opening[2].strip().removeprefix("text"))
-            block = _block(about, content[opening.end() : closing.start()])
-        except (ValueError, TypeError, LookupError, RecursionError):
-            line = line_at(content, opening.start())
-            raise ValueError(f"the block at line {line} cannot be read") from None
-        yield block
-        position = closing.end()
-
-
-def _as_text(data: bytes) -> tuple[str, dict[str, Any]]:
-    text = decode(data)
-    body = with_newlines(text.content)
-    form: dict[str, Any] = {"bom": text.codec} if text.mark else {}
-    if text.newline != "\n":
-        form["newline"] = text.newline
-    if undecodable_line(text) or with_newlines(body, text.newline) != text.content:
-        return quote_from_bytes(data, _UNESCAPED), {"percent-encoded": True}
-    return body, form
-
-
-def _block(about: Any, body: str) -> Block:
-    (role,) = (role for role in ROLES if role in about)
-    newline = about.get("newline", "\n") if isinstance(about, dict) else None
-    if newline not in ("\n", "\r\n", "\r") or not isinstance(about[role], str):
-        raise ValueError(role)
-    body = body if about.get("last-newline", True) else body.removesuffix("\n")
-    if about.get("percent-encoded"):
-        return Block(role, about[role], unquote_to_bytes(body))
-    text = Text("", about["bom"], _MARKS[about["bom"]]) if "bom" in about else Text("")
-    return Block(role, about[role], text.encode(with_newlines(body, newline)))
-
-
 MAX_PROPOSAL_BYTES = 32 * 1024 * 1024
 MAX_REASON = 1000
 
 _HELP = "`lore review` shows, accepts or rejects this. You may edit the new text first."
 
 
+class FileBlock(NamedTuple):
+    """One version of one file, as a fenced block of a proposal holds it."""
+
+    role: str
+    path: str
+    data: bytes
+
+
 class Edit(NamedTuple):
+    """The change that a proposal makes to one file."""
+
     path: str
     base: bytes | None  # what it was made against; None for no file
     new: bytes | None  # None deletes the file
@@ -105,6 +59,8 @@ class Edit(NamedTuple):
 
 
 class Proposal(NamedTuple):
+    """Edits that wait for a person's decision, and why they are proposed."""
+
     reason: str
     origin: str  # what made it, in a word: repair, ingest, sync
     edits: Sequence[Edit]
@@ -129,7 +85,7 @@ def topic(proposal: Proposal) -> str:
 
 
 def read_proposal(path: str, data: bytes) -> Proposal | None:
-    """None for a file that is no proposal, such as a draft. A damaged one raises."""
+    """Read a proposal. None for a file that is none, such as a draft. A damaged one raises."""
     content = text_of(data[:MAX_PROPOSAL_BYTES])
     front = read_front_matter(content)
     fields = {entry.key.lower(): entry.value for entry in front.entries} if front else {}
@@ -147,18 +103,25 @@ def read_proposal(path: str, data: bytes) -> Proposal | None:
 
 
 def _section(edit: Edit) -> Iterator[str]:
-    verb = "Delete" if edit.new is None else "Create" if edit.base is None else "Change"
+    if edit.new is None:
+        verb = "Delete"
+    elif edit.base is None:
+        verb = "Create"
+    else:
+        verb = "Change"
     yield f"## {verb} {as_text(edit.path)}"
-    yield render_block(Block("delete" if edit.new is None else "new", edit.path, edit.new or b""))
+    yield render_block(
+        FileBlock("delete" if edit.new is None else "new", edit.path, edit.new or b"")
+    )
     if edit.base is not None:
         yield "It was made against:"
         if scan(text_as_saved(edit.base)):
-            yield render_block(Block("base-id", edit.path, f"{blob_id(edit.base)}\n".encode()))
+            yield render_block(FileBlock("base-id", edit.path, f"{blob_id(edit.base)}\n".encode()))
         else:
-            yield render_block(Block("base", edit.path, edit.base))
+            yield render_block(FileBlock("base", edit.path, edit.base))
 
 
-def _edits(blocks: Iterator[Block]) -> list[Edit]:
+def _edits(blocks: Iterator[FileBlock]) -> list[Edit]:
     by_path: dict[str, dict[str, bytes]] = {}
     for role, path, data in blocks:
         if role in by_path.setdefault(path, {}):
@@ -186,3 +149,52 @@ def _reason(proposal: Proposal) -> str:
 
 def _origin(proposal: Proposal) -> str:
     return "-".join(re.findall("[a-z0-9]+", proposal.origin.lower()))[:30] or "proposal"
+
+
+def render_block(block: FileBlock) -> str:
+    """Return a block as fenced text. Its first line says how to restore the exact bytes."""
+    body, form = _as_text(block.data)
+    if body and not body.endswith("\n"):
+        body, form = body + "\n", {**form, "last-newline": False}
+    fence = "~" * max([4, *(len(run) + 1 for run in re.findall("~{4,}", body))])
+    about = json.dumps({block.role: block.path, **form}, ensure_ascii=not block.path.isprintable())
+    return f"{fence} text {about}\n{body}{fence}"
+
+
+def read_blocks(content: str, position: int) -> Iterator[FileBlock]:
+    """Yield the blocks after `position` in a text with LF line ends. Raises ValueError."""
+    while opening := _OPENING.search(content, position):
+        closing = re.compile(rf"^{opening[1]}[ \t]*$", re.M).search(content, opening.end())
+        try:
+            if not closing:
+                raise ValueError("it is never closed")
+            about = json.loads(opening[2].strip().removeprefix("text"))
+            block = _block(about, content[opening.end() : closing.start()])
+        except (ValueError, TypeError, LookupError, RecursionError):
+            line = line_at(content, opening.start())
+            raise ValueError(f"the block at line {line} cannot be read") from None
+        yield block
+        position = closing.end()
+
+
+def _as_text(data: bytes) -> tuple[str, dict[str, Any]]:
+    text = decode(data)
+    body = with_newlines(text.content)
+    form: dict[str, Any] = {"bom": text.codec} if text.mark else {}
+    if text.newline != "\n":
+        form["newline"] = text.newline
+    if undecodable_line(text) or with_newlines(body, text.newline) != text.content:
+        return quote_from_bytes(data, _UNESCAPED), {"percent-encoded": True}
+    return body, form
+
+
+def _block(about: Any, body: str) -> FileBlock:
+    (role,) = (role for role in ROLES if role in about)
+    newline = about.get("newline", "\n") if isinstance(about, dict) else None
+    if newline not in ("\n", "\r\n", "\r") or not isinstance(about[role], str):
+        raise ValueError(role)
+    body = body if about.get("last-newline", True) else body.removesuffix("\n")
+    if about.get("percent-encoded"):
+        return FileBlock(role, about[role], unquote_to_bytes(body))
+    text = Text("", about["bom"], _MARKS[about["bom"]]) if "bom" in about else Text("")
+    return FileBlock(role, about[role], text.encode(with_newlines(body, newline)))

@@ -21,10 +21,15 @@ from vault.text import fold, text_as_saved, text_of
 
 # By file and then by a link's number in it: its target as now written, and as it was before.
 Spellings = dict[str, dict[str, tuple[str, str]]]
+_BOARDS = (".canvas", ".base")
+_HTML_ADDRESS = re.compile(r"""\b(?:src|href)=["']([^"'<>:]{1,1000})["']""")
 
 
 class Relinker:
-    """`moves` maps old paths to new ones. `earlier` is the record of the move that this undoes."""
+    """Rewrites links for moved files.
+
+    `moves` maps old paths to new ones. `earlier` is the record of the move that this undoes.
+    """
 
     def __init__(
         self, snapshot: Snapshot, moves: Mapping[str, str], earlier: Spellings | None = None
@@ -82,7 +87,7 @@ class Relinker:
         return before if leads_to == self._wanted(link, path) else None
 
     def _target(self, link: Link, path: str, old: str | None) -> str | None:
-        """None for a link that can stay as it is."""
+        """Return a link's new target, or None if it can stay as it is."""
         if old is None:
             return self._beyond(link, path)
         home, want = self.moves.get(path, path), self.moves.get(old, old)
@@ -145,17 +150,16 @@ def _unreachable(path: str, link: Link, want: str | None) -> LoreError:
     return LoreError(message, "Choose a name without [ ] | # ^ or quotes, in a folder of pages.")
 
 
-_BOARDS = (".canvas", ".base")
-_HTML_ADDRESS = re.compile(r"""\b(?:src|href)=["']([^"'<>:]{1,1000})["']""")
-
-
 class Followed(NamedTuple):
+    """The files whose links were rewritten, the steps in words, and what was left."""
+
     files: dict[str, bytes]  # by their paths before the move
     steps: list[str]
     left: list[str]
 
 
 def follow(relinker: Relinker) -> Followed:
+    """Rewrite the links of every file that a move affects, in memory."""
     result = Followed({}, [], list(other_mentions(relinker.snapshot, relinker.moves)))
     for path in relinker.affected():
         data, lines = relinker.relinked(path)
@@ -168,13 +172,14 @@ def follow(relinker: Relinker) -> Followed:
 
 
 def why_left(snapshot: Snapshot, path: str) -> str:
+    """Return why a file's links are not to be edited, or "" if they may be."""
     if path == layout.LOG_FILE:
         return "the log says what was so at the time"
     return f"{layout.IGNORE_FILE} names it" if path in snapshot.ignored else ""
 
 
 def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
-    """HTML, canvases and bases can name a file in ways that are not links to us."""
+    """Yield a note for each canvas, base or piece of HTML that may name one of the files."""
     names = {fold(path.rpartition("/")[2]) for path in paths if not layout.is_hidden(path)}
     stems = {layout.stem(name) for name in names}
     boards = [

@@ -7,7 +7,7 @@ from loregate.gate.journal import keep_uncommitted
 from loregate.sources.library import Library
 from loregate.sources.store import remove_source
 from loregate.upkeep.relink import other_mentions, why_left
-from loregate.upkeep.report import Report, done_already, files_in, on_lines, refuse_own_file
+from loregate.upkeep.report import UpkeepReport, done_already, files_in, on_lines, refuse_own_file
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import text_path
@@ -36,24 +36,25 @@ def remove(
     reason: str = "",
     recursive: bool = False,
     dry_run: bool = False,
-) -> Report:
+) -> UpkeepReport:
+    """Remove the named files. A source leaves a tombstone, and takes its own summary along."""
     with editing(wiki) as change:
         found, left = _find(change, names, recursive)
         if not found:
-            return Report([], left, [], [], [])
+            return UpkeepReport([], left, [], [], [])
         paths = {path for each in found.values() for path in each}
         sources = _live_sources(change.before, paths)
         summaries = set(_own_summaries(change.before, sources))
-        doomed = {path for path in paths if not layout.is_source(path)} | summaries
-        steps = _delete(change, doomed, left)
+        removed = {path for path in paths if not layout.is_source(path)} | summaries
+        steps = _delete(change, removed, left)
         for source in sources:
-            steps += _bury(change, source, reason, left)
+            steps += _leave_tombstone(change, source, reason, left)
         for name in found:
             change.log("remove", f"{as_code(name)}:" if reason else as_code(name), reason)
-        gone = [path for path in change.pending if path in doomed or layout.is_source(path)]
+        gone = [path for path in change.pending if path in removed or layout.is_source(path)]
         kept = {} if dry_run else keep_uncommitted(wiki, gone)
         left += [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
-        return Report.of(steps, left, change.apply(dry_run=dry_run))
+        return UpkeepReport.of(steps, left, change.apply(dry_run=dry_run))
 
 
 def _find(
@@ -100,23 +101,24 @@ def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
     yield from (about[source][0] for source in sources if len(about.get(source, ())) == 1)
 
 
-def _delete(change: Change, doomed: set[str], left: list[str]) -> list[str]:
-    snapshot, steps = change.before, [f"remove {path}" for path in sorted(doomed)]
-    for path in doomed:
+def _delete(change: Change, removed: set[str], left: list[str]) -> list[str]:
+    snapshot, steps = change.before, [f"remove {path}" for path in sorted(removed)]
+    for path in removed:
         refuse_own_file(path)
         change.delete(path)
     for path, page in snapshot.pages(linking_files(snapshot)).items():
-        if path not in doomed and not doomed.isdisjoint(targets(snapshot.resolver, page, path)):
-            steps += _unlink(change, path, doomed, left)
-    left += other_mentions(change.after, doomed) if doomed else ()
+        if path not in removed and not removed.isdisjoint(targets(snapshot.resolver, page, path)):
+            steps += _unlink(change, path, removed, left)
+    if removed:
+        left += other_mentions(change.after, removed)
     return steps
 
 
-def _unlink(change: Change, path: str, doomed: set[str], left: list[str]) -> list[str]:
+def _unlink(change: Change, path: str, removed: set[str], left: list[str]) -> list[str]:
     snapshot, data = change.before, change.read(path) or b""
     content = text_as_saved(data)
     links = all_links(snapshot.page(path), content)
-    dead = [link for link in links if target_of(snapshot.resolver, link, path) in doomed]
+    dead = [link for link in links if target_of(snapshot.resolver, link, path) in removed]
     if why := why_left(snapshot, path):
         left.append(f"{on_lines('Links are left in', path, [x.line for x in dead])}: {why}.")
         return []
@@ -127,7 +129,8 @@ def _unlink(change: Change, path: str, doomed: set[str], left: list[str]) -> lis
     return [on_lines("turn links into words in", path, lines)] if lines else []
 
 
-def _bury(change: Change, source: str, reason: str, left: list[str]) -> list[str]:
+def _leave_tombstone(change: Change, source: str, reason: str, left: list[str]) -> list[str]:
+    """Replace a source by its tombstone, mark the pages that cite it, and return the steps."""
     if source not in change.before.files and text_path(source) in change.before.files:
         left.append(f"Git never had {source}, so if it is on this disk it stays.")
     stale, unmarked = remove_source(change, source, reason)

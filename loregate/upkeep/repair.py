@@ -28,65 +28,21 @@ from vault.wiki import Wiki
 MAX_MERGES = 10
 
 Suggestion = tuple[str, Mapping[str, bytes | None]]  # a reason, and the files
-
-
-def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
-    yield from _typos(snapshot, Guesser(snapshot, head))
-    yield from _missing_fields(snapshot)
-    for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
-        with contextlib.suppress(LoreError):  # lint still names the two
-            reason = f"Merge {path} into {twin}, which says nearly the same."
-            yield reason, plan_merge(snapshot, path, twin).files
-
-
-def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
-    for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
-        guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
-        data = (snapshot.read(path) or b"") if guesses else b""
-        content = text_as_saved(data)
-        for want in sorted(set(guesses.values())):
-            links = [link for link in guesses if guesses[link] == want]
-            edits = [edit for link in links for edit in guesser.splices(link, path, want, content)]
-            yield f"{links[0].shown} may be a slip for {want}.", {path: spliced(data, edits)}
-
-
-def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
-    optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
-    for path, card in visible_cards(snapshot).items():
-        is_whole = card.title and card.updated and card.type in snapshot.types.names
-        if is_whole or path in optional or is_feedback(path) or snapshot.page(path).problems:
-            continue
-        with contextlib.suppress(LoreError):
-            if guessed := _guessed_fields(snapshot, path):
-                data = set_fields(snapshot.read(path) or b"", guessed, path)
-                said = ", ".join(
-                    key if key == "updated" else f"{key} `{guessed[key]}`" for key in guessed
-                )
-                yield f"Fill in {said} in {path}, as a guess.", {path: data}
-
-
-def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:
-    fields, headings = snapshot.fields(path), snapshot.page(path).headings
-    title = headings[0].text if headings and headings[0].level == 1 else snapshot.title(path)
-    defaults = {"title": title, "type": "note", "updated": today()}
-    guessed = {key: value for key, value in defaults.items() if not fields.get(key)}
-    if "type" not in guessed and fields["type"] not in snapshot.types.names:
-        close = difflib.get_close_matches(str(fields["type"])[:100], snapshot.types.names, 1, 0.8)
-        guessed |= {"type": close[0]} if close else {}
-    return guessed
-
-
 MAX_PROPOSALS = 50
 
 Fixes = Iterator[tuple[str, bytes, str]]  # a path, its new bytes, and what was done
 
 
 class Fix(NamedTuple):
+    """A file, and what was done to it or proposed in it."""
+
     path: str
     what: str
 
 
 class Repairs(NamedTuple):
+    """What a repair fixed, proposed and could not do."""
+
     fixed: list[Fix]
     proposed: list[Fix]  # each proposal's path and reason
     held: list[Finding]  # errors that a fix would have uncovered, so that it was not made
@@ -94,6 +50,7 @@ class Repairs(NamedTuple):
 
 
 def repair(wiki: Wiki, *, dry_run: bool = False) -> Repairs:
+    """Make the safe fixes, propose the others, and lint the result."""
     with editing(wiki) as change:
         head = committed(wiki)
         # In this order: quotes uncover links, and a mended link may gain a bar.
@@ -147,7 +104,7 @@ def _table_bars(now: Snapshot) -> Fixes:
 
 
 def _withdraw_refused(change: Change) -> list[Finding]:
-    """One file that the gate refuses must not hold up the others."""
+    """Drop the writes that the gate refuses, so that they hold up no others. Return why."""
     held: list[Finding] = []
     while refused := [each for each in errors(change.findings()) if each.path in change.pending]:
         held += refused
@@ -161,3 +118,51 @@ def _propose(change: Change, head: Snapshot) -> Iterator[Fix]:
         with contextlib.suppress(LoreError):  # a file that no proposal may change
             if (path := propose(change, reason, "repair", files, once=True)) in change.pending:
                 yield Fix(str(path), reason)
+
+
+def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
+    """Yield the fixes that are guesses: mistyped links, missing fields and merges."""
+    yield from _typos(snapshot, Guesser(snapshot, head))
+    yield from _missing_fields(snapshot)
+    for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
+        with contextlib.suppress(LoreError):  # lint still names the two
+            reason = f"Merge {path} into {twin}, which says nearly the same."
+            yield reason, plan_merge(snapshot, path, twin).files
+
+
+def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
+    for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
+        guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
+        data = (snapshot.read(path) or b"") if guesses else b""
+        content = text_as_saved(data)
+        for want in sorted(set(guesses.values())):
+            links = [link for link in guesses if guesses[link] == want]
+            edits = [edit for link in links for edit in guesser.splices(link, path, want, content)]
+            yield f"{links[0].shown} may be a slip for {want}.", {path: spliced(data, edits)}
+
+
+def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
+    optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
+    for path, card in visible_cards(snapshot).items():
+        is_whole = card.title and card.updated and card.type in snapshot.types.names
+        if is_whole or path in optional or is_feedback(path) or snapshot.page(path).problems:
+            continue
+        with contextlib.suppress(LoreError):
+            if guessed := _guessed_fields(snapshot, path):
+                data = set_fields(snapshot.read(path) or b"", guessed, path)
+                said = ", ".join(
+                    key if key == "updated" else f"{key} `{guessed[key]}`" for key in guessed
+                )
+                yield f"Fill in {said} in {path}, as a guess.", {path: data}
+
+
+def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:
+    fields, headings = snapshot.fields(path), snapshot.page(path).headings
+    title = headings[0].text if headings and headings[0].level == 1 else snapshot.title(path)
+    defaults = {"title": title, "type": "note", "updated": today()}
+    guessed = {key: value for key, value in defaults.items() if not fields.get(key)}
+    if "type" not in guessed and fields["type"] not in snapshot.types.names:
+        close = difflib.get_close_matches(str(fields["type"])[:100], snapshot.types.names, 1, 0.8)
+        if close:
+            guessed["type"] = close[0]
+    return guessed

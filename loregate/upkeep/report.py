@@ -15,7 +15,9 @@ from vault.snapshot import Snapshot
 _RECENT_LOG = 4000
 
 
-class Report(NamedTuple):
+class UpkeepReport(NamedTuple):
+    """What a move, a merge or a removal did."""
+
     steps: list[str]  # the plan, one sentence for each file
     left: list[str]  # what is affected but was not changed, for a person to look at
     written: list[str]
@@ -23,32 +25,38 @@ class Report(NamedTuple):
     findings: list[Finding]
 
     @classmethod
-    def of(cls, steps: list[str], left: list[str], outcome: Outcome) -> "Report":
+    def of(cls, steps: list[str], left: list[str], outcome: Outcome) -> "UpkeepReport":
+        """Return the report of an applied change."""
         return cls(steps, left, outcome.written, outcome.removed, outcome.findings)
 
 
-def done_already(change: Change, kind: str, name: str) -> Report | None:
-    """For a rerun. Opening the change has finished an interrupted one, and the log shows it."""
+def done_already(change: Change, kind: str, name: str) -> UpkeepReport | None:
+    """Return a report if the log shows that an earlier run did this, or else None."""
     recent = change.text(LOG_FILE)[-_RECENT_LOG:]
     found = re.findall(rf" {kind}: (`+)(.+?)\1(.*)", recent)
     entries = {logged.strip(): rest for _, logged, rest in found}
     path = name if name in entries else Resolver(entries).find(name)
     if path is None or change.read(path) is not None or (change.wiki.root / path).is_dir():
         return None
-    return Report([], [f"Done already: {kind} {as_code(path)}{entries[path].rstrip()}"], [], [], [])
+    return UpkeepReport(
+        [], [f"Done already: {kind} {as_code(path)}{entries[path].rstrip()}"], [], [], []
+    )
 
 
 def on_lines(verb: str, path: str, lines: list[int]) -> str:
+    """Return a phrase such as "update links in a.md, lines 3, 7"."""
     numbers = sorted(set(lines))
-    return f"{verb} {path}, line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
+    noun = "lines" if len(numbers) > 1 else "line"
+    return f"{verb} {path}, {noun} {', '.join(map(str, numbers))}"
 
 
 def files_in(snapshot: Snapshot, folder: str) -> list[str]:
+    """Return the files in a folder and below it."""
     return sorted(path for path in snapshot.files if path.startswith(f"{folder}/"))
 
 
 def refuse_own_file(path: str) -> None:
-    """The wiki finds these by their place."""
+    """Raise for a file that the wiki finds by its place, and so cannot do without."""
     is_fixed = path in (layout.SETTINGS_FILE, layout.LOG_FILE, "index.md", "hot.md")
     if is_fixed or path.startswith("."):
         raise LoreError(f"{path} is one of the wiki's own files.", "Leave it where it is.")

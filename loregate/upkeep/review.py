@@ -36,63 +36,13 @@ from vault.wiki import Wiki
 INGEST = "ingest"  # the origin of a proposal that an ingest made
 # The model writes the overview in a marked region, which would not be read as prose.
 _REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
-
-
-def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
-    """Raise if a page would gain a quotation that no source of the proposal has."""
-    after = change.after
-    paths = [it.path for it in proposal.edits if is_markdown(it.path) and it.path in after.files]
-    sources = _sources(after, paths, proposal.reason)
-    titles = [source.provenance.title for source in sources if source.provenance]
-    for path in paths:
-        known = SourceText(None, "\n\n".join([*titles, body_of(change.before.read(path) or b"")]))
-        body = _REGION_MARKER.sub("", body_of(after.read(path) or b""))
-        for problem in invented_quotes(body, *sources, known):
-            hint = f"In {file}, correct the words or take off the quotation marks; then accept it."
-            raise LoreError(f"{path} would hold an invented quote. {problem}", hint)
-
-
-def _sources(after: Snapshot, paths: list[str], reason: str) -> list[SourceText]:
-    """The sources that the reason names, and then those that the pages link to."""
-    named = [path for path in filter(is_source, after.files) if path.removesuffix(".md") in reason]
-    linked = [after.resolver.resolve(it, path) for path in paths for it in after.page(path).links]
-    cited = dict.fromkeys(path for path in (*named, *linked) if path and is_source(path))
-    return list(filter(None, map(Library(after).text, cited)))
-
-
 _BY_HAND = "Copy what you want from the proposal by hand, then reject it."
+REJECTED = "rejected"
 
 
-def check_target(wiki: Wiki, path: str) -> None:
-    """A proposal may have been pulled or edited by hand, so its paths are not trusted."""
-    if not path.isprintable():
-        raise LoreError(f"A proposal cannot change {path!r}: the name is not plain text.", _BY_HAND)
-    confined(wiki, path)
-    if fold(path).startswith(REVIEW_FOLDER) or path in Visibility(wiki).ignored:
-        raise LoreError(
-            f"A proposal cannot change {path}: it is ignored or in {REVIEW_FOLDER}.", _BY_HAND
-        )
+class ReviewItem(NamedTuple):
+    """A file that waits in review/."""
 
-
-def is_setting(path: str) -> bool:
-    """Whether a file is code that would be run, or steers the checks."""
-    folded = fold(path)
-    return is_hidden(path) or folded == SETTINGS_FILE or folded.startswith("extensions/")
-
-
-def rebased(edit: Edit, current: bytes | None) -> bytes | None:
-    """What the file becomes. Later edits to it are kept, or else this raises."""
-    if id_of(current) == (edit.withheld or id_of(edit.base)) or current == edit.new:
-        return edit.new
-    if current is not None and edit.base is not None and edit.new is not None:
-        merged = merge_cleanly(edit.base, current, edit.new)
-        if merged is not None:
-            return merged
-    what = "was removed" if current is None else "has changed"
-    raise LoreError(f"{edit.path} {what} since this was proposed, and the two clash.", _BY_HAND)
-
-
-class Item(NamedTuple):
     id: str
     path: str
     kind: str  # "proposal", "damaged", or "file" for anything else that lies in review/
@@ -102,25 +52,26 @@ class Item(NamedTuple):
 
     @property
     def finding(self) -> Finding:
+        """The item as lint reports it."""
         hint = f"See it with: lore review show {quote(self.id)}"
         return Finding(self.path, 1, "waiting-for-review", self.reason, hint, "info")
 
-    def masked(self) -> "Item":
+    def masked(self) -> "ReviewItem":
         """The item as it may be printed: a file's name can hold a credential."""
         files = [mask(file) for file in self.files]
         reason = mask(self.reason)
         return self._replace(id=mask(self.id), path=mask(self.path), reason=reason, files=files)
 
 
-def waiting(wiki: Wiki) -> list[Item]:
+def waiting(wiki: Wiki) -> list[ReviewItem]:
     """Everything in review/ that this machine may show."""
     visibility = Visibility(wiki)
     items = (_item(wiki, path) for path in review_paths(wiki) if visibility.allows(path))
     return [item for item in items if item]
 
 
-def find_item(wiki: Wiki, name: str) -> Item:
-    """By its id, its path, or a part of its id that fits no other."""
+def find_item(wiki: Wiki, name: str) -> ReviewItem:
+    """Return the item with this id or path, or the only one whose id contains `name`."""
     items = waiting(wiki)
     found = [item for item in items if name in (item.id, item.path, mask(item.id))]
     found = found or [item for item in items if name and name in item.id]
@@ -140,10 +91,12 @@ def diff(wiki: Wiki, name: str) -> str:
     return mask("".join(line for edit in proposal.edits for line in _edit_lines(wiki, edit)))
 
 
-def check_still_applies(wiki: Wiki, item: Item) -> None:
+def check_still_applies(wiki: Wiki, item: ReviewItem) -> None:
     """Raises what `accept` would, if a file has changed since in a way that clashes."""
     proposal = read_proposal(item.path, _read(wiki, item.path) or b"")
-    for edit in proposal.edits if proposal else ():
+    if proposal is None:
+        return
+    for edit in proposal.edits:
         check_target(wiki, edit.path)
         rebased(edit, _read(wiki, edit.path))
 
@@ -159,15 +112,17 @@ def _edit_lines(wiki: Wiki, edit: Edit) -> Iterator[str]:
     yield from diff_lines(edit.path, old, new)
 
 
-def _item(wiki: Wiki, path: str) -> Item | None:
+def _item(wiki: Wiki, path: str) -> ReviewItem | None:
     name, data = path.removeprefix(REVIEW_FOLDER).removesuffix(".md"), _read(wiki, path) or b""
     try:
         proposal = read_proposal(path, data)
     except LoreError as error:
-        return Item(name, path, "damaged", "", mask(error.message), [])
+        return ReviewItem(name, path, "damaged", "", mask(error.message), [])
     if proposal is None:
         return (
-            Item(name, path, "file", "", _about(path), []) if _is_for_this_machine(data) else None
+            ReviewItem(name, path, "file", "", _about(path), [])
+            if _is_for_this_machine(data)
+            else None
         )
     pages = [edit for edit in proposal.edits if is_page(edit.path)]
     if not all(
@@ -175,7 +130,7 @@ def _item(wiki: Wiki, path: str) -> Item | None:
     ):
         return None
     files = [edit.path for edit in proposal.edits]
-    return Item(name, path, "proposal", proposal.origin, proposal.reason, files)
+    return ReviewItem(name, path, "proposal", proposal.origin, proposal.reason, files)
 
 
 def _about(path: str) -> str:
@@ -193,6 +148,7 @@ def _is_for_this_machine(data: bytes) -> bool:
 
 
 def review_paths(wiki: Wiki) -> list[str]:
+    """Return the path of every file in review/."""
     walk = os.walk(wiki.root / REVIEW_FOLDER)
     files = (os.path.join(folder, name) for folder, _, names in walk for name in names)
     return sorted(os.path.relpath(file, wiki.root) for file in files)
@@ -200,9 +156,6 @@ def review_paths(wiki: Wiki) -> list[str]:
 
 def _read(wiki: Wiki, path: str) -> bytes | None:
     return read_as_git_does(str(wiki.root / path))
-
-
-REJECTED = "rejected"
 
 
 def propose(
@@ -226,16 +179,17 @@ def propose(
     for edit in proposal.edits:
         check_target(change.wiki, edit.path)
     path, data = proposal_file(proposal)
-    for older in _untouched_versions(change, proposal) if once else ():
-        if older != path:
-            change.delete(older)
+    if once:
+        for older in _untouched_versions(change, proposal):
+            if older != path:
+                change.delete(older)
     if change.read(path) is None:  # one that is there may have been edited by hand
         change.write(path, data)
     return path
 
 
 def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
-    """The log is the record, so every machine knows."""
+    """Return whether the log, which every machine has, records this proposal as rejected."""
     return f"{REJECTED} `{topic(proposal)}" in text_of(log)
 
 
@@ -280,6 +234,7 @@ def accept(wiki: Wiki, name: str, *, settings: bool = False, dry_run: bool = Fal
 
 
 def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
+    """Remove an item from review/, and log that, so that it is not proposed again."""
     with editing(wiki) as change:
         item = find_item(wiki, name)
         change.delete(item.path)
@@ -287,3 +242,54 @@ def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
         if not dry_run:
             keep_uncommitted(wiki, [item.path])
         return change.apply(dry_run=dry_run)
+
+
+def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
+    """Raise if a page would gain a quotation that no source of the proposal has."""
+    after = change.after
+    paths = [it.path for it in proposal.edits if is_markdown(it.path) and it.path in after.files]
+    sources = _sources(after, paths, proposal.reason)
+    titles = [source.provenance.title for source in sources if source.provenance]
+    for path in paths:
+        known = SourceText(None, "\n\n".join([*titles, body_of(change.before.read(path) or b"")]))
+        body = _REGION_MARKER.sub("", body_of(after.read(path) or b""))
+        for problem in invented_quotes(body, *sources, known):
+            hint = f"In {file}, correct the words or take off the quotation marks; then accept it."
+            raise LoreError(f"{path} would hold an invented quote. {problem}", hint)
+
+
+def _sources(after: Snapshot, paths: list[str], reason: str) -> list[SourceText]:
+    """The sources that the reason names, and then those that the pages link to."""
+    named = [path for path in filter(is_source, after.files) if path.removesuffix(".md") in reason]
+    linked = [after.resolver.resolve(it, path) for path in paths for it in after.page(path).links]
+    cited = dict.fromkeys(path for path in (*named, *linked) if path and is_source(path))
+    return list(filter(None, map(Library(after).text, cited)))
+
+
+def check_target(wiki: Wiki, path: str) -> None:
+    """Raise unless a proposal may change this path. It may have been pulled or hand-edited."""
+    if not path.isprintable():
+        raise LoreError(f"A proposal cannot change {path!r}: the name is not plain text.", _BY_HAND)
+    confined(wiki, path)
+    if fold(path).startswith(REVIEW_FOLDER) or path in Visibility(wiki).ignored:
+        raise LoreError(
+            f"A proposal cannot change {path}: it is ignored or in {REVIEW_FOLDER}.", _BY_HAND
+        )
+
+
+def is_setting(path: str) -> bool:
+    """Whether a file is code that would be run, or steers the checks."""
+    folded = fold(path)
+    return is_hidden(path) or folded == SETTINGS_FILE or folded.startswith("extensions/")
+
+
+def rebased(edit: Edit, current: bytes | None) -> bytes | None:
+    """What the file becomes. Later edits to it are kept, or else this raises."""
+    if id_of(current) == (edit.withheld or id_of(edit.base)) or current == edit.new:
+        return edit.new
+    if current is not None and edit.base is not None and edit.new is not None:
+        merged = merge_cleanly(edit.base, current, edit.new)
+        if merged is not None:
+            return merged
+    what = "was removed" if current is None else "has changed"
+    raise LoreError(f"{edit.path} {what} since this was proposed, and the two clash.", _BY_HAND)

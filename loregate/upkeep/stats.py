@@ -15,6 +15,8 @@ from vault.wiki import Wiki
 
 
 class Stats(NamedTuple):
+    """The counts that `lore stats` prints."""
+
     pages: int
     types: dict[str, int]
     projects: int
@@ -32,6 +34,7 @@ class Stats(NamedTuple):
 
 
 def stats(wiki: Wiki) -> Stats:
+    """Count the working tree's pages, links and findings."""
     snapshot = working_tree(wiki)
     pages, graph = visible_cards(snapshot), link_graph(snapshot)
     types = Counter(card.type or "untyped" for card in pages.values())

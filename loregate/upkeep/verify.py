@@ -1,6 +1,7 @@
 """Pages that are due for a re-check, and the record of one."""
 
 from datetime import date, timedelta
+from shlex import quote
 
 from loregate.gate.catalogue import page_link
 from loregate.gate.change import Outcome, editing
@@ -18,6 +19,7 @@ MAX_DAYS = 36_500
 
 
 def due(wiki: Wiki) -> list[Finding]:
+    """Return the working tree's pages that need a re-check."""
     return due_in(working_tree(wiki))
 
 
@@ -56,8 +58,6 @@ def _question(card: Card) -> str:
 
 
 def _finding(snapshot: Snapshot, path: str, rule: str, message: str) -> Finding:
-    from shlex import quote
-
     line = snapshot.page(path).line_of("stale" if rule == "stale" else "verify_by_date")
     hint = f"Check it, mend it if need be, then run: lore verify {quote(path)}"
     return Finding(path, line, rule, message, hint, "warning")

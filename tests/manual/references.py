@@ -98,7 +98,7 @@ def fields(schema, skipped=()):
 def types():
     known = PageTypes({})
     common = known.common.schema
-    schemas = {name: known.shape(name).schema for name in known.names}
+    schemas = {name: known.validator(name).schema for name in known.names}
     yield "# Page types"
     rows = [
         (f"`{n}`", f"`{s.get('x-folder', 'pages')}`", s["description"]) for n, s in schemas.items()

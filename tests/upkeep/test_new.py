@@ -24,7 +24,7 @@ def needed(kind):
     """A flag for each field that only the author can know. `1` is text, a number and a list."""
     types = PageTypes({})
     for flaw in types.flaws(new_fields(types, kind, "A title", {})):
-        about = types.shape(kind).schema["properties"].get(flaw.path[0], {})
+        about = types.validator(kind).schema["properties"].get(flaw.path[0], {})
         value = "2026-01-05" if about.get("format") == "date" else about.get("enum", [1])[0]
         yield f"--set={flaw.path[0]}={value}"
 

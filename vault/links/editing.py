@@ -19,6 +19,8 @@ _NEVER_EDITED = (layout.SOURCES_FOLDER, layout.INBOX_FOLDER, layout.REVIEW_FOLDE
 
 
 class Splice(NamedTuple):
+    """Text to put in place of what lies between two offsets."""
+
     start: int
     end: int
     text: str = ""
@@ -53,10 +55,12 @@ def all_links(page: Page, content: str) -> list[Link]:
 
 
 def is_bare(link: Link) -> bool:
+    """Return whether a link is only a name in a property, without brackets."""
     return link.span == link.target_span
 
 
 def target_of(resolver: Resolver, link: Link, path: str) -> str | None:
+    """Return the file that a link or a bare name in the page `path` leads to."""
     if is_bare(link):
         return find_named(resolver, link.field, link.target, path)
     return resolver.resolve(link, path)
@@ -112,17 +116,21 @@ def is_relative(link: Link, path: str, target: str) -> bool:
 
 
 def relative_target(link: Link, path: str, place: str) -> str:
+    """Return the way from the page `path` to `place`, in the manner of the link."""
     # The depth keeps a place above the wiki's root from being cut short.
     root = "/" + "_/" * place.count("../")
     relative = posixpath.relpath(root + place, root + posixpath.dirname(path))
     needs_dot = (link.target.startswith("./") or not link.markdown) and relative[:3] != "../"
-    return "./" * needs_dot + relative + "/" * link.target.endswith("/")
+    if needs_dot:
+        relative = f"./{relative}"
+    return f"{relative}/" if link.target.endswith("/") else relative
 
 
 def new_target(link: Link, path: str, want: str, resolver: Resolver, style: str) -> str | None:
     """A target that leads from `path` to `want`. `style` is "relative", "whole" or "short"."""
     drops_suffix = is_markdown(want) and not is_markdown(link.target)
-    for place in (want[:-3], want) if drops_suffix else (want,):
+    places = [want[:-3], want] if drops_suffix else [want]
+    for place in places:
         for target in _forms(link, path, place, style, len(resolver.namesakes(want)) == 1):
             if target_of(resolver, link._replace(target=target), path) == want:
                 return target
@@ -130,13 +138,14 @@ def new_target(link: Link, path: str, want: str, resolver: Resolver, style: str)
 
 
 def style_of(link: Link, path: str, target: str) -> str:
+    """Return how a link names its target: "relative", "whole" or "short"."""
     if is_relative(link, path, target):
         return "relative"
     return "whole" if 0 < target.count("/") <= link.target.count("/") else "short"
 
 
 def as_written(link: Link, target: str, content: str) -> str:
-    """A Markdown link is percent-encoded, as far as it must be or already was."""
+    """Return a target as it must be typed: percent-encoded, in a Markdown link."""
     if not link.markdown:
         return target
     start, end = link.target_span

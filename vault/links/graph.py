@@ -21,6 +21,8 @@ _PROJECT_PARTS = ("index.md", "hot.md", "session-state.md", "design-history.md",
 
 
 class Edge(NamedTuple):
+    """A link from one node to another. `kind` is one of `KINDS`."""
+
     source: str
     target: str
     kind: str
@@ -28,13 +30,15 @@ class Edge(NamedTuple):
 
 
 class Node(NamedTuple):
+    """A page, a root file or a source."""
+
     path: str
     title: str
     type: str
 
 
 class Graph:
-    """Nodes are pages, the root's own files and the sources that they cite."""
+    """The links between pages, the root's own files and the sources that they cite."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._resolver, self._cards = snapshot.resolver, cards(snapshot)
@@ -51,20 +55,24 @@ class Graph:
         return path in self._nodes
 
     def node(self, path: str) -> Node:
+        """Return the node of a file. A source's text gives its source's."""
         path = self._nodes.get(path, path)
         if card := self._cards.get(path):
             return Node(path, card.name(path), card.type)
         return Node(path, shown(layout.stem(path)), "source" if layout.is_source(path) else "root")
 
     def nodes(self) -> list[Node]:
+        """Return every page but the logs, and whatever else has a link."""
         linked = {path for edge in self.edges for path in edge[:2]}
         pages = (path for path in self.pages if not layout.is_log(path))
         return [self.node(path) for path in sorted(linked.union(pages))]
 
     def backlinks(self, path: str) -> list[Edge]:
+        """Return the links that lead to a file."""
         return [edge for edge in self.edges if edge.target == self._nodes.get(path)]
 
     def outgoing(self, path: str) -> list[Edge]:
+        """Return the links that a page makes."""
         return [edge for edge in self.edges if edge.source == path]
 
     def neighbours(self, path: str, depth: int = 1) -> dict[str, int]:
@@ -79,6 +87,7 @@ class Graph:
         return {near: distance for near, distance in distances.items() if distance}
 
     def adjacent(self, path: str) -> set[str]:
+        """Return what is one link away, in either direction."""
         return self._adjacent.get(path, set())
 
     def wanted(self) -> dict[str, dict[str, int]]:
@@ -119,8 +128,7 @@ class Graph:
         seen = set()
         for found, field, line in self._targets(path, page):
             if (target := self._nodes.get(found, path)) != path:
-                cites = field in SOURCE_FIELDS or target.startswith("sources/")
-                kind = field if field in RELATIONS else "cites" if cites else "links_to"
+                kind = _kind(field, target)
                 if (target, kind) not in seen:
                     seen.add((target, kind))
                     yield Edge(path, target, kind, line)
@@ -141,22 +149,31 @@ _graphs: WeakKeyDictionary[Snapshot, Graph] = WeakKeyDictionary()
 
 
 def link_graph(snapshot: Snapshot) -> Graph:
-    """Built once for each snapshot, since several checks ask for it."""
+    """Return a snapshot's graph. It is built once, since several checks ask for it."""
     if snapshot not in _graphs:
         _graphs[snapshot] = Graph(snapshot)
     return _graphs[snapshot]
 
 
 def needs_links(path: str) -> bool:
-    """Rules, journals, logs and a project's standard files are reached without any."""
+    """Return whether a page is found only by links, unlike a rule, a log or a journal."""
     parts = path.split("/")
     in_project = parts[0] == "projects" and len(parts) > 2 and parts[2] in _PROJECT_PARTS
     found_anyway = in_project or parts[0] == "journal" or path == STARTER_PAGE
     return not (found_anyway or layout.is_feedback(path) or layout.is_log(path))
 
 
+def _kind(field: str, target: str) -> str:
+    """Return the kind of a link, from the property that holds it and where it leads."""
+    if field in RELATIONS:
+        return field
+    if field in SOURCE_FIELDS or target.startswith("sources/"):
+        return "cites"
+    return "links_to"
+
+
 def _sources(snapshot: Snapshot) -> dict[str, str]:
-    """A source and its text are one node."""
+    """Return the node of each file in sources/. A source and its text are one node."""
     paths = {p for p in snapshot.files if layout.is_source(p)}
     originals = {path: path.removesuffix(TEXT_SUFFIX) for path in paths}
     return {

@@ -50,7 +50,7 @@ def suggest_page(snapshot: Snapshot, name: str) -> str:
 
 
 def split_link(name: str) -> tuple[str, str]:
-    """Return the target and the anchor of `[[target#anchor|label]]`, with or without its brackets."""
+    """Return the target and the anchor of `[[target#anchor|label]]`. The brackets are optional."""
     inside = name.strip().removeprefix("[[").removesuffix("]]")
     target, _, anchor = inside.partition("|")[0].partition("#")
     return target.strip(), anchor

@@ -12,10 +12,13 @@ from vault.text import fold
 _NOT_TARGETS = (INBOX_FOLDER, REVIEW_FOLDER)
 # A commit of one page asks for a few names, and scanning for those beats indexing every file.
 _LOOKUPS_WORTH_AN_INDEX = 40
+RELATIONS = ("related", "supersedes", "contradicts")
+SOURCE_FIELDS = ("sources", "source")
+_FIELDS = frozenset(RELATIONS + SOURCE_FIELDS)
 
 
 def link_name(path: str) -> str:
-    """The same for a file and for every link that could lead to it."""
+    """Return the name that a file shares with every link that could lead to it."""
     name = fold(path.rpartition("/")[2])
     while name.endswith(".md"):
         name = name[:-3]
@@ -23,6 +26,8 @@ def link_name(path: str) -> str:
 
 
 class Resolver:
+    """Finds which of a set of files a link leads to."""
+
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = list(paths)
         self._lookups = 0
@@ -34,6 +39,7 @@ class Resolver:
         return self.find(link.target, source, relative_first=link.markdown)
 
     def find(self, target: str, source: str = "", *, relative_first: bool = False) -> str | None:
+        """Return the file that a link's target leads to from the page `source`."""
         if not target:
             return source or None
         key = (target, source.rpartition("/")[0], relative_first)
@@ -102,7 +108,12 @@ class Resolver:
             return group.paths[0]
         relative = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
         anchored = target.startswith(("/", "./", "../"))
-        places = [relative] if anchored else [relative, target] if relative_first else [target]
+        if anchored:
+            places = [relative]
+        elif relative_first:
+            places = [relative, target]
+        else:
+            places = [target]
         for place in places:
             if found := group.at(place) or group.at(f"{place}.md"):
                 return found
@@ -173,13 +184,8 @@ def is_target(path: str) -> bool:
     return not is_hidden(path) and not path.startswith(_NOT_TARGETS)
 
 
-RELATIONS = ("related", "supersedes", "contradicts")
-SOURCE_FIELDS = ("sources", "source")
-_FIELDS = frozenset(RELATIONS + SOURCE_FIELDS)
-
-
 def named_targets(page: Page) -> Iterator[tuple[str, str]]:
-    """Each such property, in lower case, with each name in it."""
+    """Yield each property that may name files without brackets, with each name in it."""
     if _FIELDS.isdisjoint(page.key_lines):
         return
     for key, value in page.written.items():
@@ -191,7 +197,7 @@ def named_targets(page: Page) -> Iterator[tuple[str, str]]:
 
 
 def find_named(resolver: Resolver, field: str, name: str, path: str) -> str | None:
-    """`sources` and `source` often hold free text, so a bare name there means a source."""
+    """Return the file that a bare name means. In `sources`, often free text, only a source."""
     if field not in SOURCE_FIELDS or name.startswith(("/", "./", "../")):
         return resolver.find(name, path)
     found = resolver.find(f"sources/{name}", path) or resolver.find(name, path)

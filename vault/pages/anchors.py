@@ -14,6 +14,7 @@ _HTML_ID = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]{1,200})["
 
 
 def find_headings(content: str, prose: str, lines: LineFinder) -> list[Heading]:
+    """Return a page's headings, in order. They are found in `prose` and read from `content`."""
     found = [(len(each[1]), each.span(2)) for each in _HASHED.finditer(prose)]
     if "\n==" in prose or "\n--" in prose:
         underlined = (each for each in _UNDERLINED.finditer(prose) if each[1].strip(HIDDEN))
@@ -23,6 +24,7 @@ def find_headings(content: str, prose: str, lines: LineFinder) -> list[Heading]:
 
 
 def find_anchors(prose: str, headings: list[Heading]) -> Iterator[str]:
+    """Yield the key of each heading, block id and HTML id."""
     for heading in headings:
         yield anchor_key(heading.text)
         yield anchor_key(re.sub(r"\]\([^()]*\)|<[^<>]*>|%%[^%]*%%| \^[\w-]+$", "", heading.text))
@@ -31,7 +33,7 @@ def find_anchors(prose: str, headings: list[Heading]) -> Iterator[str]:
 
 
 def has_anchor(page: Page, anchor: str) -> bool:
-    """Accepts Obsidian's `Heading#Sub` and `^block`, and GitHub's `heading-sub-1`."""
+    """Return whether a page has `Heading#Sub`, `^block`, or GitHub's `heading-sub-1`."""
     if anchor.startswith("^"):
         return anchor.lower() in page.anchors
     if (
@@ -48,5 +50,5 @@ def _title(line: str) -> str:
 
 
 def anchor_key(heading: str) -> str:
-    """Letters and digits only: editors differ on what they do with the rest."""
+    """Return a heading's letters and digits: editors differ on what they do with the rest."""
     return re.sub(r"[\W_]+", "", fold(heading))

@@ -65,7 +65,7 @@ def quoted_paragraphs(
 
 
 def _quotations_in(content: str, text: str, start: int, end: int) -> list[Quotation]:
-    """All of it is quoted, unless it is of the form `"These words," she said`."""
+    """Return the whole text as one quotation, unless it reads `"These words," she said`."""
     marked = in_marks(content, text, start, end)
     spans = ((each.start - start, each.end - start) for each in marked)
     rest = overwritten(text[start:end], spans, " ")

@@ -18,7 +18,7 @@ RETIRED = ("archived", "superseded", "deprecated")
 
 
 class Card(NamedTuple):
-    """Each value is one masked line, or empty. Dates are ISO."""
+    """What a listing shows of a page. Each value is one masked line, or empty. Dates are ISO."""
 
     title: str
     type: str
@@ -31,14 +31,17 @@ class Card(NamedTuple):
     scope: str  # empty for a page that every machine sees
 
     def name(self, path: str) -> str:
+        """Return the title, or else the file's name."""
         return self.title or shown(stem(path))
 
     @property
     def is_retired(self) -> bool:
+        """Whether the page is archived, superseded or deprecated."""
         return self.status.lower() in RETIRED
 
     @property
     def is_visible(self) -> bool:
+        """Whether this machine may show the page."""
         return not self.scope or is_for_this_machine({"visibility_scope": self.scope})
 
 
@@ -58,11 +61,12 @@ def cards(snapshot: Snapshot) -> dict[str, Card]:
 
 
 def visible_cards(snapshot: Snapshot) -> dict[str, Card]:
+    """Return the cards of the pages that this machine may show."""
     return {path: card for path, card in cards(snapshot).items() if card.is_visible}
 
 
 def shown(value: object) -> str:
-    """Masked before it is cut, since half a secret is no longer recognised."""
+    """Return a text as one short, masked line. Masking is first: half a secret is not found."""
     if not isinstance(value, str):
         return ""
     text = well_formed(one_line(mask(value))[:MAX_CARD_TEXT])

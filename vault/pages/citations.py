@@ -142,6 +142,7 @@ def _signing(page: CitedText, index: int) -> list[Reference]:
 def _block_quote_citations(
     page: CitedText, index: int, around: list[Reference]
 ) -> Iterator[Citation]:
+    """Yield a block quote's citations. `around` are the links that introduce or sign it."""
     block = page.blocks[index]
     if title := QUOTE_TITLE.match(page.text, block.start, block.end):
         around = [*references_within(page.references, *title.span()), *around]
@@ -164,12 +165,13 @@ def _block_quote_citations(
 def _unsigned_citations(
     page: CitedText, index: int, quotations: list[Quotation]
 ) -> Iterator[Citation]:
-    """A block quote that does not say whose it is may be a remark, with quotations in it."""
+    """Yield the citations of a block quote that names no source, and so may be a remark."""
     block = page.blocks[index]
     start = max(page.text.rfind("\n", 0, quotations[0].start) + 1, block.start)
     inner = list(paragraph_citations(page, start, block.end, []))
     near = references_within(page.references, start, block.end)[:NEAREST]
-    near += _introducing(page, page.blocks[index - 1]) if index else []
+    if index:
+        near += _introducing(page, page.blocks[index - 1])
     if inner or not links_of(near):
         yield from inner
     else:

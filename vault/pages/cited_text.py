@@ -75,6 +75,7 @@ class CitedText:
     def citation(
         self, quotation: Quotation, meant: list[Reference], nearby: list[Reference], certain: bool
     ) -> Citation:
+        """Return the citation of a quotation. At least one of `meant` must have a link."""
         first = next(each for each in meant if each.links)
         link, *also = links_of(meant)
         others = tuple(each for each in links_of(nearby) if each != link and each not in also)
@@ -115,15 +116,18 @@ class CitedText:
 
 
 def references_within(references: list[Reference], start: int, end: int) -> list[Reference]:
+    """Return the references that start between two offsets."""
     first = bisect_left(references, start, key=start_of)
     return references[first : bisect_left(references, end, key=start_of)]
 
 
 def links_of(references: Iterable[Reference]) -> tuple[Link, ...]:
+    """Return the links of the references, each once."""
     return tuple(dict.fromkeys(link for each in references for link in each.links))
 
 
 def start_of(item: Quotation | Reference) -> int:
+    """Return where an item starts, as a key for bisecting."""
     return item.start
 
 

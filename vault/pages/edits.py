@@ -27,7 +27,7 @@ _FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]:")
 
 
 def inserted(data: bytes, words: str, section: str = "") -> bytes:
-    """At the end of `section`, which is added if it is new; with none, before the footnotes."""
+    """Return a page with words at the end of `section`, added if new, or before the footnotes."""
     page = parse_page(data)
     lines = split_lines(text_of(data))
     wanted = fold(one_line(section).lstrip("# "))
@@ -45,7 +45,7 @@ def inserted(data: bytes, words: str, section: str = "") -> bytes:
 
 
 def inserted_after(data: bytes, line: int, words: str) -> bytes:
-    """After the block that holds a line, and never inside code."""
+    """Return a page with words after the block that holds a line, and never inside code."""
     lines = split_lines(text_of(data))
     ends = (at for at in range(line, len(lines)) if not lines[at].strip())
     outside = (at for at in ends if not has_open_fence("".join(lines[:at])))
@@ -54,7 +54,10 @@ def inserted_after(data: bytes, line: int, words: str) -> bytes:
 
 
 def replaced(data: bytes, passage: str, words: str) -> bytes | None:
-    """None unless the passage stands in the page's body exactly once. White space may differ."""
+    """Return a page with a passage replaced, or None unless its body has that exactly once.
+
+    White space may differ.
+    """
     text = text_of(data, keep_invalid=True)
     pattern = re.compile(r"\s+".join(map(re.escape, passage.split())))
     found = list(pattern.finditer(text, body_start(text)))
@@ -65,6 +68,7 @@ def replaced(data: bytes, passage: str, words: str) -> bytes | None:
 
 
 def with_footnotes(data: bytes, notes: list[str]) -> bytes:
+    """Return a page with these footnotes at its end."""
     if not notes:
         return data
     text = text_of(data)
@@ -75,7 +79,7 @@ def with_footnotes(data: bytes, notes: list[str]) -> bytes:
 
 
 def touched(data: bytes, path: str) -> bytes:
-    """A page that is allowed to have no front matter gets none."""
+    """Return a page with today as `updated`. One without front matter gets none."""
     has_fields = parse_page(data).has_front_matter
     return set_fields(data, {"updated": today()}, path) if has_fields else data
 

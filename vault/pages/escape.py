@@ -15,6 +15,7 @@ _MARKUP = (
     r"|&(?=#?\w+;)"  # an entity
     r"|^[>+-]"  # a quotation or a list
 )
+MAX_SLUG_BYTES = 120
 
 
 def as_text(words: object) -> str:
@@ -34,9 +35,6 @@ def as_code(text: str) -> str:
         return f"`{text}`"
     fence = max(re.findall("`+", text), key=len) + "`"
     return f"{fence} {text} {fence}"
-
-
-MAX_SLUG_BYTES = 120
 
 
 def slugify(title: str) -> str:

@@ -20,6 +20,7 @@ _CLAUSE_END = re.compile(r";|；|\n[ \t>]*(?:\r?\n|[-*+] )")
 
 
 def note_citations(page: CitedText, note: Block) -> Iterator[Citation]:
+    """Yield a citation for each quotation in a footnote, and for each of its other links."""
     quotations, links = page.parts_of_note(note)
     if not links:
         return
@@ -58,7 +59,7 @@ def _owners(
 
 
 def _same_clause(page: CitedText, owners: list[Reference], quotation: Quotation) -> list[Reference]:
-    """Less the links that a `;` parts from a nearer one: a, in `[[a]]; [[b]] "words"`."""
+    """Return the owners less those that a `;` parts from a nearer one: a, in `[[a]]; [[b]] "x"`."""
     same = []
     nearest: dict[bool, int] = {}  # on each side of the quotation
     for each in owners:
@@ -69,7 +70,7 @@ def _same_clause(page: CitedText, owners: list[Reference], quotation: Quotation)
 
 
 def _counts_in_a_note(quotation: Quotation, total: int) -> bool:
-    """Every quotation does, but for terms and titles. A link's only one is never a title."""
+    """Return whether a quotation is no term or title. A link's only one is never a title."""
     follows_its_link = quotation.lead.rstrip(" \t\r\n:").endswith(LINK) or not quotation.lead
     is_title = quotation.is_title and not (total == 1 and follows_its_link)
     return bool(quotation.words) and not (quotation.is_term or is_title)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vault.errors import Problem
 from vault.pages.body import MAX_FRONT_MATTER, find_front_matter
 from vault.pages.page import SUMMARIES
-from vault.pages.yaml_text import Entry, YamlFault, quoted, read_entries, yaml_value
+from vault.pages.yaml_text import YamlEntry, YamlFault, quoted, read_entries, yaml_value
 from vault.text import line_at, split_lines
 
 _KEY_LINE = re.compile(r"(\w[\w -]*):(?:[ \t]+(.*))?")
@@ -29,18 +29,18 @@ class _Requote(NamedTuple):
 
 
 class FrontMatter(NamedTuple):
-    """The YAML is `content[start:end]`, and the entries' offsets are into that."""
+    """Front matter as read. Its YAML is `content[start:end]`, which the entries' offsets count."""
 
     start: int
     end: int
     body_start: int
-    entries: list[Entry]
+    entries: list[YamlEntry]
     problems: list[Problem]
     mended: str | None = None  # the YAML with quotes added, when that cures every problem
 
 
 def read_front_matter(content: str) -> FrontMatter | None:
-    """None when the page has none. Faulty front matter gives what can be salvaged of it."""
+    """Read a page's front matter, or return None. If faulty, it gives what can be salvaged."""
     span = find_front_matter(content)
     if span is None:
         return None
@@ -58,7 +58,7 @@ def read_front_matter(content: str) -> FrontMatter | None:
     )
 
 
-def _read(text: str, first_line: int) -> tuple[list[Entry], list[Problem], str | None]:
+def _read(text: str, first_line: int) -> tuple[list[YamlEntry], list[Problem], str | None]:
     text = _ODD_SPACE.sub(r"\1 ", text)
     try:
         entries = read_entries(text)
@@ -84,7 +84,7 @@ def _needs_quotes(correction: _Requote, first_line: int) -> Problem:
     return Problem(first_line + correction.row, _RULE, f"{cause}: the value needs quotes.", hint)
 
 
-def _salvage(text: str) -> list[Entry]:
+def _salvage(text: str) -> list[YamlEntry]:
     """The lines that read well alone, so that one fault does not hide a title or a scope."""
     entries, offset = [], 0
     for line in split_lines(text):
@@ -96,7 +96,7 @@ def _salvage(text: str) -> list[Entry]:
     return entries
 
 
-def _relocated(entries: list[Entry], mended: str, text: str) -> list[Entry]:
+def _relocated(entries: list[YamlEntry], mended: str, text: str) -> list[YamlEntry]:
     """Move offsets in the mended text to the same lines of the text as it was written."""
     new, old = (list(accumulate(map(len, split_lines(each)), initial=0)) for each in (mended, text))
     return [
@@ -142,7 +142,7 @@ def _single_line_values(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def _is_cut(key: str, value: str) -> bool:
-    """`# note` is taken for a comment and `#main` is not; in a rule, neither is."""
+    """Return whether YAML drops words after a `#`. `# note` is a comment, except in a rule."""
     if "#" not in value or value[0] in "\"'[{|>" or key not in _SENTENCES + SUMMARIES:
         return False
     comment = re.search(r"(?:^|\s)#(\S?)", value)

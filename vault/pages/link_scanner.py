@@ -19,10 +19,13 @@ _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 
 class LinkScanner:
+    """Finds the links of one page."""
+
     def __init__(self, content: str, lines: LineFinder) -> None:
         self.content, self.lines = content, lines
 
     def in_prose(self, prose: Prose) -> list[Link]:
+        """Return the links of the body, in order."""
         text = prose.without_formulas()
         wikilinks = list(self._wikilinks(text, (0, len(text)), prose.table_lines))
         if "](" not in text and "]:" not in text:
@@ -31,6 +34,7 @@ class LinkScanner:
         return sorted([*wikilinks, *self._markdown_links(rest)], key=lambda link: link.span)
 
     def in_property(self, key: str, span: tuple[int, int]) -> list[Link]:
+        """Return the links of the property that lies at `span`."""
         links = list(self._wikilinks(self.content, span, frozenset()))
         if self.content.find("](", *span) >= 0:
             rest = hide(self.content[: span[1]], [(0, span[0]), *(link.span for link in links)])

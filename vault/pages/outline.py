@@ -36,6 +36,8 @@ _SENTENCE_END = re.compile(
 
 
 class Block(NamedTuple):
+    """A footnote, a block quote, a list item or a paragraph."""
+
     kind: str
     start: int
     end: int
@@ -56,7 +58,12 @@ def find_blocks(prose: str) -> list[Block]:
         if not line.strip(f" \t\r\n>{HIDDEN}"):
             is_parted = is_parted or not (is_quoted and last.kind == QUOTE)
             continue
-        kind = QUOTE if is_quoted and not in_aside else ITEM if _ITEM.match(line) else TEXT
+        if is_quoted and not in_aside:
+            kind = QUOTE
+        elif _ITEM.match(line):
+            kind = ITEM
+        else:
+            kind = TEXT
         stands_alone = bool(_ONE_LINE.match(line)) and kind != QUOTE
         if definition := _DEFINITION.match(line):
             start, depth = found.start() + definition.end(), definition[1].count(">")

@@ -9,6 +9,8 @@ SUMMARIES = ("memory_summary", "global_summary")  # a rule's own words
 
 
 class Link(NamedTuple):
+    """A wikilink or a Markdown link, and where it stands."""
+
     target: str  # percent-decoded; empty for a link within the page
     anchor: str  # what follows `#`: a heading, `^block` or `page=3`
     line: int
@@ -21,11 +23,14 @@ class Link(NamedTuple):
 
     @property
     def shown(self) -> str:
+        """The link as a message names it."""
         address = self.target + (f"#{self.anchor}" if self.anchor else "")
         return f"({address})" if self.markdown else f"[[{address}]]"
 
 
 class Heading(NamedTuple):
+    """A heading, with its level from 1 to 6."""
+
     level: int
     text: str
     line: int
@@ -45,11 +50,12 @@ class Citation(NamedTuple):
 
     @property
     def links(self) -> tuple[Link, ...]:
+        """Every link that the quotation may be from."""
         return (self.link, *self.also)
 
 
 class Page(NamedTuple):
-    """Depends on the bytes alone, so it is cached by blob id."""
+    """A parsed page. It depends on the bytes alone, so it is cached by blob id."""
 
     written: Fields  # keys as typed and scalars as text; `PageTypes.tidy` gives the clean form
     key_lines: dict[str, int]  # by lower-case key
@@ -62,4 +68,5 @@ class Page(NamedTuple):
     citations: tuple[Citation, ...] = ()
 
     def line_of(self, key: str) -> int:
+        """Return the line of a key in the front matter, or else 1."""
         return self.key_lines.get(key.lower(), 1)

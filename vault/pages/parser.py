@@ -20,7 +20,7 @@ _ABSENT = FrontMatter(0, 0, 0, [], [])
 
 
 def parse_page(data: bytes) -> Page:
-    """The body is `decode(data).content[page.body_start:]`."""
+    """Parse a page. Its offsets count the characters of `text_as_saved(data)`."""
     too_large = len(data) > MAX_PAGE_BYTES
     text = decode(data[: MAX_PAGE_BYTES // 8] if too_large else data)
     content = text.readable

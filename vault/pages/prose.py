@@ -29,15 +29,19 @@ _BLANK_LINE = re.compile(r"\n[ \t>]*\r?\n")
 
 
 class Prose(NamedTuple):
+    """A page with all but its prose overwritten, and where its tables and formulas are."""
+
     text: str
     table_lines: frozenset[int]
     formulas: tuple[Span, ...] = ()
 
     def without_formulas(self) -> str:
+        """Return the text with its formulas overwritten too."""
         return hide(self.text, self.formulas)
 
 
 def find_prose(content: str, body_start: int = 0) -> Prose:
+    """Return a page with its front matter, code, comments and generated regions overwritten."""
     text = hide(content, [(0, body_start)])
     text = hide(text, [(region.start, region.end) for region in find_regions(text)])
     code, table_lines = _blocks(text, body_start)
@@ -49,7 +53,7 @@ def find_prose(content: str, body_start: int = 0) -> Prose:
 
 
 def has_open_fence(text: str) -> bool:
-    """It would swallow whatever follows, the footnotes too."""
+    """Return whether a code fence is left open, which would swallow whatever follows."""
     return find_prose(f"{text}\n\nx").text.endswith(HIDDEN)
 
 

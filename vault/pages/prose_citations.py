@@ -44,7 +44,7 @@ _QUOTE_ITEM = re.compile(r"[\s\d.)*_+-]{0,40}")  # before a quotation that begin
 def paragraph_citations(
     page: CitedText, start: int, end: int, around: list[Reference]
 ) -> Iterator[Citation]:
-    """`around` are the links that introduce the whole paragraph, or sign it."""
+    """Yield a paragraph's citations. `around` are the links that introduce or sign it."""
     references = references_within(page.references, start, end)
     quotations = quotations_in_paragraph(page, start, end) if references or around else []
     if not quotations:
@@ -81,7 +81,7 @@ def quotations_in_paragraph(page: CitedText, start: int, end: int) -> list[Quota
 
 
 def label_citations(page: CitedText) -> Iterator[Citation]:
-    """A link whose own label is a quotation: `["the exact words"](sources/a.txt)`."""
+    """Yield the links whose own label is a quotation: `["the exact words"](sources/a.txt)`."""
     for each in page.links:
         written = page.content[each.start : each.end]
         label = written[1:].partition("](")[0] if "](" in written else written.partition("|")[2]
@@ -91,7 +91,7 @@ def label_citations(page: CitedText) -> Iterator[Citation]:
 
 
 def _sentences(page: CitedText, start: int, end: int, quotations: list[Quotation]) -> list[Span]:
-    """A full stop inside a quotation ends a sentence only as its last sign."""
+    """Return a paragraph's sentences. A full stop in a quotation ends one only as its last sign."""
     spans = ((each.start - start, each.end - start) for each in quotations)
     text = list(overwritten(page.text[start:end], spans, _QUOTED))
     for each in quotations:
@@ -108,8 +108,9 @@ def _attribution(
     before = [each for each in references if each.start < quotation.start]
     after = [each for each in references if each.start >= quotation.start]
     meant = _attached(page, quotation, after, has_other_links=bool(before))
-    if before and _CITES_BEFORE.fullmatch(page.text, before[-1].end, quotation.start):
-        meant += before[-1:] if quotation.is_said or not meant else []
+    is_introduced = before and _CITES_BEFORE.fullmatch(page.text, before[-1].end, quotation.start)
+    if is_introduced and (quotation.is_said or not meant):
+        meant.append(before[-1])
     is_cited = bool(meant) or any(_is_cited(page, each, quotation) for each in references)
     if not quotation.is_short:
         goes_on = re.match(r" \w", page.text[quotation.end : quotation.end + 2])
@@ -127,7 +128,8 @@ def _attached(
     attached: list[Reference] = []
     for each in after:
         if each.start < quotation.end:
-            attached += [each] if each.place != IN_PROSE else []
+            if each.place != IN_PROSE:
+                attached.append(each)
             continue
         gap = page.text[attached[-1].end if attached else quotation.end : each.start]
         if attached:

@@ -66,6 +66,7 @@ class Quotation(NamedTuple):
 
     @property
     def is_short(self) -> bool:
+        """Whether it has so few words that it may be a term."""
         unspaced = sum(char >= _FIRST_UNSPACED_LETTER for char in self.words)
         return len(self.words.split()) + unspaced // 2 <= _MOST_WORDS_OF_A_TERM
 
@@ -116,13 +117,13 @@ def unwrapped(text: str) -> str:
 
 
 def cut_open_quotation(content: str, quotation: Quotation, end: int) -> Quotation:
-    """A quotation that was left open ends at its link."""
+    """Return a quotation that was left open, ended at `end`, where its link begins."""
     words = unwrapped(content[quotation.start + 1 : end])
     return quotation._replace(end=end, words=words)
 
 
 def without_note_marks(quotation: Quotation) -> Quotation:
-    """The page's own footnote marks are no part of what it quotes."""
+    """Return a quotation without the page's footnote marks, which it does not quote."""
     return quotation._replace(words=NOTE_MARK.sub("", quotation.words).strip())
 
 

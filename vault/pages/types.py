@@ -18,6 +18,7 @@ from vault.user_json import parse_object
 MAX_SCHEMA_BYTES = 256 * 1024
 SUMMARY_TYPE = "source-summary"
 _SUFFIX = ".schema.json"
+_HEADING = re.compile(r"(?:\d+\.? *)?tag (?:vocabulary|taxonomy)", re.I)
 
 
 @cache
@@ -27,11 +28,12 @@ def _built_in(file: str) -> Validator:
 
 @cache
 def built_in_types() -> list[str]:
+    """Return the names of the types in schema/."""
     return sorted(file.name.removesuffix(_SUFFIX) for file in schema.FOLDER.glob(f"*{_SUFFIX}"))
 
 
 class PageTypes:
-    """`own` holds the files under types/. One may replace any built-in type but feedback."""
+    """A wiki's types. `own` holds the files in types/, which may replace any but feedback."""
 
     def __init__(self, own: Mapping[str, bytes]) -> None:
         self.problems: dict[str, Problem] = {}
@@ -46,11 +48,13 @@ class PageTypes:
 
     @classmethod
     def on_disk(cls, root: Path) -> "PageTypes":
+        """Return the types of a wiki's working tree."""
         files = {file.relative_to(root).as_posix(): file for file in root.glob("types/**/*.json")}
         return cls({path: files[path].read_bytes() for path in files if is_type_schema(path)})
 
     @cached_property
     def names(self) -> list[str]:
+        """Every type's name, in order."""
         return sorted({*built_in_types(), *self._own})
 
     @property
@@ -58,7 +62,8 @@ class PageTypes:
         """The fields that any page may have."""
         return _built_in("common.json")
 
-    def shape(self, name: object) -> Validator | None:
+    def validator(self, name: object) -> Validator | None:
+        """Return the validator of a type, or None if there is no such type."""
         if not isinstance(name, str) or name not in self.names:
             return None
         return self._own.get(name) or _built_in(name + _SUFFIX)
@@ -68,7 +73,7 @@ class PageTypes:
         name = next((str(written[key]) for key in written if key.lower() == "type"), "")
         name = name.strip().lower()
         if name not in self._combined:
-            own = shape.schema if (shape := self.shape(name)) else {}
+            own = validator.schema if (validator := self.validator(name)) else {}
             self._combined[name] = {**own, "allOf": [*own.get("allOf", ()), self.common.schema]}
         fields: Fields = tidy(written, self._combined[name])
         if isinstance(tags := fields.get("tags"), list):
@@ -77,9 +82,11 @@ class PageTypes:
 
     def flaws(self, fields: Fields) -> list[Flaw]:
         """What the common fields and the page's own type, if it is known, find wrong."""
-        shapes = [self.shape(fields.get("type")), self.common]
+        validators = [self.validator(fields.get("type")), self.common]
         first: dict[object, Flaw] = {}
-        for flaw in (flaw for shape in shapes if shape for flaw in shape.flaws(fields)):
+        for flaw in (
+            flaw for validator in validators if validator for flaw in validator.flaws(fields)
+        ):
             first.setdefault(flaw.path or flaw.message, flaw)
         return list(first.values())
 
@@ -113,9 +120,6 @@ def _read_schema(name: str, data: bytes) -> Validator | Problem:
         if not fault:
             return validator
     return Problem(1, rule, f"The type `{name}` is unusable: {fault}.", hint)
-
-
-_HEADING = re.compile(r"(?:\d+\.? *)?tag (?:vocabulary|taxonomy)", re.I)
 
 
 def tag_vocabulary(data: bytes, page: Page) -> set[str]:

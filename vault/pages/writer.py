@@ -10,7 +10,7 @@ from vault.text import decode
 
 
 def render_page(fields: Mapping[str, Any], body: str = "") -> str:
-    """Fields whose value is None are left out."""
+    """Return the text of a new page. Fields whose value is None are left out."""
     body = body.strip("\r\n")
     return f"---\n{_lines(fields, chr(10))}---\n" + (f"\n{body}\n" if body else "")
 
@@ -63,7 +63,7 @@ def _edited(yaml: str, front: FrontMatter, changes: Mapping[str, Any], newline: 
 def _verify(
     old: FrontMatter, new: FrontMatter | None, changes: Mapping[str, Any], path: str
 ) -> None:
-    """Anchors, flow style or an indented block can make a line edit mean something else."""
+    """Raise if an edit changed other fields, as it can with anchors, flow style or indentation."""
     changed = {key.lower() for key in changes}
 
     def others(front: FrontMatter) -> list[tuple[str, Any]]:

@@ -34,15 +34,22 @@ _QUESTION = re.compile(  # as in [Why?]
 )
 _ESCAPE = re.compile(r"\\(?:(u[dD][89abAB][\da-fA-F]{2})\\(u[dD][c-fC-F][\da-fA-F]{2})|.)")
 _PRIVATE_USE = range(0xF0000, 0x10FFFE)
+_PLAIN = re.compile(r"\w[\w ./()'+-]*(?::\w[\w./-]*)?(?<! )")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_NUMBER_LIKE = re.compile(r"[\d_.]+(?:e[-+]?\d+)?|0o\d+", re.I)  # to YAML 1.2, but not to 1.1
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_RESOLVER = VersionedResolver(version=(1, 1))
 
 
 class YamlFault(Exception):
+    """YAML that cannot be read. It has an offset, since only the caller knows the file and line."""
+
     def __init__(self, offset: int, cause: str, hint: str = "") -> None:
         super().__init__(cause)
         self.offset, self.cause, self.hint = offset, cause, hint
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     """A top-level key and its value, which together fill `text[start:end]`."""
 
     key: str
@@ -51,11 +58,13 @@ class Entry(NamedTuple):
     end: int
 
 
-def read_entries(text: str) -> list[Entry]:
+def read_entries(text: str) -> list[YamlEntry]:
+    """Return the keys of a mapping with their places. Scalars stay text. Raises YamlFault."""
     return _Reader(text).document()
 
 
 def read_mapping(text: str) -> dict[str, Any]:
+    """Return a mapping as a dictionary. Scalars stay text. Raises YamlFault."""
     return {entry.key: entry.value for entry in read_entries(text)}
 
 
@@ -110,6 +119,8 @@ def _restored(value: str, style: str, stand_ins: list[str]) -> str:
 
 
 class _Reader:
+    """Builds values from the parser's events, within the limits on depth and size."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self.events: Iterator[Any] = parse_events(text)
@@ -118,7 +129,7 @@ class _Reader:
         self.deepest = 0
         self.end = 0
 
-    def document(self) -> list[Entry]:
+    def document(self) -> list[YamlEntry]:
         next(self.events)
         if isinstance(next(self.events), events.StreamEndEvent):
             return []
@@ -130,7 +141,7 @@ class _Reader:
             raise YamlFault(self.end, "a second YAML document follows")
         return entries
 
-    def _entries(self, depth: int) -> Iterator[Entry]:
+    def _entries(self, depth: int) -> Iterator[YamlEntry]:
         seen = set()
         while not isinstance(event := next(self.events), events.MappingEndEvent):
             start = event.start_mark.index
@@ -141,7 +152,7 @@ class _Reader:
                 raise YamlFault(start, f"`{key}` is given twice", "Keep one of the two.")
             seen.add(same)
             self.size += len(key)
-            yield Entry(key, self._value(next(self.events), depth), start, self.end)
+            yield YamlEntry(key, self._value(next(self.events), depth), start, self.end)
         self._close(event)
 
     def _value(self, event: Any, depth: int) -> Any:
@@ -194,23 +205,18 @@ class _Reader:
             raise YamlFault(offset, cause, "Write the values out, without aliases.")
 
 
-_PLAIN = re.compile(r"\w[\w ./()'+-]*(?::\w[\w./-]*)?(?<! )")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER_LIKE = re.compile(r"[\d_.]+(?:e[-+]?\d+)?|0o\d+", re.I)  # to YAML 1.2, but not to 1.1
-_UNDECODED = re.compile("[\ud800-\udfff]")
-_RESOLVER = VersionedResolver(version=(1, 1))
-
-
 def yaml_line(key: str, value: Any) -> str:
+    """Return `key: value` as one line, without a line end."""
     return f"{yaml_value(key)}: {yaml_value(value)}"
 
 
 def yaml_value(value: Any) -> str:
-    """Always one line."""
+    """Return a value as YAML, on one line."""
     return _emit(list(_events(value)))
 
 
 def quoted(text: str) -> str:
+    """Return a text as YAML, in double quotes."""
     return _emit([_scalar(text, style='"')])
 
 

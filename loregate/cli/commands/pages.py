@@ -15,7 +15,7 @@ from loregate.upkeep.merge import merge
 from loregate.upkeep.move import move
 from loregate.upkeep.new import add_page, add_project, new_fields
 from loregate.upkeep.remove import remove
-from loregate.upkeep.report import Report
+from loregate.upkeep.report import UpkeepReport
 from vault.errors import LoreError, UsageError
 from vault.layout import is_source
 from vault.pages.page import Fields
@@ -169,7 +169,7 @@ def rm_command(args: Namespace) -> int:
     return 0
 
 
-def _confirm_if_source(plan: Report) -> None:
+def _confirm_if_source(plan: UpkeepReport) -> None:
     """Ask before a source is removed, and raise if the answer is no."""
     if any(map(is_source, plan.written)):
         print_lines(["This would:", *_step_lines(plan)])
@@ -177,7 +177,7 @@ def _confirm_if_source(plan: Report) -> None:
             raise LoreError("Nothing was removed.")
 
 
-def _change_lines(report: Report, args: Namespace) -> Lines:
+def _change_lines(report: UpkeepReport, args: Namespace) -> Lines:
     """Yield what `mv`, `merge` or `rm` did, or would do."""
     if report.steps:
         yield "Would:" if args.dry_run else "Done, and not yet committed:"
@@ -186,7 +186,7 @@ def _change_lines(report: Report, args: Namespace) -> Lines:
         yield Warn(str(finding))
 
 
-def _step_lines(report: Report) -> Lines:
+def _step_lines(report: UpkeepReport) -> Lines:
     for step in report.steps:
         yield f"  {step}"
     yield from report.left

@@ -10,7 +10,7 @@ from loregate.cli.arguments import positive, wiki_path
 from loregate.cli.command import JSON, argument, command, one_of, switch
 from loregate.cli.output import Lines, print_result
 from loregate.synthesis import traces
-from loregate.upkeep.graph import ABOUT_A_PAGE, VIEWS, Answer, as_dot, as_mermaid, ask_graph
+from loregate.upkeep.graph import ABOUT_A_PAGE, VIEWS, GraphAnswer, as_dot, as_mermaid, ask_graph
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
@@ -59,7 +59,7 @@ def graph_command(args: Namespace) -> int:
     return 0
 
 
-def _graph_lines(answer: Answer, view: str, output_format: str) -> Lines:
+def _graph_lines(answer: GraphAnswer, view: str, output_format: str) -> Lines:
     if output_format in _DRAWINGS:
         yield _DRAWINGS[output_format](answer.nodes, answer.edges)
         return

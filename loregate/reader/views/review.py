@@ -5,7 +5,7 @@ from starlette.responses import Response
 from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
 from loregate.reader.visit import Visit
 from loregate.upkeep.review import (
-    Item,
+    ReviewItem,
     accept,
     check_still_applies,
     diff,
@@ -49,7 +49,7 @@ def reject_item(visit: Visit) -> Response:
     return visit.go("review", done="rejected")
 
 
-def _as_it_was_seen(visit: Visit) -> Item:
+def _as_it_was_seen(visit: Visit) -> ReviewItem:
     """A sync or an editor may have changed the proposal while its diff was on the screen."""
     visit.must_own()
     item = find_item(visit.wiki, visit["item"])
@@ -59,7 +59,7 @@ def _as_it_was_seen(visit: Visit) -> Item:
     return item
 
 
-def _diff(visit: Visit, item: Item) -> tuple[str, str]:
+def _diff(visit: Visit, item: ReviewItem) -> tuple[str, str]:
     """The diff, if there is one, and why it cannot be accepted."""
     text = ""
     try:
