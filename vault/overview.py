@@ -6,7 +6,7 @@ Ingest writes it, and sync needs it to merge two machines' versions.
 import re
 
 from vault.regions import Seal, find_region, put_region
-from vault.text import decode, with_newlines
+from vault.text import text_of, with_newlines, with_text
 
 FILE = "overview.md"
 SEAL = Seal(
@@ -20,13 +20,13 @@ _REGION = "OVERVIEW"
 
 def split(data: bytes | None) -> tuple[str, str]:
     """Return the file's text outside the region, and the text inside it."""
-    content = decode(data or b"").readable
+    content = text_of(data)
     region = find_region(content, _REGION)
     if not region:
-        return with_newlines(content), ""
+        return content, ""
     outside = content[: region.start] + content[region.end :]
     inside = content[region.start : region.end]
-    return with_newlines(re.sub(r"<!-- LORE:\S+ -->", "", outside)), with_newlines(inside)
+    return re.sub(r"<!-- LORE:\S+ -->", "", outside), inside
 
 
 def words_of(inside: str) -> str:
@@ -41,13 +41,13 @@ def is_untouched(inside: str) -> bool:
 
 def with_overview(data: bytes | None, words: str) -> bytes:
     """Return the file with `words` sealed in the region. A missing file or region is made."""
-    text = decode(data or b"# Overview\n")
-    return text.encode(put_region(text.content, _REGION, SEAL.append(words), text.newline))
+    text = text_of(data or b"# Overview\n")
+    return with_text(data, put_region(text, _REGION, SEAL.append(words)))
 
 
 def with_inside(data: bytes, inside: str) -> bytes:
     """Return the file with exactly `inside` in the region, if it has one."""
-    text = decode(data)
-    if not find_region(text.content, _REGION):
+    text = text_of(data)
+    if not find_region(text, _REGION):
         return data
-    return text.encode(put_region(text.content, _REGION, inside, text.newline))
+    return with_text(data, put_region(text, _REGION, inside))
