@@ -1,100 +1,119 @@
-"""Edit an agent's TOML settings, so that every other byte stays as it was."""
+"""Edit an agent's TOML settings, so that every other byte stays as it was.
 
-import json
+tomlkit is given one table at a time, never the whole file. Its round trip gathers the scattered
+parts of an `[[array]]`, and deleting a table there deletes the comments that follow it.
+"""
+
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from loregate.agents.json_document import ABSENT, JsonDocument, Keys, SettingsEntry
+import tomlkit
+
+from loregate.agents.settings_document import (
+    ABSENT,
+    WHOLE_FILE,
+    Blanks,
+    Keys,
+    SettingsDocument,
+    SettingsEntry,
+)
 from vault.text import undecodable_line
 
-_TOKEN = re.compile(
-    r'"""(?>(?:[^"\\]++|\\.|"(?!""))*)"{3,5}|"(?>(?:[^"\\]++|\\.)*)"'
-    r"|'''.*?'{3,5}|'[^']*'|#[^\n]*|[][{}\n]",
-    re.DOTALL,
-)
-_DEPTH = {"[": 1, "{": 1, "]": -1, "}": -1}
+_BEFORE_A_BRACKET_LINE = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
+_LAST_LINE_IF_BLANK = re.compile(r"^[ \t]*\r?\n\Z", re.MULTILINE)
 
 
-def append(text: str, keys: Sequence[str], table: Mapping[str, Any], newline: str) -> str:
-    """The names are bare keys, and the values are those that JSON spells alike."""
-    lines = [f"[{'.'.join(keys)}]"]
-    lines += (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())
-    written = newline.join(lines).replace("\x7f", r"\u007f")
-    if text and not text.endswith("\n"):
-        return text + newline * 2 + written
-    return text + (newline if text else "") + written + newline
+class TomlDocument(SettingsDocument):
+    """TOML settings. An entry is a whole table, such as `[mcp_servers.lore]`."""
 
-
-def remove(text: str, keys: Sequence[str | int]) -> str:
-    """Take out a table and those below it, but no line of comment. This undoes `append` exactly."""
-    kept: list[str] = []
-    is_inside = False
-    for statement in _statements(text):
-        if statement.lstrip().startswith("["):
-            is_inside = _is_below(tomllib.loads(statement), keys)
-            if is_inside and kept and not kept[-1].strip():
-                kept.pop()
-        if not is_inside or statement.lstrip()[:1] in ("", "#"):
-            kept.append(statement)
-        elif kept and not statement.endswith("\n"):
-            kept[-1] = kept[-1].removesuffix("\n").removesuffix("\r")
-    return "".join(kept)
-
-
-def _is_below(header: Any, keys: Sequence[str | int]) -> bool:
-    return not keys or (keys[0] in header and _is_below(header[keys[0]], keys[1:]))
-
-
-def _statements(text: str) -> Iterator[str]:
-    """Lines with their ends. A string or an array that goes on over several counts as one."""
-    start, depth = 0, 0
-    for token in _TOKEN.finditer(text):
-        depth += _DEPTH.get(token[0], 0)
-        if token[0] == "\n" and not depth:
-            yield text[start : token.end()]
-            start = token.end()
-    if text[start:]:
-        yield text[start:]
-
-
-class TomlDocument(JsonDocument):
-    def __init__(self, path: Path, data: bytes | None, blanks: dict[str, str | None]) -> None:
+    def __init__(self, path: Path, data: bytes | None, blanks: Blanks) -> None:
         super().__init__(path, data, blanks)
-        self.text = self.saved.content
-
-    def data(self) -> bytes | None:
-        is_gone = not self.text and self.blanks.get("[]", self._as_found) is None
-        return None if is_gone else self.saved.encode(self.text)
+        if line := undecodable_line(self._saved):
+            raise self._error("It is not UTF-8", line)
+        try:
+            self._parse()
+        except tomllib.TOMLDecodeError as error:
+            raise self._error(f"It is not valid TOML 1.0: {error}") from None
+        except (RecursionError, ValueError):
+            raise self._error("It is nested too deeply, or a number is too long", 1) from None
 
     def add(self, entry: SettingsEntry) -> None:
+        """Add a table at the end, after a blank line."""
+        newline = self._saved.newline
+        nested = entry.value
+        for key in reversed(entry.keys):
+            nested = {key: nested}
+        table = tomlkit.dumps(nested).replace("\n", newline)
         if not self.text:
-            self.blanks.setdefault("[]", self._as_found)
-        text = append(self.text, entry.keys, entry.value, self.saved.newline)
-        self._accept(text, entry.keys, entry.value)
+            self.blanks.setdefault(WHOLE_FILE, self._original)
+            self.text = table
+        elif self.text.endswith("\n"):
+            self.text += newline + table
+        else:  # the file still ends without a line end, which tells `remove` to restore that
+            self.text += newline * 2 + table.removesuffix(newline)
+        self._check_edit(entry.keys, entry.value)
 
     def remove(self, keys: Keys) -> None:
-        self._accept(remove(self.text, keys), keys, ABSENT)
+        """Take out a table and those below it, but no line of comment."""
+        kept = ""
+        for section in _sections(self.text):
+            header, _, body = section.partition("\n")
+            if not _opens_table_at(header, keys):
+                kept += section
+                continue
+            kept = _LAST_LINE_IF_BLANK.sub("", kept) + _comments_and_blank_lines(body)
+            if not section.endswith("\n"):
+                kept = kept.removesuffix("\n").removesuffix("\r")
+        self.text = kept
+        self._check_edit(keys, ABSENT)
 
-    def _accept(self, text: str, keys: Keys, value: Any) -> None:
-        """A table that is written inline, or with dotted keys, cannot be edited line by line."""
-        self.text = text
-        try:
-            if self.get(keys) == value:
-                return
-        except tomllib.TOMLDecodeError:
-            pass
-        raise self._fault("", f"`{keys[0]}` is not written as `[{keys[0]}.NAME]` tables")
+    def data(self) -> bytes | None:
+        """Return the bytes to save, or None if we made the file and it is empty again."""
+        if not self.text and self.blanks.get(WHOLE_FILE, self._original) is None:
+            return None
+        return self._saved.encode(self.text)
 
-    def _parsed(self) -> Any:
+    def _parse(self) -> Any:
         return tomllib.loads(self.text)
 
-    def _check_syntax(self) -> None:
-        if line := undecodable_line(self.saved):
-            raise self._fault(f":{line}", "It is not UTF-8")
+    def _check_edit(self, keys: Keys, expected: Any) -> None:
+        """Refuse an edit that missed: a table written inline, or by dotted keys, has no header."""
         try:
-            tomllib.loads(self.saved.content)
-        except tomllib.TOMLDecodeError as error:
-            raise self._fault("", f"It is not valid TOML 1.0: {error}") from None
+            succeeded = self.get(keys) == expected
+        except tomllib.TOMLDecodeError:
+            succeeded = False
+        if not succeeded:
+            raise self._error(f"`{keys[0]}` is not written as `[{keys[0]}.NAME]` tables")
+
+
+def _sections(text: str) -> Iterator[str]:
+    """Cut valid TOML before each table's header."""
+    section = ""
+    for piece in _BEFORE_A_BRACKET_LINE.split(text):
+        section += piece
+        try:
+            tomllib.loads(section)
+        except tomllib.TOMLDecodeError:
+            continue  # the next bracket is inside a string or an array, and opens no table
+        yield section
+        section = ""
+
+
+def _opens_table_at(line: str, keys: Keys) -> bool:
+    """Whether a section's first line is the header of the table at `keys`, or of one below it."""
+    if not line.lstrip().startswith("["):
+        return False
+    table: Any = tomllib.loads(line + "\n")
+    for key in keys:
+        if key not in table:
+            return False
+        table = table[key]
+    return True
+
+
+def _comments_and_blank_lines(body: str) -> str:
+    """Return the lines of a table's body that set no key."""
+    return "".join(item.as_string() for key, item in tomlkit.parse(body).body if key is None)

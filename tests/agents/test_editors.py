@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from loregate.agents.json_document import JsonDocument, SettingsEntry, without_comments
 from loregate.agents.toml_document import TomlDocument
+from vault.errors import LoreError
 
 PATH = Path("settings")
 SERVER = SettingsEntry(
@@ -71,3 +72,20 @@ def test_removing_a_member_keeps_the_comments_around_it(keys, data):
 @pytest.mark.parametrize("text", ['"' + '\\"/' * 200_000, "/* " * 200_000], ids=["text", "comment"])
 def test_what_is_never_closed_is_read_in_one_pass(text):
     assert len(without_comments(text)) == len(text)
+
+
+def test_toml_keeps_comments_in_our_table_and_the_order_of_a_scattered_array():
+    before = "[[skills.config]]\nn = 1\n[mcp_servers.other]\n[[skills.config]]\nn = 2\n"
+    ours = (
+        '\n[mcp_servers.lore]\nargs = [\n  ["x"],\n]\n  # Mine\n\n[mcp_servers.lore.env]\nA = 1\n'
+    )
+    after = "\n# Also mine\n[later]\n"
+    document = TomlDocument(PATH, (before + ours + after).encode(), {})
+    document.remove(SERVER.keys)
+    assert document.text == before + "  # Mine\n" + after
+
+
+@pytest.mark.parametrize("text", ["mcp_servers = {}", "[mcp_servers]\nlore.command = 'x'\n"])
+def test_toml_without_headers_is_refused(text):
+    with pytest.raises(LoreError, match=r"not written as `\[mcp_servers.NAME\]`"):
+        TomlDocument(PATH, text.encode(), {}).add(SERVER)

@@ -7,7 +7,7 @@ from loregate.agents import run_hook
 from loregate.agents.companion import files as reading
 from loregate.agents.companion import proposals
 from loregate.agents.companion.preferences import MAX_VALUES
-from loregate.agents.json_document import MAX_SETTINGS_BYTES
+from loregate.agents.settings_document import MAX_SETTINGS_BYTES
 from loregate.gate.commit import HOOK_SECONDS
 from loregate.rules.feedback import MAX_RULE_CHARACTERS
 from loregate.rules.targets import MAX_TARGET_BYTES
