@@ -1,11 +1,11 @@
 """The embedding model: fetch it for this machine, find it, and turn texts into vectors.
 
 Its libraries are an extra, and take several times as long to load as a whole search by words. So
-each is imported where it is used, and `installed_model` tells without them whether there is one.
+whatever is slow is imported where it is used, and `installed_model` tells without it whether there
+is a model.
 """
 
 import os
-import shutil
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -119,6 +119,8 @@ def install_model(wiki: Wiki) -> None:
 
 def remove_models() -> None:
     """Turn search by meaning off on this machine, and delete the models that were downloaded."""
+    import shutil
+
     _record_file().unlink(missing_ok=True)
     shutil.rmtree(_downloads(), ignore_errors=True)
 
@@ -134,6 +136,8 @@ def _loads(folder: Path) -> bool:
 def _download(name: str, folder: Path) -> None:
     """Fetch a model's tokenizer, and the first of `_WEIGHTS` that it has."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import shutil
+
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
