@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from vault.cache import Cache
 from vault.files import read_json, write_json
-from vault.git import git_line
 from vault.locks import locked
 from vault.text import fold
 from vault.wiki import Wiki
@@ -71,7 +70,7 @@ def checkouts(wiki: Wiki) -> dict[str, list[Path]]:
         folders = [Path(folder) for folder, slug in seen.items() if slug == project.slug]
         if working_dir := _working_dir(project):
             folders.append(working_dir)
-        found[project.slug] = [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+        found[project.slug] = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
     return found
 
 
@@ -85,6 +84,8 @@ def remember_checkout(wiki: Wiki, slug: str, folder: Path) -> None:
 
 def checkout_root(folder: Path) -> Path | None:
     """Return the top of the main checkout that a folder belongs to. None outside git."""
+    from vault.git import git_line  # slow to import, and most hooks run no git
+
     answer = git_line(folder, "rev-parse", "--show-toplevel", "--git-common-dir", "--git-dir")
     if not answer:
         return None
@@ -94,8 +95,26 @@ def checkout_root(folder: Path) -> Path | None:
     return common.parent if common.name == ".git" else common
 
 
+def linked_worktrees(folder: Path) -> list[Path]:
+    """Return the same folder in each linked worktree of its repository, without running git."""
+    top = next((it for it in (folder, *folder.parents) if os.path.exists(it / ".git")), folder)
+    found = []
+    # The second is where a bare repository lists them.
+    records = [*top.glob(".git/worktrees/*/gitdir"), *folder.glob("worktrees/*/gitdir")]
+    for record in sorted(records):
+        with contextlib.suppress(OSError, ValueError):
+            dot_git = record.parent / os.fsdecode(record.read_bytes()).rstrip("\n")
+            same = dot_git.resolve().parent / folder.relative_to(top)
+            # A worktree points back at its record, so a stray file cannot name any folder.
+            if record.parent.name in dot_git.read_text() and same.is_dir():
+                found.append(same.resolve())
+    return found
+
+
 def remote_urls(root: Path) -> list[str]:
     """Return a checkout's remotes, without any user name or token in an HTTP address."""
+    from vault.git import git_line
+
     listing = git_line(root, "config", "--get-regexp", r"^remote\..*\.url$") or ""
     urls = (line.partition(" ")[2] for line in listing.splitlines())
     return [re.sub(r"^(https?://)[^/]*@", r"\1", url) for url in urls]

@@ -14,6 +14,8 @@ _WEB_LINK = re.compile(r"!?\[(?!\^)([^\[\]\n]{0,500})\]\(([^()\s]{0,2000}+)[^()\
 _ACTIVE = re.compile(
     r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=\])\(|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
 )
+# The model has not seen the code, and what follows such an address would escape the rules below.
+_CODE_ADDRESS = re.compile(r"<(?=code:)", re.I)
 # Obsidian's Dataview runs these as code.
 _SCRIPT = re.compile(r"(?<=```|~~~)[ \t]*dataview\w*|(?<=`)\$=", re.I)
 
@@ -25,6 +27,7 @@ def sanitized(text: str, names: PageNames, material: str = "") -> str:
     """
     text = _OURS_TO_WRITE.sub("", _OURS_TO_WRITE.sub("", text.strip(), 1), 1).strip()
     text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
+    text = _CODE_ADDRESS.sub("&lt;", text)
     text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
     text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text)
     text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text, in_formulas=False)

@@ -1,13 +1,16 @@
 """Pages that are due for a re-check, and the record of one."""
 
+from collections.abc import Iterator
 from datetime import date, timedelta
 from shlex import quote
 
 from loregate.gate.catalogue import page_link
 from loregate.gate.change import Outcome, editing
 from loregate.gate.check import Finding
+from loregate.sources.code import GONE, Checkouts, citations_by_page, drift_problem
 from vault.dates import date_readings, today
 from vault.errors import UsageError
+from vault.layout import is_log
 from vault.links.names import find_page
 from vault.pages.cards import Card, visible_cards
 from vault.pages.writer import set_fields
@@ -24,7 +27,7 @@ def due(wiki: Wiki) -> list[Finding]:
 
 
 def due_in(snapshot: Snapshot) -> list[Finding]:
-    """Pages whose `verify_by_date` has passed, the longest overdue first, and then stale ones."""
+    """Return overdue pages, the oldest first, then stale ones, then those whose code changed."""
     pages = {path: card for path, card in visible_cards(snapshot).items() if not card.is_retired}
     overdue = sorted(
         (path for path, card in pages.items() if "" < card.verify_by_date < today()),
@@ -35,6 +38,7 @@ def due_in(snapshot: Snapshot) -> list[Finding]:
     return [
         *(_finding(snapshot, path, "overdue", _question(pages[path])) for path in overdue),
         *(_finding(snapshot, path, "stale", f"Stale: {pages[path].stale}") for path in stale),
+        *(finding for finding in _changed_code(snapshot) if finding.path in pages),
     ]
 
 
@@ -51,6 +55,15 @@ def record_check(
         change.write(path, set_fields(change.read(path) or b"", fields, path))
         change.log("verify", page_link(path, ""), note)
         return change.apply()
+
+
+def _changed_code(snapshot: Snapshot) -> Iterator[Finding]:
+    """Yield the citations of code that this machine's checkouts no longer bear out."""
+    checkouts = Checkouts(snapshot.wiki)
+    for path, citations in citations_by_page(snapshot).items():
+        for citation in citations:
+            if not is_log(path) and (state := checkouts.state(citation)) in GONE:
+                yield Finding(path, *drift_problem(citation, state), "warning")
 
 
 def _question(card: Card) -> str:

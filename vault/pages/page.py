@@ -54,6 +54,22 @@ class Citation(NamedTuple):
         return (self.link, *self.also)
 
 
+class CodeCitation(NamedTuple):
+    """A quote of a project's code: `<code:project/path> "quote"`."""
+
+    project: str
+    path: str
+    quote: str  # as written, escapes and all; empty if it cites the whole file
+    line: int = 0
+    address_span: tuple[int, int] = (0, 0)
+    quote_span: tuple[int, int] = (0, 0)  # with its marks; empty unless it follows the address
+
+    @property
+    def address(self) -> str:
+        """The project and the path, as a message names them."""
+        return f"{self.project}/{self.path}" if self.path else self.project
+
+
 class Page(NamedTuple):
     """A parsed page. It depends on the bytes alone, so it is cached by blob id."""
 
@@ -66,6 +82,7 @@ class Page(NamedTuple):
     headings: tuple[Heading, ...] = ()
     anchors: frozenset[str] = frozenset()
     citations: tuple[Citation, ...] = ()
+    code_citations: tuple[CodeCitation, ...] = ()
 
     def line_of(self, key: str) -> int:
         """Return the line of a key in the front matter, or else 1."""

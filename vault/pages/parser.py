@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from vault.errors import Problem
 from vault.pages.anchors import find_anchors, find_headings
 from vault.pages.citations import find_citations
+from vault.pages.code_citations import find_code_citations
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import SUMMARIES, Page
@@ -63,6 +64,7 @@ def _with_body(page: Page, content: str, front: FrontMatter, lines: LineFinder) 
         headings=tuple(headings),
         anchors=frozenset(find_anchors(prose.text, headings)),
         citations=tuple(find_citations(content, prose.text, links)),
+        code_citations=tuple(find_code_citations(content, prose.code_addresses)),
     )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from vault.pages.code_citations import ADDRESS, quotes_after
 from vault.regions import find_regions
 from vault.text import LineFinder
 
@@ -19,7 +20,7 @@ Span = tuple[int, int]
 
 # Without one of these there is no code block or table, and no need to load a Markdown parser.
 _BLOCK_SIGNS = ("```", "~~~", "    ", "\t", "-|", "- |", ":|", ": |", "|-", "| -")
-_OPENER = re.compile(r"\\[\\`\[<%]|`+|<!--|%%|\$+")
+_OPENER = re.compile(r"\\[\\`\[<%]|`+|<!--|%%|\$+|<(?i:code):")
 _NEW_BLOCK = re.compile(r"\n[ \t>]*(?:\r?\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\0|\[\^)")
 _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
 # The group is a sign that may belong to a formula: not escaped, and not in a link or an address.
@@ -34,6 +35,7 @@ class Prose(NamedTuple):
     text: str
     table_lines: frozenset[int]
     formulas: tuple[Span, ...] = ()
+    code_addresses: tuple[int, ...] = ()  # where each citation of code starts
 
     def without_formulas(self) -> str:
         """Return the text with its formulas overwritten too."""
@@ -46,10 +48,11 @@ def find_prose(content: str, body_start: int = 0) -> Prose:
     text = hide(text, [(region.start, region.end) for region in find_regions(text)])
     code, table_lines = _blocks(text, body_start)
     text = hide(text, code)
-    spans = list(_inline_spans(text, table_lines))
+    spans = list(_inline_spans(content, text, table_lines))
     formulas = tuple(span for span in spans if text[span[0]] == "$")
     others = (span for span in spans if text[span[0]] != "$")
-    return Prose(hide(text, others), table_lines, formulas)
+    addresses = tuple(start for start, _ in spans if ADDRESS.match(text, start))
+    return Prose(hide(text, others), table_lines, formulas, addresses)
 
 
 def has_open_fence(text: str) -> bool:
@@ -61,7 +64,8 @@ def find_comments(body: str) -> list[Span]:
     """The comments outside code. A generated region's markers are among them."""
     code, table_lines = _blocks(body, 0)
     text = hide(body, code)
-    return [span for span in _inline_spans(text, table_lines) if text[span[0]] in "<%"]
+    spans = _inline_spans(body, text, table_lines)
+    return [span for span in spans if text.startswith(tuple(_COMMENT_ENDS), span[0])]
 
 
 def hide(text: str, spans: Iterable[Span]) -> str:
@@ -112,8 +116,8 @@ def _blocks(text: str, body_start: int) -> tuple[list[Span], frozenset[int]]:
     return code, frozenset(table_lines)
 
 
-def _inline_spans(text: str, table_lines: frozenset[int]) -> Iterator[Span]:
-    """Escapes, code spans, comments and formulas.
+def _inline_spans(content: str, text: str, table_lines: frozenset[int]) -> Iterator[Span]:
+    """Escapes, code spans, citations of code, comments and formulas. `text` has blocks hidden.
 
     Whichever opens first wins, so a comment mark in code is code, and the reverse.
     """
@@ -125,13 +129,17 @@ def _inline_spans(text: str, table_lines: frozenset[int]) -> Iterator[Span]:
         mark, position = opener[0], opener.end()
         if mark[0] == "\\":
             yield opener.span()
+        elif address := ADDRESS.match(content, opener.start()):
+            cited = [address.span(), *(span for _, span in quotes_after(address))]
+            yield from cited
+            position = cited[-1][1]
         elif mark[0] == "`":
             if code_end and (end := code_end(position, len(mark))):
                 yield opener.start(), (position := end)
         elif mark[0] == "$":
             if formula_end and (end := formula_end(opener.start(), len(mark))):
                 yield opener.start(), (position := end)
-        elif last_closer[mark] >= position:
+        elif last_closer.get(mark, -1) >= position:
             position = text.index(_COMMENT_ENDS[mark], position) + len(_COMMENT_ENDS[mark])
             yield opener.start(), position
 
