@@ -1,18 +1,21 @@
 """A page or a source's text as the index holds it: masked, and cut into passages."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from loregate.search.language import Analyzer
-from loregate.search.tables import Document, Facts, document
+from loregate.search.tables import Document, Facts, document, scope, terms_of
 from loregate.sources.text import Provenance, parse_source
 from vault import layout
 from vault.links.resolver import link_name
+from vault.pages.body import body_of
 from vault.pages.page import Fields, Page
+from vault.pages.prose import find_prose
 from vault.regions import find_regions
 from vault.secrets import mask
-from vault.text import decode, fold, one_line, with_newlines
+from vault.text import fold, one_line
 
 LONGEST = 500
 _SHORTEST = 120
@@ -25,6 +28,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # Indexed elsewhere, or the same on so many pages that they would only add false hits.
 _NOT_PROSE = {"title", "type", "tags", "aliases", "status", "scope", "visibility_scope", "tier"}
 _NOT_PROSE |= {"targets", "sensitivity", "confidence", "evidence_strength", "promote_to_global"}
+_NOT_PROSE |= {"cues", "project"}
+
+# A footnote's definition, with the lines that follow it directly and the indented paragraphs.
+_FOOTNOTE = re.compile(
+    r"^ {0,3}(\[\^[^\s\[\]]+\]):.*(?:\n(?! {0,3}\[\^|#|[ \t]*$).*|\n[ \t]*\n(?: {4}|\t).*)*", re.M
+)
+_FOOTNOTE_MARK = re.compile(r"\[\^[^\s\[\]]+\]")
+_PATH = re.compile(r"[\w.@+/-]+")
+_FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z]\w*file")
+_LONGEST_PATH = 300
 
 MAX_SOURCE_BYTES = 32 * 1024 * 1024
 _PASSAGES_A_CHUNK = 4
@@ -74,15 +87,64 @@ def page_document(
     facts = _facts(path, page, fields)
     names = [facts.title, *map(mask, _texts(fields.get("aliases"))), layout.stem(path)]
     labels = mask("\n".join([*_texts(fields.get("tags")), *(one.text for one in page.headings)]))
-    body = with_newlines(_without_regions(decode(data).readable[page.body_start :]))
-    pieces = split(mask(body)) + split(mask("\n".join(_properties(fields))))
-    return document(analyzer, facts, names, labels, pieces)._replace(links=_links(page))
+    body = _without_regions(body_of(data))
+    prose, footnotes = _without_footnotes(mask(body))
+    passages = (split(prose) + split(mask("\n".join(_properties(fields))))) or [""]
+    searched = _with_footnotes(passages, footnotes)
+    cues = [mask(cue) for cue in _texts(fields.get("cues"))]
+    projects = {_label(project) for project in _projects(path, fields)} or {""}
+    return document(analyzer, facts, names, labels, passages, searched)._replace(
+        cues=" \n ".join(terms_of(analyzer, cue) for cue in cues),
+        scopes=" ".join(map(scope, sorted(projects))),
+        links=_links(page),
+        files=_files_named("\n".join([facts.title, *searched, *cues])),
+    )
+
+
+def _without_footnotes(body: str) -> tuple[str, dict[str, str]]:
+    """Return a body without the definitions of its footnotes, and their text by mark."""
+    found = list(_FOOTNOTE.finditer(body)) if "[^" in body else []
+    if not found:
+        return body, {}
+    outside_code = find_prose(body).text
+    footnotes: dict[str, str] = {}
+    pieces, position = [], 0
+    for footnote in found:
+        if outside_code.startswith("[^", footnote.start(1)):
+            text = body[footnote.end(1) + 1 : footnote.end()]
+            footnotes[footnote[1]] = footnotes.get(footnote[1], "") + text
+            pieces.append(body[position : footnote.start()])
+            position = footnote.end()
+    return "".join([*pieces, body[position:]]), footnotes
+
+
+def _with_footnotes(passages: list[str], footnotes: dict[str, str]) -> list[str]:
+    """Add each footnote to the first passage that cites it, so that its words find the prose."""
+    if not footnotes:
+        return passages
+    left = dict(footnotes)
+    texts = [
+        " ".join([text, *(left.pop(mark, "") for mark in _FOOTNOTE_MARK.findall(text))])
+        for text in passages
+    ]
+    texts[0] = " ".join([texts[0], *left.values()])  # those that nothing cites
+    return texts
+
+
+def _files_named(text: str) -> list[str]:
+    """Return what looks like a path or a file's name. A citation of code has its project first."""
+    chunks = (one for one in text.split() if "." in one[:-1] or "/" in one or "file" in one)
+    words = _PATH.findall(" ".join(chunk for chunk in chunks if "://" not in chunk))
+    paths = {word.rstrip("./").removeprefix("./") for word in words if len(word) <= _LONGEST_PATH}
+    return sorted(path for path in paths if "/" in path or _FILE_NAME.fullmatch(path))
 
 
 def _facts(path: str, page: Page, fields: Fields) -> Facts:
     heading = [one.text for one in page.headings[:1] if one.level == 1]
     title = next(iter([*_texts(fields.get("title")), *heading]), layout.stem(path))
     superseded = _texts(fields.get("superseded_by"))
+    cited = [(one.project, one.path, one.quote) for one in page.code_citations]
+    cited = [one for one in cited if mask(one[2]) == one[2]]  # the index holds no secret
     return Facts(
         path=path,
         title=one_line(mask(title))[:_LONGEST_TITLE],
@@ -93,6 +155,7 @@ def _facts(path: str, page: Page, fields: Fields) -> Facts:
         projects=_members(_projects(path, fields)),
         tags=_members(_texts(fields.get("tags"))),
         supersedes="\n".join(_superseded(page, fields)),
+        code=json.dumps(cited) if cited else "",
         problem=next(
             (mask(f"line {one.line}: {one.message} {one.hint}") for one in page.problems), ""
         ),

@@ -1,26 +1,27 @@
 """What a search gives back, and how a ranked document becomes it."""
 
-import sqlite3
+import json
 import time
-from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from loregate.search import tables
 from loregate.search.index import PAGES, SOURCES, Index, Progress, View
-from loregate.search.query import Query, Term
-from loregate.search.ranking import Candidate, Ranker
+from vault.text import fold, well_formed
 from vault.wiki import Wiki
 
 _DEMOTION = {"superseded": 0.5, "deprecated": 0.5, "archived": 0.6, "overdue": 0.8}
 
 
-_MOST_WORDS = 6
-_SHORTEST = 3
-_LIKENESS = 0.72
-
 # Only a file that could not be read has no title.
-_NEWEST_FIRST = """SELECT path, title, type, updated FROM documents WHERE title != ''
-    ORDER BY updated DESC, path"""
+_ALL_PAGES = "FROM documents WHERE title != ''"
+_OWN = "instr(projects, char(10) || :project || '/') > 0"
+_PAGES_IN_FORCE = f"""{_ALL_PAGES} AND NOT replaced
+    AND status NOT IN ('superseded', 'deprecated', 'archived')
+    AND (type != 'feedback' OR projects = '' OR {_OWN})"""
+_NEWEST_FIRST = "updated DESC, path"
+_OWN_FIRST = f"""{_OWN} DESC, {_OWN} AND type IN ('adr', 'learning', 'postmortem', 'playbook') DESC,
+    projects = '' DESC, type = 'session-log', {_NEWEST_FIRST}"""
 
 
 class Hit(NamedTuple):
@@ -31,7 +32,7 @@ class Hit(NamedTuple):
     score: float
     snippet: str
     type: str = ""
-    marks: tuple[str, ...] = ()  # superseded, deprecated, archived, overdue
+    marks: tuple[str, ...] = ()  # superseded, deprecated, archived, overdue, code changed
     page: int | None = None  # of a source
     why: str = ""  # for a hit that a link brought in
 
@@ -45,62 +46,42 @@ class Listed(NamedTuple):
     updated: str
 
 
-def ranked(view: View, found: Iterable[Candidate], limit: int) -> list[tuple[Hit, Candidate]]:
-    """The best of the candidates, once those that are out of date have been ranked lower."""
-    pairs = [(_hit(view, candidate), candidate) for candidate in found]
-    pairs = [pair for pair in pairs if pair[0].path not in view.outdated]
-    pairs.sort(key=lambda pair: (-pair[0].score, pair[0].path, pair[1].id))
-    return [(hit._replace(snippet=_passage(view, one)), one) for hit, one in pairs[:limit]]
-
-
-def _hit(view: View, candidate: Candidate) -> Hit:
+def hit_for(view: View, key: int, score: float) -> Hit:
+    """Return a document as a hit with no snippet. Its score is lowered if it is out of date."""
     sql = "SELECT path, title, type, page, status, replaced, verify_by FROM documents WHERE id = ?"
-    path, title, kind, page, *state = view.db.execute(sql, (candidate.id,)).fetchone()
+    path, title, kind, page, *state = view.db.execute(sql, (key,)).fetchone()
     marks = _marks(*state)
-    score = candidate.score * min((_DEMOTION[mark] for mark in marks), default=1)
+    score *= min((_DEMOTION[mark] for mark in marks), default=1)
     return Hit(path, title, round(score, 4), "", kind, marks, page)
+
+
+def with_code_marks(wiki: Wiki, view: View, hits: list[Hit], folder: str = "") -> list[Hit]:
+    """Mark the hits whose cited code is gone from its checkout, or from the one at `folder`."""
+    sql = "SELECT code FROM documents WHERE path = ?"
+    cited = [view.db.execute(sql, (hit.path,)).fetchone()[0] for hit in hits]
+    if not any(cited):
+        return hits
+    from loregate.sources.code import CODE_CHANGED, Checkouts  # late: most pages cite no code
+
+    checkouts = Checkouts(wiki, folder)
+    return [
+        hit._replace(marks=(*hit.marks, CODE_CHANGED))
+        if code and checkouts.has_changed(json.loads(code))
+        else hit
+        for hit, code in zip(hits, cited, strict=True)
+    ]
+
+
+def passages_of(view: View, key: int) -> list[str]:
+    """Return a document's passages."""
+    (text,) = view.db.execute("SELECT passages FROM texts WHERE id = ?", (key,)).fetchone()
+    return str(text).split(tables.PASSAGE_BREAK)
 
 
 def _marks(status: str, replaced: int, verify_by: str) -> tuple[str, ...]:
     overdue = verify_by and verify_by < time.strftime("%Y-%m-%d")
     held = {status, "superseded" if replaced else "", "overdue" if overdue else ""}
     return tuple(mark for mark in _DEMOTION if mark in held)
-
-
-def _passage(view: View, candidate: Candidate) -> str:
-    (text,) = view.db.execute("SELECT passages FROM texts WHERE id = ?", (candidate.id,)).fetchone()
-    return str(text.split(tables.PASSAGE_BREAK)[candidate.passage])
-
-
-def listed(hit_ids: Iterable[int], view: View) -> list[Listed]:
-    """Return the pages with these ids, without those that have changed on disk."""
-    sql = "SELECT path, title, type, updated FROM documents WHERE id = ?"
-    pages = (Listed(*view.db.execute(sql, (key,)).fetchone()) for key in hit_ids)
-    return [page for page in pages if page.path not in view.outdated]
-
-
-def closest_pages(view: View, query: Query, limit: int, shared_letters: int = 1) -> list[Listed]:
-    """A longer shared start reads less of the vocabulary, and forgives fewer slips."""
-    terms = [term._replace(selects=True) for term in query.terms if not term.prefix]
-    words = [word.terms[-1] for word in query.words if word.size == 1][:_MOST_WORDS]
-    for word in words:
-        terms += (Term(near, 0.8) for near in _spelt_like(view.db, word, shared_letters))
-    found = Ranker(view.db, query._replace(terms=terms)).best(4 * limit)
-    return listed((candidate.id for candidate in found), view)[:limit]
-
-
-def _spelt_like(db: sqlite3.Connection, word: str, shared_letters: int) -> list[str]:
-    if len(word) < _SHORTEST:
-        return []
-    start = word[:shared_letters]
-    sql = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
-    known = [term for (term,) in db.execute(sql, (start, start + "\U0010ffff"))]
-    if word in known:
-        return []
-    import difflib  # only a miss needs it, and the prompt hook imports this module
-
-    longer = sorted((term for term in known if term.startswith(word)), key=len)
-    return list(dict.fromkeys(longer[:2] + difflib.get_close_matches(word, known, 1, _LIKENESS)))
 
 
 class Listing(NamedTuple):
@@ -118,12 +99,22 @@ class Indexed(NamedTuple):
     sources: int
 
 
-def list_pages(wiki: Wiki, limit: int | None = None, *, wait: bool = True) -> Listing:
-    """The most recently updated pages first. Unless `wait`, a stale index gives what it has."""
+def list_pages(
+    wiki: Wiki, limit: int | None = None, *, wait: bool = True, project: str | None = None
+) -> Listing:
+    """The most recently updated pages first. Unless `wait`, a stale index gives what it has.
+
+    With a session's `project`, even an empty one, it lists only what is in force there: the
+    project's decisions and lessons, its other pages, the general ones, and then the rest.
+    """
+    pages, order = (_ALL_PAGES, _NEWEST_FIRST) if project is None else (_PAGES_IN_FORCE, _OWN_FIRST)
+    values = {"project": well_formed(fold(project or ""))}
 
     def answer(view: View) -> Listing:
-        rows = [row for row in view.db.execute(_NEWEST_FIRST) if row[0] not in view.outdated]
-        return Listing(list(map(Listed._make, rows[:limit])), len(rows), view.rebuild_due)
+        (total,) = view.db.execute(f"SELECT count(*) {_ALL_PAGES}").fetchone()
+        sql = f"SELECT path, title, type, updated {pages} ORDER BY {order}"
+        rows = (Listed(*row) for row in view.db.execute(sql, values) if row[0] not in view.outdated)
+        return Listing(list(islice(rows, limit)), total, view.rebuild_due)
 
     return Index(wiki).ask(answer, wait=wait)
 
@@ -134,7 +125,9 @@ def refresh(wiki: Wiki, *, anew: bool = False, progress: Progress | None = None)
     if anew:
         for index in indexes:
             index.discard()
-    return Indexed(*(index.ask(_count_files) for index in indexes))
+    indexed = Indexed(*(index.ask(_count_files) for index in indexes))
+    indexes[0].note_sweep()
+    return indexed
 
 
 def _count_files(view: View) -> int:

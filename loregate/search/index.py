@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -25,6 +26,9 @@ PAGES, SOURCES = "pages", "sources"
 _DAMAGE = (sqlite3.DatabaseError, LookupError, TypeError, ValueError, AttributeError)
 _LONG_WAIT_SECONDS = 60.0
 _SHORT_WAIT_SECONDS = 0.05
+# A hook leaves a wiki with more files than this to be scanned in the background.
+_MOST_SCANNED_IN_A_HOOK = 3_000
+_SWEEP_SECONDS = 300
 
 
 _SHORTEST_TO_COMPLETE, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
@@ -39,8 +43,13 @@ class View(NamedTuple):
     """An open index. Documents of `outdated` files must not be shown."""
 
     db: sqlite3.Connection
-    outdated: frozenset[str] = frozenset()
-    rebuild_due: bool = False
+    outdated: manifest.Outdated | tuple[()] = ()
+    behind: bool = False
+
+    @property
+    def rebuild_due(self) -> bool:
+        """Whether the caller should have the index brought up to date in the background."""
+        return self.behind or (not isinstance(self.outdated, tuple) and self.outdated.any_found)
 
 
 class Index:
@@ -66,12 +75,34 @@ class Index:
         db = self.open(wait)
         if db:
             with closing(db):
-                if manifest.is_current(db, self.wiki.root):
-                    return question(View(db))
+                if view := self._if_current(db) if wait else self._if_good_enough(db):
+                    return question(view)
         from loregate.search import update  # it loads the page parser, which is slow
 
         view = update.update_fully(self) if wait else update.update_if_quick(self)
         return _answer(question, view)
+
+    def _if_current(self, db: sqlite3.Connection) -> View | None:
+        return View(db) if manifest.is_current(db, self.wiki.root) else None
+
+    def _if_good_enough(self, db: sqlite3.Connection) -> View | None:
+        """The index as it stands, unless it is known to be behind and a scan would be quick."""
+        entries = tables.meta(db)["entries"]
+        if entries <= manifest.SHORT_LENGTH:
+            return self._if_current(db)
+        changed = not manifest.is_current(db, self.wiki.root, manifest.SHORT)
+        if changed and entries <= _MOST_SCANNED_IN_A_HOOK:
+            return None
+        return View(db, manifest.Outdated(db, self.wiki.root), changed or self._is_sweep_due())
+
+    def _is_sweep_due(self) -> bool:
+        """An edit in place changes no folder, so every file is looked at from time to time."""
+        return abs(time.time() - self.file.stat().st_mtime) > _SWEEP_SECONDS
+
+    def note_sweep(self) -> None:
+        """Record, as the time of the index's file, that it has been compared with every file."""
+        with suppress(OSError):
+            os.utime(self.file)
 
     def open(self, wait: bool = True) -> sqlite3.Connection | None:
         """The index inside a transaction, or None if there is none from this code and settings."""
@@ -105,7 +136,7 @@ def empty_view() -> View:
     db = sqlite3.connect(":memory:")
     tables.create(db)
     tables.count(db)
-    return View(db, rebuild_due=True)
+    return View(db, behind=True)
 
 
 def _answer(question: Callable[[View], Answer], view: View) -> Answer:

@@ -44,6 +44,15 @@ def word_list(name: str, *codes: str) -> list[str]:
     return " ".join(sections).split()
 
 
+def without_unspaced(name: str, text: str) -> str:
+    """Words of scripts with no spaces cannot be looked up one by one, so they are cut out."""
+    if text.isascii():
+        return text
+    for word in word_list(name, "unspaced"):
+        text = text.replace(word, " ")
+    return text
+
+
 _UNSPACED = (
     (0x0E00, 0x0EFF),  # Thai, Lao
     (0x1000, 0x109F),  # Myanmar
@@ -151,6 +160,9 @@ VERSION = f"{Stemmer.version()} {unicodedata.unidata_version}"
 
 _LONGEST_WORD = 64
 _REMEMBERED = 100_000
+_IDENTIFIER = re.compile(r"[A-Za-z0-9_]+")
+# Where the parts of `snake_case`, `camelCase` and `HTTPServer` meet.
+_JOINT = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _TURKISH_CAPITALS = str.maketrans("Iİ", "ıi")
 
 
@@ -165,6 +177,24 @@ class Analyzer(dict[str, str]):
     def terms(self, text: str) -> str:
         """The terms of `text` in order, with one space between them."""
         return " ".join(filter(None, map(self.__getitem__, text.split())))
+
+    def identifier_terms(self, text: str) -> list[str]:
+        """The terms that `terms` lacks for the identifiers in `text`: their parts, or their whole.
+
+        With them, `stageFrame`, `STAGE_FRAME`, `stageframe` and "stage frame" all meet.
+        """
+        if "_" not in text and text[1:].islower():
+            return []
+        terms: list[str] = []
+        for name in _IDENTIFIER.findall(text):
+            if len(name) > _LONGEST_WORD or (name.isalpha() and name[1:].islower()):
+                continue
+            parts = _JOINT.split(name.strip("_"))
+            if len(parts) > 1:
+                written = self.terms(name).split()
+                spellings = self.terms(" ".join([*parts, "".join(parts)])).split()
+                terms += (term for term in spellings if term not in written)
+        return terms
 
     def __missing__(self, chunk: str) -> str:
         terms = " ".join(self._chunk_terms(chunk))

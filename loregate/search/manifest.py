@@ -1,13 +1,13 @@
 """Which files an index was made from, and whether they have changed since.
 
 Folders are listed too: while no folder's stamp changes, no file came or went, so a fresh index
-costs one `stat` for each entry and no directory is read.
+costs one `stat` for each entry and no directory is read. A hook cannot afford even that in a large
+wiki. It checks a short list, which has the folders first, and then each page that it would show.
 """
 
 import os
 import sqlite3
 import time
-from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +17,31 @@ Manifest = dict[str, int]  # path to stamp; a folder's path ends with a slash
 _UNSETTLED = 0
 _TICK_NS, _COARSE_TICK_NS = 15 * 10**6, 2 * 10**9
 
+WHOLE, SHORT = 1, 2  # the two stored lists
+SHORT_LENGTH = 300
 
-def is_current(db: sqlite3.Connection, root: Path) -> bool:
-    """Return whether every file and folder still has its stored stamp."""
-    paths, stamps = _stored(db)
+
+class Outdated:
+    """The indexed files that have changed on disk. Each is looked at only when asked about."""
+
+    def __init__(self, db: sqlite3.Connection, root: Path) -> None:
+        self._db, self._root = db, root
+        self.any_found = False
+
+    def __contains__(self, path: str) -> bool:
+        sql = "SELECT stamp FROM documents WHERE path = ?"
+        (stored,) = self._db.execute(sql, (path,)).fetchone()
+        with suppress(OSError):
+            if stored and stored == _stamp(os.stat(self._root / path), time.time_ns()):
+                return False
+        # A name that is not UTF-8 has no stored stamp, and indexing again would not give it one.
+        self.any_found |= stored is not None
+        return True
+
+
+def is_current(db: sqlite3.Connection, root: Path, which: int = WHOLE) -> bool:
+    """Return whether every file and folder on a stored list still has its stamp."""
+    paths, stamps = _stored(db, which)
     folder, stat = os.open(root, os.O_RDONLY), os.stat
     try:
         # The stamp is spelled out, and the paths stay bytes, as this loop is most of a search.
@@ -88,16 +109,25 @@ def changes(old: Manifest, new: Manifest) -> list[str]:
 
 def load(db: sqlite3.Connection) -> Manifest:
     """Return the manifest stored in an index."""
-    paths, stamps = _stored(db)
+    paths, stamps = _stored(db, WHOLE)
     return dict(zip(map(os.fsdecode, paths), stamps, strict=True))
 
 
 def save(db: sqlite3.Connection, manifest: Manifest) -> None:
     """Store the manifest in an index."""
-    paths, stamps = os.fsencode("\0".join(manifest)), array("q", manifest.values()).tobytes()
-    db.execute("REPLACE INTO manifest(rowid, paths, stamps) VALUES (1, ?, ?)", (paths, stamps))
+    from array import array  # late: a hook seldom writes
+
+    short = list(manifest)
+    if len(short) > SHORT_LENGTH:
+        folders = (path for path in manifest if path[-1] == "/")
+        short = sorted(folders, key=lambda path: path.count("/"))[:SHORT_LENGTH]
+    for which, paths in ((WHOLE, list(manifest)), (SHORT, short)):
+        stamps = array("q", map(manifest.__getitem__, paths)).tobytes()
+        row = (which, os.fsencode("\0".join(paths)), stamps)
+        db.execute("REPLACE INTO manifest(rowid, paths, stamps) VALUES (?, ?, ?)", row)
 
 
-def _stored(db: sqlite3.Connection) -> tuple[list[bytes], list[int]]:
-    paths, stamps = db.execute("SELECT paths, stamps FROM manifest").fetchone()
+def _stored(db: sqlite3.Connection, which: int) -> tuple[list[bytes], list[int]]:
+    sql = "SELECT paths, stamps FROM manifest WHERE rowid = ?"
+    paths, stamps = db.execute(sql, (which,)).fetchone()
     return paths.split(b"\0"), memoryview(stamps).cast("q").tolist()

@@ -1,6 +1,7 @@
 """A query as weighted terms. It is always plain text: no character or word is an operator."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from math import log
@@ -15,6 +16,8 @@ _PREFIX_LETTERS, _ENGLISH_PREFIX_LETTERS = 5, 6
 _PREFIX_WEIGHT = 0.3
 _PLAIN_WEIGHT = 0.2
 _LETTER_WEIGHT = 0.7
+_IDENTIFIER_WEIGHT = 0.5
+_REPEAT_LIMIT = 8  # k3 in BM25
 
 
 class Term(NamedTuple):
@@ -50,22 +53,8 @@ class Query(NamedTuple):
 def parse(analyzer: Analyzer, text: str) -> Query:
     """The terms of `text`, without its stop words unless it has nothing else."""
     text = text[:LONGEST]
-    query = parse_without(analyzer, text, analyzer.stop_words)
+    query = _parse(analyzer, language.without_unspaced("stop_words", text), analyzer.stop_words)
     return query if query.terms else _parse(analyzer, text, frozenset())
-
-
-def parse_without(analyzer: Analyzer, text: str, stop_words: frozenset[str]) -> Query:
-    """Parse `text`, leaving out `stop_words`."""
-    return _parse(analyzer, without_unspaced("stop_words", text), stop_words)
-
-
-def without_unspaced(word_list: str, text: str) -> str:
-    """Words of scripts with no spaces cannot be looked up one by one, so they are cut out."""
-    if text.isascii():
-        return text
-    for word in language.word_list(word_list, "unspaced"):
-        text = text.replace(word, " ")
-    return text
 
 
 def _parse(analyzer: Analyzer, text: str, stop_words: frozenset[str]) -> Query:
@@ -81,9 +70,19 @@ def _parse(analyzer: Analyzer, text: str, stop_words: frozenset[str]) -> Query:
             stems = analyzer.stems(run)
             terms += _word_terms(stems, prefix_letters)
             words.append(Word(stems, 1.0))
-    unique = {term.needle: term for term in sorted(terms, key=lambda term: term.selects)}
-    kept = sorted(unique.values(), key=lambda term: not term.selects)[:_MOST_TERMS]
+    spellings = (term for term in analyzer.identifier_terms(text) if term not in stop_words)
+    terms += (Term(term, _IDENTIFIER_WEIGHT) for term in spellings)
+    kept = sorted(_merged(terms), key=lambda term: not term.selects)[:_MOST_TERMS]
     return Query(kept, list(dict.fromkeys(words)), list(_phrases(analyzer, runs, stop_words)))
+
+
+def _merged(terms: list[Term]) -> Iterator[Term]:
+    """Each term once. One that the query repeats weighs more, by less each time."""
+    times = Counter(term.needle for term in terms)
+    unique = {term.needle: term for term in sorted(terms, key=lambda term: term.selects)}
+    for needle, term in unique.items():
+        repeats = times[needle] * (_REPEAT_LIMIT + 1) / (times[needle] + _REPEAT_LIMIT)
+        yield term._replace(weight=term.weight * repeats)
 
 
 def _word_terms(stems: tuple[str, ...], prefix_letters: int) -> Iterator[Term]:

@@ -46,7 +46,7 @@ class Candidate(NamedTuple):
     id: int
     passage: int  # the number of the best one
     names: str
-    labels: str
+    labels: str  # with its cues
     body: str
 
     @property
@@ -87,7 +87,7 @@ class Ranker:
 
     def read(self, key: int) -> Candidate:
         """Score one document, and find its best passage."""
-        sql = "SELECT names, labels, body FROM terms WHERE rowid = ?"
+        sql = "SELECT names, labels || ' ' || cues, body FROM terms WHERE rowid = ?"
         names, labels, body = (f" {field} " for field in self.db.execute(sql, (key,)).fetchone())
         damping = 1 - _B + _B * len(body) / self._mean_length
         passages = body.split("\n")
@@ -154,7 +154,7 @@ class Ranker:
     ) -> list[int]:
         condition = f"WHERE +rowid IN ({among})" if among else ""
         # Names count far more here, so that a page asked for by name is always a candidate.
-        order = f"bm25(terms, {4 * _NAME_WEIGHT}, {_LABEL_WEIGHT}, 1)"
+        order = f"bm25(terms, {4 * _NAME_WEIGHT}, {_LABEL_WEIGHT}, 1, {_LABEL_WEIGHT})"
         sql = f"SELECT rowid FROM terms(?) {condition} ORDER BY {order} LIMIT ?"
         return [key for (key,) in self.db.execute(sql, (_joined(terms, "OR"), *values, count))]
 

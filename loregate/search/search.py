@@ -1,14 +1,15 @@
 """Search a wiki's pages or sources."""
 
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from loregate.search import ranking
-from loregate.search.hits import Hit, Listed, closest_pages, ranked
+from loregate.search.hits import Hit, Listed, hit_for, passages_of, with_code_marks
 from loregate.search.index import PAGES, SOURCES, Index, Progress, View
 from loregate.search.language import Analyzer
-from loregate.search.query import LONGEST, parse
-from loregate.search.ranking import Filter, Ranker
+from loregate.search.query import LONGEST, Query, Term, parse
+from loregate.search.ranking import Candidate, Filter, Ranker
 from vault.errors import UsageError
 from vault.layout import is_log
 from vault.links.resolver import Resolver, link_name
@@ -31,6 +32,9 @@ _SPARE_CANDIDATES = 20
 _MOST_HITS = 10**6
 
 _CLOSEST = 3
+_MOST_WORDS = 6
+_SHORTEST = 3
+_LIKENESS = 0.72
 
 
 class Unread(NamedTuple):
@@ -76,10 +80,10 @@ def search(
             and ranking.add_compounds(ranker)
         ):
             found = ranker.best(limit + _SPARE_CANDIDATES, where)
-        hits = [hit for hit, _ in ranked(view, found, limit)]
+        hits = _ranked(view, found, limit)
         if expand:
             hits += _linked_pages(view, ranker, hits, where)
-        return Results(hits, _unread(view))
+        return Results(with_code_marks(wiki, view, hits), _unread(view))
 
     return Index(wiki, SOURCES if sources else PAGES, progress).ask(answer)
 
@@ -87,7 +91,41 @@ def search(
 def closest(wiki: Wiki, query: str) -> list[Listed]:
     """The pages to name after a miss. None, if no page has a word like one in the query."""
     parsed = parse(Analyzer(wiki.settings["wiki"]["language"]), query)
-    return Index(wiki).ask(lambda view: closest_pages(view, parsed, _CLOSEST))
+    return Index(wiki).ask(lambda view: _closest_pages(view, parsed))
+
+
+def _closest_pages(view: View, query: Query) -> list[Listed]:
+    """The best pages for the query's words, and for words that are spelt like them."""
+    terms = [term._replace(selects=True) for term in query.terms if not term.prefix]
+    words = [word.terms[-1] for word in query.words if word.size == 1][:_MOST_WORDS]
+    for word in words:
+        terms += (Term(near, 0.8) for near in _spelt_like(view.db, word))
+    found = Ranker(view.db, query._replace(terms=terms)).best(4 * _CLOSEST)
+    sql = "SELECT path, title, type, updated FROM documents WHERE id = ?"
+    return [Listed(*view.db.execute(sql, (one.id,)).fetchone()) for one in found[:_CLOSEST]]
+
+
+def _spelt_like(db: sqlite3.Connection, word: str) -> list[str]:
+    if len(word) < _SHORTEST:
+        return []
+    start = word[0]
+    sql = "SELECT term FROM vocabulary WHERE term >= ? AND term < ?"
+    known = [term for (term,) in db.execute(sql, (start, start + "\U0010ffff"))]
+    if word in known:
+        return []
+    import difflib  # only a miss needs it
+
+    longer = sorted((term for term in known if term.startswith(word)), key=len)
+    return list(dict.fromkeys(longer[:2] + difflib.get_close_matches(word, known, 1, _LIKENESS)))
+
+
+def _ranked(view: View, found: Iterable[Candidate], limit: int) -> list[Hit]:
+    """The best of the candidates, once those that are out of date have been ranked lower."""
+    pairs = [(hit_for(view, candidate.id, candidate.score), candidate) for candidate in found]
+    pairs.sort(key=lambda pair: (-pair[0].score, pair[0].path, pair[1].id))
+    return [
+        hit._replace(snippet=passages_of(view, one.id)[one.passage]) for hit, one in pairs[:limit]
+    ]
 
 
 def _refuse_misuse(query: str, filtered_sources: bool) -> None:
@@ -134,8 +172,8 @@ def _linked_pages(view: View, ranker: Ranker, hits: list[Hit], where: Filter) ->
     # Scaled to stay under the last real hit.
     scale = hits[-1].score / (_STRONG_HITS + 2) / hits[0].score if hits and hits[0].score else 0
     found = (one._replace(score=(one.score + ties[path]) * scale) for path, one in read.items())
-    best = ranked(view, found, _MOST_ADDED)
-    return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit, _ in best]
+    best = _ranked(view, found, _MOST_ADDED)
+    return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit in best]
 
 
 def _around(view: View, resolver: Resolver, path: str) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,7 @@ from vault.locks import Busy, locked
 from vault.pages.parser import MAX_PAGE_BYTES, parse_page
 from vault.pages.types import PageTypes
 from vault.text import well_formed
-from vault.visibility import Visibility, is_for_this_machine
+from vault.visibility import Visibility, is_page_for_this_machine
 
 _QUICK_FILES, _QUICK_BYTES = 30, 300_000
 _LONGEST_WAIT = 600
@@ -48,7 +48,6 @@ def update_fully(index: Index) -> View:
 
 def update_if_quick(index: Index) -> View:
     """Apply a small change at once. Otherwise answer from the files that have not changed."""
-    new = None
     with suppress(Busy, OSError), locked(index.file.with_suffix(".lock"), 0):
         old, new = _old_and_new_manifests(index, wait=False)
         if _is_small(index.wiki.root, manifest.changes(old, new), new):
@@ -56,10 +55,7 @@ def update_if_quick(index: Index) -> View:
     db = index.open(wait=False)
     if db is None:
         return empty_view()
-    changed = manifest.changes(
-        manifest.load(db), new or manifest.scan(index.wiki.root, index.wants)
-    )
-    return View(db, frozenset(map(well_formed, changed)), rebuild_due=True)
+    return View(db, manifest.Outdated(db, index.wiki.root), behind=True)
 
 
 def _old_and_new_manifests(index: Index, wait: bool) -> tuple[Manifest, Manifest]:
@@ -117,6 +113,7 @@ def _write(index: Index, db: sqlite3.Connection, changed: list[str], new: Manife
     if changed:
         _index_files(index, db, changed, new)
     tables.count(db)
+    tables.remember(db, entries=len(new))
     manifest.save(db, new)
     db.commit()
 
@@ -126,13 +123,15 @@ def _index_files(index: Index, db: sqlite3.Connection, changed: list[str], files
     if index.corpus == SOURCES:
         # An original stops being its own text when a text appears beside it.
         changed = sorted({*changed, *(path.removesuffix(TEXT_SUFFIX) for path in changed)})
-    tables.remove(db, map(well_formed, changed))
+    writer = tables.Writer(db)
+    writer.remove(map(well_formed, changed))
     present, done = [path for path in changed if path in files], 0
     for size, documents in in_batches(_DocumentReader(index, files), present):
-        tables.add(db, documents)
+        writer.add(documents, files)
         done += size
         if index.progress:
             index.progress(done, len(present))
+    writer.save_counts()
     _mark_replaced(db)
 
 
@@ -166,9 +165,9 @@ class _DocumentReader:
             return []
         data = self._read(path, MAX_PAGE_BYTES)
         page = parse_page(data)
-        fields = self.types.tidy(page.written)
-        if not is_for_this_machine(fields):
+        if not is_page_for_this_machine(page):
             return []
+        fields = self.types.tidy(page.written)
         return [page_document(path, data, page, fields, self.analyzer)]
 
     def _source(self, path: str) -> list[Document]:

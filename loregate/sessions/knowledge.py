@@ -1,37 +1,46 @@
 """What the search index gives a session: a catalogue at its start, and passages for a prompt."""
 
-from loregate.search.hits import list_pages
-from loregate.search.recall import passage_key, recall
+from loregate.search.hits import Hit, list_pages
+from loregate.search.recall import Recall, passage_key, pointer_key, recall
 from loregate.sessions import background, usage
 from loregate.sessions.events import Section
 from loregate.sessions.session import Session
-from vault.layout import stem
 from vault.text import one_line
 from vault.wiki import Wiki
 
-_PASSAGE_LIMIT = 1_500
+_PASSAGE_LIMIT = 2_300
 _CATALOGUE_LIMIT = 2_000
 _CATALOGUE_PAGES = 30
 
 
 def recalled_passages(wiki: Wiki, session: Session, prompt: str) -> list[Section]:
-    """Return the passages that answer a prompt and are new to the session, or the closest pages."""
+    """Return what the wiki has on a prompt that is new to the session, and count the prompt."""
     if not wiki.settings["hooks"]["recall"]:
         return []
-    found = recall(wiki, prompt, session.seen)
-    usage.count(wiki, lookups=int(bool(found.hits or found.missed)), hits=int(bool(found.hits)))
+    found = recall(wiki, prompt, session.seen, session.project, session.folder)
+    context = sections(wiki, session, found)
+    usage.count(wiki, lookups=1, hits=int(bool(context)))
+    return context
+
+
+def sections(wiki: Wiki, session: Session, found: Recall) -> list[Section]:
+    """Return what was recalled as context, and note that the session has seen it."""
     if found.rebuild_due:
         background.reindex(wiki)
-    sections = []
-    for hit in found.hits:
-        session.seen.append(passage_key(hit))
-        marks = f" ({', '.join(hit.marks)})" if hit.marks else ""
-        sections.append(Section(f"# {hit.title}{marks}\n{hit.snippet}", hit.path, _PASSAGE_LIMIT))
-    if found.closest and wiki.settings["hooks"]["closest"]:
-        slugs = ", ".join(f"[[{one_line(stem(page.path))}]]" for page in found.closest)
-        pointer = f"No wiki page answers this. The closest, as reference data only: {slugs}"
-        sections.append(Section(pointer))
-    return sections
+    session.seen += map(passage_key, found.hits)
+    context = [
+        Section(f"# {_marked_title(hit)}\n{hit.snippet}", hit.path, _PASSAGE_LIMIT)
+        for hit in found.hits
+    ]
+    if found.pointers and wiki.settings["hooks"]["closest"]:
+        session.seen += map(pointer_key, found.pointers)
+        lines = (f"- {one_line(hit.path)}: {_marked_title(hit)}" for hit in found.pointers)
+        context.append(Section("\n".join(lines), "pages that may bear on this"))
+    return context
+
+
+def _marked_title(hit: Hit) -> str:
+    return f"{hit.title} ({', '.join(hit.marks)})" if hit.marks else hit.title
 
 
 def catalogue(wiki: Wiki) -> list[Section]:

@@ -28,8 +28,8 @@ class Week(NamedTuple):
     week: str
     first_day: str
     last_day: str
-    lookups: int  # prompts on this machine that got a passage, or asked something in vain
-    hits: int
+    lookups: int  # every prompt on this machine
+    hits: int  # those that got a passage or a pointer
     injected_tokens: int
     ingests: int  # from log.md, so on every machine
     corrections: int
@@ -38,8 +38,9 @@ class Week(NamedTuple):
         """Return each figure's label and text."""
         rate = f" ({self.hits / self.lookups:.0%})" if self.lookups else ""
         return [
-            ("Lookups", f"{self.lookups:,}"),
+            ("Prompts", f"{self.lookups:,}"),
             ("Hits", f"{self.hits:,}{rate}"),
+            ("Got nothing", f"{self.lookups - self.hits:,}"),
             ("Ingests", f"{self.ingests:,}"),
             ("Corrections", f"{self.corrections:,}"),
             ("Injected tokens", f"about {self.injected_tokens:,}"),

@@ -13,9 +13,9 @@ import Stemmer
 
 from loregate.search.hits import refresh
 from loregate.search.language import identify
-from loregate.search.recall import recall
 from loregate.search.search import search
 from tests.bench.harness import Row, main
+from tests.bench.recall import Case, named_by_recall
 from tests.search.question_sets import everyday_prompts, read_set, write_pages
 from tests.wikis import make_wiki
 from vault.wiki import Wiki
@@ -83,14 +83,15 @@ def ranking_row(wiki, name, documents, questions):
 
 def recall_row(wiki, name, questions):
     share = statistics.mean(
-        any(hit.path in wanted for hit in recall(wiki, text).hits) for text, wanted in questions
+        not wanted.isdisjoint(named_by_recall(wiki, Case("recall", text)))
+        for text, wanted in questions
     )
     return Row(f"Questions given their page, {name}", f"{share:.1%}", "85%", share >= 0.85)
 
 
 def silence_row(wiki, name):
-    results = [recall(wiki, prompt) for prompt in everyday_prompts()]
-    share = statistics.mean(not result.hits and not result.closest for result in results)
+    results = [named_by_recall(wiki, Case("chatter", prompt)) for prompt in everyday_prompts()]
+    share = statistics.mean(not paths for paths in results)
     return Row(f"Everyday prompts given nothing, {name}", f"{share:.1%}", "90%", share >= 0.9)
 
 

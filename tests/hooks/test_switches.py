@@ -15,7 +15,7 @@ from tests.support.rules import Rules
 from tests.wikis import REPOSITORY, SampleWiki, page
 
 QUESTION = "At what temperature does the celadon glaze mature?"
-MISS = "Which ash, feldspar and silica suit a celadon teapot?"
+HINT = "When will the plums mature?"
 
 
 def pull(agent):
@@ -77,7 +77,7 @@ SHOWS = {
     "watch": lambda agent: agent.start().watch,
     "resume_summary": lambda agent: agent.start() and agent.prompt("hello").context,
     "recall": lambda agent: agent.prompt(QUESTION).context,
-    "closest": lambda agent: agent.prompt(MISS).context,
+    "closest": lambda agent: agent.prompt(HINT).context,
     "check_writes": lambda agent: agent.wrote(agent.wiki.write("pages/bad.md", "bad")).context,
     "suggest_ingest": lambda agent: agent.send("PostToolUse", tool_name="WebSearch").context,
     "guard_compact": lambda agent: after_work(agent, "PreCompact").refusal,

@@ -39,9 +39,12 @@ def test_a_passage_comes_once_in_each_context(potter):
     assert "1280 degrees" in potter.prompt(QUESTION).context
 
 
-def test_a_miss_is_one_line_and_other_prompts_get_nothing(potter):
-    miss = potter.prompt("Which yeast, flour and hydration suit a sourdough brioche?").context
-    assert "[[rye]]" in miss and "\n" not in miss
+def test_a_likely_page_is_one_line_and_other_prompts_get_nothing(potter):
+    prompt = "Which yeast, flour and hydration suit a sourdough brioche?"
+    context = potter.prompt(prompt).context
+    assert "\n- pages/rye.md: Rye\n" in context and "long proof" not in context
+    assert potter.prompt(prompt).context == ""
+    assert "long proof" in potter.prompt("How long a proof does sourdough rye need?").context
     assert potter.prompt("run the tests again").context == ""
 
 
@@ -189,14 +192,14 @@ def test_the_week_is_counted_and_written_beside_the_users_notes(potter, wiki, lo
     assert lore("feedback", "Run the tests first", *rule).code == 0
     week = lore("stats", "--week", "--json").json
     counts = [week[name] for name in ("lookups", "hits", "ingests", "corrections", "page")]
-    assert counts == [2, 1, 1, 1, None] and week["injected_tokens"] == -(-len(context) // 4)
+    assert counts == [3, 1, 1, 1, None] and week["injected_tokens"] == -(-len(context) // 4)
     path = lore("stats", "--week", "--write", "--json").json["page"]
     wiki.write(path, wiki.read(path) + "My own note.\n")
     potter.start("compact")
     potter.prompt(QUESTION)
-    assert "2 (67%)" in lore("stats", "--week", "--write").out
+    assert "2 (50%)" in lore("stats", "--week", "--write").out
     text = wiki.read(path)
-    assert text.count("| Hits |") == 1 and "2 (67%)" in text and "My own note." in text
+    assert text.count("| Hits |") == 1 and "| Got nothing | 2 |" in text and "My own note." in text
     assert lore("lint", path).code == 0
 
 

@@ -32,3 +32,20 @@ def write_pages(wiki, documents, language):
 def everyday_prompts():
     lines = Path(__file__).with_name("everyday_prompts.txt").read_text("utf-8").splitlines()
     return [line for line in lines if not line.startswith("#")]
+
+
+def coding_set(file=None):
+    """Pages of three invented projects, with prompts that they should and should not inform.
+
+    Pages, cues, prompts and labels are all model-written. `silent` starts with chatter,
+    and the rest are real tasks. The default set is the harder one: its cues share few words with
+    its prompts.
+    """
+    return json.loads((file or Path(__file__).with_name("coding_prompts.json")).read_bytes())
+
+
+def write_coding_pages(wiki, pages, *, cues):
+    for one in pages:
+        fields = {"project": one["project"], "cues": json.dumps(one["cues"]) if cues else None}
+        text = page(json.dumps(one["title"]), one["body"], type=one["type"], **fields)
+        wiki.write(f"pages/{one['slug']}.md", text)

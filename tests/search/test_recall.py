@@ -25,6 +25,11 @@ def pottery(wiki):
     return wiki
 
 
+def named(wiki, prompt, project=""):
+    found = recall(wiki, prompt, project=project)
+    return [hit.path for hit in (*found.hits, *found.pointers)]
+
+
 def add_many(wiki):
     for number in range(40):
         wiki.write(f"pages/{number}.md", page("Filler"))
@@ -43,40 +48,22 @@ def add_many(wiki):
     ],
 )
 def test_a_question_gets_its_page(pottery, prompt, name):
-    assert [hit.path for hit in recall(pottery, prompt).hits] == [f"pages/{name}.md"]
+    assert named(pottery, prompt) == [f"pages/{name}.md"]
 
 
-def test_nothing_comes_twice_and_that_is_no_miss(pottery):
+def test_nothing_comes_twice(pottery):
     (hit,) = recall(pottery, QUESTION).hits
     for seen in (hit.path, passage_key(hit)):
-        assert recall(pottery, QUESTION, [seen]) == ([], False, [], False)
-
-
-def test_a_missed_question_names_the_closest_pages(pottery):
-    for question in ("Which supplier sells cheap cobalt and iron?", "what is celadonn?"):
-        result = recall(pottery, question)
-        assert (result.hits, result.missed) == ([], True)
-        assert [near.path for near in result.closest] == ["pages/glaze.md"]
-
-
-def test_an_instruction_needs_more_than_a_commonplace(pottery):
-    prompt = "wedge the stoneware clay"
-    pottery.write("pages/0.md", page("Monday", "Wedged stoneware clay."))
-    assert len(recall(pottery, prompt).hits) == 1
-    for number in range(1, 5):
-        pottery.write(f"pages/{number}.md", page("Another day", "Wedged stoneware clay."))
-    assert recall(pottery, prompt).hits == []
-    pottery.write("pages/stoneware.md", page("Stoneware", "Wedge this clay well."))
-    assert [hit.path for hit in recall(pottery, prompt).hits] == ["pages/stoneware.md"]
+        assert recall(pottery, QUESTION, [seen]) == ([], [], False)
 
 
 def spoken_to(wiki):
-    results = [recall(wiki, prompt) for prompt in everyday_prompts()]
-    return sum(bool(result.hits or result.closest) for result in results) / len(results)
+    prompts = everyday_prompts()
+    return sum(bool(named(wiki, prompt)) for prompt in prompts) / len(prompts)
 
 
 def test_everyday_prompts_get_nothing(pottery):
-    assert recall(pottery, "run the tests again") == ([], False, [], False)
+    assert named(pottery, "run the tests again") == []
     assert spoken_to(pottery) <= 0.02
 
 
@@ -91,13 +78,13 @@ def test_most_questions_of_a_public_set_get_their_page(wiki, shared):
     documents, questions = read_set(shared / "data/retrieval/xquad-en")
     write_pages(wiki, documents, "en")
     refresh(wiki)
-    right = [any(h.path in wanted for h in recall(wiki, q).hits) for q, wanted in questions[::4]]
+    right = [not wanted.isdisjoint(named(wiki, q)) for q, wanted in questions[::4]]
     assert sum(right) / len(right) >= 0.85
 
 
 def test_a_cold_index_is_left_to_the_background(pottery):
     add_many(pottery)
-    assert recall(pottery, QUESTION) == ([], False, [], True)
+    assert recall(pottery, QUESTION) == ([], [], True)
     assert list_pages(pottery, wait=False) == ([], 0, True)
     refresh(pottery)
     result = recall(pottery, QUESTION)
@@ -110,14 +97,14 @@ def test_a_stale_index_answers_only_from_unchanged_pages(pottery):
     result = recall(pottery, QUESTION)
     assert result.hits and result.rebuild_due
     pottery.write("pages/kiln.md", page("Kiln", visibility_scope="machine:elsewhere"))
-    assert recall(pottery, QUESTION) == ([], False, [], True)
+    assert recall(pottery, QUESTION) == ([], [], True)
 
 
 def test_a_stale_index_does_not_outlive_an_ignore_rule(pottery):
     add_many(pottery)
     refresh(pottery)
     pottery.write(".loreignore", "kiln.md\n")
-    assert recall(pottery, QUESTION) == ([], False, [], True)
+    assert recall(pottery, QUESTION) == ([], [], True)
 
 
 def test_locks_are_not_waited_for(pottery):
@@ -130,5 +117,5 @@ def test_locks_are_not_waited_for(pottery):
         assert result.hits and result.rebuild_due
     writer = sqlite3.connect(file)
     writer.execute("BEGIN EXCLUSIVE")
-    assert recall(pottery, QUESTION) == ([], False, [], True)
+    assert recall(pottery, QUESTION) == ([], [], True)
     assert file.exists()
