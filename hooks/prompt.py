@@ -7,6 +7,8 @@ from vault.wiki import Wiki
 
 
 def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
+    if event.subagent:  # its task, which the user did not type
+        return Reply(knowledge.recalled_passages(wiki, session, event.text))
     session.note_prompt(event)
     record.add_entry(wiki, session.id, "prompt", event.text)
     context = reminders.ask_for_resume_summary(session)

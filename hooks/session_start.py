@@ -1,7 +1,8 @@
 """A session starts, or starts over: bring the machine up to date, and say where things stand."""
 
 from hooks import projection
-from loregate.sessions import background, knowledge, projects, record, reminders, watch
+from loregate.sessions import background, projects, record, reminders, watch
+from loregate.sessions.catalogue import catalogue
 from loregate.sessions.events import Event, Reply, Section
 from loregate.sessions.notices import noting_failure
 from loregate.sessions.session import Session, folder_for_path
@@ -35,7 +36,7 @@ def _begin(wiki: Wiki, session: Session, event: Event) -> Reply:
     with noting_failure(wiki, "projection"):
         notices += projection.project(wiki, event.folder)
     with noting_failure(wiki, "catalogue"):
-        context += knowledge.catalogue(wiki)
+        context += catalogue(wiki, session)
     with noting_failure(wiki, "offer"):
         context = projects.offer_project(wiki, session) + context
     with noting_failure(wiki, "daily"):

@@ -4,17 +4,22 @@ Its hooks are not in a plugin: there SessionEnd cannot have a timeout, and the f
 """
 
 import os
+import re
+import shlex
 from contextlib import suppress
 from pathlib import Path
 
 from loregate.agents.hosts import Hooks, Host, Json, Servers, text_at, usual_output
 from loregate.sessions.events import Event, Reply
+from loregate.sessions.shell import with_command
 from vault.machine import folder_from
 
 _EVENTS = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "prompt",
     "PostToolUse": "tool_used",
+    "PostToolUseFailure": "tool_used",
+    "SubagentStart": "subagent_start",
     "CwdChanged": "folder_changed",
     "FileChanged": "file_changed",
     "PreCompact": "before_compact",
@@ -23,6 +28,8 @@ _EVENTS = {
     "SessionEnd": "session_end",
 }
 _TOOLS = {
+    "Read": "read",
+    "Bash": "command",
     "Write": "write",
     "Edit": "write",
     "MultiEdit": "write",
@@ -39,12 +46,9 @@ def read(name: str, payload: Json) -> Event:
     """Return our event `name`, from the client's payload."""
     # `new_cwd` also names folders that the client refuses to stay in, so only `cwd` counts.
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
+    event = event._replace(subagent=text_at(payload, "agent_id"))
     if name == "tool_used":
-        event = _with_tool(event, text_at(payload, "tool_name"), payload.get("tool_input"))
-        # A subagent cannot offer the user anything, and would use up the one suggestion.
-        if payload.get("agent_id") and not event.paths:
-            return event._replace(cause="")
-        return event
+        return _with_tool(event, payload)
     path = text_at(payload, "file_path")
     return event._replace(
         cause=text_at(payload, _CAUSES.get(name, "")),
@@ -54,11 +58,20 @@ def read(name: str, payload: Json) -> Event:
     )
 
 
-def _with_tool(event: Event, tool: str, tool_input: object) -> Event:
+def _with_tool(event: Event, payload: Json) -> Event:
     """Return the event with what the tool did, and to which file or URL."""
+    cause = _TOOLS.get(text_at(payload, "tool_name"), "")
+    tool_input = payload.get("tool_input")
+    error = text_at(payload, "error")
+    if payload.get("is_interrupt") is True or (error and cause != "command"):
+        return event
+    if cause == "command":
+        streams = [text_at(payload, "tool_response", name) for name in ("stdout", "stderr")]
+        output = re.sub(r"^Exit code \d+", "", error) or "\n".join(streams)
+        return with_command(event, text_at(tool_input, "command"), output, failed=bool(error))
     path = text_at(tool_input, "file_path") or text_at(tool_input, "notebook_path")
     paths = [path] if path else []
-    return event._replace(cause=_TOOLS.get(tool, ""), text=text_at(tool_input, "url"), paths=paths)
+    return event._replace(cause=cause, text=text_at(tool_input, "url"), paths=paths)
 
 
 def write(name: str, reply: Reply, context: str) -> Json:
@@ -70,8 +83,6 @@ def write(name: str, reply: Reply, context: str) -> Json:
 
 def _add_to_path(folder: str) -> None:
     """Put a folder on the model's PATH, in the file that the client sources before each command."""
-    import shlex  # only a session's start needs it
-
     if script := os.environ.get("CLAUDE_ENV_FILE"):
         with suppress(OSError), open(script, "a", encoding="utf-8") as file:
             file.write(f'export PATH={shlex.quote(folder)}:"$PATH"\n')
@@ -91,7 +102,7 @@ HOST = Host(
     hooks=Hooks(
         file="settings.json",
         events=_EVENTS,
-        matchers={"PostToolUse": "|".join(_TOOLS)},
+        matchers={"PostToolUse": "|".join(_TOOLS), "PostToolUseFailure": "Bash"},
         options=lambda _, seconds: {"timeout": seconds},
         cap=10_000,
         shows_notices=("session_start", "prompt", "stop"),

@@ -15,12 +15,14 @@ from loregate.agents.hosts import (
     with_skill_names,
 )
 from loregate.sessions.events import Event, Reply
+from loregate.sessions.shell import with_command
 from vault.machine import folder_from
 
 _EVENTS = {
     "SessionStart": "session_start",
     "UserPromptSubmit": "prompt",
     "PostToolUse": "tool_used",
+    "SubagentStart": "subagent_start",
     "PreCompact": "before_compact",
     "PostCompact": "after_compact",
     "Stop": "stop",
@@ -43,6 +45,11 @@ _TRUST = "Codex runs a hook only once you trust it: start `codex`, and review ou
 def read(name: str, payload: Json) -> Event:
     """Return our event `name`, from the client's payload."""
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
+    event = event._replace(subagent=text_at(payload, "agent_id"))
+    if name == "tool_used" and text_at(payload, "tool_name") == "Bash":
+        # It reads files through the shell too, and does not pass on a command's exit status.
+        command = text_at(payload, "tool_input", "command")
+        return with_command(event, command, text_at(payload, "tool_response"), failed=None)
     if name == "tool_used" and text_at(payload, "tool_name") == "apply_patch":
         paths = re.findall(_PATCHED, text_at(payload, "tool_input", "command"))
         return event._replace(cause="write", paths=list(dict.fromkeys(map(str.strip, paths))))
@@ -63,7 +70,7 @@ def write(name: str, reply: Reply, context: str) -> Json:
 
 def options(event: str, seconds: int) -> Json:
     """Return a hook's timeout, and for one that adds context, its limit."""
-    if event in ("session_start", "prompt", "tool_used"):
+    if event in ("session_start", "prompt", "tool_used", "subagent_start"):
         # Codex moves longer context to a file. It counts 4 bytes a token, and a unit may have 3.
         return {"timeout": seconds, "additionalContextLimit": _CAP * 3 // 4}
     return {"timeout": _LONGEST_END_SECONDS if event == "session_end" else seconds}
@@ -91,7 +98,7 @@ HOST = Host(
     hooks=Hooks(
         file="hooks.json",
         events=_EVENTS,
-        matchers={"PostToolUse": "apply_patch"},
+        matchers={"PostToolUse": "apply_patch|Bash"},
         options=options,
         cap=_CAP,
         shows_notices=("session_start", "prompt", "stop"),

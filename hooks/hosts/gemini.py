@@ -2,7 +2,12 @@
 
 It cannot refuse a compression and has no event after one, so `/compress` counts as the new start.
 It takes no context then, nor after `/clear`, so that context waits for the next prompt.
+A subagent has no id and no event of its own: it starts and ends as a tool, and its context waits
+for the first tool that it uses.
 """
+
+import os
+import re
 
 from loregate.agents.hosts import (
     Hooks,
@@ -14,24 +19,35 @@ from loregate.agents.hosts import (
     with_skill_names,
 )
 from loregate.sessions.events import Event, Reply
+from loregate.sessions.shell import with_command
 from vault.machine import folder_from
 
 _EVENTS = {
     "SessionStart": "session_start",
     "BeforeAgent": "prompt",
+    "BeforeTool": "subagent_start",
     "AfterTool": "tool_used",
     "PreCompress": "session_start",
     "AfterAgent": "stop",
     "SessionEnd": "session_end",
 }
 _TOOLS = {
+    "read_file": "read",
+    "run_shell_command": "command",
+    "invoke_agent": "subagent",
     "write_file": "write",
     "replace": "write",
     "web_fetch": "fetch",
     "google_web_search": "search",
 }
-# The automatic PreCompress fires before every request to the model, whether or not one is due.
-_MATCHERS = {"AfterTool": f"^({'|'.join(_TOOLS)})$", "PreCompress": "manual"}
+_MATCHERS = {
+    "BeforeTool": "^invoke_agent$",
+    "AfterTool": f"^({'|'.join(_TOOLS)})$",
+    # The automatic one fires before every request to the model, whether or not one is due.
+    "PreCompress": "manual",
+}
+_FAILED = r"(?m)^(Exit Code: [1-9]\d*|Signal: .*)$"
+_AROUND_OUTPUT = rf"{_FAILED}|^Output: |^</?untrusted_context>$|^Process Group PGID: \d+$"
 # The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "session_end": "reason"}
 _TEXTS = {"prompt": "prompt", "stop": "prompt_response"}
@@ -45,6 +61,8 @@ def read(name: str, payload: Json) -> Event:
     event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
     if name == "tool_used":
         return _with_tool(event, payload)
+    if name == "subagent_start":
+        return event._replace(unheard=True)
     cause = text_at(payload, _CAUSES.get(name, ""))
     if text_at(payload, "hook_event_name") == "PreCompress":
         cause = "compact"
@@ -58,14 +76,30 @@ def read(name: str, payload: Json) -> Event:
 
 def _with_tool(event: Event, payload: Json) -> Event:
     """Return the event with what the tool did, unless it failed. A fetch's URL is in a prompt."""
+    cause = _TOOLS.get(text_at(payload, "tool_name"), "")
+    if cause == "subagent":
+        return event._replace(cause=cause)
+    if cause == "command":
+        return _with_command(event, payload)
     response = payload.get("tool_response")
     if isinstance(response, dict) and response.get("error"):
         return event
     path = text_at(payload, "tool_input", "file_path")
     words = text_at(payload, "tool_input", "prompt")
     url = next((word for word in words.split() if word.startswith(("http://", "https://"))), "")
-    cause = _TOOLS.get(text_at(payload, "tool_name"), "")
     return event._replace(cause=cause, text=url, paths=[path] if path else [])
+
+
+def _with_command(event: Event, payload: Json) -> Event:
+    """Return a command's event. Its exit status stands only in the text that the model gets."""
+    result = text_at(payload, "tool_response", "llmContent")
+    folder = os.path.join(event.folder, text_at(payload, "tool_input", "dir_path"))
+    return with_command(
+        event._replace(folder=folder),
+        text_at(payload, "tool_input", "command"),
+        re.sub(_AROUND_OUTPUT, "", result),
+        failed=bool(re.search(_FAILED, result)),
+    )
 
 
 def _as_typed(prompt: str) -> str:

@@ -239,7 +239,7 @@ def _reapply(wiki: Wiki, session_folder: Path | None, *, skills_only: bool) -> l
                 for step in steps_for(receipt.agents)
                 if step.follows_code or (step.follows_wiki and not skills_only)
             ]
-            outcome = carry_out(receipt, (step.apply for step in steps))
+            outcome = carry_out(receipt, (step.renew or step.apply for step in steps))
             return outcome.problems + outcome.notes
     except Busy as error:
         undone = "The skills were not updated" if skills_only else "The rules were not projected"

@@ -78,7 +78,8 @@ def _run_script(wiki: Wiki, name: str) -> None:
 def _run_event_script(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:
     """Run the event's script in hooks/. Return its reply, and the context as one text."""
     script = importlib.import_module(f"hooks.{event.name}")
-    with updating(wiki, event.session_id, SECONDS[event.name]) as session:
+    seconds = SECONDS[event.name]
+    with updating(wiki, event.session_id, seconds) as session, session.context_of(event):
         reply = script.handle(wiki, session, event)
         if event.unheard:
             session.waiting = [list(section) for section in reply.context]

@@ -10,6 +10,7 @@ SECONDS = {
     "session_start": 20,
     "prompt": 5,
     "tool_used": 20,
+    "subagent_start": 10,
     "folder_changed": 5,
     "file_changed": 20,  # it may have to wait for the check of the same write
     "before_compact": 20,
@@ -26,12 +27,14 @@ class Event(NamedTuple):
     session_id: str
     folder: str  # where the session is; it never decides which wiki is meant
     # session_start: startup, resume, clear, compact or fork. before_compact: manual or auto.
-    # session_end: clear, or any other reason. tool_used: write, fetch or search.
+    # session_end: clear, or any other reason.
+    # tool_used: read, write, command, fetch, search, or subagent when one has finished.
     cause: str = ""
-    text: str = ""  # the prompt, the summary, the last reply, or a fetched URL
-    paths: Sequence[str] = ()  # written or changed; absolute, or relative to `folder`
+    text: str = ""  # the prompt, the summary, the last reply, a fetched URL or a command's error
+    paths: Sequence[str] = ()  # read, written or changed; absolute, or relative to `folder`
     repeated: bool = False  # a stop that a stop hook's refusal led to
-    unheard: bool = False  # the agent takes no context now, so it waits for the next prompt
+    unheard: bool = False  # the agent takes no context now, so it waits for the next event
+    subagent: str = ""  # the id of the subagent that it happened in, if the agent says
 
     def in_wiki(self, root: Path, path: str) -> str | None:
         """Return one of `paths` as a path in the wiki. None if it lies elsewhere."""

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from loregate.sessions.session import session_file, sessions_folder
 from vault.files import read_json, read_optional, write_json
 from vault.locks import locked
-from vault.pages.body import body_start
-from vault.text import decode, digest, with_newlines
+from vault.pages.body import body_of
+from vault.text import digest, with_newlines
 from vault.wiki import Wiki
 
 KEPT_HEADING = "## From another session"
@@ -23,8 +23,7 @@ def clean(text: str) -> str:
 
 def clean_body(data: bytes | None) -> str:
     """Return a page's body, as `clean` gives it."""
-    text = decode(data or b"")
-    return clean(text.content[body_start(text.readable) :])
+    return clean(body_of(data, keep_invalid=True))
 
 
 def is_handoff(path: str) -> bool:

@@ -1,6 +1,6 @@
-"""What the search index gives a session: a catalogue at its start, and passages for a prompt."""
+"""Turn what recall finds into context for the model, each passage once."""
 
-from loregate.search.hits import Hit, list_pages
+from loregate.search.hits import Hit
 from loregate.search.recall import Recall, passage_key, pointer_key, recall
 from loregate.sessions import background, usage
 from loregate.sessions.events import Section
@@ -9,8 +9,6 @@ from vault.text import one_line
 from vault.wiki import Wiki
 
 _PASSAGE_LIMIT = 2_300
-_CATALOGUE_LIMIT = 2_000
-_CATALOGUE_PAGES = 30
 
 
 def recalled_passages(wiki: Wiki, session: Session, prompt: str) -> list[Section]:
@@ -41,18 +39,3 @@ def sections(wiki: Wiki, session: Session, found: Recall) -> list[Section]:
 
 def _marked_title(hit: Hit) -> str:
     return f"{hit.title} ({', '.join(hit.marks)})" if hit.marks else hit.title
-
-
-def catalogue(wiki: Wiki) -> list[Section]:
-    """Return a list of the newest pages, and start the index that the first prompt will need."""
-    settings = wiki.settings["hooks"]
-    if not settings["catalogue"] and not settings["recall"]:
-        return []
-    listing = list_pages(wiki, _CATALOGUE_PAGES, wait=False)
-    if listing.rebuild_due:
-        background.reindex(wiki)
-    if not listing.pages or not settings["catalogue"]:
-        return []
-    lines = [f"- {page.path}: {one_line(page.title)[:60]}" for page in listing.pages]
-    head = f"The newest {len(lines)} of {listing.total} pages; `lore search WORDS` finds any."
-    return [Section("\n".join([head, *lines]), "catalogue", _CATALOGUE_LIMIT)]

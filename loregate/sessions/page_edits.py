@@ -8,15 +8,23 @@ from loregate.sessions import handoff
 from loregate.sessions.handoff import clean, clean_body
 from loregate.upkeep.new import TEMPLATE_FOLDER, Body, add_page, new_fields, split_body
 from vault.dates import today
-from vault.errors import LoreError, did_you_mean
-from vault.layout import is_feedback, stem
+from vault.errors import LoreError
+from vault.layout import is_feedback
+from vault.links.names import files_named, suggest_page
 from vault.pages.body import body_start
 from vault.pages.cards import cards
 from vault.pages.escape import as_text
 from vault.pages.page import Fields
 from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot
-from vault.text import decode, digest, fold, one_line, with_newlines
+from vault.text import (
+    digest,
+    fold,
+    one_line,
+    text_of,
+    with_last_newline,
+    with_text,
+)
 
 _RULE_HINT = 'Use `lore feedback "RULE" --reason "WHY"`, which asks the user where it applies.'
 _NEW_HANDOFFS = {
@@ -44,8 +52,8 @@ def create_page(change: Change, item: dict[str, Any], slug: str | None, source: 
         fields["project"] = slug
     if any(flaw.missing and flaw.path == ("source",) for flaw in types.flaws(fields)):
         fields["source"] = source
-    shape = types.validator(kind)
-    project = slug if shape and "{project}" in shape.schema.get("x-folder", "") else None
+    validator = types.validator(kind)
+    project = slug if validator and "{project}" in validator.schema.get("x-folder", "") else None
     twins = _same_title(change.after, str(fields["title"]), kind, project)
     text = clean(split_body(body).text)
     if any(_holds(clean_body(change.read(twin)), text) for twin in twins):
@@ -137,13 +145,13 @@ def _same_title(now: Snapshot, title: str, kind: str, project: str | None) -> li
 def _find(now: Snapshot, name: str) -> str:
     """Return the path of the one page, not a rule, that an update names."""
     name = name.strip().removeprefix("[[").removesuffix("]]")
-    path = now.resolver.find(name)
-    if not path or not now.is_page(path):
-        near = did_you_mean(stem(name), map(stem, now.page_paths))
-        hint = f"{near}`lore search` finds pages. A new one goes under `pages`."
+    paths = files_named(now, name)
+    if not any(map(now.is_page, paths)):
+        hint = f"{suggest_page(now, name)}`lore search` finds pages. A new one goes under `pages`."
         raise LoreError(f"`{name}` is not a page.", hint)
-    if "/" not in name and len(others := now.resolver.namesakes(path)) > 1:
-        raise LoreError(f"`{name}` can mean {' or '.join(sorted(others))}.", "Give the whole path.")
+    if len(paths) > 1:
+        raise LoreError(f"`{name}` can mean {' or '.join(paths)}.", "Give the whole path.")
+    path = paths[0]
     if is_feedback(path):
         raise LoreError(f"{path} is a rule, which crystallize does not change.", _RULE_HINT)
     return path
@@ -205,14 +213,11 @@ def _rewrite(change: Change, path: str, body: str, fields: Fields | None = None)
     old = change.read(path) or b""
     new = set_fields(old, fields, path) if fields else old
     if body != clean_body(new):
-        text = decode(new)
-        start = body_start(text.readable)
-        rest = text.content[start:]
-        gap = rest[: len(rest) - len(rest.lstrip("\r\n"))]
-        head = text.content[:start]
-        if head and not head.endswith(("\r", "\n")):
-            head += text.newline
-        new = text.encode(head + gap + with_newlines(f"{body}\n", text.newline))
+        text = text_of(new)
+        start = body_start(text)
+        rest = text[start:]
+        gap = rest[: len(rest) - len(rest.lstrip("\n"))]
+        new = with_text(new, f"{with_last_newline(text[:start])}{gap}{body}\n")
     if new != old:
-        is_dated = body_start(decode(new).readable) and "updated" not in (fields or {})
+        is_dated = body_start(text_of(new)) and "updated" not in (fields or {})
         change.write(path, set_fields(new, {"updated": today()}, path) if is_dated else new)

@@ -9,7 +9,7 @@ import schema
 from vault.errors import LoreError
 from vault.files import read_json, write_json
 from vault.schemas import Flaw, Validator
-from vault.text import decode, undecodable_line
+from vault.text import first_invalid_line, text_of
 from vault.user_json import parse_object
 from vault.wiki import Wiki
 
@@ -37,11 +37,10 @@ def read_payload(data: bytes, name: str) -> Payload:
     if len(data) > MAX_PAYLOAD_BYTES:
         message = f"{name} is larger than {MAX_PAYLOAD_BYTES >> 20} MiB."
         raise LoreError(message, "Send the pages in several calls.")
-    text = decode(data)
-    if line := undecodable_line(text):
+    if line := first_invalid_line(data):
         raise LoreError(f"{name}:{line}: This is not UTF-8 text.", "Save it as UTF-8.")
     return parse_object(
-        text.content,
+        text_of(data),
         name,
         _SEE,
         sentence="The payload {}.",

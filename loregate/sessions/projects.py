@@ -36,7 +36,9 @@ def hot_state(wiki: Wiki, session: Session, folder: str) -> list[Section]:
     follow_folder(wiki, session, folder)
     sections = _project_state(wiki, session)
     if wiki.settings["hooks"]["hot"]:
-        sections += _whole_page(wiki, session, HOT_FILE, MAX_HOT_CHARACTERS)
+        hot = _whole_page(wiki, session, HOT_FILE, MAX_HOT_CHARACTERS)
+        _note_versions(wiki, session, hot)
+        sections += hot
     return sections
 
 
@@ -44,6 +46,17 @@ def state_after_move(wiki: Wiki, session: Session, folder: str) -> list[Section]
     """Return the state of the folder's project, if the model has yet to get it."""
     follow_folder(wiki, session, folder)
     return _project_state(wiki, session) if session.moved else []
+
+
+def state_for_subagent(wiki: Wiki, session: Session, folder: str) -> list[Section]:
+    """Return the state of the folder's project, or else of the session's.
+
+    The session itself has not read it by that, so nothing of the session's changes.
+    """
+    if not wiki.settings["hooks"]["subagents"]:
+        return []
+    slug = (project_for(wiki, Path(folder)) if folder else None) or session.project
+    return _state_of(wiki, session, slug)
 
 
 def offer_project(wiki: Wiki, session: Session) -> list[Section]:
@@ -77,13 +90,22 @@ def _project_state(wiki: Wiki, session: Session) -> list[Section]:
     session.moved = False
     if not session.project or not wiki.settings["hooks"]["project_state"]:
         return []
+    sections = _state_of(wiki, session, session.project)
+    _note_versions(wiki, session, sections)
+    # Crystallize replaces a handoff that the session has read, so one that was cut must not count.
+    if all(section.source in session.seen for section in sections if section.source):
+        note_read(wiki, session.id, session.project)
+    return sections
+
+
+def _state_of(wiki: Wiki, session: Session, slug: str) -> list[Section]:
+    """Return a project's name and its handoff. Empty if it has none."""
+    if not slug or not wiki.settings["hooks"]["project_state"]:
+        return []
     pages = []
     for name, limit in _STATE_LIMITS.items():
-        pages += _whole_page(wiki, session, f"projects/{session.project}/{name}", limit)
-    # Crystallize replaces a handoff that the session has read, so one that was cut must not count.
-    if all(page.source in session.seen for page in pages):
-        note_read(wiki, session.id, session.project)
-    heading = Section(f"This session's wiki project is `{session.project}`.")
+        pages += _whole_page(wiki, session, f"projects/{slug}/{name}", limit)
+    heading = Section(f"This session's wiki project is `{slug}`.")
     return [heading, *pages] if pages else []
 
 
@@ -91,11 +113,17 @@ def _whole_page(wiki: Wiki, session: Session, path: str, limit: int) -> list[Sec
     """Return a page as context. If all of it fits, recall need not repeat it."""
     if not (body := visible_body(wiki, path)):
         return []
-    session.versions[path] = page_version(wiki, path)
     session.forget_seen(path)
     if fits(body, limit):
         session.seen.append(path)
     return [Section(body, path, limit)]
+
+
+def _note_versions(wiki: Wiki, session: Session, sections: list[Section]) -> None:
+    """Note which version of these pages the session knows, so that it hears of a change."""
+    for section in sections:
+        if section.source:
+            session.versions[section.source] = page_version(wiki, section.source)
 
 
 def _store_answer(wiki: Wiki, root: Path, answer: float | str) -> None:

@@ -14,7 +14,7 @@ from loregate.sessions.session import (
 )
 from vault.files import append_line, read_lines, read_optional, write_atomic
 from vault.secrets import mask
-from vault.text import one_line
+from vault.text import one_line, text_of
 from vault.wiki import Wiki
 
 LONGEST_ENTRY = 2_000
@@ -100,7 +100,7 @@ def save_checkpoint(wiki: Wiki, session: Session) -> None:
 
 def read_checkpoint(wiki: Wiki, session_id: str) -> str:
     """Return what `save_checkpoint` wrote. Empty if it never ran."""
-    return (read_optional(session_file(wiki, session_id, ".md")) or b"").decode(errors="replace")
+    return text_of(read_optional(session_file(wiki, session_id, ".md")))
 
 
 def recover_checkpoint(wiki: Wiki, session: Session, event: Event) -> list[Section]:

@@ -10,12 +10,10 @@ from loregate.sessions.handoff import clean_body
 from loregate.sessions.record import read_checkpoint
 from loregate.sessions.session import compaction_summary, current_session_id, read_session
 from vault.errors import LoreError, did_you_mean
-from vault.files import read_optional
-from vault.pages.parser import parse_page
 from vault.pages.types import PageTypes
 from vault.projects import find_slug, project_for, projects
 from vault.secrets import mask
-from vault.visibility import Visibility, is_for_this_machine
+from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 _RECENT_SESSIONS = 3
@@ -99,13 +97,12 @@ class _Reader:
         return list(filter(None, shown))[::-1]
 
     def _read(self, path: str) -> ResumedPage | None:
-        data = read_optional(self.wiki.root / path) if self.visibility.allows_page(path) else None
-        fields = self.types.tidy(parse_page(data or b"").written)
-        if data is None or not is_for_this_machine(fields):
+        page = self.visibility.page(path)
+        if page is None:
             return None
-        return ResumedPage(
-            path, str(fields.get("title", "")), str(fields.get("updated", "")), clean_body(data)
-        )
+        fields = self.types.tidy(page.parsed.written)
+        title = str(fields.get("title", ""))
+        return ResumedPage(path, title, str(fields.get("updated", "")), clean_body(page.data))
 
 
 def _masked(page: ResumedPage | None) -> ResumedPage | None:

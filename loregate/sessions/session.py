@@ -16,6 +16,8 @@ from vault.wiki import Wiki
 
 _SAFE = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_")
 _LONGEST_ID = 80
+_MOST_SUBAGENTS = 50
+_UNNAMED = "unnamed"
 _ID_VARIABLES = ("LORE_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID")
 
 
@@ -38,9 +40,41 @@ class Session:
         self.said: list[str] = []  # what is said only once
         self.versions: dict[str, int] = {}  # of each page that the model knows, a checksum
         self.changed: list[str] = []  # pages to tell the model of
-        self.waiting: list[list[Any]] = []  # sections of context for the next prompt
+        self.waiting: list[list[Any]] = []  # sections of context for the next prompt or tool
+        self.subagents: dict[str, list[list[Any]]] = {}  # of each, its own `seen` and `waiting`
+        self.unnamed_subagents = 0  # how many are running, where the agent gives them no id
+        self.checkouts: dict[str, str] = {}  # the project of each repository that git was asked of
         self.moved = False  # the model has yet to get the new project's state
         self.table_due = False  # it wrote to a project since hot.md's table was built
+
+    @contextmanager
+    def context_of(self, event: Event) -> Iterator[None]:
+        """Make `seen` and `waiting` those of the event's subagent, if it happened in one."""
+        self._follow_unnamed_subagents(event)
+        if not self.is_in_subagent(event):
+            yield
+            return
+        name = event.subagent or _UNNAMED
+        own = self.seen, self.waiting
+        self.seen, self.waiting = self.subagents.pop(name, [[], []])
+        yield
+        self.subagents[name] = [self.seen, self.waiting]
+        self.subagents = dict(list(self.subagents.items())[-_MOST_SUBAGENTS:])
+        self.seen, self.waiting = own
+
+    def is_in_subagent(self, event: Event) -> bool:
+        """Return whether it is a subagent that gets the reply to this event."""
+        return bool(event.subagent or self.unnamed_subagents)
+
+    def _follow_unnamed_subagents(self, event: Event) -> None:
+        """Count the subagents without an id. While one runs, each tool is taken to be its own."""
+        if event.name == "subagent_start" and not event.subagent:
+            self.unnamed_subagents += 1
+            self.subagents.pop(_UNNAMED, None)
+        elif event.name != "tool_used":  # one that was cancelled reports no end
+            self.unnamed_subagents = 0
+        elif event.cause == "subagent" and self.unnamed_subagents:
+            self.unnamed_subagents -= 1
 
     def note_start(self, event: Event) -> None:
         """Note that the session starts, or starts over with a new context."""

@@ -6,12 +6,12 @@ import zlib
 from loregate.sessions.events import Event, Section
 from loregate.sessions.session import Session
 from vault.files import read_optional
-from vault.layout import HOT_FILE, is_log, is_markdown, is_page, is_root_file
-from vault.pages.parser import MAX_PAGE_BYTES, parse_page
-from vault.pages.types import PageTypes
+from vault.layout import HOT_FILE, is_log, is_markdown
+from vault.pages.body import body_of
+from vault.pages.parser import MAX_PAGE_BYTES
 from vault.regions import find_regions
-from vault.text import decode, with_newlines
-from vault.visibility import Visibility, is_for_this_machine
+from vault.text import text_as_saved
+from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 _MOST_PAGES = 20
@@ -61,19 +61,16 @@ def changed_pages(wiki: Wiki, session: Session) -> list[Section]:
 
 def visible_body(wiki: Wiki, path: str) -> str:
     """Return a page without front matter and markers. Empty if it is absent or not to be shown."""
-    if not (is_page(path) or is_root_file(path)) or not Visibility(wiki).allows(path):
+    page = Visibility(wiki).page(path)
+    if page is None:
         return ""
-    data = _read(wiki, path)
-    page = parse_page(data)
-    if not is_for_this_machine(PageTypes({}).tidy(page.written)):
-        return ""
-    lines = with_newlines(decode(data).readable[page.body_start :]).split("\n")
+    lines = body_of(page.data[:MAX_PAGE_BYTES]).split("\n")
     return "\n".join(line for line in lines if not _is_comment(line.strip())).strip()
 
 
 def page_version(wiki: Wiki, path: str) -> int:
     """Return a checksum of a page that ignores its generated regions."""
-    content = decode(_read(wiki, path)).readable
+    content = text_as_saved(_read(wiki, path))
     for region in reversed(find_regions(content)):
         content = content[: region.start] + content[region.end :]
     return zlib.crc32(content.encode())

@@ -16,7 +16,7 @@ from vault.machine import device
 from vault.pages.escape import as_text
 from vault.pages.writer import render_page, set_fields
 from vault.regions import fill_region
-from vault.text import decode, with_newlines
+from vault.text import text_of
 from vault.wiki import Wiki
 
 _LOG_ENTRY = re.compile(r"^- (\d{4}-\d\d-\d\d) ([\w-]+):", re.M)
@@ -51,7 +51,7 @@ def week_usage(wiki: Wiki, day: str = "") -> Week:
     """Return the figures of the week that holds a day, or is named as 2026-W05, or of this one."""
     year, number, _ = _date(day or today()).isocalendar()
     days = [str(datetime.date.fromisocalendar(year, number, weekday)) for weekday in range(1, 8)]
-    log = with_newlines(decode(read_optional(wiki.root / LOG_FILE) or b"").content)
+    log = text_of(read_optional(wiki.root / LOG_FILE))
     logged = Counter(kind for date, kind in _LOG_ENTRY.findall(log) if date in days)
     used = totals(wiki, days)
     figures = used["lookups"], used["hits"], used["tokens"], logged["ingest"], logged["feedback"]

@@ -6,7 +6,9 @@ import shutil
 
 import pytest
 
+from hooks.hosts import claude
 from loregate.agents import receipt, settings_file
+from loregate.agents.install import refresh
 from loregate.gate.git_hooks import is_armed
 from tests.support.lifecycle import lend_code
 from tests.wikis import make_wiki
@@ -72,6 +74,20 @@ def test_install_twice_then_uninstall_restores_every_byte(settings, wiki, rules,
     assert lore("uninstall").code == 0
     assert (files_of(home), installed_wiki(), is_armed(wiki)) == (before, None, False)
     assert lore("uninstall").out == "Nothing is installed.\n"
+
+
+def test_new_code_brings_its_hooks_but_a_commit_puts_none_back(settings, wiki, lore, monkeypatch):
+    with monkeypatch.context() as older:
+        older.delitem(claude.HOST.hooks.events, "SubagentStart")
+        older.setitem(claude.HOST.hooks.matchers, "PostToolUse", "Write")
+        lore("install")
+        edited = read(settings)
+        del edited["hooks"]["Stop"]
+        put(settings, edited)
+        assert refresh(wiki) == [] and read(settings) == edited
+    assert refresh(wiki) == []
+    (group,) = read(settings)["hooks"]["PostToolUse"]
+    assert "Read" in group["matcher"] and lore("doctor", "claude-hooks").code == 0
 
 
 def test_what_the_user_changed_since_survives(settings, wiki, lore):

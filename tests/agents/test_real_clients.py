@@ -8,8 +8,8 @@ from tests.agents.real_codex import codex
 from tests.agents.real_gemini import QUIET, gemini, trust
 from tests.agents.sealed import require
 from tests.mock_model import ToolUse, strings
-from tests.support.lifecycle import add_project
-from tests.support.scaffold import run
+from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
+from tests.support.scaffold import run, wait_for
 from tests.wikis import page
 
 QUESTION = "At what temperature does the celadon glaze mature?"
@@ -30,6 +30,7 @@ def shop(installable, rules, home):
     wiki.write("pages/tenmoku.md", page("Tenmoku", "It is rich in iron."))
     rules.add("gloves")
     folder = add_project(wiki, "shop", home / "shop")
+    add_code_pages(wiki, folder)
     wiki.commit()
     return folder
 
@@ -60,7 +61,7 @@ def test_codex(shop, wiki, lore, home, monkeypatch):
     with codex(shop, script) as client:
         client.start()
         client.say(QUESTION)
-        assert [hook["trustStatus"] for hook in client.hooks()] == ["untrusted"] * 7
+        assert [hook["trustStatus"] for hook in client.hooks()] == ["untrusted"] * 8
         client.trust_hooks()
         client.start()
         client.wait_for_server()
@@ -112,3 +113,51 @@ def test_gemini(shop, wiki, lore, rules, home):
     assert read_session(wiki, session).ended
     assert "No hook has failed" in lore("doctor", "failures").out
     assert (lore("uninstall").code, (home / ".gemini/settings.json").read_text()) == (0, QUIET)
+
+
+FAILING = f"echo '{ERROR}' >&2; exit 3"
+STATE = "Glaze the bowls"
+
+
+def test_codex_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore):
+    connect(wiki, lore, "codex")
+    read = ToolUse("exec_command", {"cmd": "sed -n 1,20p src/retry.py"})
+    script = [
+        read,
+        read,
+        ToolUse("exec_command", {"cmd": FAILING}),
+        ToolUse("tool_search", {"query": "spawn agent"}),
+        ToolUse("multi_agent_v1.spawn_agent", {"message": "Look around"}),
+        *[ToolUse("exec_command", {"cmd": "sleep 5; cat src/retry.py", "yield_time_ms": 30_000})]
+        * 2,  # one for the session and one for its subagent, which run side by side
+    ]
+    with codex(shop, script) as client:
+        client.trust_hooks()
+        client.start()
+        client.say("go on")
+        wait_for(lambda: len(client.requests) == 9)
+    own = [text for text in texts(client.requests) if "go on" in text.split("\n")]
+    subagents = [text for text in texts(client.requests) if text not in own]
+    assert [text.count(NAMES) for text in own] == [0, 1, 1, 1, 1, 1, 1]
+    assert EXPLAINS not in own[2] and EXPLAINS in own[3]
+    assert [(text.count(STATE), text.count(NAMES)) for text in subagents] == [(1, 0), (1, 1)]
+
+
+def test_gemini_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore, rules, home):
+    rules.put(QUIET, home / ".gemini/settings.json")
+    connect(wiki, lore, "gemini")
+    trust(shop, wiki.root)
+    read = ToolUse("read_file", {"file_path": "src/retry.py"})
+    script = [
+        read,
+        ToolUse("invoke_agent", {"agent_name": "generalist", "prompt": "Look around"}),
+        read,
+        ToolUse("complete_task", {"result": {"response": "Seen."}}),
+        read,
+        ToolUse("run_shell_command", {"command": FAILING}),
+    ]
+    requests, _ = gemini(shop, "go on", script, ["--yolo"])
+    _, after_read, _, subagent, _, read_again, after_error = texts(requests)
+    assert after_read.count(NAMES) == read_again.count(NAMES) == 1
+    assert "Look around" in subagent and subagent.count(NAMES) == subagent.count(STATE) == 1
+    assert EXPLAINS not in read_again and EXPLAINS in after_error

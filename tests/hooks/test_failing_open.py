@@ -30,7 +30,8 @@ def test_the_clients_own_payloads_are_handled(agent, wiki, shared):
     for file in payloads:
         said = agent.send_bytes(file.stem.partition("-")[0], file.read_bytes())
         assert ("kiln" in said.context) == file.stem.startswith("SessionStart")
-    assert {file.stem.partition("-")[0] for file in payloads} == set(HOST.hooks.events)
+    captured = {file.stem.partition("-")[0] for file in payloads}
+    assert set(HOST.hooks.events) ^ captured == {"SubagentStart"}  # test_real_client.py sends that
 
 
 def test_the_schema_refuses_the_flat_shape():

@@ -1,4 +1,4 @@
-"""The prompt and the stop run on every turn, and most of their time goes into imports."""
+"""These hooks run on every turn or tool, and most of their time goes into imports."""
 
 import json
 import sys
@@ -6,8 +6,10 @@ import sys
 import pytest
 
 from loregate.search.hits import refresh
+from tests.support.lifecycle import add_project
 from tests.support.scaffold import run
 from tests.wikis import REPOSITORY, page
+from vault.projects import projects
 
 HEAVY = {
     "argparse",
@@ -27,12 +29,16 @@ HEAVY = {
 }
 
 
-@pytest.mark.parametrize("event", ["UserPromptSubmit", "Stop"])
-def test_a_turn_imports_no_heavy_library(wiki, event):
+@pytest.mark.parametrize("event", ["UserPromptSubmit", "PostToolUse", "Stop"])
+def test_a_turn_imports_no_heavy_library(wiki, home, event):
     wiki.configure("[sync]\nautomatic = false")
-    wiki.write("pages/celadon.md", page("Celadon", "The celadon glaze matures at 1280 degrees."))
+    text = "The celadon glaze matures at 1280 degrees, as in src/glaze.py."
+    wiki.write("pages/celadon.md", page("Celadon", text))
+    folder = add_project(wiki, "shop", home / "shop")
+    projects(wiki)  # a session's start fills this cache
     refresh(wiki)
-    payload = json.dumps({"session_id": "one", "prompt": "When does celadon glaze mature?"})
+    read = {"tool_name": "Read", "tool_input": {"file_path": f"{folder}/src/glaze.py"}}
+    payload = json.dumps({"session_id": "one", "prompt": "When does celadon glaze mature?", **read})
     script = f"""
 import sys
 sys.path[:] = {[str(REPOSITORY), *sys.path]!r}

@@ -9,7 +9,7 @@ import pytest
 from loregate.sessions import notices
 from tests.mock_model import Text, ToolUse
 from tests.real_client import run
-from tests.support.lifecycle import add_project
+from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
 from tests.support.rules import Rules
 from tests.support.scaffold import RealWiki, wait_for
 from tests.support.scaffold import run as run_process
@@ -53,6 +53,27 @@ def test_start_lookup_manual_compaction_and_clear(claude, wiki):
     assert "Glaze the bowls" in compacted and 'source="catalogue"' not in compacted
     assert "checkpoint before /clear" in cleared and "glaze.py" in cleared
     assert "Mock summary." in cleared
+
+
+def test_a_file_an_error_and_a_subagent_bring_their_pages(claude, wiki):
+    add_code_pages(wiki, claude.project)
+    wiki.commit()
+    assert wiki.lore("reindex").returncode == 0
+    read = ToolUse("Read", {"file_path": str(claude.project / "src/retry.py")})
+    task = {"description": "Look", "prompt": "Look around", "run_in_background": False}
+    script = [
+        read,
+        bash("cat src/retry.py"),
+        bash(f"echo '{ERROR}' >&2; exit 3"),
+        ToolUse("Agent", task),
+        read,
+    ]
+    result = run(claude, ["go on"], script, args=ALLOWED, timeout=180)
+    _, after_read, read_again, after_error, subagent, subagent_read, _ = result.sent()
+    assert after_read.count(NAMES) == read_again.count(NAMES) == 1
+    assert EXPLAINS not in read_again and EXPLAINS in after_error
+    assert subagent.count("Glaze the bowls") == 1 and NAMES not in subagent
+    assert subagent_read.count(NAMES) == 1
 
 
 def test_automatic_compaction_is_never_refused(claude, wiki):

@@ -44,6 +44,22 @@ def test_it_injects_the_hot_state_and_a_catalogue(shop, wiki):
     assert said.watch == (f"{wiki.root}/hot.md", f"{wiki.root}/projects/shop")
 
 
+def test_the_catalogue_leads_with_the_projects_decisions_and_lessons(shop, wiki, home, rules):
+    add_project(wiki, "mill", home / "mill")
+    for number in range(60):
+        wiki.write(f"projects/mill/decisions/{number}.md", page(f"Mill {number}", type="adr"))
+    own = ["pages/learnings/zinc.md", "projects/shop/decisions/0001-tries.md"]
+    wiki.write(own[0], page("Zinc", type="learning", project="shop"))
+    wiki.write(own[1], page("Tries", type="adr"))
+    rules.add("gloves")
+    rules.add("goggles", status="archived")
+    rules.add_memory("flour", "project:mill")
+    refresh(wiki)
+    listed = framed(shop.start().context, "catalogue")
+    assert sorted(re.findall(r"(?m)^- (\S+):", listed)[:2]) == own
+    assert "gloves" in listed and "goggles" not in listed and "flour" not in listed
+
+
 def test_after_compaction_there_is_no_catalogue(shop):
     context = shop.start("compact").context
     assert "Glaze the bowls" in context and "Moving the kiln" in context

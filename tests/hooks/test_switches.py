@@ -8,14 +8,16 @@ from hooks import daily
 from loregate.agents.install import install
 from loregate.rules.claude import config_dir
 from loregate.scaffold import upgrade
+from loregate.search.hits import refresh
 from loregate.sessions import notices
 from loregate.sessions.record import read_checkpoint
-from tests.support.lifecycle import add_project, lend_code
+from tests.support.lifecycle import ERROR, add_code_pages, add_project, lend_code
 from tests.support.rules import Rules
 from tests.wikis import REPOSITORY, SampleWiki, page
 
 QUESTION = "At what temperature does the celadon glaze mature?"
 HINT = "When will the plums mature?"
+CODE = "src/retry.py"
 
 
 def pull(agent):
@@ -63,6 +65,15 @@ def after_work(agent, event):
     return agent.send(event, trigger="manual")
 
 
+def in_code(event, **fields):
+    def show(agent):
+        add_code_pages(agent.wiki, agent.folder)
+        refresh(agent.wiki)
+        return agent.send(event, **fields).context
+
+    return show
+
+
 def leaves(pattern):
     return lambda agent: agent.prompt(QUESTION) and list(agent.wiki.state.glob(pattern))
 
@@ -78,6 +89,9 @@ SHOWS = {
     "resume_summary": lambda agent: agent.start() and agent.prompt("hello").context,
     "recall": lambda agent: agent.prompt(QUESTION).context,
     "closest": lambda agent: agent.prompt(HINT).context,
+    "recall_files": in_code("PostToolUse", tool_name="Read", tool_input={"file_path": CODE}),
+    "recall_errors": in_code("PostToolUseFailure", tool_name="Bash", error=ERROR),
+    "subagents": in_code("SubagentStart", agent_id="a"),
     "check_writes": lambda agent: agent.wrote(agent.wiki.write("pages/bad.md", "bad")).context,
     "suggest_ingest": lambda agent: agent.send("PostToolUse", tool_name="WebSearch").context,
     "guard_compact": lambda agent: after_work(agent, "PreCompact").refusal,

@@ -47,6 +47,20 @@ def add_project(wiki, slug, folder, upcoming="Glaze the bowls"):
     return folder
 
 
+NAMES = "Never raise the number of tries"
+EXPLAINS = "Close the ledger cursor before forking"
+ERROR = "sqlite3.OperationalError: database table is locked: ledger_entries"
+
+
+def add_code_pages(wiki, folder):
+    """Give the project `shop` a file, a page that names it, and a page that explains an error."""
+    (folder / "src").mkdir()
+    (folder / "src/retry.py").write_text("MAX_TRIES = 3\n")
+    wiki.write("pages/tries.md", page("Three tries", f"{NAMES} in `src/retry.py`.", project="shop"))
+    text = f"The import dies with `{ERROR}`. {EXPLAINS}."
+    wiki.write("pages/locked.md", page("Locked ledger table", text, project="shop"))
+
+
 class Agent:
     """`started` collects the background commands, which are not run."""
 
@@ -75,8 +89,11 @@ class Agent:
     def prompt(self, text):
         return self.send("UserPromptSubmit", prompt=text)
 
+    def used(self, tool, file, **fields):
+        return self.send("PostToolUse", tool_name=tool, tool_input={"file_path": file}, **fields)
+
     def wrote(self, file):
-        return self.send("PostToolUse", tool_name="Write", tool_input={"file_path": file})
+        return self.used("Write", file)
 
 
 @pytest.fixture

@@ -33,6 +33,7 @@ class Step(NamedTuple):
     agent: str = ""  # empty when every agent needs it
     follows_wiki: bool = False  # applied again after each commit and pull
     follows_code: bool = False  # the same, and straight after an upgrade: it is made from .lore/
+    renew: Callable[[Receipt], list[str]] | None = None  # used at those times, in place of `apply`
 
 
 def how_to_run(wiki: Wiki, arguments: str) -> str:

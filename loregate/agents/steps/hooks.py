@@ -19,7 +19,15 @@ _GRACE_SECONDS = 2
 def step(agent: str, hooks: Hooks) -> Step:
     """Return the step that registers one agent's hooks."""
     actions = _AgentHooks(agent, hooks)
-    return Step(f"{agent}-hooks", actions.apply, actions.reverse, actions.diagnose, agent=agent)
+    return Step(
+        f"{agent}-hooks",
+        actions.apply,
+        actions.reverse,
+        actions.diagnose,
+        agent=agent,
+        follows_code=True,
+        renew=actions.renew,
+    )
 
 
 @dataclass
@@ -38,6 +46,17 @@ class _AgentHooks:
         if needs_trust:
             notes.append(self.hooks.trust)
         return notes
+
+    def renew(self, receipt: Receipt) -> list[str]:
+        """Register the hooks again if this code wants others than were installed.
+
+        Until it does, a hook that the user has edited or taken out stays so.
+        """
+        file = self._file(receipt, self.hooks.file)
+        if file.owned() == self._wanted(receipt):
+            return []
+        has_any_of_ours = file.differs([])
+        return self.apply(receipt) if has_any_of_ours else []
 
     def reverse(self, receipt: Receipt) -> list[str]:
         """Take the hooks out."""

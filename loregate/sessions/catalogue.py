@@ -1,0 +1,31 @@
+"""The list of pages that a session gets at its start."""
+
+from loregate.search.hits import list_pages
+from loregate.sessions import background
+from loregate.sessions.events import Section
+from loregate.sessions.session import Session
+from vault.text import one_line
+from vault.wiki import Wiki
+
+_LIMIT = 2_000
+_MOST_PAGES = 30
+_LONGEST_TITLE = 60
+
+
+def catalogue(wiki: Wiki, session: Session) -> list[Section]:
+    """Return a list of the pages in force, with the project's decisions and lessons first.
+
+    It also starts the index that the first prompt will need.
+    """
+    settings = wiki.settings["hooks"]
+    if not settings["catalogue"] and not settings["recall"]:
+        return []
+    listing = list_pages(wiki, _MOST_PAGES, wait=False, project=session.project)
+    if listing.rebuild_due:
+        background.reindex(wiki)
+    if not listing.pages or not settings["catalogue"]:
+        return []
+    lines = [f"- {page.path}: {one_line(page.title)[:_LONGEST_TITLE]}" for page in listing.pages]
+    order = "this project's first, then the newest" if session.project else "the newest first"
+    head = f"{len(lines)} of {listing.total} pages, {order}; `lore search WORDS` finds any."
+    return [Section("\n".join([head, *lines]), "catalogue", _LIMIT)]
