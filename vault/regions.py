@@ -10,7 +10,14 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from vault.text import blank_line_after, decode, digest, split_lines, with_newlines
+from vault.text import (
+    blank_line_after,
+    digest,
+    split_lines,
+    text_of,
+    with_newlines,
+    with_text,
+)
 
 _ANY_MARKER = r"<!--\s*(LORE|HYPO):([A-Z-]+):(START|END)\b([^<>]*)-->"
 _REGION_MARKER = r"(?<![^\r\n])<!-- LORE:([A-Z-]+):(START|END) -->[ \t]*(?:\r\n?|\n|\Z)"
@@ -130,24 +137,22 @@ def fill_region(data: bytes, name: str, lines: list[str] | None, known: Known) -
     A file without the region gets it at its end. What a person typed inside moves just below.
     The seal lies inside the region, so a git conflict over it falls between the markers.
     """
-    text = decode(data)
-    content = text.content
+    content = text_of(data, keep_invalid=True)
     if not find_region(content, name):
-        content = put_region(content, name, "", text.newline)
+        content = put_region(content, name, "")
     regions = [region for region in find_regions(content) if region.name == name]
     for region in reversed(regions):
         inside = _generated_text(lines) if lines is not None and region is regions[0] else ""
         closing = content[region.end : region.after]
         if typed := _typed_text(content[region.start : region.end], known):
             closing = f"{closing.rstrip()}\n\n{typed}\n"
-        rewritten = with_newlines(inside + closing, text.newline)
-        content = content[: region.start] + rewritten + content[region.after :]
-    return text.encode(content)
+        content = content[: region.start] + inside + closing + content[region.after :]
+    return with_text(data, content)
 
 
 def generated_lines(data: bytes) -> list[str]:
     """Return the lines of each generated region that is still as we wrote it."""
-    content = decode(data).content
+    content = text_of(data, keep_invalid=True)
     insides = [split_lines(content[each.start : each.end]) for each in find_regions(content)]
     return [line for lines in insides if _is_intact(lines) for line in lines]
 

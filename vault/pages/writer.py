@@ -6,46 +6,46 @@ from typing import Any
 from vault.errors import LoreError
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.yaml_text import yaml_line
-from vault.text import decode
+from vault.text import text_of, with_text
 
 
 def render_page(fields: Mapping[str, Any], body: str = "") -> str:
     """Return the text of a new page. Fields whose value is None are left out."""
     body = body.strip("\r\n")
-    return f"---\n{_lines(fields, chr(10))}---\n" + (f"\n{body}\n" if body else "")
+    return f"---\n{_lines(fields)}---\n" + (f"\n{body}\n" if body else "")
 
 
 def set_fields(data: bytes, changes: Mapping[str, Any], path: str) -> bytes:
     """Set fields, or remove those given as None. `path` names the page in a refusal."""
-    text = decode(data)
-    content, newline = text.content, text.newline
-    front = read_front_matter(text.readable)
+    front = read_front_matter(text_of(data))
+    text = text_of(data, keep_invalid=True)
     if front is None:
-        lines = _lines(changes, newline)
-        return text.encode(f"---{newline}{lines}---{newline}{content}") if lines else data
+        lines = _lines(changes)
+        return with_text(data, f"---\n{lines}---\n{text}") if lines else data
     if front.problems:
         raise front.problems[0].error(path)
-    yaml = _edited(content[front.start : front.end], front, changes, newline)
-    result = text.encode(content[: front.start] + yaml + content[front.end :])
-    _verify(front, read_front_matter(decode(result).readable), changes, path)
+    yaml = _edited(text[front.start : front.end], front, changes)
+    result = with_text(data, text[: front.start] + yaml + text[front.end :])
+    _verify(front, read_front_matter(text_of(result)), changes, path)
     return result
 
 
 def mend_quoting(data: bytes) -> bytes | None:
     """The page with quotes added to its front matter, when that is all it lacks."""
-    text = decode(data)
-    front = read_front_matter(text.readable)
-    if front is None or front.mended is None or text.readable != text.content:
+    text = text_of(data)
+    front = read_front_matter(text)
+    has_invalid_bytes = text != text_of(data, keep_invalid=True)
+    if front is None or front.mended is None or has_invalid_bytes:
         return None
-    return text.encode(text.content[: front.start] + front.mended + text.content[front.end :])
+    return with_text(data, text[: front.start] + front.mended + text[front.end :])
 
 
-def _lines(fields: Mapping[str, Any], newline: str) -> str:
+def _lines(fields: Mapping[str, Any]) -> str:
     given = ((key, value) for key, value in fields.items() if value is not None)
-    return "".join(yaml_line(key, value) + newline for key, value in given)
+    return "".join(yaml_line(key, value) + "\n" for key, value in given)
 
 
-def _edited(yaml: str, front: FrontMatter, changes: Mapping[str, Any], newline: str) -> str:
+def _edited(yaml: str, front: FrontMatter, changes: Mapping[str, Any]) -> str:
     wanted = {key.lower(): value for key, value in changes.items()}
     present = {entry.key.lower() for entry in front.entries}
     for key, _, start, end in reversed(front.entries):
@@ -53,11 +53,11 @@ def _edited(yaml: str, front: FrontMatter, changes: Mapping[str, Any], newline: 
             continue
         before, after = yaml[:start], yaml[start + len(yaml[start:end].rstrip()) :]
         if (value := wanted[key.lower()]) is None:
-            yaml = before + after.lstrip(" \t").removeprefix("\r").removeprefix("\n")
+            yaml = before + after.lstrip(" \t").removeprefix("\n")
         else:
             yaml = before + yaml_line(key, value) + after
     added = {key: value for key, value in changes.items() if key.lower() not in present}
-    return yaml + _lines(added, newline)
+    return yaml + _lines(added)
 
 
 def _verify(
