@@ -76,7 +76,10 @@ class Snapshot:
         *,
         on_disk: bool = False,
     ) -> None:
-        self.wiki, self.files, self.symlinks, self._on_disk = wiki, files, symlinks, on_disk
+        self.wiki = wiki
+        self.files = files
+        self.symlinks = symlinks
+        self._on_disk = on_disk
         self._held: dict[str, bytes] = {}
         self._pages: dict[str, Page] = {}
         self._fields: dict[str, Fields] = {}
@@ -100,7 +103,8 @@ class Snapshot:
         symlinks |= self.symlinks - set(changes)
         result = Snapshot(self.wiki, files, symlinks, on_disk=self._on_disk)
         result._held = {path: data for path, data in self._held.items() if path not in changes}
-        result._pages, result._made_from = self._pages, (self.files, list(changes))
+        result._pages = self._pages
+        result._made_from = (self.files, list(changes))
         return result
 
     def differences(self, other: "Snapshot") -> list[str]:
@@ -141,7 +145,8 @@ class Snapshot:
     def large_files(self, paths: Iterable[str]) -> Iterator[str]:
         """Yield the paths over the size limit. One that git holds as an LFS pointer is not."""
         for path in paths:
-            file, held = os.path.join(self.wiki.root, path), self._held.get(path)
+            file = os.path.join(self.wiki.root, path)
+            held = self._held.get(path)
             is_over = is_large(file) if held is None else len(held) > MAX_FILE_BYTES
             if is_over and (held or id_on_disk(file, self.wiki) == self.files[path]):
                 yield path
@@ -167,6 +172,7 @@ class Snapshot:
         return {path: self._pages[blob] for path, blob in blobs.items()}
 
     def _parse(self, paths: list[str]) -> None:
+        """Parse pages, and cache them."""
         from vault.pages.parser import parse_page
 
         parsed = {}
@@ -287,13 +293,15 @@ def head_and_staged(wiki: Wiki, index: str | Path | None = None) -> tuple[Snapsh
 def working_tree(wiki: Wiki) -> Snapshot:
     """Every file that `git add -A` would stage."""
     if wiki.git_dir is None:
-        indexed, dirty = Snapshot(wiki, {}), _walk(wiki.root)
+        indexed = Snapshot(wiki, {})
+        dirty = _walk(wiki.root)
     else:
         entries = git_paths(wiki.root, "ls-files", "-s")
         indexed = _from_listing(wiki, entries)
         dirty = git_paths(wiki.root, "ls-files", "-m", "-o", "--exclude-standard")
         dirty += [entry.partition("\t")[2] for entry in entries if " 0\t" not in entry]  # unmerged
-    files, symlinks = indexed.files, set(indexed.symlinks) - set(dirty)
+    files = indexed.files
+    symlinks = set(indexed.symlinks) - set(dirty)
     for path in dirty:
         file = os.path.join(wiki.root, path)
         if (blob := id_on_disk(file, wiki)) is None or is_unfinished_write(path):
@@ -320,6 +328,7 @@ def _from_listing(wiki: Wiki, entries: list[str]) -> Snapshot:
 
 
 def _walk(root: Path) -> list[str]:
+    """Return the files of a wiki that has no git, less hidden folders and the inbox."""
     paths = []
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if not name.startswith(".")]

@@ -39,7 +39,9 @@ def ask_graph(
 
 
 def _backlinks(graph: Graph, path: str) -> GraphAnswer:
-    edges, notes = graph.backlinks(path), dict[str, list[str]]()
+    """Return what links to a file, with the kind and line of each link."""
+    edges = graph.backlinks(path)
+    notes = dict[str, list[str]]()
     for edge in edges:
         notes.setdefault(edge.source, []).append(f"{edge.kind}, line {edge.line}")
     nodes = [graph.node(each) for each in (path, *notes)]
@@ -47,11 +49,13 @@ def _backlinks(graph: Graph, path: str) -> GraphAnswer:
 
 
 def _around(graph: Graph, path: str, depth: int) -> GraphAnswer:
+    """Return what lies within `depth` links of a file."""
     distances = graph.neighbours(path, depth)
     return _among(graph, {near: f"{steps} away" for near, steps in distances.items()}, path)
 
 
 def _among(graph: Graph, notes: dict[str, str], *centre: str) -> GraphAnswer:
+    """Return the noted nodes and the `centre`, with the links between them."""
     nodes = [graph.node(path) for path in (*centre, *notes)]
     paths = {node.path for node in nodes}
     return GraphAnswer(nodes, [edge for edge in graph.edges if paths.issuperset(edge[:2])], notes)

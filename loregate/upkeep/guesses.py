@@ -23,7 +23,8 @@ class Guesser:
     """Guesses the file that a broken link was meant for. `head` shows what was renamed."""
 
     def __init__(self, now: Snapshot, head: Snapshot) -> None:
-        self.now, self.head = now, head
+        self.now = now
+        self.head = head
         # No page should come to name one that other machines cannot see.
         self.pages = [path for path, card in cards(now).items() if not card.scope]
         self._near: dict[str, set[str]] = {}
@@ -61,12 +62,14 @@ class Guesser:
 
     @cached_property
     def _origins(self) -> dict[str, str]:
+        """The committed path of each file that has been renamed since."""
         scope = Scope(self.now, self.head)
         added = (path for path in scope.paths if path not in self.head.files and scope.removed)
         return {path: origin for path in added if (origin := scope.origin(path))}
 
     @cached_property
     def _renamed(self) -> dict[str, str | None]:
+        """The new path of each renamed file. None if it has several, or is ignored."""
         renamed: dict[str, str | None] = {}
         for path, origin in self._origins.items():
             renamed[origin] = None if origin in renamed or path in self.now.ignored else path
@@ -74,6 +77,7 @@ class Guesser:
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:
+        """The files under each of their names, titles and aliases."""
         others = (path for path in self.now.files if not layout.is_markdown(path))
         seen = filter(is_target, others)
         named = [(_plain(path), path) for path in seen if path not in self.now.ignored]
@@ -82,7 +86,7 @@ class Guesser:
 
     @cached_property
     def _by_file_name(self) -> dict[str, set[str]]:
-        """Without titles and aliases, and without the standard files that many folders have."""
+        """The files by name alone, less the standard files that many folders have."""
         paths = {path for named in self._by_name.values() for path in named}
         own = (path for path in paths if needs_links(path) and not layout.is_root_file(path))
         return _grouped((_plain(path), path) for path in own)
@@ -98,19 +102,19 @@ class Guesser:
 
 
 def _plain(name: str) -> str:
-    """Spaces, hyphens and underscores are one thing; C++ and C stay two."""
+    """Return a name with spaces, hyphens and underscores made alike. C++ and C stay two."""
     return re.sub(r"[\s_-]+", "-", fold(link_name(name))).strip("-")
 
 
 def _slips(name: str) -> list[str]:
-    """Two names share one of these if a letter was added, dropped, changed or swapped."""
+    """Return a name and its forms with one letter dropped. Names one slip apart share one."""
     if not _MIN_TYPO_LENGTH <= len(name) <= _MAX_TYPO_LENGTH:
         return []
     return [name, *(name[:index] + name[index + 1 :] for index in range(len(name)))]
 
 
 def _only(found: set[str], link: Link, path: str) -> str | None:
-    """A citation must not come to name a page, and no link its own page."""
+    """Return the only file found. A citation must not come to name a page, nor a link its own."""
     if len(found) != 1 or path in found:
         return None
     (only,) = found

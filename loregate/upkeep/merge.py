@@ -77,6 +77,7 @@ def plan_merge(snapshot: Snapshot, old: str, into: str) -> MergePlan:
 
 
 def _check_mergeable(snapshot: Snapshot, old: str, into: str) -> None:
+    """Raise unless both are valid pages, shown on the same machines, and `old` is no rule."""
     if old == into:
         raise LoreError(f"{old} cannot be merged into itself.", "Name two different pages.")
     for path in (old, into):
@@ -151,7 +152,8 @@ def _with_own_footnotes(body: str, other: str) -> str:
     """Return `body` with new labels for the footnotes whose labels `other` uses too."""
     taken = {label.lower() for label in _FOOTNOTE_LABEL.findall(other)}
     marks = list(_FOOTNOTE_LABEL.finditer(find_prose(body).text))
-    used, suffix = taken | {mark[1].lower() for mark in marks}, "b"
+    used = taken | {mark[1].lower() for mark in marks}
+    suffix = "b"
     while any(label + suffix in used for label in taken):
         suffix += "b"
     clashes = (mark for mark in marks if mark[1].lower() in taken)

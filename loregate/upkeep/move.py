@@ -61,6 +61,7 @@ def _plan(snapshot: Snapshot, old: str, new: str) -> tuple[str, str, dict[str, s
 
 
 def _destination(snapshot: Snapshot, old: str, new: str, *, is_folder: bool) -> str:
+    """Return the whole path that `new` stands for."""
     folder, name = posixpath.split(old)
     is_there = fold(new) != fold(old) and (snapshot.wiki.root / new).is_dir()
     if new.endswith("/") or is_there:
@@ -71,6 +72,7 @@ def _destination(snapshot: Snapshot, old: str, new: str, *, is_folder: bool) -> 
 
 
 def _check_free(snapshot: Snapshot, path: str, to: str, staying: set[str]) -> None:
+    """Raise unless `path` can move to `to`. `staying` are the other files' folded paths."""
     file = confined(snapshot.wiki, to)
     if path in snapshot.symlinks:
         raise LoreError(f"{path} is a symbolic link.", "Move it with `git mv`.")
@@ -85,7 +87,8 @@ def _check_free(snapshot: Snapshot, path: str, to: str, staying: set[str]) -> No
 
 def _move_files(change: Change, planned: dict[str, str]) -> dict[str, str]:
     """Move the files, and return every move: a source takes its text along."""
-    library, moves = Library(change.before), dict[str, str]()
+    library = Library(change.before)
+    moves = dict[str, str]()
     for path, to in planned.items():
         if path in moves:
             continue

@@ -68,7 +68,8 @@ def split_body(body: str) -> Body:
         raise front.problems[0].error("body")
     if front.problems or not fields:
         return Body("", {}, body)
-    head, text = content[: front.body_start], content[front.body_start :]
+    head = content[: front.body_start]
+    text = content[front.body_start :]
     return Body(head.strip(), fields, text.lstrip("\r\n"))
 
 
@@ -100,7 +101,8 @@ def new_fields(
 
 def add_page(change: Change, fields: Fields, body: str = "", project: str | None = None) -> str:
     """Put a page where its type belongs, and return its path."""
-    kind, title = str(fields["type"]), str(fields["title"])
+    kind = str(fields["type"])
+    title = str(fields["title"])
     folder = _folder(change, _schema(change.before.types, kind), project)
     name = _FIXED_NAMES.get(kind) or slugify(title)
     if kind == "adr":
@@ -124,6 +126,7 @@ def _rendered(types: PageTypes, fields: Fields, body: Body, path: str) -> str | 
 
 
 def _schema(types: PageTypes, kind: str) -> Schema:
+    """Return the schema of a type. Raise if there is no such type."""
     if validator := types.validator(kind):
         return validator.schema
     names = [*types.names, "project"]
@@ -132,6 +135,7 @@ def _schema(types: PageTypes, kind: str) -> Schema:
 
 
 def _folder(change: Change, schema: Schema, project: str | None) -> str:
+    """Return the folder for a new page: its type's `x-folder`, or its project's."""
     folder = str(schema.get("x-folder", "pages")).strip("/")
     if project is None:
         return "pages" if "{project}" in folder else folder
@@ -186,6 +190,7 @@ def add_project(change: Change, title: str, code: Path | None = None) -> str:
 
 
 def _index_fields(existing: bytes, title: str, code: Path | None) -> Fields:
+    """Return the fields that a new project's index lacks, and where its code is."""
     needed = {"title": title, "type": "project-index", "status": "active"}
     needed |= {"started": today(), "updated": today()}
     present = parse_page(existing).key_lines

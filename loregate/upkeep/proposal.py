@@ -103,6 +103,7 @@ def read_proposal(path: str, data: bytes) -> Proposal | None:
 
 
 def _section(edit: Edit) -> Iterator[str]:
+    """Yield the paragraphs of one edit: a heading, the new text and the old one."""
     if edit.new is None:
         verb = "Delete"
     elif edit.base is None:
@@ -122,6 +123,7 @@ def _section(edit: Edit) -> Iterator[str]:
 
 
 def _edits(blocks: Iterator[FileBlock]) -> list[Edit]:
+    """Return the edits that the blocks make up. Raises ValueError."""
     by_path: dict[str, dict[str, bytes]] = {}
     for role, path, data in blocks:
         if role in by_path.setdefault(path, {}):
@@ -155,7 +157,8 @@ def render_block(block: FileBlock) -> str:
     """Return a block as fenced text. Its first line says how to restore the exact bytes."""
     body, form = _as_text(block.data)
     if body and not body.endswith("\n"):
-        body, form = body + "\n", {**form, "last-newline": False}
+        body = body + "\n"
+        form = {**form, "last-newline": False}
     fence = "~" * max([4, *(len(run) + 1 for run in re.findall("~{4,}", body))])
     about = json.dumps({block.role: block.path, **form}, ensure_ascii=not block.path.isprintable())
     return f"{fence} text {about}\n{body}{fence}"
@@ -178,6 +181,7 @@ def read_blocks(content: str, position: int) -> Iterator[FileBlock]:
 
 
 def _as_text(data: bytes) -> tuple[str, dict[str, Any]]:
+    """Return a file as text for a block, and what is needed to restore its bytes."""
     text = decode(data)
     body = with_newlines(text.content)
     form: dict[str, Any] = {"bom": text.codec} if text.mark else {}
@@ -189,6 +193,7 @@ def _as_text(data: bytes) -> tuple[str, dict[str, Any]]:
 
 
 def _block(about: Any, body: str) -> FileBlock:
+    """Return the block that a first line's JSON and a body stand for. It undoes `_as_text`."""
     (role,) = (role for role in ROLES if role in about)
     newline = about.get("newline", "\n") if isinstance(about, dict) else None
     if newline not in ("\n", "\r\n", "\r") or not isinstance(about[role], str):

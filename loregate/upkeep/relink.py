@@ -34,7 +34,9 @@ class Relinker:
     def __init__(
         self, snapshot: Snapshot, moves: Mapping[str, str], earlier: Spellings | None = None
     ) -> None:
-        self.snapshot, self.moves, self.earlier = snapshot, moves, earlier or {}
+        self.snapshot = snapshot
+        self.moves = moves
+        self.earlier = earlier or {}
         self.old = snapshot.resolver
         self.new = Resolver(dict.fromkeys(moves.get(path, path) for path in snapshot.files))
         self.record: Spellings = {}
@@ -56,6 +58,7 @@ class Relinker:
         return result, [link.line for link, _ in edits]
 
     def _is_affected(self, path: str, page: Page) -> bool:
+        """Return whether a page moves, or one of its links would lead elsewhere."""
         if path in self.moves or path in self.earlier:
             return True
         pairs = zip(targets(self.old, page, path), targets(self.new, page, path), strict=True)
@@ -64,9 +67,11 @@ class Relinker:
         return any(link.markdown and self._beyond(link, path) for link in page.links)
 
     def _edits(self, path: str, links: list[Link], content: str) -> Iterator[tuple[Link, Splice]]:
+        """Yield each link that must change, with its splice, and record how it was spelled."""
         home = self.moves.get(path, path)
         for number, link in enumerate(links):
-            written, old = content[slice(*link.target_span)], target_of(self.old, link, path)
+            written = content[slice(*link.target_span)]
+            old = target_of(self.old, link, path)
             text = self._restored(link, path, str(number), written)
             if text is None:
                 target = self._target(link, path, old) if link.target else None
@@ -90,7 +95,8 @@ class Relinker:
         """Return a link's new target, or None if it can stay as it is."""
         if old is None:
             return self._beyond(link, path)
-        home, want = self.moves.get(path, path), self.moves.get(old, old)
+        home = self.moves.get(path, path)
+        want = self.moves.get(old, old)
         style = editing.style_of(link, path, old)
         if style == "relative":
             is_unmoved = (home, want) == (path, old)
@@ -104,19 +110,22 @@ class Relinker:
         raise _unreachable(path, link, want)
 
     def _beyond(self, link: Link, path: str) -> str | None:
-        """A relative link to a folder, to outside the wiki or to nothing yet keeps its place."""
+        """Return a new target that keeps a link to a folder or a missing file at its place."""
         if not link.markdown or link.target.startswith("/") or self.old.resolve(link, path):
             return None
-        home, place = self.moves.get(path, path), editing.place_of(link, path)
+        home = self.moves.get(path, path)
+        place = editing.place_of(link, path)
         place = self._moved_folder(place)
         stays = editing.place_of(link, home) == place
         return None if stays else editing.relative_target(link, home, place)
 
     def _moved_folder(self, place: str) -> str:
+        """Return where a folder went if the move empties it, or else the same place."""
         inside = self._moved_from.get(place)
         if inside is None or self.new.is_beyond(Link(place, "", 0, (0, 0), (0, 0), True), ""):
             return place
-        rest, new = inside.removeprefix(place), self.moves[inside]
+        rest = inside.removeprefix(place)
+        new = self.moves[inside]
         return new.removesuffix(rest) if new.endswith(rest) else posixpath.dirname(new) or "."
 
     @cached_property
@@ -136,7 +145,8 @@ class Relinker:
     def _verify(self, path: str, links: list[Link], data: bytes, edited: list[Link]) -> None:
         """Read the result again: a name can hold a character that ends the link early."""
         after = all_links(parse_page(data), text_as_saved(data))
-        home, changed = self.moves.get(path, path), set(edited)
+        home = self.moves.get(path, path)
+        changed = set(edited)
         if len(after) != len(links):
             raise _unreachable(path, edited[0], self._wanted(edited[0], path))
         for old, new in zip(links, after, strict=True):

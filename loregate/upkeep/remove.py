@@ -61,7 +61,8 @@ def _find(
     change: Change, names: Sequence[str], recursive: bool
 ) -> tuple[dict[str, list[str]], list[str]]:
     """The files of each name, and a note for each that an earlier run removed."""
-    found, notes = {}, []
+    found = {}
+    notes = []
     for name in names:
         if inside := files_in(change.before, name):
             if not recursive:
@@ -90,7 +91,8 @@ def _live_sources(snapshot: Snapshot, paths: set[str]) -> list[str]:
 
 def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
     """The one summary of each source, if it summarises nothing else."""
-    library, about = Library(snapshot), dict[str, list[str]]()
+    library = Library(snapshot)
+    about = dict[str, list[str]]()
     pages = cards(snapshot) if sources else {}
     for path in (path for path, card in pages.items() if card.type == SUMMARY_TYPE):
         links = all_links(snapshot.page(path), text_as_saved(snapshot.read(path)))
@@ -102,7 +104,9 @@ def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
 
 
 def _delete(change: Change, removed: set[str], left: list[str]) -> list[str]:
-    snapshot, steps = change.before, [f"remove {path}" for path in sorted(removed)]
+    """Delete the files and unlink them. Return the steps, and add notes to `left`."""
+    snapshot = change.before
+    steps = [f"remove {path}" for path in sorted(removed)]
     for path in removed:
         refuse_own_file(path)
         change.delete(path)
@@ -115,7 +119,9 @@ def _delete(change: Change, removed: set[str], left: list[str]) -> list[str]:
 
 
 def _unlink(change: Change, path: str, removed: set[str], left: list[str]) -> list[str]:
-    snapshot, data = change.before, change.read(path) or b""
+    """Turn one file's links to removed files into words. Return the steps."""
+    snapshot = change.before
+    data = change.read(path) or b""
     content = text_as_saved(data)
     links = all_links(snapshot.page(path), content)
     dead = [link for link in links if target_of(snapshot.resolver, link, path) in removed]

@@ -70,6 +70,7 @@ def repair(wiki: Wiki, *, dry_run: bool = False) -> Repairs:
 
 
 def _fix(change: Change, find: Callable[[Snapshot], Fixes]) -> list[Fix]:
+    """Write the fixes that `find` gives, and return them."""
     fixes = []
     for path, data, what in find(change.after):
         change.write(path, data)
@@ -78,12 +79,14 @@ def _fix(change: Change, find: Callable[[Snapshot], Fixes]) -> list[Fix]:
 
 
 def _quotes(now: Snapshot) -> Fixes:
+    """Yield the pages whose front matter only lacked quotes."""
     for path, data in now.read_many(path for path, page in now.pages().items() if page.problems):
         if mended := mend_quoting(data):
             yield path, mended, "quoted its front matter"
 
 
 def _links(now: Snapshot, head: Snapshot) -> Fixes:
+    """Yield the pages with broken links whose file is beyond doubt, mended."""
     guesser = Guesser(now, head)
     for path, dangling in itertools.groupby(link_graph(now).dangling, lambda pair: pair[0]):
         broken = (link for _, link in dangling if not now.resolver.is_beyond(link, path))
@@ -97,6 +100,7 @@ def _links(now: Snapshot, head: Snapshot) -> Fixes:
 
 
 def _table_bars(now: Snapshot) -> Fixes:
+    """Yield the pages in which an alias's bar split a table's cell, mended."""
     for path, page in now.pages(filter(now.has_links, now.files)).items():
         if bars := [link.bare_bar for link in page.links if link.bare_bar]:
             data = spliced(now.read(path) or b"", (Splice(bar, bar, "\\") for bar in bars))
@@ -131,6 +135,7 @@ def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
 
 
 def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
+    """Yield a suggestion for each link that is one slip away from a page's name."""
     for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
         guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
         data = (snapshot.read(path) or b"") if guesses else b""
@@ -142,6 +147,7 @@ def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
 
 
 def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
+    """Yield a suggestion for each page that lacks a title, a known type or a date."""
     optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
     for path, card in visible_cards(snapshot).items():
         is_whole = card.title and card.updated and card.type in snapshot.types.names
@@ -157,7 +163,9 @@ def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
 
 
 def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:
-    fields, headings = snapshot.fields(path), snapshot.page(path).headings
+    """Return likely values for a page's missing or mistyped fields."""
+    fields = snapshot.fields(path)
+    headings = snapshot.page(path).headings
     title = headings[0].text if headings and headings[0].level == 1 else snapshot.title(path)
     defaults = {"title": title, "type": "note", "updated": today()}
     guessed = {key: value for key, value in defaults.items() if not fields.get(key)}

@@ -102,6 +102,7 @@ def check_still_applies(wiki: Wiki, item: ReviewItem) -> None:
 
 
 def _edit_lines(wiki: Wiki, edit: Edit) -> Iterator[str]:
+    """Yield the diff of one edit against today's file or, if they clash, against its base."""
     check_target(wiki, edit.path)
     current = _read(wiki, edit.path)
     try:
@@ -113,7 +114,9 @@ def _edit_lines(wiki: Wiki, edit: Edit) -> Iterator[str]:
 
 
 def _item(wiki: Wiki, path: str) -> ReviewItem | None:
-    name, data = path.removeprefix(REVIEW_FOLDER).removesuffix(".md"), _read(wiki, path) or b""
+    """Read a file in review/. None if it concerns another machine's page."""
+    name = path.removeprefix(REVIEW_FOLDER).removesuffix(".md")
+    data = _read(wiki, path) or b""
     try:
         proposal = read_proposal(path, data)
     except LoreError as error:
@@ -134,6 +137,7 @@ def _item(wiki: Wiki, path: str) -> ReviewItem | None:
 
 
 def _about(path: str) -> str:
+    """Return what a file that is no proposal is, and what to do with it."""
     if path.startswith(f"{REVIEW_FOLDER}interrupted-"):
         return "What an interrupted command would have written. Copy what you want, then reject it."
     if path.startswith(f"{REVIEW_FOLDER}feedback/"):
@@ -194,6 +198,7 @@ def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
 
 
 def _untouched_versions(change: Change, proposal: Proposal) -> Iterator[str]:
+    """Yield the waiting proposals of the same topic that nobody has edited."""
     start = REVIEW_FOLDER + topic(proposal)
     for path in (path for path in review_paths(change.wiki) if path.startswith(start)):
         try:

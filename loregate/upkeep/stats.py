@@ -36,7 +36,8 @@ class Stats(NamedTuple):
 def stats(wiki: Wiki) -> Stats:
     """Count the working tree's pages, links and findings."""
     snapshot = working_tree(wiki)
-    pages, graph = visible_cards(snapshot), link_graph(snapshot)
+    pages = visible_cards(snapshot)
+    graph = link_graph(snapshot)
     types = Counter(card.type or "untyped" for card in pages.values())
     rechecks = Counter(finding.rule for finding in due_in(snapshot))
     severities = Counter(finding.severity for finding in lint(wiki))

@@ -90,6 +90,7 @@ def unlinking(link: Link, content: str) -> list[Splice]:
 
 
 def _bare_names(page: Page, content: str) -> Iterator[Link]:
+    """Yield a link for each name that a property gives without brackets."""
     names = list(named_targets(page))
     if not names or not (front := read_front_matter(content)):
         return
@@ -156,6 +157,7 @@ def as_written(link: Link, target: str, content: str) -> str:
 
 
 def _forms(link: Link, path: str, place: str, style: str, unique: bool) -> Iterator[str]:
+    """Yield the ways to write a link to `place`, the preferred one first."""
     if link.target.startswith("/"):
         yield f"/{place}"
     if style == "relative":

@@ -41,7 +41,8 @@ class Graph:
     """The links between pages, the root's own files and the sources that they cite."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._resolver, self._cards = snapshot.resolver, cards(snapshot)
+        self._resolver = snapshot.resolver
+        self._cards = cards(snapshot)
         self.pages = [path for path, card in self._cards.items() if card.is_visible]
         self.dangling: list[tuple[str, Link]] = []  # links that lead to no file
         roots = sorted(filter(snapshot.has_links, filter(layout.is_root_file, snapshot.files)))
@@ -125,6 +126,7 @@ class Graph:
         return adjacent
 
     def _edges(self, path: str, page: Page) -> Iterator[Edge]:
+        """Yield a page's edges: one for each target and kind, and none to itself."""
         seen = set()
         for found, field, line in self._targets(path, page):
             if (target := self._nodes.get(found, path)) != path:
@@ -134,6 +136,7 @@ class Graph:
                     yield Edge(path, target, kind, line)
 
     def _targets(self, path: str, page: Page) -> Iterator[tuple[str, str, int]]:
+        """Yield the file, property and line of each link, and note those that lead nowhere."""
         resolver = self._resolver
         for link in page.links:
             if found := resolver.resolve(link, path):

@@ -72,6 +72,7 @@ class Resolver:
         return link.markdown and (leaves or unseen or fold(place.strip("/")) in self._folders)
 
     def _with_a_part_starting(self, name: str) -> Iterator[str]:
+        """Yield the paths in which a folder's or the file's name starts with `name`."""
         position = number = 0
         while (found := self._folded.find(f"/{name}", position)) >= 0:
             number += self._folded.count("\0", position, found)
@@ -80,6 +81,7 @@ class Resolver:
 
     @cached_property
     def _folded(self) -> str:
+        """All paths as one text to search, each between a `/` and a NUL."""
         return fold("/" + "\0/".join(self._paths) + "\0") if self._paths else ""
 
     @cached_property
@@ -91,6 +93,7 @@ class Resolver:
 
     @cached_property
     def _folders(self) -> set[str]:
+        """The folded path of every folder that holds a file that links can reach."""
         folders = {""}
         for path in (path for paths in self._named.values() for path in paths):
             while (path := fold(path.rpartition("/")[0])) not in folders:
@@ -98,6 +101,7 @@ class Resolver:
         return folders
 
     def _choose(self, target: str, folder: str, relative_first: bool) -> str | None:
+        """Return the file at the path that a target spells, or else the nearest of that name."""
         name = link_name(target)
         if name not in self._groups:
             self._groups[name] = _Namesakes(self.namesakes(target))
@@ -149,6 +153,8 @@ class _Namesakes:
         return anywhere if is_source(below) and not is_source(anywhere) else below
 
     def _best_by_folder(self, ending: str) -> dict[str, str]:
+        """Return, for each folder, the best path below it that has this ending."""
+
         def rank(path: str) -> tuple[bool, int, bool, str]:
             return is_source(path), len(path), not f"/{path}".endswith(ending), path
 

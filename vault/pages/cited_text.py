@@ -43,7 +43,8 @@ class CitedText:
     """
 
     def __init__(self, content: str, prose: str, links: Sequence[Link]) -> None:
-        self.content, self.lines = content, LineFinder(content)
+        self.content = content
+        self.lines = LineFinder(content)
         self.links = _link_references(content, prose, links)
         text = overwritten(prose, ((each.start, each.end) for each in self.links), LINK)
         self.note_text = _WEB_LINK_OR_TAG.sub(lambda found: HIDDEN * len(found[0]), text)

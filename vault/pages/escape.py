@@ -48,7 +48,8 @@ def slugify(title: str) -> str:
 def unused_path(stem: str, suffix: str, taken: Iterable[str]) -> str:
     """`stem + suffix`, numbered if need be. Names that macOS could not tell apart are taken."""
     folded = {fold(path) for path in taken}
-    path, number = stem + suffix, 1
+    path = stem + suffix
+    number = 1
     while fold(path) in folded:
         number += 1
         path = f"{stem}-{number}{suffix}"

@@ -48,7 +48,8 @@ def read_front_matter(content: str) -> FrontMatter | None:
     first_line = line_at(content, start)
     if span.is_closed and not span.is_too_long:
         return FrontMatter(*span, *_read(content[start : span.end], first_line))
-    message, hint = "The front matter is never closed.", "End it with a line of `---`."
+    message = "The front matter is never closed."
+    hint = "End it with a line of `---`."
     if span.is_too_long:
         message = f"The front matter is longer than {MAX_FRONT_MATTER:,} characters."
         hint = "Move long text into the body."
@@ -59,12 +60,14 @@ def read_front_matter(content: str) -> FrontMatter | None:
 
 
 def _read(text: str, first_line: int) -> tuple[list[YamlEntry], list[Problem], str | None]:
+    """Return the YAML's entries, its problems, and the YAML mended if quotes cure them all."""
     text = _ODD_SPACE.sub(r"\1 ", text)
     try:
         entries = read_entries(text)
         corrections = _requotes(text, parses=True) if "#" in text else []
     except YamlFault as fault:  # one with a remedy of its own is not about quotes
-        entries, corrections = None, [] if fault.hint else _requotes(text, parses=False)
+        entries = None
+        corrections = [] if fault.hint else _requotes(text, parses=False)
     if entries is not None and not corrections:
         return entries, [], None
     problems = [_needs_quotes(correction, first_line) for correction in corrections]
@@ -86,7 +89,8 @@ def _needs_quotes(correction: _Requote, first_line: int) -> Problem:
 
 def _salvage(text: str) -> list[YamlEntry]:
     """The lines that read well alone, so that one fault does not hide a title or a scope."""
-    entries, offset = [], 0
+    entries = []
+    offset = 0
     for line in split_lines(text):
         if line[0].isalpha() and ":" in line:
             with contextlib.suppress(YamlFault):
@@ -109,7 +113,8 @@ def _relocated(entries: list[YamlEntry], mended: str, text: str) -> list[YamlEnt
 
 def _requotes(text: str, *, parses: bool) -> list[_Requote]:
     """Each line of front matter that needs quotes. When it `parses`, only the cut ones do."""
-    found, anchors = [], set(re.findall(r"&([\w-]+)", text))
+    found = []
+    anchors = set(re.findall(r"&([\w-]+)", text))
     for index, lead, value in _single_line_values(text):
         cut = _is_cut(lead.rstrip(":").lower(), value)
         is_alias = not anchors.isdisjoint(re.findall(r"\*([\w-]+)", value))
@@ -127,6 +132,7 @@ def _apply_requotes(text: str, corrections: list[_Requote]) -> str:
 
 
 def _single_line_values(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the row, the key or dash, and the value of each one-line value."""
     lines = [line.rstrip() for line in split_lines(text)]
     in_list = False
     for index, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
@@ -157,6 +163,7 @@ def _parses(text: str) -> bool:
 
 
 def _corrected(value: str) -> str | None:
+    """Return a value with the quotes that it lacks, or None if quotes are not the cure."""
     links = _WIKILINK.findall(value)
     if len(links) > 1 and not _WIKILINK.sub("", value).strip(' ,"'):
         return yaml_value(links)

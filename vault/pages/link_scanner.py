@@ -22,7 +22,8 @@ class LinkScanner:
     """Finds the links of one page."""
 
     def __init__(self, content: str, lines: LineFinder) -> None:
-        self.content, self.lines = content, lines
+        self.content = content
+        self.lines = lines
 
     def in_prose(self, prose: Prose) -> list[Link]:
         """Return the links of the body, in order."""
@@ -45,6 +46,7 @@ class LinkScanner:
     def _wikilinks(
         self, text: str, span: tuple[int, int], tables: frozenset[int]
     ) -> Iterator[Link]:
+        """Yield the wikilinks within `span`. `tables` are the numbers of table lines."""
         for found in _WIKILINK.finditer(text, *span):
             address = self.content[found.start(2) : found.end(2)]
             escaped = bool(found[3]) and address.endswith("\\")
@@ -64,6 +66,7 @@ class LinkScanner:
             )
 
     def _markdown_links(self, text: str) -> Iterator[Link]:
+        """Yield the inline links and link definitions that lead to no web address."""
         # `[Note]: anything` is everyday prose, so a definition must look like a path.
         definitions = (each for each in _DEFINITION.finditer(text) if re.search(r"[./]\w", each[2]))
         for found in (*_INLINE.finditer(text), *definitions):

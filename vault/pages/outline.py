@@ -52,7 +52,8 @@ def find_blocks(prose: str) -> list[Block]:
     in_aside = False
     marks = 0  # the double quotation marks in the last block
     for found in _LINE.finditer(prose):
-        line, last = found[0], blocks[-1] if blocks else Block("", 0, 0)
+        line = found[0]
+        last = blocks[-1] if blocks else Block("", 0, 0)
         is_quoted = bool(_QUOTE_LINE.match(line))
         in_aside = is_quoted and (in_aside or bool(_ASIDE.match(line)))
         if not line.strip(f" \t\r\n>{HIDDEN}"):
@@ -66,7 +67,8 @@ def find_blocks(prose: str) -> list[Block]:
             kind = TEXT
         stands_alone = bool(_ONE_LINE.match(line)) and kind != QUOTE
         if definition := _DEFINITION.match(line):
-            start, depth = found.start() + definition.end(), definition[1].count(">")
+            start = found.start() + definition.end()
+            depth = definition[1].count(">")
             blocks.append(Block(NOTE, start, found.end(), definition[2], depth))
         elif _continues(last.kind, kind, line, is_parted or stands_alone, marks % 2 == 1):
             blocks[-1] = last._replace(end=found.end())
@@ -79,6 +81,7 @@ def find_blocks(prose: str) -> list[Block]:
 
 
 def _continues(last: str, kind: str, line: str, is_parted: bool, in_quotation: bool) -> bool:
+    """Return whether a line of this `kind` belongs to the block before it, of kind `last`."""
     if last == NOTE:
         return not is_parted or line.startswith(("  ", "\t"))
     if is_parted:

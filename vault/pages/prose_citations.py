@@ -59,11 +59,14 @@ def paragraph_citations(
             is_whole = _QUOTE_ITEM.fullmatch(page.text, start, quotation.start)
             earlier = [each for each in near if each.end <= first][-1:]
             if around and is_whole:
-                meant, certain = around, True
+                meant = around
+                certain = True
             elif earlier and _GOES_ON.match(page.text, first):
-                meant, certain = earlier, True
+                meant = earlier
+                certain = True
             else:
-                meant, certain = [*near, *around], False
+                meant = [*near, *around]
+                certain = False
         nearby = [*own, *around] if certain else []
         if links_of(meant):
             yield page.citation(quotation, meant, nearby, certain and quotation.is_closed)

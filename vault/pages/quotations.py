@@ -98,7 +98,8 @@ def in_marks(content: str, prose: str, start: int, end: int) -> list[Quotation]:
     if not marks:
         return []
     pairs = sorted(pair for family in _FAMILIES for pair in _pairs(text, marks, family))
-    quotations, covered = [], 0
+    quotations = []
+    covered = 0
     for opening, closing in pairs:
         if opening < covered:
             continue

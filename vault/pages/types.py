@@ -124,7 +124,8 @@ def _read_schema(name: str, data: bytes) -> Validator | Problem:
 
 def tag_vocabulary(data: bytes, page: Page) -> set[str]:
     """Folded tags. Empty when the wiki keeps no vocabulary."""
-    lines, headings = split_lines(text_of(data)), page.headings
+    lines = split_lines(text_of(data))
+    headings = page.headings
     start = next((heading for heading in headings if _HEADING.match(heading.text)), None)
     if start is None:
         return set()

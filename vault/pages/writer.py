@@ -46,6 +46,7 @@ def _lines(fields: Mapping[str, Any]) -> str:
 
 
 def _edited(yaml: str, front: FrontMatter, changes: Mapping[str, Any]) -> str:
+    """Return the YAML with fields replaced or removed in place, and new ones at its end."""
     wanted = {key.lower(): value for key, value in changes.items()}
     present = {entry.key.lower() for entry in front.entries}
     for key, _, start, end in reversed(front.entries):

@@ -46,7 +46,9 @@ class YamlFault(Exception):
 
     def __init__(self, offset: int, cause: str, hint: str = "") -> None:
         super().__init__(cause)
-        self.offset, self.cause, self.hint = offset, cause, hint
+        self.offset = offset
+        self.cause = cause
+        self.hint = hint
 
 
 class YamlEntry(NamedTuple):
@@ -108,6 +110,7 @@ def _with_stand_ins(text: str) -> tuple[str, list[str]]:
 
 
 def _restored(value: str, style: str, stand_ins: list[str]) -> str:
+    """Return a scalar with its stand-ins turned back into the characters that were written."""
     colon, question, backslash = stand_ins
 
     def decode_pair(found: re.Match[str]) -> str:
@@ -130,6 +133,7 @@ class _Reader:
         self.end = 0
 
     def document(self) -> list[YamlEntry]:
+        """Read the whole text, which must be one mapping."""
         next(self.events)
         if isinstance(next(self.events), events.StreamEndEvent):
             return []
@@ -142,6 +146,7 @@ class _Reader:
         return entries
 
     def _entries(self, depth: int) -> Iterator[YamlEntry]:
+        """Yield a mapping's entries, up to its end."""
         seen = set()
         while not isinstance(event := next(self.events), events.MappingEndEvent):
             start = event.start_mark.index
@@ -156,12 +161,15 @@ class _Reader:
         self._close(event)
 
     def _value(self, event: Any, depth: int) -> Any:
+        """Return the value that begins with `event`, and keep it if it has an anchor."""
         start = event.start_mark.index
         if isinstance(event, events.AliasEvent):
             return self._alias(event, depth)
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise YamlFault(start, "a value that starts with `!` needs quotes")
-        size_before, deepest_before, self.deepest = self.size, self.deepest, 0
+        size_before = self.size
+        deepest_before = self.deepest
+        self.deepest = 0
         self._grow(start, 1 + len(getattr(event, "value", "")), depth)
         value = self._build(event, depth)
         if event.anchor:
@@ -170,6 +178,7 @@ class _Reader:
         return value
 
     def _build(self, event: Any, depth: int) -> Any:
+        """Return the scalar, mapping or list that begins with `event`."""
         self.end = event.end_mark.index
         if isinstance(event, events.ScalarEvent):
             return None if not event.style and event.value in _NULLS else event.value
@@ -184,6 +193,7 @@ class _Reader:
         return link[0] if link else items
 
     def _alias(self, event: Any, depth: int) -> Any:
+        """Return an anchor's value, which counts against the limits again."""
         if event.anchor not in self.anchors:
             raise YamlFault(event.start_mark.index, "a value that starts with `*` needs quotes")
         value, size, height = self.anchors[event.anchor]
@@ -196,6 +206,7 @@ class _Reader:
             self.end = event.end_mark.index
 
     def _grow(self, offset: int, size: int, depth: int) -> None:
+        """Count a value, and raise if that passes the limit on depth or size."""
         self.size += size
         self.deepest = max(self.deepest, depth)
         if depth > MAX_DEPTH:
@@ -228,6 +239,7 @@ def plain_tag(text: str) -> str:
 
 
 def _events(value: Any) -> Iterator[events.Event]:
+    """Yield the emitter's events for a value, in flow style."""
     if isinstance(value, list | tuple):
         yield events.SequenceStartEvent(None, None, implicit=True, flow_style=True)
         for item in value:
