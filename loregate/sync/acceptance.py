@@ -14,7 +14,7 @@ from vault.git import EXECUTABLE, SUBMODULE, SYMLINK, git, git_line
 from vault.invisible import without_invisible
 from vault.layout import IGNORE_FILE, SETTINGS_FILE, is_markdown, is_source
 from vault.snapshot import Snapshot, committed, empty_tree
-from vault.text import decode, fold
+from vault.text import fold, text_of
 from vault.wiki import Wiki
 
 # Files and folders at the wiki's root.
@@ -99,13 +99,13 @@ def _ignores_less(old: bytes, new: bytes) -> bool:
 
 
 def _patterns(data: bytes) -> list[str]:
-    lines = decode(data).readable.splitlines()
+    lines = text_of(data).splitlines()
     return [line for line in lines if line.strip() and not line.startswith("#")]
 
 
 def _run_from_guarded(here: Snapshot) -> list[str]:
     """Return the files elsewhere that a guarded symlink leads to, or that a commit hook names."""
-    config = re.sub(r"(?m)^[ \t]*#.*", "", decode(here.read(CONFIG_FILE) or b"").readable)
+    config = re.sub(r"(?m)^[ \t]*#.*", "", here.text(CONFIG_FILE))
     words = (posixpath.normpath(word) for word in re.findall(r"[\w./-]+", config))
     found = [word for word in words if word in here.files and not is_markdown(word)]
     links = dict(here.read_many(here.symlinks))

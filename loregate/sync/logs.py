@@ -15,7 +15,7 @@ from vault.pages.body import body_start
 from vault.pages.parser import parse_page
 from vault.pages.prose import find_prose
 from vault.pages.writer import set_fields
-from vault.text import decode, split_lines, with_newlines
+from vault.text import split_lines, text_of, with_last_newline, with_text
 
 _HEADING = re.compile(r"#{1,2} ")
 _DATED_LINE = re.compile(r"- \d{4}-\d\d-\d\d ")
@@ -32,23 +32,17 @@ def merge_logs(path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | No
     """Return both sides' entries, theirs first, saved as `ours` is. None if it cannot hold them."""
     heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
     merged = _merged_head(path, *heads) + "".join(_merged_body(*map(split_lines, bodies)))
-    text = decode(ours)
     try:
-        return text.encode(with_newlines(merged, text.newline))
+        return with_text(ours, merged)
     except UnicodeError:  # stray bytes cannot go into a UTF-16 file
         return None
 
 
 def head_and_body(data: bytes) -> tuple[str, str]:
     """Return a file's front matter and the rest, with LF after every line."""
-    text = decode(data)
-    start = body_start(text.readable)
-    head, body = with_newlines(text.content[:start]), with_newlines(text.content[start:])
-    return _with_last_newline(head), _with_last_newline(body)
-
-
-def _with_last_newline(text: str) -> str:
-    return f"{text}\n" if text and not text.endswith("\n") else text
+    text = text_of(data, keep_invalid=True)
+    start = body_start(text)
+    return with_last_newline(text[:start]), with_last_newline(text[start:])
 
 
 def _merged_head(path: str, base: str, ours: str, theirs: str) -> str:
@@ -60,11 +54,11 @@ def _merged_head(path: str, base: str, ours: str, theirs: str) -> str:
         return ours or theirs
     versions = [head.encode(errors="surrogateescape") for head in (base, ours, theirs)]
     if merged := merge_cleanly(*versions):
-        return decode(merged).content
+        return text_of(merged, keep_invalid=True)
     old, own, other = (parse_page(data).written for data in versions)
     gained = {key: value for key, value in other.items() if own.get(key) == old.get(key) != value}
     with contextlib.suppress(LoreError):  # our front matter is broken, which lint reports
-        return decode(set_fields(versions[1], gained, path)).content
+        return text_of(set_fields(versions[1], gained, path), keep_invalid=True)
     return ours
 
 

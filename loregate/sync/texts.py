@@ -13,7 +13,12 @@ from vault.git import run_git
 from vault.merging import merge_cleanly
 from vault.pages.body import body_start
 from vault.snapshot import Snapshot, committed
-from vault.text import decode, undecodable_line, with_newlines
+from vault.text import (
+    first_invalid_line,
+    text_as_saved,
+    text_of,
+    with_text,
+)
 from vault.wiki import Wiki
 
 _UPDATED = re.compile(r"""^updated:[ \t]*["']?(\d{4}-\d\d-\d\d)["']?[ \t]*(?=\r?$)""", re.M)
@@ -77,16 +82,15 @@ def _both_handoffs(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 
     Two sessions closed one project. The next must see both, and would not look in review/.
     """
-    if any(undecodable_line(decode(data)) for data in (base, ours, theirs)):
+    if any(first_invalid_line(data) for data in (base, ours, theirs)):
         return None
     heads, bodies = zip(*map(head_and_body, (base, ours, theirs)), strict=True)
     if (head := merge_cleanly(*(text.encode() for text in heads))) is None:
         return None
     old, own, other = (handoff.parts_of(body.removesuffix("\n")) for body in bodies)
     kept = [part for part in (*own, *other) if part not in old or (part in own and part in other)]
-    text = decode(ours)
     gap = "\n" if bodies[1].startswith("\n") else ""
-    return text.encode(with_newlines(f"{head.decode()}{gap}{handoff.joined(kept)}\n", text.newline))
+    return with_text(ours, f"{head.decode()}{gap}{handoff.joined(kept)}\n")
 
 
 def _with_one_overview(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
@@ -106,16 +110,15 @@ def _with_later_date(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
 
     Any two edits on different days would otherwise clash over `updated`.
     """
-    texts = [decode(data) for data in (base, ours, theirs)]
-    found = [_UPDATED.search(text.content, 0, body_start(text.readable)) for text in texts]
+    versions = [base, ours, theirs]
+    texts = [text_of(data, keep_invalid=True) for data in versions]
+    found = [_UPDATED.search(text, 0, body_start(text)) for text in texts]
     if not (found[1] and found[2]):
-        return [base, ours, theirs]
+        return versions
     later = max(found[1], found[2], key=lambda match: match[1])[0]
     return [
-        text.encode(
-            text.content[: at.start()] + later + text.content[at.end() :] if at else text.content
-        )
-        for text, at in zip(texts, found, strict=True)
+        with_text(data, text[: at.start()] + later + text[at.end() :]) if at else data
+        for data, text, at in zip(versions, texts, found, strict=True)
     ]
 
 
@@ -125,7 +128,7 @@ def _is_toml(data: bytes | None) -> bool:
     Two machines that each add the same table merge without a clash, into nonsense.
     """
     try:
-        tomllib.loads(decode(data or b"").readable)
+        tomllib.loads(text_as_saved(data))
     except ValueError:
         return False
     return True

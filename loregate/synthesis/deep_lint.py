@@ -21,7 +21,7 @@ from vault.pages.cards import RETIRED
 from vault.pages.escape import link_label
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot, working_tree
-from vault.text import decode, line_at, one_line
+from vault.text import line_at, one_line, text_as_saved
 from vault.wiki import Wiki
 
 GROUP_SIZE = 5
@@ -182,7 +182,7 @@ def _located(now: Snapshot, paths: list[str], answer: Json) -> Iterator[Issue | 
 
 def _line(now: Snapshot, path: str, passage: str) -> int:
     """Return the line on which a page has `passage`, or 0."""
-    content = decode(now.read(path) or b"").readable
+    content = text_as_saved(now.read(path))
     start = now.page(path).body_start
     found = find_quote(SourceText(None, content[start:]), passage)
     return line_at(content, start + found.start) if found else 0

@@ -19,7 +19,7 @@ from vault.machine import device
 from vault.pages.cards import visible_cards
 from vault.pages.edits import inserted, touched, with_footnotes
 from vault.pages.prose import has_open_fence
-from vault.text import decode, fold, one_line
+from vault.text import fold, one_line, text_of
 from vault.visibility import is_shared
 from vault.wiki import Wiki
 
@@ -116,7 +116,7 @@ def _create(change: Change, access: Access, title: str, claims: list[_Claim], lo
 def _merge(change: Change, path: str, question: str, claims: list[_Claim], local: bool) -> str:
     """Add the claims that a page lacks, and return "merged" or "unchanged"."""
     data = change.read(path) or b""
-    held = one_line(decode(data).content)
+    held = one_line(text_of(data))
     new = [one for one in claims if one.paths != {path} and one_line(one.text) not in held]
     if not new:
         return "unchanged"
@@ -131,7 +131,7 @@ def _merge(change: Change, path: str, question: str, claims: list[_Claim], local
 
 def _extended(data: bytes, claims: list[_Claim], section: str) -> bytes:
     """Return a page with the claims under `section`, and their footnotes at its end."""
-    last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", decode(data).content)), default=0)
+    last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", text_of(data))), default=0)
     notes = dict.fromkeys(note for claim in claims for note in claim.notes)
     numbers = {note: number for number, note in enumerate(notes, last + 1)}
     body = "\n\n".join(with_marks(one.text, [numbers[n] for n in one.notes]) for one in claims)

@@ -18,7 +18,7 @@ from vault.errors import LoreError
 from vault.files import read_json, read_lines, read_optional, write_atomic, write_json
 from vault.layout import INBOX_FOLDER, is_source
 from vault.snapshot import working_tree
-from vault.text import decode, split_lines, well_formed
+from vault.text import split_lines, text_of, well_formed, with_text
 from vault.wiki import Wiki
 
 MAX_FOLDER_FILES = 10_000
@@ -135,7 +135,7 @@ def _urls(file: Path) -> list[str | SourceOutcome]:
         return [
             refused(f"{INBOX_FOLDER}/{file.name}", LoreError(cause, "List fewer URLs at a time."))
         ]
-    lines = split_lines(decode(read_optional(file) or b"").readable)
+    lines = split_lines(text_of(read_optional(file)))
     error = LoreError("this line is not a URL", "Write one URL a line, or start it with `#`.")
     return [
         url if is_url(url) else refused(f"{INBOX_FOLDER}{file.name}:{number}", error)
@@ -164,9 +164,10 @@ def _remove_url(wiki: Wiki, url: str) -> None:
     """
     with wiki.lock():
         for file in (it for it in (wiki.root / INBOX_FOLDER).iterdir() if _is_list(wiki, it)):
-            text = decode(file.read_bytes())
-            kept = [line for line in split_lines(text.content) if _url(line) != url]
-            write_atomic(file, text.encode("".join(kept)))
+            data = file.read_bytes()
+            lines = split_lines(text_of(data, keep_invalid=True))
+            kept = [line for line in lines if _url(line) != url]
+            write_atomic(file, with_text(data, "".join(kept)))
 
 
 def export_sessions(wiki: Wiki, *, dry_run: bool = False) -> int:
