@@ -8,6 +8,7 @@ import codecs
 import re
 import unicodedata
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -82,14 +83,13 @@ def with_text(data: bytes | None, text: str) -> bytes:
 
 
 def _paired_lines(old_lines: list[str], new_lines: list[str]) -> Iterator[tuple[int, int]]:
-    """Yield the old and the new index of each unchanged line, and of each edit's last line."""
-    from difflib import (  # slow to import, and every hook imports this module
-        SequenceMatcher,
-    )
+    """Yield the old and the new index of each line that is unchanged, or edited in its place.
 
+    It takes one pass. `difflib` would take quadratic time over many scattered edits.
+    """
     old = [_readable(line.rstrip("\r\n")) for line in old_lines]
     new = [_readable(line.rstrip("\r\n")) for line in new_lines]
-    # Most edits are in one place. Pairing the two ends first leaves little for the slow matcher.
+    # Most edits are in one place, and pairing the two ends first is exact for those.
     start = 0
     while start < min(len(old), len(new)) and old[start] == new[start]:
         yield start, start
@@ -98,13 +98,20 @@ def _paired_lines(old_lines: list[str], new_lines: list[str]) -> Iterator[tuple[
         old.pop()
         new.pop()
         yield len(old), len(new)
-    matcher = SequenceMatcher(None, old[start:], new[start:])
-    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if kind == "equal":
-            for step in range(old_end - old_start):
-                yield start + old_start + step, start + new_start + step
-        elif kind == "replace":
-            yield start + old_end - 1, start + new_end - 1
+    counts = Counter(old[start:])
+    unique = {old[at]: at for at in range(start, len(old)) if counts[old[at]] == 1}
+    surviving = set(new[start:])
+    at = start  # the old line that should come next
+    for index in range(start, len(new)):
+        line = new[index]
+        if line in unique:
+            at = unique[line]
+        elif line in counts:  # a repeated line, such as a blank one: pass over deleted lines
+            while at < len(old) and old[at] not in surviving:
+                at += 1
+        if at < len(old) and (old[at] == line or old[at] not in surviving):
+            yield at, index
+            at += 1
 
 
 def _split_line_end(line: str) -> tuple[str, str]:

@@ -42,6 +42,12 @@ def test_lines_between_two_edits_keep_their_bytes():
     assert with_text(data, text) == b"1\r\ntwo\ncaf\xe9\rfour\n5\n"
 
 
+def test_repeated_lines_keep_their_ends_beside_a_deletion_and_an_insertion():
+    data = b"top\r\na\n\rb\n\n\xff\r\xfe\nend\n"
+    text = text_of(data).replace("a\n", "").replace("b\n", "b\nnew\n").replace("end", "END")
+    assert with_text(data, text) == b"top\r\n\rb\nnew\r\n\n\xff\r\xfe\nEND\n"
+
+
 def test_an_edited_line_can_keep_an_invalid_byte():
     data = b"caf\xe9 one\n"
     assert with_text(data, text_of(data, keep_invalid=True).replace("one", "1")) == b"caf\xe9 1\n"
