@@ -11,7 +11,6 @@ from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, load_host
 from loregate.agents.receipt import Receipt, install_lock, read_receipt
 from loregate.agents.steps import (
     Step,
-    claude_skills,
     extensions,
     hooks,
     hypomnema,
@@ -51,7 +50,7 @@ STEPS = (
     preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
     instructions.STEP,
     *(step for agent in HOSTS for step in _described(agent)),
-    claude_skills.STEP,
+    skills.CLAUDE_STEP,
     rules.DENY_STEP,
     extensions.STEP,
     rules.RULES_STEP,

@@ -1,4 +1,8 @@
-"""The one editor of an agent's settings. A step says what it wants there; the rest stays."""
+"""The one editor of an agent's settings. A step says what it wants there; the rest stays.
+
+The receipt has each step's entries in each file, and the file's `blanks`: how its empty objects and
+lists were written before we filled them, so that taking our entries out restores every byte.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -7,15 +11,15 @@ from typing import Any
 
 from loregate.agents.json_document import ABSENT, JsonDocument, Keys, SettingsEntry
 from loregate.agents.receipt import Receipt
-from loregate.agents.toml_document import TomlDocument
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
+from vault.reconcile import BEHIND, FOREIGN, reconcile
 
-Recognise = Callable[[Any], bool]
+Entries = Sequence[SettingsEntry]
 
 
 class SettingsFile:
-    """One step's entries in one file.
+    """The entries of the step `owner` in one file.
 
     `is_ours` knows a list item of that step's by its looks, even after an edit or a lost receipt.
     """
@@ -25,107 +29,130 @@ class SettingsFile:
         receipt: Receipt,
         path: Path,
         owner: str,
-        is_ours: Recognise | None = None,
+        is_ours: Callable[[Any], bool] | None = None,
         *,
         comments: bool = False,
     ) -> None:
-        self.receipt, self.path, self.owner, self.is_ours = receipt, path, owner, is_ours
+        self.receipt = receipt
+        self.path = path
+        self.owner = owner
+        self.is_ours = is_ours
         self.comments = comments
         self.new_mode: int | None = None  # should the file have to be made
-        self._owned = receipt.part("entries", str(path))
+        self._by_owner = receipt.part("entries", str(path))
 
     def read(self) -> JsonDocument:
-        return self._document(read_optional(self.path), {})
+        """Return the file as it is now."""
+        return self._parse(read_optional(self.path), {})
 
-    def differs(self, wanted: Sequence[SettingsEntry]) -> bool:
-        """Whether `claim` would change anything."""
+    def differs(self, wanted: Entries) -> bool:
+        """Return whether `claim` would change anything."""
         document = self.read()
         before = document.text
         self._edit(document, wanted)
         return document.text != before
 
-    def claim(self, wanted: Sequence[SettingsEntry]) -> list[str]:
+    def claim(self, wanted: Entries) -> list[str]:
         """Make `wanted` this step's entries. Return a line for each key that the user has set."""
         found = read_optional(self.path)
         blanks = dict(self.receipt.part("blanks", str(self.path)))
-        document = self._document(found, blanks)
+        document = self._parse(found, blanks)
         before = document.text
         owned = self._edit(document, wanted)
         if document.text != before:
             self._write(document, found, owned)
-        self._owned[self.owner] = owned
-        self.receipt.part("blanks")[str(self.path)] = blanks if any(self._owned.values()) else {}
+        self.own(owned)
+        self.receipt.part("blanks")[str(self.path)] = blanks if any(self._by_owner.values()) else {}
         self.receipt.save()
         taken = (".".join(entry.keys) for entry in wanted if not document.find(entry))
         return [f"{self.path}: `{key}` has a value of yours, which stays." for key in taken]
-
-    def adopt(self, entry: SettingsEntry) -> None:
-        """Count an entry as this step's, though the receipt does not say so."""
-        self._owned[self.owner] = [*self.owned(), entry]
 
     def release(self) -> list[str]:
         """Take this step's entries out. A file that it never wrote to need not even parse."""
         try:
             return self.claim([])
         except LoreError:
-            if self._owned.get(self.owner):
+            if self.owned():
                 raise
         return []
 
     def owned(self) -> list[SettingsEntry]:
-        return [SettingsEntry(*entry) for entry in self._owned.get(self.owner, ())]
-
-    def own(self, entries: Sequence[SettingsEntry]) -> None:
-        """Answer for just these from now on. That takes over, or hands back, without any edit."""
-        self._owned[self.owner] = list(entries)
+        """Return the entries that the receipt has for this step."""
+        return [SettingsEntry(*entry) for entry in self._by_owner.get(self.owner, ())]
 
     def owned_by_others(self) -> list[SettingsEntry]:
-        others = (entries for owner, entries in self._owned.items() if owner != self.owner)
+        """Return the entries that the receipt has for the other steps."""
+        others = (entries for owner, entries in self._by_owner.items() if owner != self.owner)
         return [SettingsEntry(*entry) for entries in others for entry in entries]
 
-    def _document(self, data: bytes | None, blanks: dict[str, str | None]) -> JsonDocument:
+    def own(self, entries: Entries) -> None:
+        """Count just these entries as this step's. The file is not edited."""
+        self._by_owner[self.owner] = list(entries)
+
+    def adopt(self, entry: SettingsEntry) -> None:
+        """Count one more entry as this step's. The file is not edited."""
+        self.own([*self.owned(), entry])
+
+    def _parse(self, data: bytes | None, blanks: dict[str, str | None]) -> JsonDocument:
         if self.path.suffix == ".toml":
+            # tomlkit is slow to import, and a session's start edits only JSON.
+            from loregate.agents.toml_document import TomlDocument
+
             return TomlDocument(self.path, data, blanks)
         return JsonDocument(self.path, data, blanks, comments=self.comments)
 
-    def _edit(self, document: JsonDocument, wanted: Sequence[SettingsEntry]) -> list[SettingsEntry]:
-        """Return the entries that are ours afterwards. One that the user had already is not."""
-        earlier, staying = self.owned(), [*wanted, *self.owned_by_others()]
-        for entry in earlier:
+    def _edit(self, document: JsonDocument, wanted: Entries) -> list[SettingsEntry]:
+        """Bring the document into line, and return the entries that are ours afterwards.
+
+        One that the user had already is not ours, and so stays after an uninstall.
+        """
+        written = self.owned()
+        staying = [*wanted, *self.owned_by_others()]
+        for entry in written:
             if entry not in staying and (keys := document.find(entry)):
                 document.remove(keys)
-        while keys := next(self._strays(document.get([]), [], wanted), None):
+        while keys := next(self._unwanted_items(document.get([]), [], wanted), None):
             document.remove(keys)
         owned = []
         for entry in wanted:
-            is_free = entry.listed or document.get(entry.keys) is ABSENT
-            if is_free and not document.find(entry):
+            is_due = reconcile(entry, written, _present(document, entry)) == BEHIND
+            if is_due:
                 document.add(entry)
-            elif entry not in earlier:
-                continue
-            owned.append(entry)
+            if is_due or entry in written:
+                owned.append(entry)
         return owned
 
-    def _strays(
-        self, value: Any, keys: list[Any], wanted: Sequence[SettingsEntry]
-    ) -> Iterator[Keys]:
-        if self.is_ours is None or not isinstance(value, dict | list):
+    def _unwanted_items(self, value: Any, keys: list[Any], wanted: Entries) -> Iterator[Keys]:
+        """Yield the place of each list item that looks ours, and is not wanted or is a repeat."""
+        if self.is_ours is None:
             return
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if not (isinstance(value, list) and self.is_ours(item)):
-                yield from self._strays(item, [*keys, key], wanted)
-            elif SettingsEntry(keys, item) not in wanted or value.index(item) != key:
-                yield [*keys, key]
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from self._unwanted_items(inner, [*keys, key], wanted)
+        elif isinstance(value, list):
+            for index, item in enumerate(value):
+                if not self.is_ours(item):
+                    yield from self._unwanted_items(item, [*keys, index], wanted)
+                elif SettingsEntry(keys, item) not in wanted or value.index(item) != index:
+                    yield [*keys, index]
 
-    def _write(
-        self, document: JsonDocument, found: bytes | None, owned: list[SettingsEntry]
-    ) -> None:
+    def _write(self, document: JsonDocument, found: bytes | None, owned: Entries) -> None:
         document.check_size("would be")  # or no uninstall could read it
-        # Until the file is written, the receipt answers for both its old and its new entries.
-        self._owned[self.owner] = [*(one for one in self.owned() if one not in owned), *owned]
+        # Until the file is written, the receipt has both its old and its new entries.
+        outgoing = [entry for entry in self.owned() if entry not in owned]
+        self.own([*outgoing, *owned])
         self.receipt.part("blanks", str(self.path)).update(document.blanks)
         self.receipt.will_replace(self.path, found)
-        if (data := document.data()) is None:
+        data = document.data()
+        if data is None:
             os.unlink(os.path.realpath(self.path))
         else:
             write_atomic(self.path, data, mode=self.new_mode if found is None else None)
+
+
+def _present(document: JsonDocument, entry: SettingsEntry) -> object:
+    """Return what the document has in an entry's place. A list always has room for one more."""
+    if document.find(entry):
+        return entry
+    is_free = entry.listed or document.get(entry.keys) is ABSENT
+    return None if is_free else FOREIGN

@@ -1,8 +1,6 @@
 """Blocks that someone edited, broke or doubled in an agent's file. They are reported, and stay."""
 
 import difflib
-from collections import Counter
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from loregate.rules import blocks
@@ -34,21 +32,6 @@ class Conflict(NamedTuple):
     message: str
     found: str  # the block's text, with any credential masked
     diff: str
-
-
-def with_final_flaws(own: list[Block], entries: Mapping[str, str]) -> list[Block]:
-    """Return the blocks with repeats flagged, forgiving an edit that its page matches."""
-    seen: Counter[tuple[str, str]] = Counter()
-    result = []
-    for block in own:
-        seen[block.family, block.source] += 1
-        flaw = block.flaw
-        if flaw == blocks.EDITED and block.entry == entries.get(block.source):
-            flaw = ""
-        if not flaw and seen[block.family, block.source] > 1:
-            flaw = blocks.DUPLICATE
-        result.append(block._replace(flaw=flaw))
-    return result
 
 
 def describe_conflict(path: str, block: Block, expected: str) -> Conflict:

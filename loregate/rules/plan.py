@@ -1,20 +1,24 @@
 """What one agent's file should hold, and which of its blocks were edited. Nothing is written."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from loregate.rules.blocks import (
+    DUPLICATE,
+    EDITED,
     Block,
     entry_for,
     find_blocks,
     read_lines,
     render,
 )
-from loregate.rules.conflicts import Conflict, describe_conflict, with_final_flaws
+from loregate.rules.conflicts import Conflict, describe_conflict
 from loregate.rules.placement import count_fitting, limit_in_words, splice
 from loregate.rules.rule import DEMOTE, GLOBAL, Skipped
 from loregate.rules.rulebook import Rulebook
 from loregate.rules.targets import Target
+from vault.reconcile import CONFLICTS, reconcile_sealed
 from vault.text import Text
 
 
@@ -45,7 +49,7 @@ def plan_target(book: Rulebook, target: Target, text: Text, *, discard: bool = F
         for rule in book.rules
         if rule.reaches(target.layer) and target.serves(rule)
     }
-    own = with_final_flaws(_own_blocks(book, target, text, entries), entries)
+    own = _with_final_flaws(_own_blocks(book, target, text, entries), entries)
     flawed = [block for block in own if block.flaw]
     kept = _blocks_to_keep(book, own, discard)
     old = [block for block in own if block not in kept]
@@ -76,6 +80,25 @@ def _own_blocks(book: Rulebook, target: Target, text: Text, entries: dict[str, s
         return not block.source or block.source in known
 
     return [block for block in find_blocks(read_lines(text.content)) if is_ours(block)]
+
+
+def _with_final_flaws(own: list[Block], entries: dict[str, str]) -> list[Block]:
+    """Return the blocks with repeats flagged. An edit that its page matches is no flaw."""
+    seen: Counter[tuple[str, str]] = Counter()
+    judged = []
+    for block in own:
+        seen[block.family, block.source] += 1
+        wanted = entries.get(block.source)
+        if block.flaw not in ("", EDITED):  # it has lost a marker
+            flaw = block.flaw
+        elif reconcile_sealed(wanted, block.entry, is_intact=not block.flaw) in CONFLICTS:
+            flaw = EDITED
+        elif seen[block.family, block.source] > 1:
+            flaw = DUPLICATE
+        else:
+            flaw = ""
+        judged.append(block._replace(flaw=flaw))
+    return judged
 
 
 def _blocks_to_keep(book: Rulebook, own: list[Block], discard: bool) -> set[Block]:

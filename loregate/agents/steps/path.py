@@ -5,7 +5,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from loregate.agents.receipt import Receipt, claim_links, is_taken, target_of
+from loregate.agents.own_paths import OwnLinks
+from loregate.agents.receipt import Receipt
 from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
 
 _OFF_PATH = "~/.local/bin is not on PATH, so your shell does not find `lore`."
@@ -21,18 +22,20 @@ def _is_off_path() -> bool:
 
 
 def apply(receipt: Receipt) -> list[str]:
-    if claim_links(receipt, STEP.name, {_link(): receipt.wiki.launcher}):
+    links = OwnLinks(receipt, STEP.name, {_link(): receipt.wiki.launcher})
+    links.apply()
+    if links.taken:
         return [f"{_link()} was there already, and stays."]
     return [f"{_OFF_PATH} {_ADD_TO_PATH}"] if _is_off_path() else []
 
 
 def reverse(receipt: Receipt) -> list[str]:
-    claim_links(receipt, STEP.name, {})
+    OwnLinks(receipt, STEP.name, {}).apply()
     return []
 
 
 def diagnose(receipt: Receipt) -> Iterator[Diagnosis]:
-    if not is_taken(_link()) and target_of(_link()) != receipt.wiki.launcher:
+    if _link() in OwnLinks(receipt, STEP.name, {_link(): receipt.wiki.launcher}).due:
         yield ok_or_reinstall(receipt.wiki, False, "", f"{_link()} does not lead to this wiki.")
     elif _is_off_path():
         yield Diagnosis("warning", _OFF_PATH, _ADD_TO_PATH)

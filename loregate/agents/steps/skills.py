@@ -1,30 +1,33 @@
-"""Offer each skill as `lore-<name>`, in the folder that the agents share for Agent Skills.
+"""Offer the wiki's skills to the agents.
 
-They are copies, since a skill's name must be its folder's, and `query` or `lint` would clash.
-Each ends in its own checksum, so one that the user has edited or written is known, and stays.
+Claude Code gets a link to each skill's folder under `commands/lore/`. That names it `/lore:<name>`,
+and it still triggers by its description. Under `skills/` it could have that name only as a plugin,
+which would clash with the marketplace's.
+
+The other agents get `lore-<name>`, in the folder that they share for Agent Skills. Those are
+copies, since a skill's name must be its folder's, and `query` or `lint` would clash.
 """
 
 import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from loregate.agents.hosts import load_host
+from loregate.agents.own_paths import OwnLinks, SealedFiles
 from loregate.agents.receipt import Receipt
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
-from vault.files import read_optional, write_atomic
-from vault.text import decode, digest, with_newlines
+from vault.text import decode, with_newlines
 from vault.wiki import Wiki
 
-_SEAL = b"\n<!-- Written by `lore install`. Once edited, it is no longer updated. sha256=%s -->\n"
 _HOW_TO_RUN = """
 If the shell does not find `lore`, it is {}. It writes to the wiki, outside the workspace: where a \
 sandbox refuses that, ask the user's approval to run it.
 """
-_ONLY_FOR_CLAUDE = {
+# What only Claude Code understands in a skill, and what the other agents get in its place.
+_REPLACEMENTS = {
     r"\A(---\nname: )": r"\1lore-",
     r"(?m)^argument-hint:.*\n": "",
     r"\$ARGUMENTS": "(see the user's message)",
@@ -33,83 +36,99 @@ _ONLY_FOR_CLAUDE = {
 
 
 def skill_files(wiki: Wiki) -> list[Path]:
-    """The SKILL.md of each skill in the wiki's own copy of the code."""
+    """Return the SKILL.md of each skill in the wiki's own copy of the code."""
     return sorted(wiki.root.glob(".lore/loregate/skills/*/SKILL.md"))
 
 
-def _portable(skill: bytes, launcher: Path) -> bytes:
-    text = with_newlines(decode(skill).readable)
-    for pattern, replacement in _ONLY_FOR_CLAUDE.items():
-        text = re.sub(pattern, replacement, text)
-    return _sealed(os.fsencode(text + _HOW_TO_RUN.format(shlex.quote(str(launcher)))))
+# Links, for Claude Code.
 
 
-def _sealed(body: bytes) -> bytes:
-    return body + _SEAL % digest(body, 16).encode()
+def _links(receipt: Receipt, skills: list[Path]) -> OwnLinks:
+    commands = receipt.claude_home / "commands/lore"
+    wanted = {commands / skill.parent.name: skill.parent for skill in skills}
+    return OwnLinks(receipt, CLAUDE_STEP.name, wanted)
 
 
-def _is_ours(file: Path) -> bool:
-    data = read_optional(file) or b""
-    return data == _sealed(data[: -len(_sealed(b""))])
-
-
-def _is_taken(file: Path) -> bool:
-    return os.path.lexists(file) and not _is_ours(file)
-
-
-def _folder(agent: str, receipt: Receipt) -> Path:
-    place = receipt.folder(agent) / os.path.expanduser(load_host(agent).skills)
-    return Path(os.path.normpath(place))
-
-
-def _wanted(agent: str, receipt: Receipt) -> dict[Path, bytes]:
-    folder = _folder(agent, receipt)
-    return {
-        folder / f"lore-{one.parent.name}/SKILL.md": _portable(
-            one.read_bytes(), receipt.wiki.launcher
-        )
-        for one in skill_files(receipt.wiki)
-    }
-
-
-def _changes(folder: Path, wanted: dict[Path, bytes]) -> dict[Path, bytes | None]:
-    files = sorted({*wanted, *folder.glob("lore-*/SKILL.md")})
-    ours = (file for file in files if not _is_taken(file))
-    return {file: wanted.get(file) for file in ours if read_optional(file) != wanted.get(file)}
-
-
-def _claim(agent: str, receipt: Receipt, wanted: dict[Path, bytes]) -> list[str]:
-    for file, data in _changes(_folder(agent, receipt), wanted).items():
-        receipt.will_change(file)
-        if data is None:
-            file.unlink()
-            with suppress(OSError):
-                file.parent.rmdir()
-        else:
-            write_atomic(file, data)
+def _link(receipt: Receipt) -> list[str]:
+    _links(receipt, skill_files(receipt.wiki)).apply()
     return []
 
 
-def apply(agent: str, receipt: Receipt) -> list[str]:
-    return _claim(agent, receipt, _wanted(agent, receipt))
+def _unlink(receipt: Receipt) -> list[str]:
+    _links(receipt, []).apply()
+    return []
 
 
-def reverse(agent: str, receipt: Receipt) -> list[str]:
-    return _claim(agent, receipt, {})
+def _diagnose_links(receipt: Receipt) -> Iterator[Diagnosis]:
+    links = _links(receipt, skill_files(receipt.wiki))
+    for link in links.taken:
+        remedy = f"Move it away. {how_to_run(receipt.wiki, 'install')}"
+        yield Diagnosis("warning", f"{link} is yours, so /lore:{link.name} is not ours.", remedy)
+    missing = [f"/lore:{link.name}" for link in links.due if link in links.wanted]
+    ok = f"{len(links.wanted) - len(links.taken)} skills are linked."
+    error = f"Skills are missing: {', '.join(missing)}."
+    yield ok_or_reinstall(receipt.wiki, not missing, ok, error)
 
 
-def diagnose(agent: str, receipt: Receipt) -> Iterator[Diagnosis]:
-    folder, wanted = _folder(agent, receipt), _wanted(agent, receipt)
-    taken = list(filter(_is_taken, wanted))
-    for file in taken:
-        remedy = f"To get ours, move it away. {how_to_run(receipt.wiki, 'install')}"
-        yield Diagnosis("warning", f"{file} is yours or was edited, so it is not updated.", remedy)
-    due = [file.parent.name for file in _changes(folder, wanted)]
-    well = f"{len(wanted) - len(taken)} skills are in {folder}."
-    ill = f"Skills are missing or out of date in {folder}: {', '.join(due)}."
-    yield ok_or_reinstall(receipt.wiki, not due, well, ill)
+CLAUDE_STEP = Step(
+    "claude-skills", _link, _unlink, _diagnose_links, agent="claude", follows_code=True
+)
+
+
+# Copies, for the other agents.
 
 
 def step(agent: str) -> Step:
-    actions = partial(apply, agent), partial(reverse, agent), partial(diagnose, agent)
-    return Step(f"{agent}-skills", *actions, agent=agent, follows_code=True)
+    """Return the step that copies the skills into this agent's folder for Agent Skills."""
+    return Step(
+        f"{agent}-skills",
+        partial(_copy, agent),
+        partial(_remove_copies, agent),
+        partial(_diagnose_copies, agent),
+        agent=agent,
+        follows_code=True,
+    )
+
+
+def _copy(agent: str, receipt: Receipt) -> list[str]:
+    _copies(agent, receipt, skill_files(receipt.wiki)).apply()
+    return []
+
+
+def _remove_copies(agent: str, receipt: Receipt) -> list[str]:
+    _copies(agent, receipt, []).apply()
+    return []
+
+
+def _diagnose_copies(agent: str, receipt: Receipt) -> Iterator[Diagnosis]:
+    folder = _skills_folder(agent, receipt)
+    copies = _copies(agent, receipt, skill_files(receipt.wiki))
+    for file in copies.taken:
+        remedy = f"To get ours, move it away. {how_to_run(receipt.wiki, 'install')}"
+        yield Diagnosis("warning", f"{file} is yours or was edited, so it is not updated.", remedy)
+    due = [file.parent.name for file in copies.due]
+    ok = f"{len(copies.wanted) - len(copies.taken)} skills are in {folder}."
+    error = f"Skills are missing or out of date in {folder}: {', '.join(due)}."
+    yield ok_or_reinstall(receipt.wiki, not due, ok, error)
+
+
+def _copies(agent: str, receipt: Receipt, skills: list[Path]) -> SealedFiles:
+    folder = _skills_folder(agent, receipt)
+    wanted = {
+        folder / f"lore-{skill.parent.name}/SKILL.md": _for_other_agents(skill, receipt.wiki)
+        for skill in skills
+    }
+    return SealedFiles(receipt, wanted, folder.glob("lore-*/SKILL.md"))
+
+
+def _skills_folder(agent: str, receipt: Receipt) -> Path:
+    folder = receipt.folder(agent) / os.path.expanduser(load_host(agent).skills)
+    return Path(os.path.normpath(folder))
+
+
+def _for_other_agents(skill: Path, wiki: Wiki) -> str:
+    """Return a skill's text without what only Claude Code understands."""
+    text = with_newlines(decode(skill.read_bytes()).readable)
+    for pattern, replacement in _REPLACEMENTS.items():
+        text = re.sub(pattern, replacement, text)
+    return text + _HOW_TO_RUN.format(shlex.quote(str(wiki.launcher)))
