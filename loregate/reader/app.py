@@ -15,9 +15,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from loregate.gate.check import Refused, errors
-from loregate.reader.guard import STATIC, Guard, Keys
+from loregate.reader.guard import STATIC, Guard, Tokens
 from loregate.reader.templating import FOLDER, html
-from loregate.reader.views import ask, browse, health, ingest, pages, review, traces
+from loregate.reader.views import ask, browse, health, history, ingest, pages, review
 from loregate.reader.visit import ReadOnly, Visit, Wikis
 from loregate.search.access import NotFound, Redactor
 from vault.errors import LoreError, UsageError
@@ -30,32 +30,33 @@ MAX_FORM_BYTES = 64 * 1024
 Endpoint = Callable[[Request], Awaitable[Response]]
 Handler = Callable[[Visit], Awaitable[Response]]
 
+# Each view, by its method and its path below /w/WIKI/.
 _VIEWS: dict[str, Callable[[Visit], Response]] = {
     "GET ": browse.home,
     "GET pages": browse.pages,
     "GET sources": browse.sources,
     "GET read/{path:path}": pages.read,
-    "GET history/{path:path}": pages.history,
+    "GET history/{path:path}": history.history,
     "GET image/{path:path}": pages.image,
     "GET search": browse.search_results,
     "GET graph": browse.graph,
     "GET graph.json": browse.graph_data,
-    "GET health": health.view,
+    "GET health": health.health,
     "GET review": review.queue,
     "POST review/accept": review.accept_item,
     "POST review/reject": review.reject_item,
     "GET ask": ask.conversation,
     "POST ask": ask.question,
     "POST ask/save": ask.save,
-    "GET ingest": ingest.view,
-    "GET traces": traces.runs,
-    "GET traces/text/{digest}": traces.text,
-    "GET traces/{run}": traces.run,
+    "GET ingest": ingest.dropped,
+    "GET traces": ask.traced_runs,
+    "GET traces/text/{digest}": ask.traced_text,
+    "GET traces/{run}": ask.traced_run,
 }
 _STATUS = {NotFound: 404, ReadOnly: 403, UsageError: 400}
 
 
-def build_app(wiki: Wiki, keys: Keys) -> ASGIApp:
+def build_app(wiki: Wiki, tokens: Tokens) -> ASGIApp:
     """Return the reader's web application, behind its guard."""
     wikis = Wikis(wiki)
 
@@ -63,30 +64,34 @@ def build_app(wiki: Wiki, keys: Keys) -> ASGIApp:
         method, _, place = name.partition(" ")
         return Route(f"/w/{{wiki}}/{place}", _endpoint(wikis, handler), methods=[method])
 
+    def list_wikis(visit: Visit) -> Response:
+        return visit.show("wikis.html", wikis=wikis.all())
+
     routes = [
         Route("/", lambda _: RedirectResponse(wikis.own.base, 303)),
         Mount(STATIC.rstrip("/"), StaticFiles(directory=FOLDER / "static")),
         *(route(name, _in_a_thread(view)) for name, view in _VIEWS.items()),
-        route("GET wikis", _in_a_thread(lambda it: it.show("wikis.html", wikis=wikis.all()))),
-        route("POST ingest", ingest.upload),
+        route("GET wikis", _in_a_thread(list_wikis)),
+        route("POST ingest", ingest.upload),  # it streams its body, and so reads no form
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={404: _no_such_place}), keys)
+    return Guard(Starlette(routes=routes, exception_handlers={404: _not_found}), tokens)
 
 
 def _in_a_thread(view: Callable[[Visit], Response]) -> Handler:
     """Wrap a blocking view so that it runs in a thread of its own."""
 
     async def handler(visit: Visit) -> Response:
-        filled = Visit(visit.request, visit.served, await _form(visit.request))
+        with_form = Visit(visit.request, visit.served, await _form(visit.request))
         answer = Future[Response]()
         # Not the pool, whose threads would make Ctrl-C wait for a model's reply.
-        threading.Thread(target=_fulfil, args=(answer, view, filled), daemon=True).start()
+        threading.Thread(target=_run_view, args=(answer, view, with_form), daemon=True).start()
         return await asyncio.wrap_future(answer)
 
     return handler
 
 
-def _fulfil(answer: Future[Response], view: Callable[[Visit], Response], visit: Visit) -> None:
+def _run_view(answer: Future[Response], view: Callable[[Visit], Response], visit: Visit) -> None:
+    """Run a view, and hand its response or its exception to `answer`."""
     if answer.set_running_or_notify_cancel():
         try:
             answer.set_result(view(visit))
@@ -98,13 +103,15 @@ def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
     """Wrap a handler so that it gets its wiki, and a failure becomes an error page."""
 
     async def endpoint(request: Request) -> Response:
-        if not (served := wikis.find(request.path_params["wiki"])):
-            return _no_such_place(request)
+        served = wikis.find(request.path_params["wiki"])
+        if served is None:
+            return _not_found(request)
         visit = Visit(request, served, {})
         try:
             return await handler(visit)
         except LoreError as error:
-            failure, status = error, _STATUS.get(type(error), 409)
+            failure = error
+            status = _STATUS.get(type(error), 409)
         except Exception as error:
             failure = explain(error, "try again", name_file=False)
             status = 500
@@ -117,12 +124,14 @@ async def _form(request: Request) -> dict[str, str]:
     """Read a posted form, up to `MAX_FORM_BYTES`."""
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_FORM_BYTES:
+        body += chunk
+        if len(body) > MAX_FORM_BYTES:
             raise UsageError(f"The form is larger than {MAX_FORM_BYTES >> 10} KiB.", "Shorten it.")
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
 def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
+    """Return the page that tells of an error, with any secret in it masked."""
     message, hint = mask(error.message), mask(error.hint)
     try:
         findings = []
@@ -136,5 +145,5 @@ def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
         return html("notice.html", status, message=message, hint=hint)
 
 
-def _no_such_place(request: Request, _: Exception | None = None) -> Response:
+def _not_found(request: Request, _: Exception | None = None) -> Response:
     return html("notice.html", 404, message="There is nothing at this address.", hint="")

@@ -18,8 +18,8 @@ from vault.locks import locked
 from vault.wiki import Wiki
 
 # Hidden, so that a scheduled `lore ingest` does not take the same file.
-FOLDER = f"{INBOX_FOLDER}.dropped"
-_REMEMBERED = 50
+DROPS_FOLDER = f"{INBOX_FOLDER}.dropped"
+_MAX_FINISHED_SHOWN = 50
 
 
 @dataclass
@@ -32,21 +32,25 @@ class Drop:
     result: IngestResult | None = None
     notes: list[str] = field(default_factory=list)
 
+    def note_step(self, step: IngestStep) -> None:
+        """Record the step that the ingest has reached."""
+        self.step = step
+
 
 class Drops:
     """The queue of one wiki's uploaded documents."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.all = root, list[Drop]()
+        self.root = root
+        self.all: list[Drop] = []  # newest first
         self._waiting = queue.SimpleQueue[Drop]()
         self._worker = threading.Thread(target=self._work, daemon=True)
 
     def add(self, drop: Drop) -> None:
-        """Called only from the server's own thread."""
-        self.all = [
-            drop,
-            *(it for at, it in enumerate(self.all) if at < _REMEMBERED or not it.result),
-        ]
+        """Queue a document. Only the server's own thread calls this."""
+        recent = self.all[:_MAX_FINISHED_SHOWN]
+        unfinished = [older for older in self.all[_MAX_FINISHED_SHOWN:] if not older.result]
+        self.all = [drop, *recent, *unfinished]
         self._waiting.put(drop)
         if not self._worker.is_alive():
             self._worker.start()
@@ -56,16 +60,15 @@ class Drops:
             try:
                 drop.result = self._ingest(drop)
             except Exception as error:
-                drop.result = _failed(drop, explain(error, name_file=False).with_hint)
+                reason = explain(error, name_file=False).with_hint
+                drop.result = IngestResult(drop.name, "refused", reason=reason)
 
     def _ingest(self, drop: Drop) -> IngestResult:
-        """The file is only a copy of the user's own, so it goes whatever happens."""
-        file = self.root / FOLDER / drop.name
+        """Ingest one document. Its file is only a copy of the user's, so it goes in any case."""
+        file = self.root / DROPS_FOLDER / drop.name
         try:
             drop.upload.replace(file)
-            report = ingest(
-                Wiki(self.root), [str(file)], progress=lambda it: setattr(drop, "step", it)
-            )
+            report = ingest(Wiki(self.root), [str(file)], progress=drop.note_step)
         finally:
             drop.upload.unlink(missing_ok=True)
             file.unlink(missing_ok=True)
@@ -80,7 +83,7 @@ def leaving_no_drops(wiki: Wiki) -> Iterator[None]:
 
     def clear() -> None:
         with suppress(LoreError, OSError), locked(lock, timeout=0):
-            shutil.rmtree(confined(wiki, FOLDER))
+            shutil.rmtree(confined(wiki, DROPS_FOLDER))
 
     clear()
     with ExitStack() as stack:
@@ -88,7 +91,3 @@ def leaving_no_drops(wiki: Wiki) -> Iterator[None]:
         with suppress(OSError):  # a wiki that cannot be written can still be read
             stack.enter_context(locked(lock, shared=True))
         yield
-
-
-def _failed(drop: Drop, reason: str) -> IngestResult:
-    return IngestResult(drop.name, "refused", reason=reason)

@@ -24,21 +24,26 @@ _HEADERS = {
 }
 
 
-class Keys:
+class Tokens:
+    """The secrets that open one running reader. They are new at each start."""
+
     def __init__(self, port: int) -> None:
-        self.port, self.token = port, secrets.token_urlsafe(24)
+        self.port = port
+        self.token = secrets.token_urlsafe(24)
         self.cookie = f"lore-{port}"  # a browser shares its cookies between ports
         self._ticket = ""
 
     def new_ticket(self) -> str:
-        """A token that works once."""
+        """Return a token that works once."""
         self._ticket = secrets.token_urlsafe(24)
         return self._ticket
 
     def is_token(self, given: str) -> bool:
+        """Whether `given` is the lasting token."""
         return _same(given, self.token)
 
     def redeem(self, given: str) -> bool:
+        """Whether `given` is the token or the ticket. The ticket is then used up."""
         if self._ticket and _same(given, self._ticket):
             self._ticket = ""
             return True
@@ -46,9 +51,15 @@ class Keys:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys) -> None:
-        self.app, self.keys = app, keys
-        port = "" if keys.port == 80 else f":{keys.port}"
+    """Middleware that admits a request only with our host, our origin and the token.
+
+    It also sets the security headers of every response.
+    """
+
+    def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
+        self.app = app
+        self.tokens = tokens
+        port = "" if tokens.port == 80 else f":{tokens.port}"
         self.hosts = {f"127.0.0.1{port}", f"localhost{port}"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,11 +70,13 @@ class Guard:
             await send(message)
 
         if scope["type"] == "http":
-            answer = self._own_answer(Request(scope)) or self.app
+            answer = self._intercept(Request(scope)) or self.app
             await answer(scope, receive, send_with_headers)
 
-    def _own_answer(self, request: Request) -> Response | None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+    def _intercept(self, request: Request) -> Response | None:
+        """Return a refusal, or the redirect that sets the cookie. None lets the request in."""
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         only_reads = request.method in ("GET", "HEAD")
         if host not in self.hosts:
             return PlainTextResponse("The reader answers only as 127.0.0.1 or localhost.", 403)
@@ -71,18 +84,19 @@ class Guard:
             return PlainTextResponse("The request did not come from the reader's own page.", 403)
         if request.scope["path"].startswith(STATIC):
             return None
-        if only_reads and self.keys.redeem(request.query_params.get("token", "")):
-            return self._welcome(request)
-        if self.keys.is_token(request.cookies.get(self.keys.cookie, "")):
+        if only_reads and self.tokens.redeem(request.query_params.get("token", "")):
+            return self._set_cookie(request)
+        if self.tokens.is_token(request.cookies.get(self.tokens.cookie, "")):
             return None
         return html("locked.html", status=403)
 
-    def _welcome(self, request: Request) -> Response:
+    def _set_cookie(self, request: Request) -> Response:
         """Move the token from the address bar into a cookie."""
         response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")), 303)
-        response.set_cookie(self.keys.cookie, self.keys.token, httponly=True, samesite="strict")
+        response.set_cookie(self.tokens.cookie, self.tokens.token, httponly=True, samesite="strict")
         return response
 
 
 def _same(given: str, wanted: str) -> bool:
+    """Compare two secrets in constant time."""
     return secrets.compare_digest(given.encode(errors="replace"), wanted.encode())

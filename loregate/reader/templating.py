@@ -25,23 +25,26 @@ def html(template: str, status: int = 200, **values: Any) -> HTMLResponse:
 
 
 def _with_code(message: str) -> Markup:
-    """Our messages set commands and names off in backticks."""
+    """Return one of our messages as HTML, with what it has in backticks as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def _moment(when: str | float, seconds: bool = False) -> str:
-    """An ISO time or a timestamp, in this machine's zone."""
+    """Format an ISO time or a timestamp, in this machine's zone."""
     try:
-        read = (
-            datetime.fromisoformat(when) if isinstance(when, str) else datetime.fromtimestamp(when)
-        )
-        return read.astimezone().strftime("%H:%M:%S" if seconds else "%Y-%m-%d %H:%M")
+        if isinstance(when, str):
+            moment = datetime.fromisoformat(when)
+        else:
+            moment = datetime.fromtimestamp(when)
+        return moment.astimezone().strftime("%H:%M:%S" if seconds else "%Y-%m-%d %H:%M")
     except (ValueError, OverflowError, OSError):
         return str(when)
 
 
 def _from_home(path: object) -> str:
-    whole, home = Path(str(path)), Path.home()
+    """Return a path with `~` for the home folder."""
+    whole = Path(str(path))
+    home = Path.home()
     return f"~/{whole.relative_to(home)}" if whole.is_relative_to(home) else str(whole)
 
 

@@ -32,121 +32,141 @@ from vault.wiki import Wiki, is_wiki
 
 Value = TypeVar("Value")
 
-
-@dataclass
-class Turn:
-    answer: Answer
-    saved: Saved | None = None
-
-
-class Served:
-    """One wiki, and what the reader remembers of it between requests."""
-
-    def __init__(self, root: Path, is_own: bool) -> None:
-        # A write runs a wiki's commit hooks and needs its own schema, so only our own is written.
-        self.root, self.is_own = root, is_own
-        self.key = f"{slugify(root.name)[:40]}-{zlib.crc32(bytes(root)):08x}"
-        self.base = f"/w/{quote(self.key)}/"
-        self.drops = Drops(root)
-        self.conversations: dict[str, list[Turn]] = {}
-        self._lock = threading.Lock()
-        self._last: Tree | None = None
-
-    @property
-    def name(self) -> str:
-        try:
-            return shown(Wiki(self.root).settings["wiki"]["name"]) or self.root.name
-        except (LoreError, OSError):
-            return self.root.name
-
-    def tree(self, wiki: Wiki) -> "Tree":
-        """The working tree as it is now. What was worked out stays good until a file changes."""
-        with self._lock:
-            now = working_tree(wiki)
-            if self._last is None:
-                self._last = Tree(now)
-            elif now.files != (old := self._last.snapshot).files:
-                edits = {path: now.files.get(path) for path in now.differences(old)}
-                self._last = Tree(old.with_ids(edits, now.symlinks))  # keeps the parsed pages
-            return self._last
-
-
-class Tree:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
-        self._known: dict[Hashable, Any] = {}
-
-    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        if key not in self._known:
-            self._known[key] = compute()
-        value: Value = self._known[key]
-        return value
-
-
-class Wikis:
-    """A request names a wiki by a key from this list, and never by a path."""
-
-    def __init__(self, wiki: Wiki) -> None:
-        self.own = Served(wiki.root, is_own=True)
-        self._served = {wiki.root: self.own}
-
-    def all(self) -> list[Served]:
-        # A known folder that has become a link to somewhere else is no longer that wiki.
-        known = [it for it in known_wikis() if is_wiki(it) and os.path.realpath(it) == str(it)]
-        roots = dict.fromkeys([self.own.root, *known])
-        return [self._served.setdefault(root, Served(root, is_own=False)) for root in roots]
-
-    def find(self, key: str) -> Served | None:
-        if key == self.own.key:
-            return self.own
-        return next((served for served in self.all() if served.key == key), None)
-
-
-_MAX_NUMBER = 10**9
+_MAX_NUMBER = 10**9  # in a request
 
 
 class ReadOnly(LoreError):
     """A write to a wiki other than the one that the reader was started in."""
 
 
+@dataclass
+class Turn:
+    """One answer in a conversation, and where it was saved, if it was."""
+
+    answer: Answer
+    saved: Saved | None = None
+
+
+class TreeCache:
+    """One state of the working tree, and what has been worked out from it."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._known: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Return what `compute` gives, which is called only the first time for each key."""
+        if key not in self._known:
+            self._known[key] = compute()
+        value: Value = self._known[key]
+        return value
+
+
+class ServedWiki:
+    """One wiki, and what the reader remembers of it between requests."""
+
+    def __init__(self, root: Path, is_own: bool) -> None:
+        self.root = root
+        # A write runs a wiki's commit hooks and needs its own schema, so only our own is written.
+        self.is_own = is_own
+        self.key = f"{slugify(root.name)[:40]}-{zlib.crc32(bytes(root)):08x}"
+        self.base = f"/w/{quote(self.key)}/"
+        self.drops = Drops(root)
+        self.conversations: dict[str, list[Turn]] = {}
+        self._lock = threading.Lock()
+        self._last: TreeCache | None = None
+
+    @property
+    def name(self) -> str:
+        """The wiki's name, or its folder's if the settings have none or cannot be read."""
+        try:
+            return shown(Wiki(self.root).settings["wiki"]["name"]) or self.root.name
+        except (LoreError, OSError):
+            return self.root.name
+
+    def tree(self, wiki: Wiki) -> TreeCache:
+        """Return the working tree as it is now: the same object until a file changes."""
+        with self._lock:
+            now = working_tree(wiki)
+            if self._last is None:
+                self._last = TreeCache(now)
+            elif now.files != self._last.snapshot.files:
+                old = self._last.snapshot
+                edits = {path: now.files.get(path) for path in now.differences(old)}
+                self._last = TreeCache(old.with_ids(edits, now.symlinks))  # keeps the parsed pages
+            return self._last
+
+
+class Wikis:
+    """The wikis that may be opened. A request names one by its key, and never by a path."""
+
+    def __init__(self, wiki: Wiki) -> None:
+        self.own = ServedWiki(wiki.root, is_own=True)
+        self._served = {wiki.root: self.own}
+
+    def all(self) -> list[ServedWiki]:
+        """Return the reader's own wiki, then the others that this machine knows."""
+        # A known folder that has become a link to somewhere else is no longer that wiki.
+        unmoved = [root for root in known_wikis() if os.path.realpath(root) == str(root)]
+        roots = dict.fromkeys([self.own.root, *filter(is_wiki, unmoved)])
+        return [self._served.setdefault(root, ServedWiki(root, is_own=False)) for root in roots]
+
+    def find(self, key: str) -> ServedWiki | None:
+        """Return the wiki with this key, if it may be opened."""
+        if key == self.own.key:
+            return self.own
+        return next((served for served in self.all() if served.key == key), None)
+
+
 class Visit:
-    def __init__(self, request: Request, served: Served, form: dict[str, str]) -> None:
-        self.request, self.served, self.wiki = request, served, Wiki(served.root)
+    """One request, as a view sees it. The templates get it too, as `visit`."""
+
+    def __init__(self, request: Request, served: ServedWiki, form: dict[str, str]) -> None:
+        self.request = request
+        self.served = served
+        self.wiki = Wiki(served.root)
         self.base = served.base
         self._given = {**request.query_params, **form, **request.path_params}
 
     def __getitem__(self, name: str) -> str:
-        """A part of the path, a field of the form or of the query; empty if there is none."""
+        """Return a part of the path, or a field of the form or the query; empty if absent."""
         return str(self._given.get(name, ""))
 
     def number(self, name: str) -> int | None:
+        """Return such a field as a whole number, or None if it is not one."""
         text = self[name]
         return min(int(text), _MAX_NUMBER) if text.isdecimal() and len(text) < 20 else None
 
     @cached_property
-    def tree(self) -> Tree:
+    def tree(self) -> TreeCache:
+        """The working tree, read once for each request."""
         return self.served.tree(self.wiki)
 
     @property
     def snapshot(self) -> Snapshot:
+        """The working tree's files."""
         return self.tree.snapshot
 
     @cached_property
     def access(self) -> Access:
+        """What may be shown of those files."""
         access = Access(self.wiki)
         access.snapshot = self.snapshot
         return access
 
     @property
     def cards(self) -> dict[str, Card]:
+        """The card of each page that may be shown, by its path."""
         return self.tree.once("cards", lambda: visible_cards(self.snapshot))
 
     @property
     def in_review(self) -> int:
+        """How many items wait for review."""
         return self.tree.once("review", lambda: len(waiting(self.wiki)))
 
     @property
     def language(self) -> str:
+        """The code of the wiki's language."""
         return identify(self.wiki.settings["wiki"]["language"])[0]
 
     def shows(self, path: str) -> bool:
@@ -157,28 +177,35 @@ class Visit:
             return False
 
     def title(self, path: str) -> str:
+        """Return what to call a page or a source: its title, or else its file's name."""
         if card := self.cards.get(path):
             return card.name(path)
-        about = (
-            Library(self.snapshot).provenance(text_path(path)) if layout.is_source(path) else None
-        )
-        return shown(about and about.title) or shown(layout.stem(path))
+        if layout.is_source(path):
+            provenance = Library(self.snapshot).provenance(text_path(path))
+            if provenance and (title := shown(provenance.title)):
+                return title
+        return shown(layout.stem(path))
 
     def url(self, place: str = "", **query: object) -> str:
+        """Return the address of a view of this wiki. Empty values are left out of its query."""
         given = {name: value for name, value in query.items() if value not in (None, "")}
         tail = f"?{urlencode(given, errors='replace')}" if given else ""
         return f"{self.base}{quote(place, errors='replace')}{tail}"
 
     def link(self, path: str, **query: object) -> str:
+        """Return the address at which a file is read."""
         return self.url(f"read/{path}", **query)
 
-    def must_own(self) -> None:
+    def require_own_wiki(self) -> None:
+        """Refuse a write, unless this is the wiki that the reader was started in."""
         if not self.served.is_own:
             hint = f"To change it, run `lore serve` in {self.wiki.root}."
             raise ReadOnly("This wiki is open for reading only.", hint)
 
     def show(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        """Answer with a template."""
         return html(template, status, visit=self, **values)
 
-    def go(self, place: str, anchor: str = "", **query: object) -> Response:
+    def redirect(self, place: str, anchor: str = "", **query: object) -> Response:
+        """Answer by sending the browser to another view."""
         return RedirectResponse(self.url(place, **query) + anchor, 303)

@@ -76,9 +76,7 @@ def test_what_is_never_closed_is_read_in_one_pass(text):
 
 def test_toml_keeps_comments_in_our_table_and_the_order_of_a_scattered_array():
     before = "[[skills.config]]\nn = 1\n[mcp_servers.other]\n[[skills.config]]\nn = 2\n"
-    ours = (
-        '\n[mcp_servers.lore]\nargs = [\n  ["x"],\n]\n  # Mine\n\n[mcp_servers.lore.env]\nA = 1\n'
-    )
+    ours = '\n[mcp_servers.lore]\nargs = [\n  ["x"],\n]\n  # Mine\n\n[mcp_servers.lore.e]\nA = 1\n'
     after = "\n# Also mine\n[later]\n"
     document = TomlDocument(PATH, (before + ours + after).encode(), {})
     document.remove(SERVER.keys)

@@ -4,13 +4,12 @@ import re
 import shutil
 
 from loregate.reader.app import MAX_FORM_BYTES
-from loregate.reader.history import MAX_REVISIONS
 from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
 from loregate.reader.views import pages
-from loregate.reader.views.ask import MAX_CONVERSATIONS
+from loregate.reader.views.ask import MAX_CONVERSATIONS, MAX_RUNS
 from loregate.reader.views.health import MAX_OF_ONE_KIND
+from loregate.reader.views.history import MAX_REVISIONS
 from loregate.reader.views.pages import MAX_BACKLINKS
-from loregate.reader.views.traces import MAX_RUNS
 from loregate.search.query import LONGEST
 from loregate.synthesis import traces as trace
 from tests.limits.table import Tried, default, fill, limit, padded, prose, stated
@@ -51,7 +50,7 @@ def formatted(size, wiki, open_reader):
     return lacking('class="exact"', open_reader(wiki).get("read/pages/kiln.md"))
 
 
-@limit("A page of a source", pages.PART, "characters", "offset=")
+@limit("A page of a source", pages.PART_LENGTH, "characters", "offset=")
 def source_page(size, wiki, open_reader):
     wiki.write("sources/diary.txt", prose(size))
     return lacking("offset=", open_reader(wiki).get("read/sources/diary.txt"))

@@ -26,12 +26,14 @@ def test_nothing_is_shown_without_the_token(site):
     for address in [*VIEWS, "?token=wrong", "?token=", "?token=é"]:
         refusal = site.get(address)
         assert (refusal.status_code, "kiln" in refusal.text.lower()) == (403, False), address
-    assert site.post(f"ask?token={site.keys.token}", data={"question": "Kiln?"}).status_code == 403
+    assert (
+        site.post(f"ask?token={site.tokens.token}", data={"question": "Kiln?"}).status_code == 403
+    )
 
 
 def test_the_token_moves_into_a_cookie_and_a_ticket_works_once(site):
-    ticket = site.keys.new_ticket()
-    for token, status in ((ticket, 303), (ticket, 403), (site.keys.token, 303)):
+    ticket = site.tokens.new_ticket()
+    for token, status in ((ticket, 303), (ticket, 403), (site.tokens.token, 303)):
         site.cookies.clear()
         answer = site.get(f"{site.origin}//pages?token={token}", follow_redirects=False)
         assert answer.status_code == status
@@ -51,7 +53,7 @@ def test_the_token_moves_into_a_cookie_and_a_ticket_works_once(site):
 )
 def test_another_host_or_origin_is_refused_even_with_the_token(wiki, open_reader, headers):
     site = open_reader(wiki)
-    headers = {**headers, "Cookie": f"{site.keys.cookie}={site.keys.token}"}
+    headers = {**headers, "Cookie": f"{site.tokens.cookie}={site.tokens.token}"}
     assert site.get("pages", headers=headers).status_code == 403
     assert site.post("ask", data={"question": "Kiln?"}, headers=headers).status_code == 403
 
@@ -115,7 +117,7 @@ def test_the_picker_opens_only_known_wikis_and_never_writes_to_them(site, open_r
 def test_a_fault_is_a_sentence(studio, site, monkeypatch):
     assert "larger than 64 KiB" in parsed(site.post("ask", content=b"x" * 70_000), 400).text
     assert "question is empty" in parsed(site.post("ask", data={"question": " "}), 400).text
-    monkeypatch.setattr("loregate.reader.views.traces.traces", None)
+    monkeypatch.setattr("loregate.reader.views.ask.traces", None)
     assert "This is a bug in lore" in parsed(site.get("traces"), 500).text
     studio.write("lore.toml", "[wiki\n")
     assert "lore.toml:1" in parsed(site.get("read/pages/kiln.md"), 409).text

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loregate.reader.markup.diffs import diff_rows
-from loregate.reader.views.pages import PART
+from loregate.reader.views.pages import PART_LENGTH
 from tests.reader.rig import example_wiki, parsed, texts, view
 from tests.support.reading import add_source
 from tests.wikis import page
@@ -111,7 +111,7 @@ def test_a_highlight_that_ends_in_a_list_number_keeps_the_list(studio, site):
 
 
 def test_paging_through_a_source_shows_every_word_once(studio, site):
-    words = [f"w{number}" for number in range(PART // 3)]
+    words = [f"w{number}" for number in range(PART_LENGTH // 3)]
     body = f"<!-- page 1 -->\n{' '.join(words)}\n<!-- page 2 -->\nend\n"
     add_source(studio, "sources/long.pdf", body)
     parts = [view(site, "read/sources/long.pdf")]

@@ -9,14 +9,14 @@ def open_reader():
     from starlette.testclient import TestClient
 
     from loregate.reader.app import build_app
-    from loregate.reader.guard import Keys
+    from loregate.reader.guard import Tokens
 
     def open_one(wiki):
-        keys, origin = Keys(4873), "http://127.0.0.1:4873"
-        client = TestClient(build_app(wiki, keys), base_url=origin, headers={"Origin": origin})
-        client.get("/", params={"token": keys.token}, follow_redirects=False)
+        tokens, origin = Tokens(4873), "http://127.0.0.1:4873"
+        client = TestClient(build_app(wiki, tokens), base_url=origin, headers={"Origin": origin})
+        client.get("/", params={"token": tokens.token}, follow_redirects=False)
         client.base_url = origin + client.get("/", follow_redirects=False).headers["Location"]
-        client.keys, client.origin = keys, origin
+        client.tokens, client.origin = tokens, origin
         return client
 
     return open_one

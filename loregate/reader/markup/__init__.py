@@ -1,1 +1,1 @@
-"""Markdown as safe HTML."""
+"""Markdown, snippets and diffs as safe HTML. Start at `render`."""

@@ -7,49 +7,55 @@ from markupsafe import Markup, escape
 from loregate.search.language import Analyzer
 from vault.text import one_line
 
+# Two noncharacters, put around a quote before its text is rendered.
 START, END = "\ufdd2", "\ufdd3"
 
-_SNIPPET = 220
+_SNIPPET_LENGTH = 220
 _SENTENCE_EDGE = re.compile(
     r"(?<=[.!?])(?:\[\^\w+\])*\s+(?=[A-Z\[*])|(?<=。)|\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))"
 )
+# Markdown's syntax, and what a snippet keeps of it.
 _SYNTAX = (
-    (r"(?<=\]:) *\[\[[^\[\]]*\]\]", ""),
-    (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),
-    (r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1"),
+    (r"(?<=\]:) *\[\[[^\[\]]*\]\]", ""),  # the link that opens a footnote
+    (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),  # a wikilink
+    (r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1"),  # a Markdown link
+    # A footnote's mark, bold, a highlight, code, a comment, a callout, a rule, an escape.
     (r"\[\^[^\[\]\s]+\]:?|\*\*|==|`+|<!--[^<>]*-->|\[![\w-]+\]|:?-{3,}:?|\\(?=\W)", ""),
-    (r"(?m)^[ \t>]*(?:#{1,6}|[-*+](?: \[.\])?|>) ", ""),
-    (r"(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)", ""),
-    (r"\|[\s|]*", " · "),
+    (r"(?m)^[ \t>]*(?:#{1,6}|[-*+](?: \[.\])?|>) ", ""),  # a heading, an item, a quotation
+    (r"(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)", ""),  # italics
+    (r"\|[\s|]*", " · "),  # a table's cells
 )
 
 
 def with_highlight(html: str) -> Markup | None:
-    """Wrap the text between START and END, piece by piece. None if either is not in the text."""
-    pieces, inside, edges = re.split(r"(<[^<>]*>)", str(html)), False, 0
-    for at in range(0, len(pieces), 2):
+    """Mark the text between START and END. None unless both are in the text, outside any tag."""
+    pieces = re.split(r"(<[^<>]*>)", str(html))  # text and tags, by turns
+    is_inside = False
+    marks_seen = 0
+    for index in range(0, len(pieces), 2):
         parts = []
-        for part in re.split(f"([{START}{END}])", pieces[at]):
+        for part in re.split(f"([{START}{END}])", pieces[index]):
             if part in (START, END):
-                inside, edges = part == START, edges + 1
+                is_inside = part == START
+                marks_seen += 1
+            elif is_inside and part.strip():
+                parts.append(f'<mark class="quote">{part}</mark>')
             else:
-                parts.append(
-                    f'<mark class="quote">{part}</mark>' if inside and part.strip() else part
-                )
-        pieces[at] = "".join(parts)
-    return Markup("".join(pieces)) if edges == 2 else None
+                parts.append(part)
+        pieces[index] = "".join(parts)
+    return Markup("".join(pieces)) if marks_seen == 2 else None
 
 
 def plain(markdown: str) -> str:
-    """A line or two of Markdown, roughly as it reads. Only for snippets."""
+    """Return a line or two of Markdown roughly as it reads. It is only fit for snippets."""
     for pattern, kept in _SYNTAX:
         markdown = re.sub(pattern, kept, markdown[:2000])
     return one_line(markdown).strip("· ")
 
 
 def sentence(markdown: str, offset: int) -> str:
-    """The plain sentence, or the line of a list or a table, that has this offset."""
-    start, end = max(offset - _SNIPPET, 0), offset + _SNIPPET
+    """Return the sentence at an offset, or the line of a list or a table, as plain text."""
+    start, end = max(offset - _SNIPPET_LENGTH, 0), offset + _SNIPPET_LENGTH
     for edge in _SENTENCE_EDGE.finditer(markdown, start, end):
         if edge.end() > offset:
             end = edge.start() if edge.start() >= offset else edge.end()
@@ -59,20 +65,25 @@ def sentence(markdown: str, offset: int) -> str:
 
 
 def snippet(markdown: str, terms: set[str], analyzer: Analyzer) -> Markup:
-    """The stretch around the first word that has one of the terms, with all such words marked."""
+    """Return the text around the first word that has one of the terms, with all such marked."""
 
     def matches(word: str) -> bool:
         return not terms.isdisjoint(analyzer.terms(word).split())
 
     text = plain(markdown)
-    first = next((it.start() for it in re.finditer(r"\w+", text) if matches(it[0])), 0)
-    start = text.rfind(" ", 0, max(min(first - 50, len(text) - _SNIPPET), 0)) + 1
-    text = "…" * bool(start) + shortened(text[start:])
-    words = re.split(r"(\w+)", text)
-    return Markup().join(
-        Markup("<mark>%s</mark>") % it if matches(it) else escape(it) for it in words
-    )
+    first = next((word.start() for word in re.finditer(r"\w+", text) if matches(word[0])), 0)
+    # Begin a little before that word, or earlier if the text ends too soon to fill the snippet.
+    near = max(min(first - 50, len(text) - _SNIPPET_LENGTH), 0)
+    start = text.rfind(" ", 0, near) + 1
+    html = Markup("…" if start else "")
+    for piece in re.split(r"(\w+)", shortened(text[start:])):
+        html += Markup("<mark>{}</mark>").format(piece) if matches(piece) else escape(piece)
+    return html
 
 
-def shortened(text: str, size: int = _SNIPPET) -> str:
-    return text if len(text) <= size else (text[:size].rpartition(" ")[0] or text[:size]) + "…"
+def shortened(text: str, length: int = _SNIPPET_LENGTH) -> str:
+    """Return a text cut to `length`, between words if it has any, and then ending in "…"."""
+    if len(text) <= length:
+        return text
+    whole_words = text[:length].rpartition(" ")[0]
+    return (whole_words or text[:length]) + "…"

@@ -21,11 +21,15 @@ VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
 
 
 class Verdict(NamedTuple):
+    """Whether a citation's quote holds, and if not, why."""
+
     state: str
     reason: str = ""
 
 
 class Destination(NamedTuple):
+    """Where a link leads."""
+
     url: str  # empty if there is nothing to open
     name: str  # what to call it, when the link has no words of its own
     kind: str  # page, source, image, file or missing
@@ -35,59 +39,67 @@ class Destination(NamedTuple):
 def citations_by_link(
     visit: Visit, page: str, citations: Iterable[Citation]
 ) -> dict[Link, Citation]:
-    """The citation that each link shows: a failed quote before a verified one, before none."""
-    ranked = []
+    """Return the citation that each link shows. A failed quote outranks one that holds."""
+    unquoted, verified, failed = {}, {}, {}
     for citation in citations:
-        leads = {it: destination(visit, page, it, citation) for it in citation.links}
-        if not any(each.kind == "source" for each in leads.values()):
-            leads |= {it: destination(visit, page, it, citation) for it in citation.nearby}
-        holding = [link for link in leads if leads[link].verdict == Verdict(VERIFIED)]
-        sources = [link for link in leads if leads[link].kind == "source"]
+        targets = {link: destination(visit, page, link, citation) for link in citation.links}
+        if not any(target.kind == "source" for target in targets.values()):
+            targets |= {link: destination(visit, page, link, citation) for link in citation.nearby}
+        with_the_quote = [link for link in targets if targets[link].verdict == Verdict(VERIFIED)]
+        sources = [link for link in targets if targets[link].kind == "source"]
         if not citation.quote:
-            ranked.append((0, citation.link, citation))
-        elif holding:
-            ranked.append((1, holding[0], citation))
-        elif citation.certain and (sources or citation.place != IN_PROSE):
-            ranked.append((2, (sources or [citation.link])[0], citation))
-    return {link: citation for _, link, citation in sorted(ranked, key=lambda each: each[0])}
+            unquoted[citation.link] = citation
+        elif with_the_quote:
+            verified[with_the_quote[0]] = citation
+        elif citation.certain and sources:
+            failed[sources[0]] = citation
+        elif citation.certain and citation.place != IN_PROSE:
+            failed[citation.link] = citation
+    return unquoted | verified | failed
 
 
 def destination(visit: Visit, page: str, link: Link, citation: Citation | None) -> Destination:
-    """A link to a hidden file looks the same as a link to none."""
+    """Return where a link on `page` leads. A link to a hidden file looks like a link to none."""
     target = visit.snapshot.resolver.resolve(link, page) or ""
     typed = " › ".join(filter(None, (link.target, *link.anchor.split("#"))))
     if is_image(visit, target):
         return Destination(visit.url(f"image/{target}"), typed, "image")
     if not (target and visit.shows(target)):
-        is_file = (
-            target and not layout.is_markdown(target) and visit.access.visibility.allows(target)
-        )
-        quoted = citation and citation.quote
-        verdict = (
-            Verdict(FAILED, "There is no text to check this quote against.") if quoted else None
-        )
-        return Destination("", typed, "file" if is_file else "missing", verdict)
-    # A page that cites itself would always have the quote: in the footnote.
-    quote = (citation and target != page and citation.quote) or ""
+        return _unopenable(visit, target, typed, citation)
     is_source = layout.is_source(target)
-    verdict = (
-        judge(visit, target, page_anchor(citation, link), quote)
-        if citation and (quote or is_source)
-        else None
-    )
-    query = {"quote": quote[: MAX_QUOTE + 1]}
+    quote = ""
+    verdict = None
+    if citation:
+        # A page that cites itself would always have the quote: in the footnote.
+        if citation.quote and target != page:
+            quote = citation.quote
+        if quote or is_source:
+            verdict = check_quote(visit, target, page_anchor(citation, link), quote)
+    url_quote = quote[: MAX_QUOTE + 1]
     if is_source:
-        target, number = Library(visit.snapshot).original_of(target), cited_page(link.anchor)
-        name = visit.title(target) + (f", page {number}" if number else "")
-        return Destination(visit.link(target, page=number, **query), name, "source", verdict)
+        source = Library(visit.snapshot).original_of(target)
+        number = cited_page(link.anchor)
+        name = visit.title(source) + (f", page {number}" if number else "")
+        url = visit.link(source, page=number, quote=url_quote)
+        return Destination(url, name, "source", verdict)
     name = visit.title(target) if "/" in link.target and not link.anchor else typed
-    url = visit.link(target, **query) if link.target else ""
-    anchor = f"#{element_id(link.anchor.rpartition('#')[2])}" if link.anchor else ""
-    return Destination(url + anchor, name, "page", verdict)
+    url = visit.link(target, quote=url_quote) if link.target else ""
+    if link.anchor:
+        url += f"#{element_id(link.anchor.rpartition('#')[2])}"
+    return Destination(url, name, "page", verdict)
 
 
-def judge(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
-    """A source's citation gets the verdict of the commit check, by the same code."""
+def _unopenable(visit: Visit, target: str, name: str, citation: Citation | None) -> Destination:
+    """Return the destination of a link to nothing, or to a file that the reader does not serve."""
+    is_file = target and not layout.is_markdown(target) and visit.access.visibility.allows(target)
+    verdict = None
+    if citation and citation.quote:
+        verdict = Verdict(FAILED, "There is no text to check this quote against.")
+    return Destination("", name, "file" if is_file else "missing", verdict)
+
+
+def check_quote(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
+    """Look for a quote in a page or a source. For a source, this is the commit check's code."""
 
     def compute() -> Verdict:
         if layout.is_source(target):
@@ -104,13 +116,17 @@ def judge(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
 
 
 def is_image(visit: Visit, path: str) -> bool:
+    """Whether `path` is a picture that the reader may serve."""
     if path.rpartition(".")[2].lower() not in IMAGE_TYPES or path not in visit.snapshot.files:
         return False
     return path in visit.access and visit.access.visibility.allows(path)
 
 
 def element_id(anchor: str) -> str:
-    """Prefixed, so that a page cannot take an id that the reader's own scripts use."""
+    """Return the HTML id of a heading or a `^block`.
+
+    It has a prefix, so that a page cannot take an id that the reader's own scripts use.
+    """
     if re.fullmatch(r"\^[\w-]+", anchor):
         return f"b-{anchor[1:].lower()}"
     return f"h-{anchor_key(anchor)}"

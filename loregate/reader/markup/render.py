@@ -7,17 +7,14 @@ from markupsafe import Markup, escape
 
 from loregate.reader.markup.highlight import END, START, with_highlight
 from loregate.reader.markup.links import Destination, citations_by_link, destination
-from loregate.reader.markup.rules import (
-    SCHEME,
-    SLOT,
+from loregate.reader.markup.parser import (
     SLOT_END,
+    SLOT_SCHEME,
     SLOT_START,
-    Context,
-    Entry,
+    Heading,
     Slot,
-    parser,
-    restructure,
-    take_title,
+    TextLinks,
+    to_html,
 )
 from loregate.reader.visit import Visit
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
@@ -30,13 +27,16 @@ from vault.text import LineFinder
 
 _WEB_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
 _LIST_NUMBER = re.compile(rf"^([ >]*+)({START}?)([0-9]{{1,9}})({END}?)([.)] )", re.MULTILINE)
+# The characters of our own marks, which a text must not be able to bring along.
 _RESERVED = dict.fromkeys(map(ord, (SLOT_START, SLOT_END, START, END)), "\ufffd")
 
 
 class Rendered(NamedTuple):
+    """A text's HTML, and what a view shows beside it."""
+
     html: Markup
     title: str = ""  # of a first heading that was taken out, to stand as the page's own
-    outline: tuple[Entry, ...] = ()
+    outline: tuple[Heading, ...] = ()
     verdicts: tuple[str, ...] = ()  # one for each citation
 
 
@@ -48,83 +48,90 @@ def render(
     title: str | None = None,
     highlight: tuple[int, int] | None = None,
 ) -> Rendered:
-    """`path` is where the text stands. A first heading goes if it is `title`, or that is empty."""
+    """Return `text` as HTML, with its links resolved as from the page at `path`.
+
+    A first heading is taken out if it says `title`, or `title` is empty. `highlight` is the start
+    and the end of a quote to mark.
+    """
     text = text.translate(_RESERVED)
     if highlight:
         start, end = highlight
         text = f"{text[:start]}{START}{text[start:end]}{END}{text[end:]}"
-        text = _LIST_NUMBER.sub(r"\1\3\5\2\4", text)  # a mark in one would end the list
+        # A mark in the number of a list's item would end the list, so it moves behind the number.
+        text = _LIST_NUMBER.sub(r"\1\3\5\2\4", text)
     if len(text) <= MAX_PAGE_BYTES:
-        rendered = _render(visit, path, _without_comments(text), title)
-        marked = with_highlight(rendered.html) if highlight else rendered.html
+        with_slots, links = _with_slots(visit, path, _without_comments(text))
+        html, heading, outline = to_html(with_slots, links, title)
+        marked = with_highlight(html) if highlight else html
         if marked is not None:
-            return rendered._replace(html=marked)
+            verdicts = [slot.destination.verdict for slot in links.slots]
+            states = tuple(verdict.state for verdict in verdicts if verdict)
+            return Rendered(marked, heading, tuple(outline), states)
     # Too long to parse, or the highlight begins or ends in something that Markdown does not show.
     exact = Markup('<pre class="exact">{}</pre>').format(text[:MAX_PAGE_BYTES])
     return Rendered(with_highlight(exact) or exact)
 
 
 def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
-    """Plain text, unless it is a web address, names a file, or has wikilinks."""
+    """Return a property's value as HTML: a web address, a file's name or a wikilink is a link."""
     if address := _WEB_ADDRESS.fullmatch(value):
         name = address[1] if len(address[1]) <= 40 else f"{address[1][:39]}…"
         return Slot("", Destination(value, name, "external")).html
-    if (field := key.lower()) in RELATIONS + SOURCE_FIELDS and "[[" not in value:
+    field = key.lower()
+    if field in RELATIONS + SOURCE_FIELDS and "[[" not in value:
         found = find_named(visit.snapshot.resolver, field, value, path)
         if found and visit.shows(found):
             return Slot("", Destination(visit.link(found), value, "page")).html
-    html, position = Markup(), 0
+    html = Markup()
+    position = 0
     for link in LinkScanner(value, LineFinder(value)).in_property("", (0, len(value))):
-        slot = Slot(value[slice(*link.span)], destination(visit, path, link, None))
-        html += escape(value[position : link.span[0]]) + slot.html
-        position = link.span[1]
+        start, end = link.span
+        slot = Slot(value[start:end], destination(visit, path, link, None))
+        html += escape(value[position:start]) + slot.html
+        position = end
     return html + value[position:]
-
-
-def _render(visit: Visit, path: str, text: str, title: str | None) -> Rendered:
-    text, context = _with_slots(visit, path, text)
-    env = {"context": context}
-    tokens = parser.parse(text, env)
-    heading = "" if title is None else take_title(tokens, title, context)
-    outline = restructure(tokens, context)
-    html = parser.renderer.render(tokens, parser.options, env)
-    # Left only where Markdown saw code or an attribute, though the link scanner saw prose.
-    html = SLOT.sub(lambda found: escape(context.slot(found).typed), html)
-    verdicts = (slot.leads.verdict.state for slot in context.slots if slot.leads.verdict)
-    return Rendered(Markup(html), heading, tuple(outline), tuple(verdicts))
 
 
 def _without_comments(text: str) -> str:
     if "<!--" not in text and "%%" not in text:
         return text
-    edges = [0, *(edge for span in find_comments(text) for edge in span), len(text)]
-    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, Context]:
-    """Each wikilink, and each address in the wiki, gives way to its number."""
-    prose = find_prose(text)
-    links = LinkScanner(text, LineFinder(text)).in_prose(prose)
-    citations = citations_by_link(visit, path, find_citations(text, prose.text, links))
-    context, pieces, position = Context([], {}), [], 0
-    for link in sorted(links, key=_replaced):
-        start, end = _replaced(link)
-        if start < position:
-            continue
-        number, cited = len(context.slots), citations.get(link)
-        leads = destination(visit, path, _unmarked(link), cited)
-        context.slots.append(Slot(text[start:end], leads))
-        if cited and leads.verdict:
-            context.notes.setdefault(cited.label, []).append(leads)
-        stand_in = f"{SCHEME}{number}" if link.markdown else f"{SLOT_START}{number}{SLOT_END}"
-        pieces += [text[position:start], stand_in]
+    pieces = []
+    position = 0
+    for start, end in find_comments(text):
+        pieces.append(text[position:start])
         position = end
-    return "".join([*pieces, text[position:]]), context
+    return "".join([*pieces, text[position:]])
 
 
-def _replaced(link: Link) -> tuple[int, int]:
+def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, TextLinks]:
+    """Return the text with a numbered slot for each link into the wiki, and those links."""
+    prose = find_prose(text)
+    found = LinkScanner(text, LineFinder(text)).in_prose(prose)
+    citations = citations_by_link(visit, path, find_citations(text, prose.text, found))
+    links = TextLinks()
+    pieces = []
+    position = 0
+    for link in sorted(found, key=_slot_span):
+        start, end = _slot_span(link)
+        if start < position:  # it lies within the link before
+            continue
+        number = len(links.slots)
+        citation = citations.get(link)
+        target = destination(visit, path, _unmarked(link), citation)
+        links.slots.append(Slot(text[start:end], target))
+        if citation and target.verdict:
+            links.cited_by_footnote.setdefault(citation.label, []).append(target)
+        slot = f"{SLOT_SCHEME}{number}" if link.markdown else f"{SLOT_START}{number}{SLOT_END}"
+        pieces += [text[position:start], slot]
+        position = end
+    return "".join([*pieces, text[position:]]), links
+
+
+def _slot_span(link: Link) -> tuple[int, int]:
+    """Return what a slot replaces: a Markdown link's address, or a whole wikilink."""
     return link.target_span if link.markdown else link.span
 
 
 def _unmarked(link: Link) -> Link:
+    """Return a link without the marks of a highlight that begins or ends in its target."""
     return link._replace(target=re.sub(f"[{START}{END}]", "", link.target))

@@ -1,46 +1,75 @@
-"""Questions, their follow-ups, and saving an answer. Conversations live only in memory."""
+"""Asking the model, saving its answer, and the traces of what it was sent.
 
+Conversations live only in memory.
+"""
+
+import json
 import secrets
+from contextlib import suppress
 
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 
 from loregate.reader.markup.render import render
 from loregate.reader.visit import Turn, Visit
+from loregate.synthesis import traces
 from loregate.synthesis.ask.answer import ask
 from loregate.synthesis.ask.save import save_answer
 from vault.errors import LoreError
 
 MAX_CONVERSATIONS = 30
+MAX_RUNS = 200
 
 
 def conversation(visit: Visit) -> Response:
     """Show the questions and answers so far."""
-    known = visit.served.conversations
+    conversations = visit.served.conversations
     return visit.show(
         "ask.html",
-        turns=known.get(visit["id"], []),
-        earlier={key: turns[0].answer.question for key, turns in reversed([*known.items()])},
+        turns=conversations.get(visit["id"], []),
+        earlier={
+            key: turns[0].answer.question for key, turns in reversed(list(conversations.items()))
+        },
         prose=lambda text: render(visit, "", text).html,
     )
 
 
 def question(visit: Visit) -> Response:
-    """Take a posted question."""
-    known = visit.served.conversations
-    key = visit["id"] if visit["id"] in known else secrets.token_hex(6)
-    turns = known.get(key, [])
-    turns.append(Turn(ask(visit.wiki, visit["question"], [turn.answer for turn in turns])))
-    known[key] = turns
-    for old in list(known)[:-MAX_CONVERSATIONS]:
-        known.pop(old, None)
-    return visit.go("ask", f"#turn-{len(turns) - 1}", id=key)
+    """Answer a posted question, as a follow-up if it names a conversation."""
+    conversations = visit.served.conversations
+    key = visit["id"] if visit["id"] in conversations else secrets.token_hex(6)
+    turns = conversations.get(key, [])
+    answer = ask(visit.wiki, visit["question"], [turn.answer for turn in turns])
+    turns.append(Turn(answer))
+    conversations[key] = turns
+    for old in list(conversations)[:-MAX_CONVERSATIONS]:
+        conversations.pop(old, None)
+    return visit.redirect("ask", f"#turn-{len(turns) - 1}", id=key)
 
 
 def save(visit: Visit) -> Response:
-    """It saves the answer that the server holds, never one that a request brings."""
-    visit.must_own()
-    turns, number = visit.served.conversations.get(visit["id"], []), visit.number("turn") or 0
+    """Save an answer: the one that the server holds, never one that a request brings."""
+    visit.require_own_wiki()
+    turns = visit.served.conversations.get(visit["id"], [])
+    number = visit.number("turn") or 0
     if number >= len(turns):
         raise LoreError("That answer is no longer kept.", "Ask the question again.")
     turns[number].saved = save_answer(visit.wiki, turns[number].answer, visit["title"].strip())
-    return visit.go("ask", f"#turn-{number}", id=visit["id"])
+    return visit.redirect("ask", f"#turn-{number}", id=visit["id"])
+
+
+def traced_runs(visit: Visit) -> Response:
+    """List the traced runs, newest first."""
+    return visit.show("traces.html", runs=traces.runs(visit.wiki)[::-1][:MAX_RUNS])
+
+
+def traced_run(visit: Visit) -> Response:
+    """Show one traced run."""
+    return visit.show("trace.html", events=traces.events(visit.wiki, visit["run"]))
+
+
+def traced_text(visit: Visit) -> Response:
+    """Show a text that a trace stored."""
+    content = traces.text(visit.wiki, visit["digest"])
+    with suppress(ValueError, RecursionError):  # a prompt is not JSON, and a reply may not be
+        content = json.dumps(json.loads(content), ensure_ascii=False, indent=2)
+    return PlainTextResponse(content.encode(errors="replace"))

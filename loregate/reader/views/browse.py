@@ -19,63 +19,81 @@ from loregate.search.reading import load
 from loregate.search.search import closest, search
 from vault import layout
 from vault.links.graph import link_graph
-from vault.pages.parser import parse_page
+from vault.pages.body import body_start
 from vault.text import fold
 
 PER_PAGE = 100
-_RECENT, _HUBS = 8, 8
+_ON_THE_HOME_PAGE = 8  # of the newest pages, and of the most linked
+# How many pages a search shows, and how many passages of sources.
+_HITS_WHILE_TYPING = (7, 3)
+_HITS_ON_A_PAGE = (40, 15)
+_SPARE_HITS = 10  # fetched beyond the limit, so that one with a matching title can move up
+
+
+class ShownHit(NamedTuple):
+    """A hit, and its snippet with the query's words marked."""
+
+    hit: Hit
+    words: Markup
 
 
 def home(visit: Visit) -> Response:
     """Show the wiki's home page."""
-    now, snapshot = None, visit.snapshot
+    snapshot = visit.snapshot
+    now = None
     if visit.access.shows(layout.HOT_FILE):
         text = load(visit.access, layout.HOT_FILE).text
-        now = render(visit, layout.HOT_FILE, text[parse_page(text.encode()).body_start :], title="")
+        now = render(visit, layout.HOT_FILE, text[body_start(text) :], title="")
     graph = link_graph(snapshot)
+    recent = [path for path in _newest_first(visit) if not layout.is_log(path)]
+    root_files = [path for path in snapshot.files if layout.is_root_file(path)]
     return visit.show(
         "home.html",
         now=now,
-        recent=[path for path in _newest_first(visit) if not layout.is_log(path)][:_RECENT],
-        hubs=visit.tree.once("hubs", lambda: graph.hubs(_HUBS)),
+        recent=recent[:_ON_THE_HOME_PAGE],
+        hubs=visit.tree.once("hubs", lambda: graph.hubs(_ON_THE_HOME_PAGE)),
         links=len(graph.edges),
-        roots=sorted(filter(visit.access.shows, filter(layout.is_root_file, snapshot.files))),
+        roots=sorted(filter(visit.access.shows, root_files)),
     )
 
 
 def pages(visit: Visit) -> Response:
-    """List the pages."""
-    cards, paths = visit.cards, _newest_first(visit)
+    """List the pages, newest first, or only those of one tag, folder or type."""
+    cards = visit.cards
+    paths = _newest_first(visit)
     if tag := fold(visit["tag"]):
-        visit.snapshot.pages(paths)
+        visit.snapshot.pages(paths)  # parses them in one go
         paths = [path for path in paths if _has_tag(visit, path, tag)]
     if folder := visit["folder"]:
         paths = [path for path in paths if path.startswith(f"{folder}/")]
-    types, total = Counter(cards[path].type or "untyped" for path in paths), len(paths)
+    types = Counter(cards[path].type or "untyped" for path in paths)
     if kind := visit["type"]:
         paths = [path for path in paths if (cards[path].type or "untyped") == kind]
     start = visit.number("start") or 0
-    listed = {"paths": paths[start : start + PER_PAGE], "types": types.most_common(), "all": total}
-    return visit.show("pages.html", start=start, step=PER_PAGE, total=len(paths), **listed)
+    return visit.show(
+        "pages.html",
+        paths=paths[start : start + PER_PAGE],
+        types=types.most_common(),
+        all=types.total(),
+        start=start,
+        step=PER_PAGE,
+        total=len(paths),
+    )
 
 
 def sources(visit: Visit) -> Response:
     """List the sources."""
     start = visit.number("start") or 0
     found = list_entries(visit.wiki, "sources", offset=start, limit=PER_PAGE)
-    cited = Counter(it.target for it in link_graph(visit.snapshot).edges if it.kind == "cites")
-    listed = {"sources": found.entries, "cited": cited}
-    return visit.show("sources.html", start=start, step=PER_PAGE, total=found.total, **listed)
-
-
-def _newest_first(visit: Visit) -> list[str]:
-    cards = visit.cards
-    return sorted(cards, key=lambda path: cards[path].updated, reverse=True)
-
-
-def _has_tag(visit: Visit, path: str, tag: str) -> bool:
-    tags = visit.snapshot.fields(path).get("tags")
-    return isinstance(tags, list) and any(f"{fold(str(it))}/".startswith(f"{tag}/") for it in tags)
+    edges = link_graph(visit.snapshot).edges
+    return visit.show(
+        "sources.html",
+        sources=found.entries,
+        cited=Counter(edge.target for edge in edges if edge.kind == "cites"),
+        start=start,
+        step=PER_PAGE,
+        total=found.total,
+    )
 
 
 def graph(visit: Visit) -> Response:
@@ -85,36 +103,15 @@ def graph(visit: Visit) -> Response:
 
 def graph_data(visit: Visit) -> Response:
     """Return the link graph as JSON."""
-    return Response(visit.tree.once("graph", lambda: _json(visit)), media_type="application/json")
-
-
-def _json(visit: Visit) -> str:
-    """The root's own files are left out: an index links to everything, and so hides all shape."""
-    graph = link_graph(visit.snapshot)
-    nodes = [
-        (node.path, visit.title(node.path), node.type or "untyped")
-        for node in graph.nodes()
-        if node.type != "root" and visit.shows(node.path)
-    ]
-    numbers = {node[0]: number for number, node in enumerate(nodes)}
-    inside = (edge for edge in graph.edges if edge.source in numbers and edge.target in numbers)
-    links = sorted({tuple(sorted((numbers[it.source], numbers[it.target]))) for it in inside})
-    return json.dumps({"nodes": nodes, "links": links}, separators=(",", ":"))
-
-
-_WHILE_TYPING, _ON_A_PAGE = (7, 3), (40, 15)  # pages, and passages of sources
-_SPARE = 10
-
-
-class Found(NamedTuple):
-    hit: Hit
-    words: Markup
+    content = visit.tree.once("graph", lambda: _graph_json(visit))
+    return Response(content, media_type="application/json")
 
 
 def search_results(visit: Visit) -> Response:
     """Show the hits of a search."""
-    query, is_typing = visit["q"].lstrip()[: LONGEST // 2], bool(visit["fragment"])
-    most_pages, most_sources = _WHILE_TYPING if is_typing else _ON_A_PAGE
+    query = visit["q"].lstrip()[: LONGEST // 2]
+    is_typing = bool(visit["fragment"])
+    most_pages, most_sources = _HITS_WHILE_TYPING if is_typing else _HITS_ON_A_PAGE
     pages, sources, others = [], [], []
     if query:
         pages = _search(visit, query, most_pages, sources=False)
@@ -126,11 +123,48 @@ def search_results(visit: Visit) -> Response:
     return visit.show(template, query=query, pages=pages, sources=sources, others=others)
 
 
-def _search(visit: Visit, query: str, limit: int, sources: bool) -> list[Found]:
-    """A page whose title has the very letters typed comes first: it is probably the one meant."""
-    typed, query = fold(query.strip()), completed(visit.wiki, query, sources=sources)
+def _newest_first(visit: Visit) -> list[str]:
+    cards = visit.cards
+    return sorted(cards, key=lambda path: cards[path].updated, reverse=True)
+
+
+def _has_tag(visit: Visit, path: str, tag: str) -> bool:
+    """Whether a page has this tag, or one nested below it."""
+    tags = visit.snapshot.fields(path).get("tags")
+    if not isinstance(tags, list):
+        return False
+    return any(f"{fold(str(own))}/".startswith(f"{tag}/") for own in tags)
+
+
+def _graph_json(visit: Visit) -> str:
+    """Return the nodes, and each link as a pair of their numbers.
+
+    The root's own files are left out: an index links to everything, and so hides all shape.
+    """
+    graph = link_graph(visit.snapshot)
+    nodes = [
+        (node.path, visit.title(node.path), node.type or "untyped")
+        for node in graph.nodes()
+        if node.type != "root" and visit.shows(node.path)
+    ]
+    numbers = {node[0]: number for number, node in enumerate(nodes)}
+    links = set()
+    for edge in graph.edges:
+        if edge.source in numbers and edge.target in numbers:
+            ends = (numbers[edge.source], numbers[edge.target])
+            links.add((min(ends), max(ends)))
+    return json.dumps({"nodes": nodes, "links": sorted(links)}, separators=(",", ":"))
+
+
+def _search(visit: Visit, query: str, limit: int, sources: bool) -> list[ShownHit]:
+    """Search, with a half-typed last word completed.
+
+    A page whose title has the very letters typed comes first: it is probably the one meant.
+    """
+    typed = fold(query.strip())
+    query = completed(visit.wiki, query, sources=sources)
     analyzer = Analyzer(visit.wiki.settings["wiki"]["language"])
     terms = {term.text for term in parse(analyzer, query).terms if term.selects}
-    hits = search(visit.wiki, query, limit + _SPARE, sources=sources).hits
+    hits = search(visit.wiki, query, limit + _SPARE_HITS, sources=sources).hits
     hits.sort(key=lambda hit: bool(hit.marks) or typed not in fold(hit.title))
-    return [Found(hit, snippet(hit.snippet, terms, analyzer)) for hit in hits[:limit]]
+    return [ShownHit(hit, snippet(hit.snippet, terms, analyzer)) for hit in hits[:limit]]

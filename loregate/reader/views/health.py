@@ -25,14 +25,16 @@ _SHOWN_ELSEWHERE = ("overdue", "stale", "waiting-for-review")
 _DRIFT = {"add": "not written yet", "update": "out of date", "remove": "to be removed"}
 
 
-class Placed(NamedTuple):
+class RuleRow(NamedTuple):
+    """A rule, the files that hold it, and why any leaves it out."""
+
     path: str
     rule: Rule | None  # None if its page is not a valid rule
     places: list[tuple[TargetReport, str]]  # each file, and how the rule stands in it
     skipped: list[Skipped]
 
 
-def view(visit: Visit) -> Response:
+def health(visit: Visit) -> Response:
     """Show the wiki's health."""
     redactor = Redactor(visit.access)
     groups: dict[tuple[str, str], list[Finding]] = {}
@@ -40,50 +42,56 @@ def view(visit: Visit) -> Response:
         if finding.rule not in _SHOWN_ELSEWHERE:
             groups.setdefault((finding.severity, finding.rule), []).append(finding)
     sync = last_report(visit.wiki)
+    if sync:
+        sync = sync._replace(notices=redactor.scrubbed(list(sync.notices)))
     return visit.show(
         "health.html",
         stats=visit.tree.once(("stats", commit_id(visit.wiki)), lambda: stats(visit.wiki)),
         groups=groups,
-        totals=Counter(it.severity for group in groups.values() for it in group),
+        totals=Counter(finding.severity for group in groups.values() for finding in group),
         limits=(MAX_SHOWN, MAX_OF_ONE_KIND),
         due=redactor.findings(due_in(visit.snapshot)),
-        sync=sync and sync._replace(notices=redactor.scrubbed(list(sync.notices))),
+        sync=sync,
         **_rules(visit, redactor),
     )
 
 
 def _rules(visit: Visit, redactor: Redactor) -> dict[str, Any]:
+    """Return the template's values for the section on rules."""
     try:
-        book, report = rulebook_of(visit.snapshot), project_rules(visit.wiki)
+        book = rulebook_of(visit.snapshot)
+        report = project_rules(visit.wiki)
     except LoreError as error:
         return {"rules": [], "cap": None, "notices": [error.with_hint]}
     valid = {rule.path: rule for rule in book.rules if rule.status == "active"}
-    pages = (
-        path for path, it in visit.cards.items() if layout.is_feedback(path) and not it.is_retired
-    )
-    paths = [path for path in dict.fromkeys([*valid, *pages]) if path in visit.cards]
+    paths = [path for path in valid if path in visit.cards]
+    for path, card in visit.cards.items():
+        if layout.is_feedback(path) and not card.is_retired and path not in valid:
+            paths.append(path)
+    # Each rule's own row says why it was skipped, so the notices need not.
+    targets = [target._replace(skipped=()) for target in report.targets]
     return {
-        "rules": [_placed(path, valid.get(path), report) for path in paths],
+        "rules": [_rule_row(path, valid.get(path), report) for path in paths],
         "drifted": report.drifted,
         "cap": (sum(rule.is_global for rule in book.rules), book.cap),
-        # Each rule's own row says why it was skipped.
-        "notices": redactor.scrubbed(
-            ProjectionReport([it._replace(skipped=()) for it in report.targets], []).notices()
-        ),
+        "notices": redactor.scrubbed(ProjectionReport(targets, []).notices()),
     }
 
 
-def _placed(path: str, rule: Rule | None, report: ProjectionReport) -> Placed:
+def _rule_row(path: str, rule: Rule | None, report: ProjectionReport) -> RuleRow:
     slug = slug_of(path)
-    places = [(target, state) for target in report.targets if (state := _state(slug, target))]
-    everywhere = [*report.skipped, *(it for target in report.targets for it in target.skipped)]
-    return Placed(
-        path, rule, places, list(dict.fromkeys(it for it in everywhere if it.rule == slug))
-    )
+    places = []
+    skipped = list(report.skipped)
+    for target in report.targets:
+        if state := _state(slug, target):
+            places.append((target, state))
+        skipped += target.skipped
+    reasons = [reason for reason in dict.fromkeys(skipped) if reason.rule == slug]
+    return RuleRow(path, rule, places, reasons)
 
 
 def _state(slug: str, target: TargetReport) -> str:
-    """What the file holds now, which may not be what the next projection will write."""
+    """Return how a rule stands in a file now, which the next projection may change."""
     if any(conflict.rule == slug for conflict in target.conflicts):
         return "edited by hand"
     action = next((drift.action for drift in target.drift if drift.rule == slug), "")

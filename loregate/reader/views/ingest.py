@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from loregate.gate.change import confined
-from loregate.reader.drops import FOLDER, Drop
+from loregate.reader.drops import DROPS_FOLDER, Drop
 from loregate.reader.visit import Visit
 from loregate.search.access import Redactor
 from loregate.sources.formats import TITLES
@@ -16,21 +16,24 @@ from vault.errors import UsageError
 _MAX_NAME_BYTES = 255
 
 
-def view(visit: Visit) -> Response:
-    """Show the page for uploading documents."""
+def dropped(visit: Visit) -> Response:
+    """Show the place to drop documents, and the progress of each. With `fragment`, only that."""
     template = "drops.html" if visit["fragment"] else "ingest.html"
     limit = visit.wiki.settings["ingest"]["max_file_mb"]
     drops = visit.served.drops.all
-    redactor = Redactor(visit.access) if any(drop.result for drop in drops) else None
-    shown = [(drop, redactor.scrubbed(drop.result) if redactor else None) for drop in drops]
+    results = [drop.result for drop in drops]
+    if any(results):  # a redactor has to read the whole wiki
+        redactor = Redactor(visit.access)
+        results = [redactor.scrubbed(result) for result in results]
+    shown = list(zip(drops, results, strict=True))
     return visit.show(template, drops=shown, limit=limit, formats=TITLES)
 
 
 async def upload(visit: Visit) -> Response:
-    """The body is the file itself, and goes to disk as it arrives."""
-    visit.must_own()
+    """Take one document, and queue its ingest. The request's body is the file itself."""
+    visit.require_own_wiki()
     name = _plain_name(visit["name"])
-    file = confined(visit.wiki, f"{FOLDER}/.upload-{secrets.token_hex(8)}")
+    file = confined(visit.wiki, f"{DROPS_FOLDER}/.upload-{secrets.token_hex(8)}")
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         await _receive(visit, file)
@@ -42,6 +45,7 @@ async def upload(visit: Visit) -> Response:
 
 
 async def _receive(visit: Visit, file: Path) -> None:
+    """Write the request's body to `file` as it arrives, up to the wiki's limit."""
     limit = visit.wiki.settings["ingest"]["max_file_mb"]
     try:
         with open(file, "xb") as opened:
@@ -55,6 +59,7 @@ async def _receive(visit: Visit, file: Path) -> None:
 
 
 def _plain_name(name: str) -> str:
+    """Return an uploaded file's name, or refuse one that is no plain name of a file."""
     is_plain = name.strip(". ") and "/" not in name and not any(char < " " for char in name)
     if not is_plain or len(name.encode()) > _MAX_NAME_BYTES:
         raise UsageError("The file's name cannot be used.", "Rename it, and drop it again.")

@@ -1,144 +1,85 @@
-"""A page or a source, with its properties, backlinks and history; and the pictures in it."""
+"""A page or a source, with its properties and backlinks, and the pictures in it."""
 
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 from starlette.responses import FileResponse, Response
 
-from loregate.reader.history import changes, revisions
-from loregate.reader.markup.diffs import diff_rows
 from loregate.reader.markup.highlight import plain, sentence, shortened
-from loregate.reader.markup.links import element_id, is_image, judge
+from loregate.reader.markup.links import check_quote, element_id, is_image
 from loregate.reader.markup.render import property_value, render
 from loregate.reader.visit import Visit
 from loregate.search.access import NotFound
 from loregate.search.reading import Document, load
 from loregate.sources.quotes import Passage, find_quote, pages_of, passage
 from loregate.sources.text import SourceText
-from vault.errors import LoreError
 from vault.layout import text_path
 from vault.links.graph import Edge, link_graph
 from vault.pages.cards import shown
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page
 from vault.secrets import scan
-from vault.text import decode
+from vault.text import text_as_saved
 
-MAX_BACKLINKS, _WITH_CONTEXT = 200, 12
-_CONTEXT = 130
+MAX_BACKLINKS = 200
+PART_LENGTH = 40_000  # in characters; a source's longer page is shown in parts
+_BACKLINKS_WITH_CONTEXT = 12
+_CONTEXT_LENGTH = 130
+_MARGIN = 2000  # how much is shown around a quote, and how far to look for a place to cut
+_IN_THE_HEADER = ("title", "type", "updated", "tags", "status", "stale", "description")
 
 
 class Backlink(NamedTuple):
+    """A page that links here, how it does so, and the sentence that holds the link."""
+
     path: str
     kind: str
     context: str
 
 
-def backlinks(visit: Visit, path: str) -> dict[str, object]:
-    by_page = {edge.source: edge for edge in link_graph(visit.snapshot).backlinks(path)}
-    edges = [edge for edge in by_page.values() if visit.shows(edge.source)]
-    found = [
-        Backlink(edge.source, edge.kind, _context(visit, edge) if at < _WITH_CONTEXT else "")
-        for at, edge in enumerate(edges[:MAX_BACKLINKS])
-    ]
-    return {"backlinks": found, "linked_from": len(edges)}
+class SourcePart(NamedTuple):
+    """The stretch of a source's text that is shown."""
 
-
-def _context(visit: Visit, edge: Edge) -> str:
-    """The sentence that holds the link. None from a page with a secret, which a cut could split."""
-    snapshot, targets = visit.snapshot, (edge.target, text_path(edge.target))
-    text = decode(snapshot.read(edge.source) or b"").readable
-    if visit.tree.once(("has a secret", edge.source), lambda: bool(scan(text))):
-        return ""
-    for link in snapshot.page(edge.source).links:
-        if not link.field and snapshot.resolver.resolve(link, edge.source) in targets:
-            words = shortened(sentence(text, link.span[0]), _CONTEXT)
-            return "" if words == plain(text[slice(*link.span)]) else words
-    return ""
-
-
-PART = 40_000  # characters; a longer page is shown in parts
-_LEAD = 2000
-
-
-class Place(NamedTuple):
     start: int
     end: int
     page: int
-    pages: int
-    previous: str
+    pages: int  # the last page's number
+    previous: str  # a URL; empty at the beginning
     next: str
 
 
-def show(visit: Visit, document: Document, about: dict[str, Any]) -> Response:
-    quote, number = visit["quote"], visit.number("page")
-    source = document.quotable
-    found = quote and (find_quote(source, quote, number) or find_quote(source, quote))
-    if quote or visit["fragment"]:
-        anchor = f"page={visit['page']}" if visit["page"] else ""
-        about = about | {"verdict": judge(visit, document.path, anchor, quote)}
-    place = _place(visit, document, found or None)
-    highlight = (found.start - place.start, found.end - place.start) if found else None
-    words = document.text[place.start : place.end]
-    text = render(visit, document.path, words, title=document.title, highlight=highlight)
-    template = "passage.html" if visit["fragment"] else "source.html"
-    return visit.show(template, text=text, place=place, **about)
-
-
-def _place(visit: Visit, document: Document, found: Passage | None) -> Place:
-    text, pages = document.text, pages_of(document.quotable)
-    if not pages:  # a tombstone
-        return Place(0, len(text), 1, 1, "", "")
-    offset = min(visit.number("offset") or 0, max(len(text) - 1, 0))
-    number = passage(document.quotable, offset, offset + 1).page if offset else visit.number("page")
-    numbers = [page.number for page in pages]
-    first = numbers.index(found.page if found else number if number in numbers else numbers[0])
-    last = numbers.index(found.last_page) if found else first
-    top, bottom = pages[first].start, pages[last].start + len(pages[last].text)
-    start = min(max(offset, top), bottom)
-    if found:
-        start = top if found.end - top <= PART else _break(text, top, found.start - _LEAD)
-        start, bottom = min(start, found.start), max(bottom, found.end)
-    reach = max(start + PART, found.end + _LEAD if found else 0)
-    end = bottom if bottom <= reach else _break(text, found.end if found else start + 1, reach)
-
-    def link(at: int, offset: int | None = None) -> str:
-        is_there = 0 <= at < len(pages)
-        return visit.link(document.path, page=numbers[at], offset=offset) if is_there else ""
-
-    previous = link(first, _break(text, top, start - PART)) if start > top else link(first - 1)
-    following = link(last, end) if end < bottom else link(last + 1)
-    return Place(start, end, numbers[first], numbers[-1], previous, following)
-
-
-def _break(text: str, low: int, near: int) -> int:
-    """The start of a paragraph or a line shortly before `near`, and not before `low`."""
-    near = max(near, low)
-    places = (text.rfind(gap, max(near - _LEAD, low), near) + 1 for gap in ("\n\n", "\n", " "))
-    return next(filter(None, places), near)
-
-
-_IN_THE_HEADER = ("title", "type", "updated", "tags", "status", "stale", "description")
-
-
 def read(visit: Visit) -> Response:
-    """Show a page or a source's text."""
+    """Show a page or a source's text. With `fragment`, show only what opens beside a citation."""
     document = load(visit.access, visit["path"])
-    about: dict[str, object] = {"document": document, "verdict": None}
-    about |= {} if visit["fragment"] else backlinks(visit, document.path)
+    values: dict[str, Any] = {"document": document, "verdict": None}
+    if not visit["fragment"]:
+        values["backlinks"], values["linked_from"] = _backlinks(visit, document.path)
     if document.kind == "source":
-        return show(visit, document, about)
+        return _show_source(visit, document, values)
+    return _show_page(visit, document, values)
+
+
+def image(visit: Visit) -> Response:
+    """Serve an image of the wiki."""
+    path = visit["path"]
+    if not is_image(visit, path):
+        raise NotFound(path)
+    kind = path.rpartition(".")[2].lower().replace("jpg", "jpeg")
+    return FileResponse(visit.wiki.root / path, media_type=f"image/{kind}")
+
+
+def _show_page(visit: Visit, document: Document, values: dict[str, Any]) -> Response:
     page = parse_page(document.text.encode())
     body = document.text[page.body_start :]
-    found = find_quote(SourceText(None, body), visit["quote"])
-    if visit["quote"]:
-        about["verdict"] = judge(visit, document.path, "", visit["quote"])
+    quote = visit["quote"]
+    if quote:
+        values["verdict"] = check_quote(visit, document.path, "", quote)
+    found = find_quote(SourceText(None, body), quote)
+    highlight = (found.start, found.end) if found else None
     title = shown(document.fields.get("title"))
-    text = render(
-        visit, document.path, body, title=title, highlight=found and (found.start, found.end)
-    )
+    text = render(visit, document.path, body, title=title, highlight=highlight)
     if visit["fragment"]:
-        return visit.show("passage.html", text=text, place=None, **about)
+        return visit.show("passage.html", text=text, place=None, **values)
     tags = document.fields.get("tags")
     return visit.show(
         "page.html",
@@ -149,43 +90,132 @@ def read(visit: Visit) -> Response:
         tags=list(filter(None, map(shown, tags))) if isinstance(tags, list) else [],
         properties=_properties(visit, document.path, page.written),
         problems=page.problems,
-        **about,
+        **values,
     )
 
 
-def history(visit: Visit) -> Response:
-    """Show a file's history."""
-    document = load(visit.access, visit["path"])
-    found = revisions(visit.access, document.file)
-    chosen = next((it for it in found if it.commit == visit["commit"]), found[0] if found else None)
-    rows, refusal = [], ""
-    try:
-        rows = diff_rows(changes(visit.access, document.file, chosen)) if chosen else []
-    except LoreError as error:
-        refusal = error.with_hint
-    values = {"revisions": found, "chosen": chosen, "rows": rows, "refusal": refusal}
-    return visit.show("history.html", document=document, **values)
-
-
-def image(visit: Visit) -> Response:
-    """Serve an image of the wiki."""
-    if not is_image(visit, path := visit["path"]):
-        raise NotFound(path)
-    kind = path.rpartition(".")[2].lower().replace("jpg", "jpeg")
-    return FileResponse(visit.wiki.root / path, media_type=f"image/{kind}")
-
-
 def _properties(visit: Visit, path: str, written: Fields) -> dict[str, list[Markup]]:
-    return {
-        key.replace("_", " "): [property_value(visit, path, key, it[:2000]) for it in items]
-        for key, value in written.items()
-        if key.lower() not in _IN_THE_HEADER and (items := _items(value))
-    }
+    """Return the values of each property that the page's header does not show, as HTML."""
+    properties = {}
+    for key, value in written.items():
+        if key.lower() not in _IN_THE_HEADER and (texts := _flattened(value)):
+            label = key.replace("_", " ")
+            properties[label] = [property_value(visit, path, key, text[:2000]) for text in texts]
+    return properties
 
 
-def _items(value: object) -> list[str]:
+def _flattened(value: object) -> list[str]:
+    """Return a property's value as a flat list of texts."""
     if isinstance(value, dict):
-        return [f"{key}: {', '.join(_items(item))}" for key, item in value.items()]
+        return [f"{key}: {', '.join(_flattened(item))}" for key, item in value.items()]
     if isinstance(value, list):
-        return [words for item in value for words in _items(item)]
+        return [text for item in value for text in _flattened(item)]
     return [] if value in (None, "") else [str(value)]
+
+
+def _show_source(visit: Visit, document: Document, values: dict[str, Any]) -> Response:
+    quote = visit["quote"]
+    found = None
+    if quote:
+        on_its_page = find_quote(document.quotable, quote, visit.number("page"))
+        found = on_its_page or find_quote(document.quotable, quote)
+    if quote or visit["fragment"]:
+        anchor = f"page={visit['page']}" if visit["page"] else ""
+        values["verdict"] = check_quote(visit, document.path, anchor, quote)
+    part = _part_to_show(visit, document, found)
+    highlight = (found.start - part.start, found.end - part.start) if found else None
+    words = document.text[part.start : part.end]
+    text = render(visit, document.path, words, title=document.title, highlight=highlight)
+    template = "passage.html" if visit["fragment"] else "source.html"
+    return visit.show(template, text=text, place=part, **values)
+
+
+def _part_to_show(visit: Visit, document: Document, quote: Passage | None) -> SourcePart:
+    """Return the part that holds the quote, or else the offset or the page that was asked for."""
+    text = document.text
+    pages = pages_of(document.quotable)
+    if not pages:  # a tombstone
+        return SourcePart(0, len(text), 1, 1, "", "")
+    numbers = [page.number for page in pages]
+    offset = min(visit.number("offset") or 0, max(len(text) - 1, 0))
+    if quote:
+        first, last = numbers.index(quote.page), numbers.index(quote.last_page)
+    else:
+        asked = visit.number("page")
+        if offset:
+            asked = passage(document.quotable, offset, offset + 1).page
+        first = last = numbers.index(asked) if asked in numbers else 0
+    top = pages[first].start
+    bottom = pages[last].start + len(pages[last].text)
+    if quote:
+        start, end = _span_around(text, top, bottom, quote)
+    else:
+        start, end = _span_from(text, top, bottom, offset)
+
+    def link(index: int, offset: int | None = None) -> str:
+        if not 0 <= index < len(pages):
+            return ""
+        return visit.link(document.path, page=numbers[index], offset=offset)
+
+    if start > top:
+        previous = link(first, _cut_near(text, top, start - PART_LENGTH))
+    else:
+        previous = link(first - 1)
+    following = link(last, end) if end < bottom else link(last + 1)
+    return SourcePart(start, end, numbers[first], numbers[-1], previous, following)
+
+
+def _span_from(text: str, top: int, bottom: int, offset: int) -> tuple[int, int]:
+    """Return one part of the page from `top` to `bottom`, beginning at `offset`."""
+    start = min(max(offset, top), bottom)
+    if bottom <= start + PART_LENGTH:
+        return start, bottom
+    return start, _cut_near(text, start + 1, start + PART_LENGTH)
+
+
+def _span_around(text: str, top: int, bottom: int, quote: Passage) -> tuple[int, int]:
+    """Return the part of the pages from `top` to `bottom` that holds all of a quote."""
+    if quote.end - top <= PART_LENGTH:
+        start = min(top, quote.start)
+    else:
+        start = min(_cut_near(text, top, quote.start - _MARGIN), quote.start)
+    limit = max(start + PART_LENGTH, quote.end + _MARGIN)
+    if bottom <= limit:
+        return start, max(bottom, quote.end)
+    return start, _cut_near(text, quote.end, limit)
+
+
+def _cut_near(text: str, earliest: int, near: int) -> int:
+    """Return the start of a paragraph, a line or a word shortly before `near`."""
+    near = max(near, earliest)
+    for gap in ("\n\n", "\n", " "):
+        found = text.rfind(gap, max(near - _MARGIN, earliest), near)
+        if found >= 0:
+            return found + 1
+    return near
+
+
+def _backlinks(visit: Visit, path: str) -> tuple[list[Backlink], int]:
+    """Return the first pages that link to `path`, and how many there are in all."""
+    by_page = {edge.source: edge for edge in link_graph(visit.snapshot).backlinks(path)}
+    edges = [edge for edge in by_page.values() if visit.shows(edge.source)]
+    backlinks = []
+    for index, edge in enumerate(edges[:MAX_BACKLINKS]):
+        context = _sentence_of(visit, edge) if index < _BACKLINKS_WITH_CONTEXT else ""
+        backlinks.append(Backlink(edge.source, edge.kind, context))
+    return backlinks, len(edges)
+
+
+def _sentence_of(visit: Visit, edge: Edge) -> str:
+    """Return the sentence that holds a link, unless the link is all of it."""
+    snapshot = visit.snapshot
+    text = text_as_saved(snapshot.read(edge.source))
+    if visit.tree.once(("has a secret", edge.source), lambda: bool(scan(text))):
+        return ""  # a cut could split the secret, which would then escape masking
+    targets = (edge.target, text_path(edge.target))
+    for link in snapshot.page(edge.source).links:
+        if not link.field and snapshot.resolver.resolve(link, edge.source) in targets:
+            start, end = link.span
+            words = shortened(sentence(text, start), _CONTEXT_LENGTH)
+            return "" if words == plain(text[start:end]) else words
+    return ""

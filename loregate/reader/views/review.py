@@ -21,9 +21,9 @@ from vault.text import digest
 def queue(visit: Visit) -> Response:
     """Show the review queue."""
     items = waiting(visit.wiki)
-    item = next((it for it in items if it.id == visit["id"]), items[0] if items else None)
-    if not item:
+    if not items:
         return visit.show("review.html", items=[])
+    item = next((each for each in items if each.id == visit["id"]), items[0])
     text, refusal = _diff(visit, item)
     return visit.show(
         "review.html",
@@ -39,28 +39,29 @@ def queue(visit: Visit) -> Response:
 
 def accept_item(visit: Visit) -> Response:
     """Accept an item of the review queue."""
-    accept(visit.wiki, _as_it_was_seen(visit).path)
-    return visit.go("review", done="accepted")
+    accept(visit.wiki, _unchanged_item(visit).path)
+    return visit.redirect("review", done="accepted")
 
 
 def reject_item(visit: Visit) -> Response:
     """Reject an item of the review queue."""
-    reject(visit.wiki, _as_it_was_seen(visit).path)
-    return visit.go("review", done="rejected")
+    reject(visit.wiki, _unchanged_item(visit).path)
+    return visit.redirect("review", done="rejected")
 
 
-def _as_it_was_seen(visit: Visit) -> ReviewItem:
-    """A sync or an editor may have changed the proposal while its diff was on the screen."""
-    visit.must_own()
+def _unchanged_item(visit: Visit) -> ReviewItem:
+    """Return the posted item. Refuse it if a sync or an editor changed it after it was shown."""
+    visit.require_own_wiki()
     item = find_item(visit.wiki, visit["item"])
-    if digest(_diff(visit, item)[0]) != visit["seen"]:
+    text, _ = _diff(visit, item)
+    if digest(text) != visit["seen"]:
         hint = "Nothing was written. Open it again, and read what it would do now."
         raise LoreError("This item has changed since you read it.", hint)
     return item
 
 
 def _diff(visit: Visit, item: ReviewItem) -> tuple[str, str]:
-    """The diff, if there is one, and why it cannot be accepted."""
+    """Return an item's diff, if it has one, and the reason why it cannot be accepted, if any."""
     text = ""
     try:
         text = diff(visit.wiki, item.path)
