@@ -1,6 +1,6 @@
 """A prompt: give the model what the wiki knows about it, and otherwise keep quiet."""
 
-from loregate.sessions import knowledge, record, reminders
+from loregate.sessions import knowledge, offers, record, reminders
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.session import Session
 from vault.wiki import Wiki
@@ -12,6 +12,7 @@ def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
     session.note_prompt(event)
     record.add_entry(wiki, session.id, "prompt", event.text)
     context = reminders.ask_for_resume_summary(session)
+    context += offers.offer_rule(wiki, session, event.text)
     if session.has_news(event):
         # Imported late: they load the page parser, and most prompts bring no news.
         from loregate.sessions import projects, watch

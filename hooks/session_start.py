@@ -1,7 +1,7 @@
 """A session starts, or starts over: bring the machine up to date, and say where things stand."""
 
 from hooks import projection
-from loregate.sessions import background, projects, record, reminders, watch
+from loregate.sessions import background, offers, projects, record, reminders, watch
 from loregate.sessions.catalogue import catalogue
 from loregate.sessions.events import Event, Reply, Section
 from loregate.sessions.notices import noting_failure
@@ -15,6 +15,7 @@ def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
         reply = Reply(projects.hot_state(wiki, session, event.folder))
     else:
         reply = _begin(wiki, session, event)
+    reply = reply._replace(context=[*offers.standing_request(wiki), *reply.context])
     return reply._replace(watch=watch.watched_paths(wiki, session), commands=folder_for_path(wiki))
 
 

@@ -92,6 +92,7 @@ SHOWS = {
     "recall_files": in_code("PostToolUse", tool_name="Read", tool_input={"file_path": CODE}),
     "recall_errors": in_code("PostToolUseFailure", tool_name="Bash", error=ERROR),
     "subagents": in_code("SubagentStart", agent_id="a"),
+    "corrections": lambda agent: "feedback" in agent.prompt("never use pip").context,
     "check_writes": lambda agent: agent.wrote(agent.wiki.write("pages/bad.md", "bad")).context,
     "suggest_ingest": lambda agent: agent.send("PostToolUse", tool_name="WebSearch").context,
     "guard_compact": lambda agent: after_work(agent, "PreCompact").refusal,

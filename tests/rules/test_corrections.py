@@ -86,7 +86,20 @@ def test_every_phrase_of_every_language_can_match():
 
 def test_any_text_is_judged():
     chance = random.Random(14)
-    pieces = ["never ", "^", "```", "\n", "?", ". ", "。", "말고", "\ud800", "\0", "no, ", "x" * 900]
+    pieces = [
+        "never ",
+        "^",
+        "```",
+        "\n",
+        "?",
+        ". ",
+        "。",
+        "말고",
+        "\ud800",
+        "\0",
+        "no, ",
+        "x" * 900,,
+    ]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randrange(12)))
         assert len(correction_in(text)) <= 2 * len(text)
