@@ -1,6 +1,5 @@
 """Install, refresh and uninstall. A step that fails is reported, and the others go on."""
 
-import compileall
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +16,6 @@ from loregate.agents.steps import (
     instructions,
     machine,
     mcp,
-    path,
     preferences,
     rules,
     skills,
@@ -28,13 +26,16 @@ from loregate.rules.claude import config_dir
 from loregate.rules.targets import InstructionFiles, installed_agents, set_installed_agents
 from vault.display import count
 from vault.errors import LoreError
+from vault.failures import explain
 from vault.locks import Busy
 from vault.machine import installed_wiki, set_installed_wiki, trust
 from vault.wiki import Wiki, is_wiki
 
+_LOCK_WAIT_SECONDS = 5  # for a refresh, which a hook waits for
 
-def _described(agent: str) -> Iterator[Step]:
-    """The steps that follow from an agent's description in hooks/hosts/."""
+
+def _steps_of_host(agent: str) -> Iterator[Step]:
+    """Yield the steps that follow from an agent's description in hooks/hosts/."""
     host = load_host(agent)
     if host.hooks:
         yield hooks.step(agent, host.hooks)
@@ -46,10 +47,10 @@ def _described(agent: str) -> Iterator[Step]:
 
 STEPS = (
     machine.GIT_STEP,
-    path.STEP,
+    machine.PATH_STEP,
     preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
     instructions.STEP,
-    *(step for agent in HOSTS for step in _described(agent)),
+    *(step for agent in HOSTS for step in _steps_of_host(agent)),
     skills.CLAUDE_STEP,
     rules.DENY_STEP,
     extensions.STEP,
@@ -60,10 +61,13 @@ STEPS = (
 
 
 def steps_for(agents: Collection[str]) -> list[Step]:
+    """Return the steps that these agents need, in the order of an install."""
     return [step for step in STEPS if not step.agent or step.agent in agents]
 
 
 class InstallReport(NamedTuple):
+    """What an install or an uninstall did."""
+
     wiki: str
     agents: list[str]
     changed: list[str]
@@ -72,20 +76,25 @@ class InstallReport(NamedTuple):
 
 
 def install_git_only(wiki: Wiki) -> None:
-    _require_a_whole_wiki(wiki)
+    """Arm this clone's git hooks and trust its code, but connect no agent."""
+    _require_git_and_launcher(wiki)
     arm(wiki)
     trust(wiki.root)
 
 
 def install(wiki: Wiki, agents: Sequence[str] = ()) -> InstallReport:
     """Connect these agents too. With none named: those connected already, or else the default."""
-    _require_a_whole_wiki(wiki)
+    _require_git_and_launcher(wiki)
     with install_lock():
-        old, receipt = read_receipt(), planned_receipt(wiki, agents)
-        notes = _make_way(old) if old and not _continues(old, receipt) else []
-        instructions = {agent: _instructions(agent, receipt) for agent in receipt.agents}
-        for file in (file for each in instructions.values() for file in each.files):
-            receipt.may_create(Path(file))  # by a rule that is yet to be written
+        old = read_receipt()
+        receipt = planned_receipt(wiki, agents)
+        notes = []
+        if old and not _continues(old, receipt):
+            notes = _remove_earlier_install(old)
+        instructions = {agent: _instruction_files(agent, receipt) for agent in receipt.agents}
+        for instruction_files in instructions.values():
+            for file in instruction_files.files:
+                receipt.may_create(Path(file))  # by a rule that is yet to be written
         receipt.save()
         trust(wiki.root)
         set_installed_wiki(wiki.root)
@@ -103,8 +112,7 @@ def finish_install(outcome: InstallReport, should_unregister: Callable[[int], bo
     from loregate.agents.companion import hypomnema as theirs
     from loregate.agents.companion.files import COMPANION, EXTENSIONS, uncommitted
 
-    for folder in ("vault", "checks", "loregate", "hooks"):  # or the agent's first hooks would
-        compileall.compile_dir(Path(outcome.wiki, ".lore", folder), quiet=2)
+    _compile_code(Path(outcome.wiki))
     receipt = read_receipt()
     if receipt is None or "claude" not in outcome.agents:
         return
@@ -124,9 +132,13 @@ def finish_install(outcome: InstallReport, should_unregister: Callable[[int], bo
 
 
 def planned_receipt(wiki: Wiki, agents: Sequence[str] = ()) -> Receipt:
-    """The receipt that an install of this wiki would start from. Nothing is written."""
+    """Return the receipt that an install of this wiki would start from. Nothing is written."""
     old = read_receipt()
-    connected = old.agents if old else installed_agents() if installed_wiki() else []
+    connected = []
+    if old:
+        connected = old.agents
+    elif installed_wiki():  # the receipt is lost
+        connected = installed_agents()
     chosen = [agent for agent in HOSTS if agent in (*agents, *connected)] or [DEFAULT_AGENT]
     folders = {agent: str(load_host(agent).folder()) for agent in chosen}
     receipt = Receipt(str(wiki.root), wiki.id, str(config_dir()), folders)
@@ -136,7 +148,10 @@ def planned_receipt(wiki: Wiki, agents: Sequence[str] = ()) -> Receipt:
 
 
 def uninstall(keep: Sequence[Step] = ()) -> InstallReport | None:
-    """None when nothing is installed. After a problem the receipt stays, for a second try."""
+    """Reverse every step but those in `keep`. Return None if nothing is installed.
+
+    After a problem the receipt stays, for a second try.
+    """
     with install_lock():
         receipt = receipt_to_reverse()
         if receipt is None:
@@ -151,59 +166,76 @@ def uninstall(keep: Sequence[Step] = ()) -> InstallReport | None:
 
 
 def receipt_to_reverse() -> Receipt | None:
-    """If the receipt is lost, the steps still know their hooks and their blocks by sight."""
+    """Return the install's receipt, or None if nothing is installed.
+
+    For a lost one it makes a new one: the steps recognise their hooks and blocks without it.
+    """
     root = installed_wiki()
-    return read_receipt() or (planned_receipt(Wiki(root)) if root and is_wiki(root) else None)
+    receipt = read_receipt()
+    if receipt is None and root and is_wiki(root):
+        return planned_receipt(Wiki(root))
+    return receipt
 
 
 def steps_to_reverse(receipt: Receipt) -> list[Step]:
+    """Return an install's steps in the order of an uninstall, which is backwards."""
     return steps_for(receipt.agents)[::-1]
 
 
 def carry_out(receipt: Receipt, actions: Iterable[Callable[[Receipt], list[str]]]) -> InstallReport:
-    notes, problems = [], []
+    """Run each action, whether or not an earlier one failed, and report on them all."""
+    notes = []
+    problems = []
     for action in actions:
         try:
             notes += action(receipt)
-        except LoreError as error:
-            problems.append(error.with_hint)
-        except OSError as error:
-            problems.append(f"{error.filename}: {error.strerror}. Put that right and try again.")
+        except (LoreError, OSError) as error:
+            problem = explain(error, "try again").with_hint
+            if problem not in problems:  # several steps may fail on one file
+                problems.append(problem)
     changed = list(dict.fromkeys(map(str, receipt.changed)))
-    return InstallReport(
-        str(receipt.wiki.root), receipt.agents, changed, notes, [*dict.fromkeys(problems)]
-    )
+    return InstallReport(str(receipt.wiki.root), receipt.agents, changed, notes, problems)
 
 
 def _continues(old: Receipt, new: Receipt) -> bool:
-    """The same wiki, even if it has moved, for the same clients."""
+    """Whether a new install is of the same wiki, even if that has moved, for the same agents."""
     in_place = old.wiki.root == new.wiki.root or not is_wiki(old.wiki.root)
     return in_place and old.wiki_id == new.wiki_id and old.folders.items() <= new.folders.items()
 
 
-def _instructions(agent: str, receipt: Receipt) -> InstructionFiles:
+def _instruction_files(agent: str, receipt: Receipt) -> InstructionFiles:
+    """Return the files from which an agent reads its global rules."""
     host = load_host(agent)
     files = [str(receipt.folder(agent) / name) for name in host.instructions]
     return InstructionFiles(files, host.instructions_limit)
 
 
-def _make_way(old: Receipt) -> list[str]:
+def _remove_earlier_install(old: Receipt) -> list[str]:
+    """Uninstall another wiki, or this one from other folders. Return notes that say so."""
     outcome = uninstall(keep=[machine.SCHEDULE_STEP])  # the jobs need no agent
     if outcome and outcome.problems:
         raise LoreError("The earlier install could not be removed.", "\n".join(outcome.problems))
     folders = ", ".join(old.folders.values())
-    said = f"One install is active at a time, so {old.wiki.root} left {folders}."
-    return [said, *(outcome.notes if outcome else ())]
+    notes = [f"One install is active at a time, so {old.wiki.root} left {folders}."]
+    if outcome:
+        notes += outcome.notes
+    return notes
 
 
-def _require_a_whole_wiki(wiki: Wiki) -> None:
+def _compile_code(root: Path) -> None:
+    """Compile the wiki's copy of the code, which would otherwise slow the agent's first hooks."""
+    import compileall  # slow to import, and a session's start imports this module
+
+    for folder in ("vault", "checks", "loregate", "hooks"):
+        compileall.compile_dir(root / ".lore" / folder, quiet=2)
+
+
+def _require_git_and_launcher(wiki: Wiki) -> None:
+    """Refuse a wiki that lacks git or its launcher."""
     wiki.require_git()
     if not os.access(wiki.launcher, os.X_OK):
         hint = "Restore it with `git restore .lore`, or add it with `lore upgrade --apply`."
         raise LoreError(f"{wiki.root} has no launcher at .lore/lore.", hint)
-
-
-_LOCK_WAIT_SECONDS = 5
 
 
 def refresh(wiki: Wiki, session_folder: Path | None = None) -> list[str]:

@@ -2,8 +2,7 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, Hooks, load_host
 from loregate.agents.json_document import SettingsEntry
@@ -30,8 +29,7 @@ def step(agent: str, hooks: Hooks) -> Step:
     )
 
 
-@dataclass
-class _AgentHooks:
+class _AgentHooks(NamedTuple):
     """Our hooks in one agent's settings."""
 
     agent: str

@@ -1,9 +1,12 @@
-"""The steps that concern this machine and no one agent: git's hooks, and the scheduled jobs."""
+"""The steps that concern no one agent: git's hooks, `lore` on PATH, and the scheduled jobs."""
 
+import os
 import shlex
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
-from loregate.agents import schedule
+from loregate.agents.own_paths import OwnLinks
 from loregate.agents.receipt import Receipt
 from loregate.agents.steps import Diagnosis, Step, how_to_run
 from loregate.gate.git_hooks import (
@@ -18,6 +21,8 @@ from vault.wiki import Wiki, is_wiki
 
 # With this file in .git/lore/, git's hooks also update the agents after each commit and pull.
 _INSTALLED_MARK = "installed"
+_OFF_PATH = "~/.local/bin is not on PATH, so your shell does not find `lore`."
+_ADD_TO_PATH = """Add `export PATH="$HOME/.local/bin:$PATH"` to your shell's start-up file."""
 
 
 def _arm_git(receipt: Receipt) -> list[str]:
@@ -71,6 +76,45 @@ def diagnose_gate(wiki: Wiki) -> Diagnosis:
 GIT_STEP = Step("git", _arm_git, _disarm_git, _diagnose_git)
 
 
+def _link_launcher(receipt: Receipt) -> list[str]:
+    """Link ~/.local/bin/lore to the wiki's launcher. A shell's start-up files are never edited."""
+    links = _wanted_link(receipt)
+    links.apply()
+    if links.taken:
+        return [f"{_link()} was there already, and stays."]
+    return [f"{_OFF_PATH} {_ADD_TO_PATH}"] if _is_off_path() else []
+
+
+def _unlink_launcher(receipt: Receipt) -> list[str]:
+    OwnLinks(receipt, PATH_STEP.name, {}).apply()
+    return []
+
+
+def _diagnose_link(receipt: Receipt) -> Iterator[Diagnosis]:
+    if _link() in _wanted_link(receipt).due:
+        message = f"{_link()} does not lead to this wiki."
+        yield Diagnosis("error", message, how_to_run(receipt.wiki, "install"))
+    elif _is_off_path():
+        yield Diagnosis("warning", _OFF_PATH, _ADD_TO_PATH)
+    else:
+        yield Diagnosis("ok", f"`lore` is {shutil.which('lore') or _link()}.")
+
+
+def _wanted_link(receipt: Receipt) -> OwnLinks:
+    return OwnLinks(receipt, PATH_STEP.name, {_link(): receipt.wiki.launcher})
+
+
+def _link() -> Path:
+    return Path(os.path.expanduser("~/.local/bin/lore"))
+
+
+def _is_off_path() -> bool:
+    return not shutil.which("lore") and _link().parent not in map(Path, os.get_exec_path())
+
+
+PATH_STEP = Step("path", _link_launcher, _unlink_launcher, _diagnose_link)
+
+
 def _remove_stale_jobs(receipt: Receipt) -> list[str]:
     """Remove the jobs from before the wiki moved. An install itself schedules nothing."""
     return _remove_jobs(_former_places(receipt))
@@ -78,8 +122,7 @@ def _remove_stale_jobs(receipt: Receipt) -> list[str]:
 
 def _remove_all_jobs(receipt: Receipt) -> list[str]:
     """Remove this clone's jobs too, so that an uninstall leaves nothing running."""
-    clones = schedule.scheduled_clones(receipt.wiki_id)
-    here = [clone for clone in clones if clone.root == receipt.wiki.root]
+    here = [clone for clone in _clones_with_jobs(receipt) if clone.root == receipt.wiki.root]
     return _remove_jobs(here + _former_places(receipt))
 
 
@@ -91,11 +134,18 @@ def _diagnose_jobs(receipt: Receipt) -> Iterator[Diagnosis]:
 
 def _former_places(receipt: Receipt) -> list[Wiki]:
     """Return the folders that have jobs for this wiki, but hold a wiki no more."""
-    clones = schedule.scheduled_clones(receipt.wiki_id)
-    return [clone for clone in clones if not is_wiki(clone.root)]
+    return [clone for clone in _clones_with_jobs(receipt) if not is_wiki(clone.root)]
+
+
+def _clones_with_jobs(receipt: Receipt) -> list[Wiki]:
+    from loregate.agents import schedule  # slow to import, and a session's start needs none of it
+
+    return schedule.scheduled_clones(receipt.wiki_id)
 
 
 def _remove_jobs(wikis: list[Wiki]) -> list[str]:
+    from loregate.agents import schedule  # as above
+
     notes = []
     for wiki in wikis:
         if schedule.remove(wiki):

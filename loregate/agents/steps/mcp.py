@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from loregate.agents.hosts import Servers, load_host
 from loregate.agents.json_document import ABSENT, SettingsEntry
@@ -32,8 +31,7 @@ def client_config(root: Path, *options: str) -> str:
     return json.dumps({"mcpServers": {NAME: _command(root, *options)}}, ensure_ascii=False)
 
 
-@dataclass
-class _AgentServer:
+class _AgentServer(NamedTuple):
     """Our server's entry in one agent's settings."""
 
     agent: str
