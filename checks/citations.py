@@ -8,9 +8,7 @@ from typing import NamedTuple
 from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.errors import Problem
 from vault.layout import SOURCES_FOLDER, is_log, is_markdown, is_source
-from vault.pages.citations import page_anchor
-from vault.pages.cited_text import IN_PROSE
-from vault.pages.page import Citation, Link
+from vault.pages.page import IN_PROSE, Citation, Link, page_anchor
 from vault.snapshot import Snapshot
 
 _UNASSIGNED = "If it is a quote, copy it exactly and put its link right after it."

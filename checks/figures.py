@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_markdown, is_source
-from vault.pages.citations import find_claims
 from vault.pages.page import Link
 from vault.snapshot import Snapshot
 from vault.text import text_as_saved
@@ -29,6 +28,7 @@ def run(scope: Scope) -> Iterator[Finding]:
 def _unsupported(now: Snapshot, path: str, cited: "_CitedFigures") -> Iterator[Finding]:
     """Yield each number in a page that nothing cited by its sentence gives."""
     from loregate.sources.figures import claimed_figures, figures_in
+    from vault.pages.citations import find_claims  # slow to import, and few pages cite
 
     page = now.page(path)
     quotes = defaultdict(list)

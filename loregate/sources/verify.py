@@ -20,8 +20,9 @@ from vault.errors import Problem
 from vault.layout import TEXT_SUFFIX, find_text, is_source
 from vault.pages.citations import find_quotations
 from vault.pages.escape import as_text
+from vault.pages.page import MARKS
 from vault.pages.prose import sub_in_prose
-from vault.pages.quotations import MARKS, in_marks
+from vault.pages.quotations import in_marks
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.text import fold

@@ -11,7 +11,6 @@ from loregate.gate.check import Finding
 from loregate.gate.journal import id_of, keep_uncommitted
 from loregate.sources.library import Library
 from loregate.sources.text import SourceText
-from loregate.sources.verify import invented_quotes
 from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal, topic
 from vault.diffs import diff_lines
 from vault.errors import LoreError, UsageError
@@ -251,6 +250,8 @@ def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
 
 def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
     """Raise if a page would gain a quotation that no source of the proposal has."""
+    from loregate.sources.verify import invented_quotes  # slow to import, and listing needs none
+
     after = change.after
     paths = [it.path for it in proposal.edits if is_markdown(it.path) and it.path in after.files]
     sources = _sources(after, paths, proposal.reason)

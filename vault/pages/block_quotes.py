@@ -4,15 +4,9 @@ import re
 from collections.abc import Iterator
 
 from vault.pages.outline import LINK, MARK, Block
+from vault.pages.page import MARKS
 from vault.pages.prose import Span, overwritten
-from vault.pages.quotations import (
-    MARKS,
-    SPEECH,
-    Quotation,
-    in_marks,
-    unwrapped,
-    without_note_marks,
-)
+from vault.pages.quotations import SPEECH, Quotation, in_marks, unwrapped, without_note_marks
 
 DASH = r"(?:[—–―]|(?<!\S)(?:--?|~)(?=\s|\x01))"
 # The end of a block quote that says whose it is, and a line below one that says so.

@@ -9,29 +9,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vault.pages.block_quotes import QUOTE_TITLE, SIGNATURE_BELOW, quoted_paragraphs
-from vault.pages.cited_text import (
-    BY_MARK,
-    IN_PROSE,
-    NEAREST,
-    CitedText,
-    Reference,
-    links_of,
-    references_within,
-)
+from vault.pages.cited_text import NEAREST, CitedText, Reference, links_of, references_within
 from vault.pages.footnotes import note_citations
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.outline import ITEM, MARK, NOTE, QUOTE, Block, find_sentences
-from vault.pages.page import Citation, Link
+from vault.pages.page import IN_PROSE, Citation, Link
 from vault.pages.prose import find_prose
 from vault.pages.prose_citations import (
     label_citations,
     paragraph_citations,
     quotations_in_paragraph,
 )
-from vault.pages.quotations import MARKS, SPEECH, Quotation
+from vault.pages.quotations import SPEECH, Quotation
 from vault.text import LineFinder
 
-_SIGN_OF_A_CITATION = re.compile(rf"\[\^|\^\[|>|[{MARKS}]")
 _ANNOUNCES = re.compile(rf"(?:[:：]|{SPEECH},?)\Z")
 
 
@@ -45,7 +36,7 @@ class Claim(NamedTuple):
 
 def find_citations(content: str, prose: str, links: list[Link]) -> Iterator[Citation]:
     """Yield the citations of a page. `links` are the prose's, in order."""
-    if links and _SIGN_OF_A_CITATION.search(prose):
+    if links:
         yield from _citations(CitedText(content, prose, links))
 
 
@@ -75,11 +66,6 @@ def find_claims(content: str, body_start: int) -> Iterator[Claim]:
             if cited := [each for each in references if each.place != IN_PROSE]:
                 text = page.text[start:end].lstrip()
                 yield Claim(text, page.lines(end - len(text)), links_of(cited))
-
-
-def page_anchor(citation: Citation, link: Link) -> str:
-    """The anchor that a quotation must be found at. A footnote's is for its own quote."""
-    return "" if citation.place == BY_MARK or not citation.certain else link.anchor
 
 
 def _read(content: str, body_start: int) -> CitedText:

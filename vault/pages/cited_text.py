@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vault.pages.block_quotes import quoted_paragraphs
 from vault.pages.outline import LINK, MARK, NOTE, QUOTE, Block, find_blocks
-from vault.pages.page import Citation, Link
+from vault.pages.page import BY_MARK, IN_NOTE, IN_PROSE, Citation, Link
 from vault.pages.prose import HIDDEN, overwritten
 from vault.pages.quotations import (
     NOTE_MARK,
@@ -18,7 +18,6 @@ from vault.pages.quotations import (
 )
 from vault.text import LineFinder
 
-IN_NOTE, BY_MARK, IN_PROSE = "footnote", "mark", "prose"  # the values of `Citation.place`
 NEAREST = 8  # how many links on each side of a quotation may be meant
 _INLINE_NOTE = re.compile(r"\^\[((?:[^\[\]]|\[[^\[\]]{0,200}\]){1,8000})\]")
 _BY_REFERENCE = re.compile(r"(?:\[[^\[\]^]{1,200}\])?\[([^\[\]^]{1,200})\](?![:(\[])")

@@ -4,16 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from vault.pages.cited_text import (
-    IN_NOTE,
-    NEAREST,
-    CitedText,
-    Reference,
-    links_of,
-    start_of,
-)
+from vault.pages.cited_text import NEAREST, CitedText, Reference, links_of, start_of
 from vault.pages.outline import LINK, Block
-from vault.pages.page import Citation
+from vault.pages.page import IN_NOTE, Citation
 from vault.pages.quotations import Quotation
 
 _CLAUSE_END = re.compile(r";|；|\n[ \t>]*(?:\r?\n|[-*+] )")

@@ -6,6 +6,12 @@ from vault.errors import Problem
 
 Fields = dict[str, Any]
 SUMMARIES = ("memory_summary", "global_summary")  # a rule's own words
+IN_NOTE, BY_MARK, IN_PROSE = "footnote", "mark", "prose"  # the values of `Citation.place`
+
+SINGLE_MARKS = "'‘’‚"
+# A quotation mark is closed only by one of its own family.
+MARK_FAMILIES = ('"“”„‟＂', "«»", "‹›", "「」｢｣", "『』", "〝〞〟", SINGLE_MARKS)
+MARKS = "".join(MARK_FAMILIES)
 
 
 class Link(NamedTuple):
@@ -43,7 +49,7 @@ class Citation(NamedTuple):
     link: Link
     quote: str | None
     line: int = 0  # where the quotation begins
-    place: str = "footnote"  # how it is attributed; the values are in `vault.pages.cited_text`
+    place: str = "footnote"  # how it is attributed
     certain: bool = True  # False if the wording leaves open whether it quotes the link
     also: tuple[Link, ...] = ()  # links that have as good a claim to it
     nearby: tuple[Link, ...] = ()  # links to turn to, if none of those is a source
@@ -87,3 +93,8 @@ class Page(NamedTuple):
     def line_of(self, key: str) -> int:
         """Return the line of a key in the front matter, or else 1."""
         return self.key_lines.get(key.lower(), 1)
+
+
+def page_anchor(citation: Citation, link: Link) -> str:
+    """The anchor that a quotation must be found at. A footnote's is for its own quote."""
+    return "" if citation.place == BY_MARK or not citation.certain else link.anchor

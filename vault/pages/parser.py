@@ -5,17 +5,18 @@ from collections.abc import Iterator
 
 from vault.errors import Problem
 from vault.pages.anchors import find_anchors, find_headings
-from vault.pages.citations import find_citations
 from vault.pages.code_citations import find_code_citations
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.page import SUMMARIES, Page
+from vault.pages.page import MARKS, SUMMARIES, Citation, Link, Page
 from vault.pages.prose import find_prose
 from vault.text import LineFinder, decode, undecodable_line
 
 MAX_PAGE_BYTES = 2 * 1024 * 1024
 
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: [^>\n].*|\r?)$", re.M)
+# A footnote, a block quote, or a quotation mark that is not the apostrophe within a word.
+_SIGN_OF_A_CITATION = re.compile(rf"\[\^|\^\[|>|[{MARKS}](?!(?<=[A-Za-z]['’])[A-Za-z])")
 PLAIN_TEXT = ("title", *SUMMARIES)  # brackets there are not links
 _ABSENT = FrontMatter(0, 0, 0, [], [])
 
@@ -63,9 +64,17 @@ def _with_body(page: Page, content: str, front: FrontMatter, lines: LineFinder) 
         links=(*properties, *links),
         headings=tuple(headings),
         anchors=frozenset(find_anchors(prose.text, headings)),
-        citations=tuple(find_citations(content, prose.text, links)),
+        citations=_citations(content, prose.text, links),
         code_citations=tuple(find_code_citations(content, prose.code_addresses)),
     )
+
+
+def _citations(content: str, prose: str, links: list[Link]) -> tuple[Citation, ...]:
+    if not links or not _SIGN_OF_A_CITATION.search(prose):
+        return ()
+    from vault.pages.citations import find_citations  # its many patterns are slow to compile
+
+    return tuple(find_citations(content, prose, links))
 
 
 def merge_markers(content: str) -> Iterator[Problem]:

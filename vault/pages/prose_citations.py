@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from vault.pages.block_quotes import DASH
 from vault.pages.cited_text import (
-    IN_PROSE,
     NEAREST,
     CitedText,
     Reference,
@@ -15,7 +14,7 @@ from vault.pages.cited_text import (
     start_of,
 )
 from vault.pages.outline import find_sentences
-from vault.pages.page import Citation
+from vault.pages.page import IN_PROSE, Citation
 from vault.pages.prose import Span, overwritten
 from vault.pages.quotations import (
     SPEECH,

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vault.pages.page import MARK_FAMILIES, MARKS, SINGLE_MARKS
 from vault.text import one_line
 
-_SINGLE = "'‘’‚"
-# A mark is closed only by one of its own family.
-_FAMILIES = ('"“”„‟＂', "«»", "‹›", "「」｢｣", "『』", "〝〞〟", _SINGLE)
-MARKS = "".join(_FAMILIES)
 _MARK = re.compile(rf"(?<!\\)[{MARKS}]|(?<=\\)[\"“”]")
 NOTE_MARK = re.compile(r"(?<!\\)\[\^([^\[\]\s]+)\]")
 _PARTNERS = {"“": "”", "„": "“", "‚": "‘", "«": "»", "»": "«", "‹": "›", "›": "‹"}
@@ -97,7 +94,7 @@ def in_marks(content: str, prose: str, start: int, end: int) -> list[Quotation]:
     marks = [found.start() for found in _MARK.finditer(text)]
     if not marks:
         return []
-    pairs = sorted(pair for family in _FAMILIES for pair in _pairs(text, marks, family))
+    pairs = sorted(pair for family in MARK_FAMILIES for pair in _pairs(text, marks, family))
     quotations = []
     covered = 0
     for opening, closing in pairs:
@@ -133,7 +130,7 @@ def _pairs(text: str, marks: list[int], family: str) -> Iterator[tuple[int, int]
     pairs: list[tuple[int, int]] = []
     opened: list[int] = []
     for at in marks:
-        if text[at] not in family or (family == _SINGLE and _is_apostrophe(text, at)):
+        if text[at] not in family or (family == SINGLE_MARKS and _is_apostrophe(text, at)):
             continue
         if _opens(text, at, text[opened[-1]] if opened else ""):
             # A quotation of several paragraphs opens each of them, and closes only the last.
@@ -149,7 +146,7 @@ def _pairs(text: str, marks: list[int], family: str) -> Iterator[tuple[int, int]
             pairs[-1] = (pairs[-1][0], at)  # the mark that seemed to close it was a part of it
     yield from pairs
     # A lone apostrophe is too common to open a quotation, unless it comes right after a link.
-    if opened and (family != _SINGLE or not re.search(r"\w", text[: opened[0]])):
+    if opened and (family != SINGLE_MARKS or not re.search(r"\w", text[: opened[0]])):
         yield opened[0], len(text)
 
 

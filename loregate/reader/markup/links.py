@@ -11,9 +11,7 @@ from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
 from vault.pages.anchors import anchor_key
-from vault.pages.citations import page_anchor
-from vault.pages.cited_text import IN_PROSE
-from vault.pages.page import Citation, Link
+from vault.pages.page import IN_PROSE, Citation, Link, page_anchor
 
 # No SVG: it is text, which could not be masked, and it can hold a script.
 IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif")
