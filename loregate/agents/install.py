@@ -258,6 +258,7 @@ def refresh_skills(wiki: Wiki) -> list[str]:
 
 
 def _reapply(wiki: Wiki, session_folder: Path | None, *, skills_only: bool) -> list[str]:
+    """Apply the steps that a refresh calls for. If another install is running, only say so."""
     try:
         with install_lock(_LOCK_WAIT_SECONDS):
             receipt = read_receipt()

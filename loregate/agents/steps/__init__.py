@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -43,10 +42,17 @@ def how_to_run(wiki: Wiki, arguments: str) -> str:
     # Either of these would outrank the wiki that the launcher lies in.
     if nearest_wiki != wiki.root or os.environ.get("LORE_WIKI"):
         arguments += f" --wiki {shlex.quote(str(wiki.root))}"
-    on_path = shutil.which("lore")
+    on_path = find_lore()
     if on_path and os.path.realpath(on_path) == os.path.realpath(wiki.launcher):
         return f"Run `lore {arguments}`."
     return f"Run `{shlex.quote(str(wiki.launcher))} {arguments}`."
+
+
+def find_lore() -> str | None:
+    """Return the `lore` that a shell would run, if there is one on PATH."""
+    import shutil  # slow to import, and a session's start seldom needs it
+
+    return shutil.which("lore")
 
 
 def ok_or_reinstall(wiki: Wiki, is_ok: bool, ok: str, error: str) -> Diagnosis:

@@ -2,13 +2,12 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from loregate.agents.own_paths import OwnLinks
 from loregate.agents.receipt import Receipt
-from loregate.agents.steps import Diagnosis, Step, how_to_run
+from loregate.agents.steps import Diagnosis, Step, find_lore, how_to_run
 from loregate.gate.git_hooks import (
     arm,
     disarm,
@@ -97,7 +96,7 @@ def _diagnose_link(receipt: Receipt) -> Iterator[Diagnosis]:
     elif _is_off_path():
         yield Diagnosis("warning", _OFF_PATH, _ADD_TO_PATH)
     else:
-        yield Diagnosis("ok", f"`lore` is {shutil.which('lore') or _link()}.")
+        yield Diagnosis("ok", f"`lore` is {find_lore() or _link()}.")
 
 
 def _wanted_link(receipt: Receipt) -> OwnLinks:
@@ -109,7 +108,7 @@ def _link() -> Path:
 
 
 def _is_off_path() -> bool:
-    return not shutil.which("lore") and _link().parent not in map(Path, os.get_exec_path())
+    return not find_lore() and _link().parent not in map(Path, os.get_exec_path())
 
 
 PATH_STEP = Step("path", _link_launcher, _unlink_launcher, _diagnose_link)
