@@ -17,10 +17,12 @@ from loregate.search.embedding import Embedder, installed_model, load_model
 from loregate.search.index import Index, Progress, View
 from vault.errors import LoreError
 from vault.locks import Busy, locked
+from vault.text import well_formed
 from vault.wiki import Wiki
 
 _PART_CHARACTERS = 900  # about what the model reads at once
 _MOST_PARTS = 12  # the rest of a very long page is found by its words
+_LONGEST_TEXT = 4_000  # of a prompt; the model reads less still
 _SCALE = 127  # each number of a vector is stored in one byte
 _PAGES_PER_COMMIT = 20
 _LONGEST_WAIT_SECONDS = 86_400
@@ -125,7 +127,7 @@ def _compare(model: Embedder, text: str, rows: list[tuple[str, bytes]]) -> dict[
     """Return the nearest part of each page, from rows of its path and its packed vectors."""
     import numpy  # the model has loaded it
 
-    asked = model.embed([text])[0]
+    asked = model.embed([well_formed(text[:_LONGEST_TEXT])])[0]
     stored = numpy.frombuffer(b"".join(packed for _, packed in rows), dtype="int8")
     cosines = (numpy.einsum("ij,j->i", stored.reshape(-1, len(asked)), asked) / _SCALE).tolist()
     found = {}

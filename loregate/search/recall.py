@@ -9,8 +9,10 @@ session's.
 import re
 import zlib
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from loregate.search import meaning
+from loregate.search.embedding import installed_model
 from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
 from loregate.search.index import Index, View
 from loregate.search.language import Analyzer
@@ -25,6 +27,9 @@ from loregate.search.relevance import (
 )
 from vault.text import fold, well_formed
 from vault.wiki import Wiki
+
+if TYPE_CHECKING:
+    from loregate.search.fusion import FusedMatch
 
 LIKELY, SURE = 0.3, 0.7
 
@@ -65,14 +70,36 @@ def recall(
     is_chatter = read.everyday.issuperset(read.weights) and not read.is_question
     if is_chatter or _NOT_A_PROMPT.match(prompt):
         return Recall()
+    has_model = installed_model(wiki) is not None
 
     def answer(view: View) -> Recall:
         matches = candidates(view, read, project)
         hits = [_with_passage(view, one) for one in matches if chance(one.features) >= SURE]
         pointers = [one.hit for one in matches if LIKELY <= chance(one.features) < SURE]
+        if has_model and not hits and (near := meaning.nearness(wiki, prompt)):
+            hits, pointers = _with_meaning(view, matches, near, project)
         return _new(wiki, view, hits, pointers, seen, folder)
 
-    return Index(wiki).ask(answer, wait=False)
+    found = Index(wiki).ask(answer, wait=False)
+    if has_model and meaning.vectors_are_due(wiki):
+        return found._replace(rebuild_due=True)
+    return found
+
+
+def _with_meaning(
+    view: View, matches: list[Match], near: dict[str, meaning.Nearness], project: str
+) -> tuple[list[Hit], list[Hit]]:
+    """Return the passages and the pointers for a prompt whose words alone left us unsure."""
+    from loregate.search import fusion  # late: it loads the ranker, which words alone do not need
+
+    hits, pointers = [], []
+    for match in fusion.fused_matches(view, matches, near, project):
+        likelihood = fusion.chance(match.features)
+        if likelihood >= SURE:
+            hits.append(_with_passage(view, match))
+        elif likelihood >= fusion.LIKELY:
+            pointers.append(match.hit)
+    return hits, pointers
 
 
 def recall_error(
@@ -131,7 +158,7 @@ def recall_file(
     return Index(wiki).ask(answer, wait=False)
 
 
-def _with_passage(view: View, match: Match) -> Hit:
+def _with_passage(view: View, match: "Match | FusedMatch") -> Hit:
     passages = with_neighbours(passages_of(view, match.id), match.passage)
     return match.hit._replace(snippet="\n\n".join(passages))
 

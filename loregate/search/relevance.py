@@ -41,7 +41,12 @@ BIAS = -6.24
 
 def chance(features: Features) -> float:
     """Return the probability that a page with these features bears on the prompt."""
-    log_odds = BIAS + sum(weight * value for weight, value in zip(WEIGHTS, features, strict=True))
+    return logistic(features, WEIGHTS, BIAS)
+
+
+def logistic(features: tuple[float, ...], weights: tuple[float, ...], bias: float) -> float:
+    """Return the probability that a fitted logistic regression gives these features."""
+    log_odds = bias + sum(weight * value for weight, value in zip(weights, features, strict=True))
     return 1 / (1 + exp(-log_odds))
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from loregate.search import ranking
+from loregate.search.fusion import fused_candidates
 from loregate.search.hits import Hit, Listed, hit_for, passages_of, with_code_marks
 from loregate.search.index import PAGES, SOURCES, Index, Progress, View
 from loregate.search.language import Analyzer
+from loregate.search.meaning import nearness
 from loregate.search.query import LONGEST, Query, Term, parse
 from loregate.search.ranking import Candidate, Filter, Ranker
 from vault.errors import UsageError
@@ -68,6 +70,8 @@ def search(
     limit = max(0, min(limit, _MOST_HITS))
     analyzer = Analyzer(wiki.settings["wiki"]["language"])
 
+    near = {} if sources else nearness(wiki, query)
+
     def answer(view: View) -> Results:
         ranker = Ranker(view.db, parse(analyzer, query))
         found = ranker.best(limit + _SPARE_CANDIDATES, where)
@@ -80,6 +84,8 @@ def search(
             and ranking.add_compounds(ranker)
         ):
             found = ranker.best(limit + _SPARE_CANDIDATES, where)
+        if near:
+            found = fused_candidates(view, ranker, found, near, where, limit)
         hits = _ranked(view, found, limit)
         if expand:
             hits += _linked_pages(view, ranker, hits, where)

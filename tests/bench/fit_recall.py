@@ -117,11 +117,11 @@ def chances(features, weights):
     return 1 / (1 + numpy.exp(-features @ weights))
 
 
-def fit(trials):
+def fit(trials, penalty=PENALTY):
     """Return the weights and then the bias, by Newton's method with an L2 penalty."""
     features, right, importance = table(trials)
     weights = numpy.zeros(features.shape[1])
-    penalty = numpy.diag([PENALTY] * (len(weights) - 1) + [0])
+    penalty = numpy.diag([penalty] * (len(weights) - 1) + [0])
     for _ in range(12):
         chance = chances(features, weights)
         slope = features.T @ (importance * (right - chance)) - penalty @ weights

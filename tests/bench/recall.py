@@ -5,17 +5,26 @@ fitted without it.
 """
 
 import statistics
+from contextlib import contextmanager
 from typing import NamedTuple
 
+from loregate.search.embedding import install_model
 from loregate.search.hits import refresh
+from loregate.search.meaning import update_vectors
 from loregate.search.recall import recall
 from tests.bench.harness import Row, main
 from tests.search.question_sets import coding_set, read_set, write_coding_pages, write_pages
 from tests.wikis import make_wiki
+from vault.machine import data_dir
 from vault.wiki import Wiki
 
 UNRELATED_PAGES = 1_400
-TARGETS = {"plain": 0.55, "with cues": 0.80, "with cues, among 1,400": 0.75}
+TARGETS = {
+    "plain": 0.55,
+    "plain, by meaning": 0.72,
+    "with cues": 0.80,
+    "with cues, among 1,400": 0.75,
+}
 SILENT, CHATTER = 0.90, 0.98
 
 
@@ -73,6 +82,17 @@ def coding_wikis(bench, name, data):
     yield "with cues, among 1,400", indexed(made)
 
 
+@contextmanager
+def with_meaning(wiki):
+    """Turn search by meaning on, with complete vectors. It downloads the model."""
+    install_model(wiki)
+    update_vectors(wiki)
+    try:
+        yield
+    finally:
+        (data_dir() / "meaning.json").unlink()
+
+
 def shares(cases, named):
     """Given the paths named for each case: the hits, the silence, and the silence on chatter."""
     pairs = list(zip(cases, named, strict=True))
@@ -99,11 +119,18 @@ def run(bench):
     for name, data in coding_sets(bench).items():
         cases = cases_of(data)
         for pages, wiki in coding_wikis(bench, name, data):
-            hits, silent, chatter = shares(cases, [named_by_recall(wiki, case) for case in cases])
-            what = f"Right page / silent / silent on chatter, {name}, {pages}"
-            target = f"{TARGETS[pages]:.0%} / {SILENT:.0%} / {CHATTER:.0%}"
-            met = hits >= TARGETS[pages] and silent >= SILENT and chatter >= CHATTER
-            yield Row(what, f"{hits:.0%} / {silent:.0%} / {chatter:.0%}", target, met)
+            yield measured(name, pages, wiki, cases)
+            if pages == "plain":
+                with with_meaning(wiki):
+                    yield measured(name, "plain, by meaning", wiki, cases)
+
+
+def measured(name, pages, wiki, cases):
+    hits, silent, chatter = shares(cases, [named_by_recall(wiki, case) for case in cases])
+    what = f"Right page / silent / silent on chatter, {name}, {pages}"
+    target = f"{TARGETS[pages]:.0%} / {SILENT:.0%} / {CHATTER:.0%}"
+    met = hits >= TARGETS[pages] and silent >= SILENT and chatter >= CHATTER
+    return Row(what, f"{hits:.0%} / {silent:.0%} / {chatter:.0%}", target, met)
 
 
 if __name__ == "__main__":
