@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from loregate.agents.json_document import ABSENT, JsonDocument, Keys, SettingsEntry
+from loregate.agents.json_document import JsonDocument
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import ABSENT, Keys, SettingsDocument, SettingsEntry
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
 from vault.reconcile import BEHIND, FOREIGN, reconcile
@@ -41,7 +42,7 @@ class SettingsFile:
         self.new_mode: int | None = None  # should the file have to be made
         self._by_owner = receipt.part("entries", str(path))
 
-    def read(self) -> JsonDocument:
+    def read(self) -> SettingsDocument:
         """Return the file as it is now."""
         return self._parse(read_optional(self.path), {})
 
@@ -93,7 +94,7 @@ class SettingsFile:
         """Count one more entry as this step's. The file is not edited."""
         self.own([*self.owned(), entry])
 
-    def _parse(self, data: bytes | None, blanks: dict[str, str | None]) -> JsonDocument:
+    def _parse(self, data: bytes | None, blanks: dict[str, str | None]) -> SettingsDocument:
         if self.path.suffix == ".toml":
             # tomlkit is slow to import, and a session's start edits only JSON.
             from loregate.agents.toml_document import TomlDocument
@@ -101,7 +102,7 @@ class SettingsFile:
             return TomlDocument(self.path, data, blanks)
         return JsonDocument(self.path, data, blanks, comments=self.comments)
 
-    def _edit(self, document: JsonDocument, wanted: Entries) -> list[SettingsEntry]:
+    def _edit(self, document: SettingsDocument, wanted: Entries) -> list[SettingsEntry]:
         """Bring the document into line, and return the entries that are ours afterwards.
 
         One that the user had already is not ours, and so stays after an uninstall.
@@ -136,7 +137,7 @@ class SettingsFile:
                 elif SettingsEntry(keys, item) not in wanted or value.index(item) != index:
                     yield [*keys, index]
 
-    def _write(self, document: JsonDocument, found: bytes | None, owned: Entries) -> None:
+    def _write(self, document: SettingsDocument, found: bytes | None, owned: Entries) -> None:
         document.check_size("would be")  # or no uninstall could read it
         # Until the file is written, the receipt has both its old and its new entries.
         outgoing = [entry for entry in self.owned() if entry not in owned]
@@ -150,7 +151,7 @@ class SettingsFile:
             write_atomic(self.path, data, mode=self.new_mode if found is None else None)
 
 
-def _present(document: JsonDocument, entry: SettingsEntry) -> object:
+def _present(document: SettingsDocument, entry: SettingsEntry) -> object:
     """Return what the document has in an entry's place. A list always has room for one more."""
     if document.find(entry):
         return entry

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.agents.json_document import JsonDocument, SettingsEntry, without_comments
+from loregate.agents.json_document import JsonDocument, without_comments
+from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.toml_document import TomlDocument
 from vault.errors import LoreError
 

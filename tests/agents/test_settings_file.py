@@ -5,8 +5,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.agents.json_document import JsonDocument, SettingsEntry
+from loregate.agents.json_document import JsonDocument
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 
 TEXT = st.text('a"\\{],é\n', max_size=3)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, Hooks, load_host
-from loregate.agents.json_document import SettingsEntry
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
 from loregate.sessions.events import SECONDS

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loregate.agents.hosts import Servers, load_host
-from loregate.agents.json_document import ABSENT, SettingsEntry
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import ABSENT, SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from vault.errors import LoreError

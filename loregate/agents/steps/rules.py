@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from loregate.agents.json_document import SettingsEntry
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.rules.projection import ProjectionReport, deny_patterns, project_rules, remove_rules
