@@ -113,11 +113,16 @@ class Codex:
         return [event["params"]["run"] for event in self._told("hook/completed")]
 
 
-@contextlib.contextmanager
-def codex(folder, script=()):
-    pending = list(script)
+def is_subagents(request):
+    return "x-openai-subagent" in request.get("client_metadata", {})
 
-    def answer(path, _):
+
+@contextlib.contextmanager
+def codex(folder, script=(), subagent_script=()):
+    own, subagents = list(script), list(subagent_script)
+
+    def answer(path, request):
+        pending = subagents if is_subagents(request) else own
         return _stream(pending.pop(0) if pending else "ok") if path == "/responses" else None
 
     with serving(answer) as api:

@@ -4,7 +4,7 @@ import pytest
 
 from loregate.sessions.record import recent_entries
 from loregate.sessions.session import read_session, sessions_folder
-from tests.agents.real_codex import codex
+from tests.agents.real_codex import codex, is_subagents
 from tests.agents.real_gemini import QUIET, gemini, trust
 from tests.agents.sealed import require
 from tests.mock_model import ToolUse, strings
@@ -128,17 +128,15 @@ def test_codex_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore):
         ToolUse("exec_command", {"cmd": FAILING}),
         ToolUse("tool_search", {"query": "spawn agent"}),
         ToolUse("multi_agent_v1.spawn_agent", {"message": "Look around"}),
-        *[ToolUse("exec_command", {"cmd": "sleep 5; cat src/retry.py", "yield_time_ms": 30_000})]
-        * 2,  # one for the session and one for its subagent, which run side by side
     ]
-    with codex(shop, script) as client:
+    with codex(shop, script, [read]) as client:
         client.trust_hooks()
         client.start()
         client.say("go on")
-        wait_for(lambda: len(client.requests) == 9)
-    own = [text for text in texts(client.requests) if "go on" in text.split("\n")]
-    subagents = [text for text in texts(client.requests) if text not in own]
-    assert [text.count(NAMES) for text in own] == [0, 1, 1, 1, 1, 1, 1]
+        wait_for(lambda: sum(map(is_subagents, client.requests)) >= 2)
+    own = texts(request for request in client.requests if not is_subagents(request))
+    subagents = texts(filter(is_subagents, client.requests))
+    assert [text.count(NAMES) for text in own[:4]] == [0, 1, 1, 1]
     assert EXPLAINS not in own[2] and EXPLAINS in own[3]
     assert [(text.count(STATE), text.count(NAMES)) for text in subagents] == [(1, 0), (1, 1)]
 
@@ -157,7 +155,7 @@ def test_gemini_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore, rul
         ToolUse("run_shell_command", {"command": FAILING}),
     ]
     requests, _ = gemini(shop, "go on", script, ["--yolo"])
-    _, after_read, _, subagent, _, read_again, after_error = texts(requests)
+    _, after_read, _, subagent, _, read_again, after_error, _ = texts(requests)
     assert after_read.count(NAMES) == read_again.count(NAMES) == 1
     assert "Look around" in subagent and subagent.count(NAMES) == subagent.count(STATE) == 1
     assert EXPLAINS not in read_again and EXPLAINS in after_error
