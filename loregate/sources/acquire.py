@@ -27,6 +27,12 @@ from vault.text import decode, digest, one_line, well_formed, with_newlines
 from vault.visibility import Visibility
 from vault.wiki import Wiki
 
+_MAX_FIELD = 200
+_MAX_ORIGIN = 2000
+_MAX_RANGES = 4000
+_HEADING = re.compile(r"^#{1,3} (.+)", re.MULTILINE)
+_SECRET = "it holds a secret"
+
 
 class IncomingSource(NamedTuple):
     """A document that is extracted and masked, and not yet in the wiki."""
@@ -42,6 +48,8 @@ class IncomingSource(NamedTuple):
 
 
 class SourceOutcome(NamedTuple):
+    """What became of one input."""
+
     input: str
     status: str  # added, unchanged or refused
     path: str | None = None
@@ -50,140 +58,16 @@ class SourceOutcome(NamedTuple):
     notes: tuple[str, ...] = ()
     title: str = ""
     replaces: str = ""
-    stale: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()  # the pages that cite the version which it replaces
 
 
-def refused(given: str, error: LoreError) -> SourceOutcome:
-    cause = error.message[:1].upper() + error.message[1:].rstrip(".")
-    return SourceOutcome(given, "refused", reason=mask(f"{cause}. {error.hint}".strip()))
+class _Original(NamedTuple):
+    """A document's bytes, as they were read or fetched."""
 
-
-def unchanged(given: str, original: str, provenance: Provenance) -> SourceOutcome:
-    reason = f"The same content is already in {original}."
-    return SourceOutcome(
-        given, "unchanged", original, original + ".md", reason, title=provenance.title
-    )
-
-
-class Raw(NamedTuple):
     data: bytes
     name: str
     origin: str  # relative to the wiki for a file inside it
     charset: str = ""
-
-
-def read_input(wiki: Wiki, given: str) -> Raw:
-    if is_url(given):
-        require("ingest")
-        from loregate.sources.fetch import download
-
-        found = download(given, wiki.settings["ingest"])
-        return Raw(found.data, found.name, storable(given), found.charset)
-    file = Path(os.path.expanduser(given))
-    try:
-        return Raw(_read(wiki, file), file.name, _origin(wiki, file.resolve()))
-    except FileNotFoundError:
-        raise Refusal("there is no such file") from None
-    except (OSError, ValueError) as error:
-        raise Refusal(f"it cannot be read ({getattr(error, 'strerror', error)})") from None
-
-
-def _read(wiki: Wiki, file: Path) -> bytes:
-    status, limit = file.stat(), wiki.settings["ingest"]["max_file_mb"]
-    if not stat.S_ISREG(status.st_mode):
-        raise Refusal("it is not a regular file")
-    if status.st_size > limit * 10**6:
-        hint = "Split it, or raise `max_file_mb` under [ingest] in lore.toml."
-        raise Refusal(f"it is larger than {limit} MB", hint)
-    return file.read_bytes()
-
-
-def _origin(wiki: Wiki, file: Path) -> str:
-    if file.is_relative_to(wiki.root):
-        path = file.relative_to(wiki.root).as_posix()
-        if path in Visibility(wiki).ignored:
-            raise Refusal(".loreignore keeps it out of the wiki", "Move it elsewhere to ingest it.")
-        return path
-    return portable_path(file)
-
-
-_MAX_FIELD = 200
-_MAX_ORIGIN = 2000
-_HEADING = re.compile(r"^#{1,3} (.+)", re.MULTILINE)
-_SECRET = "it holds a secret"
-
-
-def describe(wiki: Wiki, given: str, raw: Raw, document: Document) -> IncomingSource:
-    allowed = wiki.settings["secrets"]["allow"]
-    # Twice: escaping could break a secret up, and a page break could too.
-    sheets = [_masked(sheet, allowed) for sheet in document.sheets]
-    unmasked = render_sheets(sheets)
-    body = mask(unmasked, allowed)
-    has_secret = sheets != list(document.sheets) or body != unmasked
-    has_secret = has_secret or bool(scan(f"{document.title}\n{document.author}", allowed))
-    stem, suffix = _split_name(raw.name, document.format)
-    title = _field(document.title) or _field(_first_heading(sheets[0])) or _field(stem)
-    provenance = Provenance(
-        title=title or "Untitled",
-        author=_field(document.author),
-        origin=mask(well_formed(raw.origin))[:_MAX_ORIGIN],
-        ingested=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        format=document.format,
-        sha256=digest(raw.data),
-        extractor=extractor_of(document.format) + " with tesseract" * bool(document.scanned),
-        scanned_pages=_ranges(document.scanned),
-        unread_pages=_ranges([at for at, sheet in enumerate(sheets, 1) if sheet.unread]),
-        local_only=_SECRET if has_secret else _why_local(wiki, raw.data, allowed),
-    )
-    name = title if is_url(given) and document.format == "html" else mask(stem)
-    notes = (*_notes(provenance), *map(mask, document.notes))
-    return IncomingSource(given, raw.data, slugify(name), suffix, provenance, body, notes)
-
-
-def _masked(sheet: Sheet, allowed: Collection[str]) -> Sheet:
-    body, head, foot = (mask(text, allowed) for text in sheet[:3])
-    return Sheet(body, head, foot, sheet.unread)
-
-
-def _why_local(wiki: Wiki, data: bytes, allowed: Collection[str]) -> str:
-    limit = wiki.settings["ingest"]["max_git_mb"]
-    if len(data) > limit * 10**6:
-        return f"it is larger than {limit} MB"
-    # The gate reads the original's own bytes, where a web page's script may hold a key.
-    return _SECRET if scan(with_newlines(decode(data).content.replace("\0", "")), allowed) else ""
-
-
-def _split_name(name: str, format_name: str) -> tuple[str, str]:
-    """The suffix always tells the truth about the content."""
-    suffixes = format_named(format_name).suffixes
-    suffix = PurePath(name).suffix.lower()
-    if suffix in suffixes:
-        return PurePath(name).stem, suffix
-    is_wrong = suffix in SUFFIXES
-    return PurePath(name).stem if is_wrong else name, suffixes[0]
-
-
-def _first_heading(sheet: Sheet) -> str:
-    heading = _HEADING.search(sheet.body, 0, 2000)
-    return heading[1].replace("*", "") if heading else ""
-
-
-def _field(text: str) -> str:
-    visible = without_invisible(one_line(text))[0]
-    return mask("".join(filter(str.isprintable, visible)))[:_MAX_FIELD].strip()
-
-
-def _ranges(numbers: Sequence[int]) -> str:
-    groups = groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
-    runs = ([number for _, number in group] for _, group in groups)
-    return ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)[:4000]
-
-
-def _notes(provenance: Provenance) -> Iterator[str]:
-    if provenance.scanned_pages:
-        yield f"Pages read by OCR, which makes mistakes: {provenance.scanned_pages}"
-    if provenance.unread_pages:
-        yield f"Pages with no readable text (scanned or blank): {provenance.unread_pages}"
 
 
 def acquire(
@@ -195,25 +79,84 @@ def acquire(
     """
     shown = shown_input(given)
     try:
-        raw = read_input(wiki, given)
+        raw = _read_input(wiki, given)
         library = Library(working_tree(wiki))
-        if known := _known_as(library, raw):
+        if known := _stored_original(library, raw):
             return unchanged(shown, known, library.extracted[known])
         job = Job(raw.data, raw.name, wiki.settings["ingest"], raw.charset)
         if needs_libraries(job):
             require("ingest")
-        document = extract_limited(job._replace(progress=progress or job.progress))
+        if progress:
+            job = job._replace(progress=progress)
+        document = extract_limited(job)
     except Refusal as refusal:
         return refused(shown, refusal)
-    return describe(wiki, shown, raw, document)._replace(again=raw.origin in library.extracted)
+    incoming = _as_incoming(wiki, shown, raw, document)
+    return incoming._replace(again=raw.origin in library.extracted)
 
 
 def shown_input(given: str) -> str:
-    """As a report may name it."""
+    """Return an input as a report may name it, without a URL's credentials."""
     return storable(given) if is_url(given) else well_formed(given)
 
 
-def _known_as(library: Library, raw: Raw) -> str | None:
+def refused(given: str, error: LoreError) -> SourceOutcome:
+    """Return the outcome for an input that cannot be ingested."""
+    cause = error.message[:1].upper() + error.message[1:].rstrip(".")
+    return SourceOutcome(given, "refused", reason=mask(f"{cause}. {error.hint}".strip()))
+
+
+def unchanged(given: str, original: str, provenance: Provenance) -> SourceOutcome:
+    """Return the outcome for an input whose content the wiki has already."""
+    reason = f"The same content is already in {original}."
+    return SourceOutcome(
+        given, "unchanged", original, original + ".md", reason, title=provenance.title
+    )
+
+
+def _read_input(wiki: Wiki, given: str) -> _Original:
+    """Fetch a URL or read a file. Raises `Refusal`."""
+    if is_url(given):
+        require("ingest")
+        from loregate.sources.fetch import download  # needs the extra that was just installed
+
+        found = download(given, wiki.settings["ingest"])
+        return _Original(found.data, found.name, storable(given), found.charset)
+    file = Path(os.path.expanduser(given))
+    try:
+        return _Original(_read_file(wiki, file), file.name, _origin(wiki, file.resolve()))
+    except FileNotFoundError:
+        raise Refusal("there is no such file") from None
+    except (OSError, ValueError) as error:
+        raise Refusal(f"it cannot be read ({getattr(error, 'strerror', error)})") from None
+
+
+def _read_file(wiki: Wiki, file: Path) -> bytes:
+    status = file.stat()
+    limit = wiki.settings["ingest"]["max_file_mb"]
+    if not stat.S_ISREG(status.st_mode):
+        raise Refusal("it is not a regular file")
+    if status.st_size > limit * 10**6:
+        hint = "Split it, or raise `max_file_mb` under [ingest] in lore.toml."
+        raise Refusal(f"it is larger than {limit} MB", hint)
+    return file.read_bytes()
+
+
+def _origin(wiki: Wiki, file: Path) -> str:
+    """Return a file's path as its provenance records it. Refuse one that .loreignore names."""
+    if file.is_relative_to(wiki.root):
+        path = file.relative_to(wiki.root).as_posix()
+        if path in Visibility(wiki).ignored:
+            raise Refusal(".loreignore keeps it out of the wiki", "Move it elsewhere to ingest it.")
+        return path
+    return portable_path(file)
+
+
+def _stored_original(library: Library, raw: _Original) -> str | None:
+    """Return the path of the source that has this content already, if there is one.
+
+    An original in sources/ gives None, because naming it asks for a new extraction.
+    """
     if not is_source(raw.origin):
         return library.with_hash(digest(raw.data))
     if provenance := library.provenance(raw.origin):  # not a document, but a text of ours
@@ -225,3 +168,92 @@ def _known_as(library: Library, raw: Raw) -> str | None:
         hint = "Move the changed file out of sources/, restore the original, and ingest the copy."
         raise Refusal("it was changed after it was ingested", hint)
     return None
+
+
+def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> IncomingSource:
+    """Mask an extracted document, and work out its provenance and its file name."""
+    allowed = wiki.settings["secrets"]["allow"]
+    # Twice: escaping could break a secret up, and a page break could too.
+    sheets = [_masked(sheet, allowed) for sheet in document.sheets]
+    unmasked = render_sheets(sheets)
+    body = mask(unmasked, allowed)
+    was_masked = sheets != list(document.sheets) or body != unmasked
+    has_secret = was_masked or bool(scan(f"{document.title}\n{document.author}", allowed))
+    stem, suffix = _split_name(raw.name, document.format)
+    extractor = extractor_of(document.format)
+    if document.scanned:
+        extractor += " with tesseract"
+    title = (
+        _clean_field(document.title)
+        or _clean_field(_first_heading(sheets[0]))
+        or _clean_field(stem)
+    )
+    provenance = Provenance(
+        title=title or "Untitled",
+        author=_clean_field(document.author),
+        origin=mask(well_formed(raw.origin))[:_MAX_ORIGIN],
+        ingested=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        format=document.format,
+        sha256=digest(raw.data),
+        extractor=extractor,
+        scanned_pages=_page_ranges(document.scanned),
+        unread_pages=_page_ranges([at for at, sheet in enumerate(sheets, 1) if sheet.unread]),
+        local_only=_SECRET if has_secret else _why_local_only(wiki, raw.data, allowed),
+    )
+    name = title if is_url(given) and document.format == "html" else mask(stem)
+    notes = (*_notes(provenance), *map(mask, document.notes))
+    return IncomingSource(given, raw.data, slugify(name), suffix, provenance, body, notes)
+
+
+def _masked(sheet: Sheet, allowed: Collection[str]) -> Sheet:
+    body, head, foot = (mask(text, allowed) for text in sheet[:3])
+    return Sheet(body, head, foot, sheet.unread)
+
+
+def _why_local_only(wiki: Wiki, data: bytes, allowed: Collection[str]) -> str:
+    """Return why an original must stay out of git, or "" if it may go in."""
+    limit = wiki.settings["ingest"]["max_git_mb"]
+    if len(data) > limit * 10**6:
+        return f"it is larger than {limit} MB"
+    # The gate reads the original's own bytes, where a web page's script may hold a key.
+    return _SECRET if scan(with_newlines(decode(data).content.replace("\0", "")), allowed) else ""
+
+
+def _split_name(name: str, format_name: str) -> tuple[str, str]:
+    """Return a file name's stem, and a suffix that fits the format of its content."""
+    suffixes = format_named(format_name).suffixes
+    suffix = PurePath(name).suffix.lower()
+    if suffix in suffixes:
+        return PurePath(name).stem, suffix
+    if suffix in SUFFIXES:  # that of another format
+        return PurePath(name).stem, suffixes[0]
+    return name, suffixes[0]
+
+
+def _first_heading(sheet: Sheet) -> str:
+    heading = _HEADING.search(sheet.body, 0, 2000)
+    return heading[1].replace("*", "") if heading else ""
+
+
+def _clean_field(text: str) -> str:
+    """Return a title or an author as one short line, masked and printable."""
+    visible = without_invisible(one_line(text))[0]
+    return mask("".join(filter(str.isprintable, visible)))[:_MAX_FIELD].strip()
+
+
+def _page_ranges(numbers: Sequence[int]) -> str:
+    """Return rising page numbers as ranges, such as "2-5, 9"."""
+    ranges = []
+    # Within a run, each number is the same distance from its place in the list.
+    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in group]
+        ranges.append(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]))
+    return ", ".join(ranges)[:_MAX_RANGES]
+
+
+def _notes(provenance: Provenance) -> Iterator[str]:
+    """Yield what the user should know about scanned and unread pages."""
+    if provenance.scanned_pages:
+        yield f"Pages read by OCR, which makes mistakes: {provenance.scanned_pages}"
+    if provenance.unread_pages:
+        yield f"Pages with no readable text (scanned or blank): {provenance.unread_pages}"

@@ -1,4 +1,4 @@
-"""The one guard that every ZIP container passes before a library sees it."""
+"""Read a ZIP container safely. Every one passes this guard before a library sees it."""
 
 import io
 import re
@@ -16,30 +16,36 @@ MAX_ENTRIES = 10_000
 MAX_UNPACKED = 500 * 10**6
 
 _CHUNK = 2**20
-_NESTED = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"BZh")
+_ENCRYPTED_FLAG = 0x1
+_UTF8_FLAG = 0x800
+_ARCHIVE_SIGNATURES = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"BZh")
 _MARKUP_NAMES = (".xml", ".rels", ".opf", ".html", ".htm", ".xhtml")
 _PADDING = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
+
+_DUBLIN_CORE = ".//{http://purl.org/dc/elements/1.1/}"
 
 
 @lru_cache(maxsize=1)
 def unpack(data: bytes) -> Mapping[str, bytes]:
-    """Each member by its NFKC name. Only markup keeps its bytes: scripts, pictures and nested
-    archives come back empty. Nothing is written to disk."""
+    """Return each member of a container by its NFKC name. Nothing is written to disk.
+
+    Only markup keeps its bytes: scripts, pictures and nested archives come back empty.
+    """
     members: dict[str, bytes] = {}
-    room = MAX_UNPACKED
+    bytes_left = MAX_UNPACKED
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name, entry in _entries(archive):
+        for name, entry in _checked_entries(archive):
             if name in members:
                 raise Refusal(f"it holds two entries named {name!r}")
-            members[name], size = _read(archive, entry, room)
-            room -= size
+            members[name], size = _read_entry(archive, entry, bytes_left)
+            bytes_left -= size
     for name, content in members.items():
         _refuse_entities(name, content)
     return members
 
 
 def repack(members: Mapping[str, bytes]) -> io.BytesIO:
-    """Guarded members as a container again, for a library that wants a file."""
+    """Return guarded members as a container again, for a library that wants a file."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
@@ -48,10 +54,21 @@ def repack(members: Mapping[str, bytes]) -> io.BytesIO:
 
 
 def normal_name(name: str) -> str:
+    """Return a member's name in the form under which `unpack` lists it."""
     return unicodedata.normalize("NFKC", name).replace("\\", "/")
 
 
-def _entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+def title_and_author(xml: bytes | None) -> tuple[str, str]:
+    """Return the title and the author from a container's Dublin Core metadata."""
+    try:
+        root = fromstring(xml or b"")
+    except ParseError:
+        return "", ""
+    return root.findtext(_DUBLIN_CORE + "title", ""), root.findtext(_DUBLIN_CORE + "creator", "")
+
+
+def _checked_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    """Yield each file's name and entry. Refuse a container with an unsafe one."""
     for count, entry in enumerate(archive.infolist(), 1):
         name = normal_name(_written_name(entry))
         if count > MAX_ENTRIES:
@@ -60,7 +77,7 @@ def _entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
             raise Refusal(f"the path of its entry {name!r} escapes the container")
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise Refusal(f"its entry {name!r} is a symlink")
-        if entry.flag_bits & 0x1:
+        if entry.flag_bits & _ENCRYPTED_FLAG:
             raise Refusal("it is password-protected", "Save a copy without the password.")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Refusal(f"its entry {name!r} is packed in a way that documents do not use")
@@ -69,36 +86,45 @@ def _entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
 
 
 def _written_name(entry: zipfile.ZipInfo) -> str:
-    """Many tools write UTF-8 names without setting the flag that says so."""
+    """Return an entry's name. Many tools write UTF-8 without setting the flag that says so."""
+    if entry.flag_bits & _UTF8_FLAG:
+        return entry.filename
     try:
-        return (
-            entry.filename if entry.flag_bits & 0x800 else entry.filename.encode("cp437").decode()
-        )
+        return entry.filename.encode("cp437").decode()
     except UnicodeError:
         return entry.filename
 
 
-def _read(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, room: int) -> tuple[bytes, int]:
-    kept, size, wanted = [], 0, False
+def _read_entry(
+    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, bytes_left: int
+) -> tuple[bytes, int]:
+    """Return an entry's bytes, or none unless it is markup, and its unpacked size."""
+    kept = []
+    size = 0
+    is_wanted = False
     with archive.open(entry) as file:
         while chunk := file.read(_CHUNK):
-            wanted = wanted if size else _is_markup(entry.filename, chunk)
+            if size == 0:
+                is_wanted = _is_markup(entry.filename, chunk)
             size += len(chunk)
-            if size > room:
+            if size > bytes_left:
                 raise Refusal(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB")
-            if wanted:
+            if is_wanted:
                 kept.append(chunk)
     return b"".join(kept), size
 
 
 def _is_markup(name: str, opening: bytes) -> bool:
-    if opening.startswith(_NESTED) or name.lower().endswith(".svg"):
+    if opening.startswith(_ARCHIVE_SIGNATURES) or name.lower().endswith(".svg"):
         return False
     return name.lower().endswith(_MARKUP_NAMES) or opening.lstrip(_PADDING).startswith(b"<")
 
 
 def _refuse_entities(name: str, content: bytes) -> None:
-    """`<!DOCTYPE html>` is fine, and so is a book that prints a declaration as an example."""
+    """Refuse XML that declares entities, which could expand without bound.
+
+    `<!DOCTYPE html>` is fine, and so is a book that prints a declaration as an example.
+    """
     text = content.replace(b"\0", b"")  # UTF-16 too
     declared = text.find(b"<!ENTITY")
     if declared >= 0 and not _root_opens_before(text, declared):
@@ -106,19 +132,9 @@ def _refuse_entities(name: str, content: bytes) -> None:
 
 
 def _root_opens_before(text: bytes, end: int) -> bool:
+    """Return whether the root element starts before `end`, with only a plain prolog above it."""
     prolog = (
         rb"[^<]*+(?>(?:(?><\?.*?\?>|<!--.*?-->"
         rb"|<!DOCTYPE(?>(?:[^\[>\"']++|\"[^\"]*+\"|'[^']*+')*)>)\s*+)*)<[A-Za-z]"
     )
     return re.compile(prolog, re.DOTALL).match(text, 0, end) is not None
-
-
-_DUBLIN_CORE = ".//{http://purl.org/dc/elements/1.1/}"
-
-
-def title_and_author(xml: bytes | None) -> tuple[str, str]:
-    try:
-        root = fromstring(xml or b"")
-    except ParseError:
-        return "", ""
-    return root.findtext(_DUBLIN_CORE + "title", ""), root.findtext(_DUBLIN_CORE + "creator", "")

@@ -1,4 +1,8 @@
-"""Download one URL: which hosts it may lead to, its redirects, robots.txt and limits."""
+"""Download one URL: which hosts it may lead to, its redirects, robots.txt and limits.
+
+At every redirect, each address of the host must be public, and the connection goes to an address
+that was checked. That is why no proxy is used.
+"""
 
 import contextlib
 import mimetypes
@@ -20,38 +24,25 @@ _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 _PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons take most of it for public
 
+_USER_AGENT = "Loregate"
 
-def may_connect(host: str, address: str, allowed: Iterable[str] = ()) -> bool:
-    """Whether `address`, which `host` resolved to, is public or is allowed by name or network."""
-    ip = _unwrapped(ip_address(address))
-    return _is_public(ip) or any(_covers(entry, host, ip) for entry in allowed)
+_HEADERS = {"User-Agent": _USER_AGENT, "Accept-Encoding": "gzip", "Connection": "close"}
 
-
-def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
-    """An IPv6 address that only carries an IPv4 one is judged as that."""
-    if isinstance(ip, IPv4Address):
-        return ip
-    return IPv4Address(ip.packed[-4:]) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour or ip
+_ROBOTS_LIMIT = 500 * 1024  # RFC 9309 lets a reader stop here
+_SAVE_IT = "Save it from a browser and ingest the file."
 
 
-def _is_public(ip: IPv4Address | IPv6Address) -> bool:
-    routable = ip not in _PROTOCOL_ASSIGNMENTS if ip.version == 4 else ip in _GLOBAL_UNICAST
-    return routable and ip.is_global and not ip.is_multicast
+class Download(NamedTuple):
+    """A fetched document, with a file name for it and the charset that its server declared."""
+
+    data: bytes
+    name: str
+    charset: str
 
 
-def _covers(entry: str, host: str, ip: IPv4Address | IPv6Address) -> bool:
-    try:
-        return ip in ip_network(entry, strict=False)
-    except ValueError:
-        return entry.lower().rstrip(".") == host.lower().rstrip(".")
+class _Response(NamedTuple):
+    """What a server answered to one request."""
 
-
-AGENT = "Loregate"
-
-_HEADERS = {"User-Agent": AGENT, "Accept-Encoding": "gzip", "Connection": "close"}
-
-
-class Reply(NamedTuple):
     status: int
     location: str
     charset: str
@@ -59,7 +50,47 @@ class Reply(NamedTuple):
     body: bytes  # only of a success; it stops one byte past the limit
 
 
-class Connection:
+def download(url: str, settings: Mapping[str, Any]) -> Download:
+    """Fetch a URL within the limits of the [ingest] settings. Any failure is a `Refusal`."""
+    result: Future[Download] = Future()
+
+    def work() -> None:
+        try:
+            with contextlib.closing(_Connection(settings)) as connection:
+                result.set_result(_Downloader(connection, settings).download(httpx.URL(url)))
+        except Exception as error:
+            result.set_exception(error)
+
+    # No socket timeout covers a name lookup, or headers that arrive a byte at a time.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        return result.result(settings["fetch_seconds"])
+    except (TimeoutError, httpx.TimeoutException):
+        cause = f"fetching it took over {settings['fetch_seconds']} s"
+        raise Refusal(cause, _hint_to_raise("fetch_seconds")) from None
+    except (httpx.InvalidURL, ValueError):
+        raise Refusal("it is not a valid URL, or redirects to one that is not") from None
+    except (httpx.HTTPError, OSError, zlib.error) as error:
+        raise Refusal(f"it could not be fetched ({error})") from None
+
+
+def next_hop(url: httpx.URL, location: str) -> httpx.URL:
+    """Return where a redirect leads. Only a relative one keeps the URL's credentials."""
+    target = url.join(location)
+    if (url.scheme, target.scheme) == ("https", "http"):
+        raise Refusal("it redirects from HTTPS to plain HTTP")
+    return target
+
+
+def may_connect(host: str, address: str, allowed: Iterable[str] = ()) -> bool:
+    """Return whether `address`, which `host` resolved to, is public or is in `allowed`."""
+    ip = _unwrapped(ip_address(address))
+    return _is_public(ip) or any(_is_allowed_by(entry, host, ip) for entry in allowed)
+
+
+class _Connection:
+    """Makes requests to checked addresses, all within one deadline."""
+
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self._allowed = settings["allow_private"]
         self._deadline: float = time.monotonic() + settings["fetch_seconds"]
@@ -69,7 +100,8 @@ class Connection:
     def close(self) -> None:
         self._transport.close()
 
-    def get(self, url: httpx.URL, limit: int) -> Reply:
+    def get(self, url: httpx.URL, limit: int) -> _Response:
+        """Request a URL from the first of its host's addresses that accepts a connection."""
         *others, last = self._checked_addresses(url)
         for address in others:
             try:
@@ -79,6 +111,7 @@ class Connection:
         return self._get_from(last, url, limit)
 
     def _checked_addresses(self, url: httpx.URL) -> list[str]:
+        """Return the host's addresses. Refuse it if any one of them is private."""
         if url.scheme not in ("http", "https") or not url.host:
             raise Refusal("only HTTP and HTTPS addresses are fetched")
         host = url.raw_host.decode()
@@ -90,7 +123,8 @@ class Connection:
                 raise Refusal(f"{host} is a private or loopback address ({address})", hint)
         return addresses
 
-    def _get_from(self, address: str, url: httpx.URL, limit: int) -> Reply:
+    def _get_from(self, address: str, url: httpx.URL, limit: int) -> _Response:
+        """Request a URL from this very address, so that its name is not looked up again."""
         left = self._time_left()
         request = httpx.Request(
             "GET",
@@ -111,12 +145,13 @@ class Connection:
         location = response.headers["location"] if response.has_redirect_location else ""
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         charset = response.charset_encoding or ""
-        return Reply(response.status_code, location, charset, media_type, body)
+        return _Response(response.status_code, location, charset, media_type, body)
 
     def _body(self, response: httpx.Response, limit: int) -> bytes:
-        """Unpacked here and not by httpx, which would inflate a chunk without bound."""
+        """Return the body, unpacked here since httpx would inflate a chunk without bound."""
         packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip")
-        inflater, body = zlib.decompressobj(16 + zlib.MAX_WBITS), bytearray()
+        inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)  # the 16 asks for gzip
+        body = bytearray()
         for chunk in response.iter_raw():
             self._time_left()
             body += inflater.decompress(chunk, limit + 1 - len(body)) if packed else chunk
@@ -132,43 +167,12 @@ class Connection:
         return left
 
 
-_ROBOTS_LIMIT = 500 * 1024  # RFC 9309 lets a reader stop here
-_SAVE_IT = "Save it from a browser and ingest the file."
+class _Downloader:
+    """Follows a URL to its document, asking each site's robots.txt on the way."""
 
-
-class Download(NamedTuple):
-    data: bytes
-    name: str
-    charset: str
-
-
-def download(url: str, settings: Mapping[str, Any]) -> Download:
-    """Raises Refusal, whatever went wrong."""
-    result: Future[Download] = Future()
-
-    def work() -> None:
-        try:
-            with contextlib.closing(Connection(settings)) as connection:
-                result.set_result(_Visit(connection, settings).download(httpx.URL(url)))
-        except Exception as error:
-            result.set_exception(error)
-
-    # No socket timeout covers a name lookup, or headers that arrive a byte at a time.
-    threading.Thread(target=work, daemon=True).start()
-    try:
-        return result.result(settings["fetch_seconds"])
-    except (TimeoutError, httpx.TimeoutException):
-        cause = f"fetching it took over {settings['fetch_seconds']} s"
-        raise Refusal(cause, _raise("fetch_seconds")) from None
-    except (httpx.InvalidURL, ValueError):
-        raise Refusal("it is not a valid URL, or redirects to one that is not") from None
-    except (httpx.HTTPError, OSError, zlib.error) as error:
-        raise Refusal(f"it could not be fetched ({error})") from None
-
-
-class _Visit:
-    def __init__(self, connection: Connection, settings: Mapping[str, Any]) -> None:
-        self._connection, self._settings = connection, settings
+    def __init__(self, connection: _Connection, settings: Mapping[str, Any]) -> None:
+        self._connection = connection
+        self._settings = settings
         self._robots: dict[httpx.URL, Protego] = {}
 
     def download(self, url: httpx.URL) -> Download:
@@ -178,12 +182,13 @@ class _Visit:
         if reply.status != 200:
             raise Refusal(f"the server answered with status {reply.status}")
         if len(reply.body) > limit:
-            raise Refusal(f"it is larger than {megabytes} MB", _raise("max_download_mb"))
+            raise Refusal(f"it is larger than {megabytes} MB", _hint_to_raise("max_download_mb"))
         return Download(reply.body, _file_name(url, reply.media_type), reply.charset)
 
     def _follow(
         self, url: httpx.URL, limit: int, before: Callable[[httpx.URL], None]
-    ) -> tuple[httpx.URL, Reply]:
+    ) -> tuple[httpx.URL, _Response]:
+        """Follow redirects, calling `before` on each URL. Return the last, and its response."""
         for _ in range(self._settings["max_redirects"] + 1):
             before(url)
             reply = self._connection.get(url, limit)
@@ -191,32 +196,49 @@ class _Visit:
                 return url, reply
             url = next_hop(url, reply.location)
         cause = f"it redirects more than {self._settings['max_redirects']} times"
-        raise Refusal(cause, _raise("max_redirects"))
+        raise Refusal(cause, _hint_to_raise("max_redirects"))
 
     def _obey_robots(self, url: httpx.URL) -> None:
         file = url.join("/robots.txt")
         if file not in self._robots:
-            reply = self._follow(file, _ROBOTS_LIMIT, lambda url: None)[1]
+            _, reply = self._follow(file, _ROBOTS_LIMIT, lambda url: None)
             if reply.status >= 500:  # RFC 9309: missing allows all, unreachable forbids all
                 raise Refusal(f"the site's robots.txt is unreachable ({reply.status})", _SAVE_IT)
             self._robots[file] = Protego.parse(reply.body.decode("utf-8-sig", "replace"))
-        if not self._robots[file].can_fetch(str(url), AGENT):
+        if not self._robots[file].can_fetch(str(url), _USER_AGENT):
             raise Refusal("the site's robots.txt forbids it", _SAVE_IT)
 
 
-def next_hop(url: httpx.URL, location: str) -> httpx.URL:
-    """Where a redirect leads. Only a relative one keeps the URL's credentials."""
-    target = url.join(location)
-    if (url.scheme, target.scheme) == ("https", "http"):
-        raise Refusal("it redirects from HTTPS to plain HTTP")
-    return target
+def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """Return the IPv4 address that an IPv6 one only carries, or else the address itself."""
+    if isinstance(ip, IPv4Address):
+        return ip
+    if ip in _NAT64:
+        return IPv4Address(ip.packed[-4:])
+    return ip.ipv4_mapped or ip.sixtofour or ip
+
+
+def _is_public(ip: IPv4Address | IPv6Address) -> bool:
+    routable = ip not in _PROTOCOL_ASSIGNMENTS if ip.version == 4 else ip in _GLOBAL_UNICAST
+    return routable and ip.is_global and not ip.is_multicast
+
+
+def _is_allowed_by(entry: str, host: str, ip: IPv4Address | IPv6Address) -> bool:
+    """Return whether an entry of `allow_private`, a network or a name, covers this host."""
+    try:
+        return ip in ip_network(entry, strict=False)
+    except ValueError:
+        return entry.lower().rstrip(".") == host.lower().rstrip(".")
 
 
 def _file_name(url: httpx.URL, media_type: str) -> str:
+    """Return a name for a download. Markdown and HTML get a suffix, as their bytes may not tell."""
     name = url.path.partition(";")[0].rstrip("/").rpartition("/")[2] or url.host
     suffix = ".md" if media_type == "text/markdown" else mimetypes.guess_extension(media_type)
-    return name + suffix if suffix in (".md", ".html") and not name.endswith(suffix) else name
+    if suffix in (".md", ".html") and not name.endswith(suffix):
+        return name + suffix
+    return name
 
 
-def _raise(setting: str) -> str:
+def _hint_to_raise(setting: str) -> str:
     return f"To allow more, raise `{setting}` under [ingest] in lore.toml."

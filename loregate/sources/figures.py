@@ -44,19 +44,20 @@ _NO_FIGURE = re.compile(
 
 
 def claimed_figures(sentence: str) -> Iterator[tuple[str, set[Decimal]]]:
-    """Each number that a sentence gives in digits: as written, and what it may mean."""
+    """Yield each number that a sentence gives in digits: as written, and what it may mean."""
     text = _NO_FIGURE.sub(" ", normalize("NFKC", sentence))
     for found in _NUMBER.finditer(text):
         values = _values(found)
         before = text[max(found.start() - 5, 0) : found.start()]
         for other in (_SHORT_RANGE.match(before + found[1]), _AFTERNOON.match(text, found.start())):
-            values |= {_implied(other)} if other else set()
+            if other:
+                values.add(_implied(other))
         if 0 not in values:  # the minutes of 14:00
             yield found[1], values
 
 
 def figures_in(text: str) -> set[Decimal]:
-    """Every value that a text may be said to give, in digits or in English words."""
+    """Return every value that a text may be said to give, in digits or in English words."""
     text = normalize("NFKC", text).lower()
     values = {value for found in _NUMBER.finditer(text) for value in _values(found)}
     for pattern in (_SHORT_RANGE, _AFTERNOON):
@@ -65,8 +66,12 @@ def figures_in(text: str) -> set[Decimal]:
 
 
 def _values(number: re.Match[str]) -> set[Decimal]:
-    """`1,200` is 1200 in English and 1.2 in German. `12 500` and `1.2.3` may be several numbers."""
-    digits, scale = number[1], _SCALES.get((number[2] or "").lower(), 1)
+    """Return every value that a written number may have.
+
+    `1,200` is 1200 in English and 1.2 in German. `12 500` and `1.2.3` may be several numbers.
+    """
+    digits = number[1]
+    scale = _SCALES.get((number[2] or "").lower(), 1)
     groups = re.findall(r"\d+", digits)
     if len(groups) == 1:
         values = {Decimal(digits)}
@@ -80,12 +85,14 @@ def _values(number: re.Match[str]) -> set[Decimal]:
 
 
 def _implied(found: re.Match[str]) -> Decimal:
-    """The 1999 of `1998–99`, or the 14 of `2 pm`."""
-    return Decimal(found[1] + found[2]) if found.re is _SHORT_RANGE else Decimal(found[1]) + 12
+    """Return the value that goes unwritten: the 1999 of `1998–99`, or the 14 of `2 pm`."""
+    if found.re is _SHORT_RANGE:
+        return Decimal(found[1] + found[2])
+    return Decimal(found[1]) + 12
 
 
 def _spelled_out(words: list[str]) -> Iterator[int]:
-    """The values of number words, alone and as they add up: `two hundred and five`."""
+    """Yield the values of number words, alone and as they add up: `two hundred and five`."""
     total = group = 0
     for word in words:
         if word in _COUNTING:

@@ -17,8 +17,92 @@ _ROW_GROUPS = ["thead", "tbody", "tfoot"]
 _BLOCKS = "p h4 h5 h6 div section li ul ol dl dt dd blockquote br tr td th table"
 _MAX_SPAN = 100
 
+_LONG_LIST = 500
+_UNSEEN = ("head", "script", "style", "template", "svg", "iframe", "object", "rt", "rp")
 
-def settle_table(table: Tag) -> None:
+
+def html_to_markdown(html: str) -> str:
+    """Return a piece of HTML as Markdown."""
+    return to_markdown(parse_html(html))
+
+
+def parse_html(html: str) -> BeautifulSoup:
+    """Parse HTML or XHTML, however badly it is formed."""
+    # XHTML's `<title/>` or `<script/>` would swallow the rest of the page as HTML.
+    html = re.sub(r"<(title|script|style|a|iframe|textarea)\b([^<>]*)/>", r"<\1\2></\1>", html)
+    with warnings.catch_warnings(action="ignore"):
+        return BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", html), "lxml")
+
+
+def to_markdown(root: Tag) -> str:
+    """Return an element as Markdown: its text and its links to the web, and no script."""
+    for element in root.find_all(_UNSEEN):
+        discard(element)
+    for table in root.find_all("table"):
+        _simplify_table(table)
+    for numbered in root.find_all("ol"):
+        _number_if_long(numbered)
+    text = _Converter(
+        heading_style="atx", bullets="-", table_infer_header=True, escape_underscores=False
+    ).convert_soup(root)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def discard(element: Tag) -> None:
+    """Drop an element's content.
+
+    Emptied where it stands: taking it out would search its parent's children each time.
+    """
+    element.clear()
+    element.name = "span"
+
+
+class _Converter(MarkdownConverter):
+    """Markdownify's converter, with our forms of links, pictures, superscripts and cells."""
+
+    def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = str(el.get("href", ""))
+        label = text.strip()
+        plain = "_noformat" in parent_tags or not label or re.search(r"[\n\[\]]", label)
+        if plain or not re.match("https?://", address):
+            return text
+        target = quote(storable(address), safe="%/:?#@!$&+,;=")
+        return text.replace(label, f"[{label}]({target})", 1)
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        alt = one_line(el.get("alt", ""))
+        return f" {alt} " if alt else ""
+
+    def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return text
+
+    def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if not re.fullmatch(r"[-+−]?[0-9]+", text):
+            return text
+        return note_reference(text) if el.find("a") else raised(text)
+
+    def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
+        cell = one_line(text).replace("|", "\\|")
+        return super().convert_td(el, cell, parent_tags)  # type: ignore[misc]
+
+    convert_th = convert_td
+
+
+def _number_if_long(numbered: Tag) -> None:
+    """Write a long list's numbers into its items.
+
+    For each item the converter counts all those before it, which is quadratic.
+    """
+    items = numbered.find_all("li", recursive=False)
+    start = str(numbered.get("start", ""))
+    if len(items) > _LONG_LIST:
+        for number, item in enumerate(items, int(start) if start.isdecimal() else 1):
+            item.name = "div"
+            item.insert(0, f"{number}. ")
+
+
+def _simplify_table(table: Tag) -> None:
+    """Make a table one that Markdown can hold, or plain blocks if it only lays out a page."""
     if table.name != "table":  # an outer table has made it part of a cell
         return
     groups = table.find_all(_ROW_GROUPS, recursive=False)
@@ -41,6 +125,7 @@ def _rows(part: Tag) -> list[Tag]:
 
 
 def _flatten(cell: Tag) -> None:
+    """Turn the blocks inside a cell into running text."""
     for block in cell.find_all(_BLOCKS.split()):
         block.name = "span"
         block.insert(0, " ")
@@ -48,7 +133,7 @@ def _flatten(cell: Tag) -> None:
 
 
 def _fill_spans(rows: list[Tag]) -> None:
-    """Without an empty cell under a merged one, later values would slide into the wrong column."""
+    """Put an empty cell under each merged one, or later values would slide a column left."""
     covered: set[tuple[int, int]] = set()
     widths = []
     for number, row in enumerate(rows):
@@ -66,76 +151,6 @@ def _fill_spans(rows: list[Tag]) -> None:
 
 
 def _span(cell: Tag, name: str) -> int:
+    """Return a cell's `colspan` or `rowspan`, within bounds."""
     value = str(cell.get(name, ""))
     return min(max(int(value), 1), _MAX_SPAN) if value.isdecimal() and len(value) < 6 else 1
-
-
-_LONG_LIST = 500
-_UNSEEN = ("head", "script", "style", "template", "svg", "iframe", "object", "rt", "rp")
-
-
-def parse_html(html: str) -> BeautifulSoup:
-    # XHTML's `<title/>` or `<script/>` would swallow the rest of the page as HTML.
-    html = re.sub(r"<(title|script|style|a|iframe|textarea)\b([^<>]*)/>", r"<\1\2></\1>", html)
-    with warnings.catch_warnings(action="ignore"):
-        return BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", html), "lxml")
-
-
-def to_markdown(root: Tag) -> str:
-    """Scripts and attributes are dropped: the output holds text, and links to the web."""
-    for element in root.find_all(_UNSEEN):
-        discard(element)
-    for table in root.find_all("table"):
-        settle_table(table)
-    for numbered in root.find_all("ol"):
-        _number_if_long(numbered)
-    text = _Converter(
-        heading_style="atx", bullets="-", table_infer_header=True, escape_underscores=False
-    ).convert_soup(root)
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
-
-
-def discard(element: Tag) -> None:
-    """Emptied where it stands: taking it out would search its parent's children each time."""
-    element.clear()
-    element.name = "span"
-
-
-def _number_if_long(numbered: Tag) -> None:
-    """For each item the converter counts all those before it, which is quadratic."""
-    items, start = numbered.find_all("li", recursive=False), str(numbered.get("start", ""))
-    if len(items) > _LONG_LIST:
-        for number, item in enumerate(items, int(start) if start.isdecimal() else 1):
-            item.name = "div"
-            item.insert(0, f"{number}. ")
-
-
-def html_to_markdown(html: str) -> str:
-    return to_markdown(parse_html(html))
-
-
-class _Converter(MarkdownConverter):
-    def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        address, label = str(el.get("href", "")), text.strip()
-        plain = "_noformat" in parent_tags or not label or re.search(r"[\n\[\]]", label)
-        if plain or not re.match("https?://", address):
-            return text
-        target = quote(storable(address), safe="%/:?#@!$&+,;=")
-        return text.replace(label, f"[{label}]({target})", 1)
-
-    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f" {alt} " if (alt := one_line(el.get("alt", ""))) else ""
-
-    def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return text
-
-    def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if not re.fullmatch(r"[-+−]?[0-9]+", text):
-            return text
-        return note_reference(text) if el.find("a") else raised(text)
-
-    def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
-        cell = one_line(text).replace("|", "\\|")
-        return super().convert_td(el, cell, parent_tags)  # type: ignore[misc]
-
-    convert_th = convert_td

@@ -1,4 +1,10 @@
-"""Find a quote in a source: the same words and numbers, in the same order."""
+"""Find a quote in a source: the same words, numbers and symbols, in the same order.
+
+Spacing, punctuation, Markdown's marks and the case of the first letter do not count: `words.py`
+strips them from both texts. A quote may leave out footnote marks and the margins at a page break,
+may skip text at an ellipsis, and may have an editor's brackets. A match proves that the words are
+there, not that they are fairly chosen.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -16,76 +22,12 @@ OMISSION_PER_LETTER = 100  # of the shorter neighbour: a lone word can be found 
 
 LONG_TEXT = 20_000  # characters or letters; a shorter text is quicker to scan than to index
 
-_EFFORT = 2_000_000  # letters compared for one part; only a text that repeats itself needs more
-
-
-def matches(words: Words, parts: Sequence[Words]) -> Iterator[tuple[int, int]]:
-    """The span in the text of each run of all the parts, in order."""
-    distinct = {part.text.strip(): part for part in parts[1:]}
-    later = {text: list(_occurrences(words, part)) for text, part in distinct.items()}
-    if not all(later.values()):
-        return
-    for start in _occurrences(words, parts[0]):
-        end = start + len(parts[0].letters)
-        for previous, part in pairwise(parts):
-            places = later[part.text.strip()]
-            index = bisect_left(places, end)
-            if index == len(places):
-                return
-            if places[index] - end > _reach(previous, part):
-                break
-            end = places[index] + len(part.letters)
-        else:
-            yield words.text_span(start, end)
-
-
-def _reach(before: Words, after: Words) -> int:
-    return min(OMISSION_PER_LETTER * min(len(before.letters), len(after.letters)), MAX_OMISSION)
-
-
-def _occurrences(words: Words, part: Words) -> Iterator[int]:
-    first, rest = part.letters[0], part.letters[1:]
-    initials = {first, first.lower(), first.upper()}  # a quote may open a sentence, or join one
-    for at in islice(_places(words, rest), _EFFORT // len(part.letters)):
-        if words.letters[at - 1] in initials and _same_words(words, part, at - 1):
-            yield at - 1
-
-
-def _places(words: Words, wanted: str) -> Iterator[int]:
-    """Where a run of letters stands, in order, but for the very start of the text."""
-    if len(words.letters) < LONG_TEXT or len(wanted) < 2 * GRAM - 1:
-        at = 0
-        while (at := words.letters.find(wanted, at + 1)) > 0:
-            yield at
-        return
-    # The text's runs may cut the wanted letters in GRAM ways. Of each way, look up the rarest run.
-    candidates = []
-    for shift in range(GRAM):
-        offsets = range(shift, len(wanted) - GRAM + 1, GRAM)
-        places = {at: words.grams.get(wanted[at : at + GRAM], []) for at in offsets}
-        rarest = min(places, key=lambda at: len(places[at]))
-        candidates += [place - rarest for place in places[rarest]]
-    yield from (at for at in sorted(candidates) if at > 0 and words.letters.startswith(wanted, at))
-
-
-def _same_words(words: Words, part: Words, start: int) -> bool:
-    """Equal letters are not enough: `not able` is not `notable`, nor `legal` part of `illegal`."""
-    end = start + len(part.letters)
-    if not (words.is_edge(start) and words.is_edge(end)):
-        return False
-    return all(
-        at - start in part.breaks or words.is_optional_break(at)
-        for at in words.breaks_within(start, end)
-    ) and all(
-        start + at in words.breaks or part.is_optional_break(at)
-        for at in part.breaks_within(0, len(part.letters))
-    )
-
+_MAX_LETTERS_COMPARED = 2_000_000  # for one part; only a text that repeats itself needs more
 
 MAX_QUOTE = 4000  # characters
 MAX_PARTS = 50
 
-_GUESSES = 20
+_MAX_PLACES_TRIED = 20  # of a rare word, before the whole text is split into words
 _SEARCHES_WORTH_AN_INDEX = 16
 
 _ELLIPSIS = re.compile(r"…|\.\.\.|\. \. \.")
@@ -108,6 +50,10 @@ _BRACKETED = r"\\?\[([^\[\]\d^]{1,60}?)\\?\](?![(\]])"
 _BRACKETS = re.compile(rf"(\w{{0,40}}){_BRACKETED}(\w*)")
 _NEGATION = re.compile(r"\b(?:not?|never|nor|none|cannot|without|nicht|kein\w*|pas)\b|n['’]t", re.I)
 
+_MAX_CACHED_TEXTS = 32
+_MAX_CACHED_CHARACTERS = 4_000_000
+_cached_stretches: dict[str, "Stretch"] = {}  # the least recently used comes first
+
 
 class Passage(NamedTuple):
     """A stretch of a source. `start` and `end` are offsets in its body."""
@@ -119,12 +65,11 @@ class Passage(NamedTuple):
     text: str
 
 
-def parts_of(quote: str) -> list[Words]:
-    return [words for words in map(Words, _ELLIPSIS.split(quote[:MAX_QUOTE])) if words.letters]
-
-
 def find_quote(source: SourceText, quote: str, page: int | None = None) -> Passage | None:
-    """Where the quote stands. With `page`, only a passage that touches that page counts."""
+    """Return where a quote stands. With `page`, only a passage that touches that page counts.
+
+    It is tried as written, then as a reader sees it, then without an editor's brackets.
+    """
     if len(quote) > MAX_QUOTE:
         return None
     shown = _LINK_IN_A_QUOTE.sub(lambda link: link[1] or link[2] or "", _ESCAPE.sub("", quote))
@@ -132,22 +77,49 @@ def find_quote(source: SourceText, quote: str, page: int | None = None) -> Passa
         if found := _find(source, spelling, page):
             return found
     unedited = _BRACKETS.sub(_unedited, shown) if "[" in shown else shown
-    found = _find(source, unedited, page) if unedited != shown else None
-    return None if found and _touches_brackets(source, found) else found
+    if unedited == shown:
+        return None
+    found = _find(source, unedited, page)
+    if found and _touches_brackets(source, found):
+        return None
+    return found
 
 
-def _touches_brackets(source: SourceText, found: Passage) -> bool:
-    """Where the source has brackets of its own, a quote's are a copy and not an editor's."""
-    body = source.body
-    for brackets in re.compile(_BRACKETED).finditer(body, max(found.start - 80, 0), found.end + 80):
-        gap = body[brackets.end() : found.start] + body[found.end : brackets.start()]
-        if not any(char.isalnum() for char in gap):
-            return True
-    return False
+def parts_of(quote: str) -> list[Words]:
+    """Return the words of each part of a quote between its ellipses."""
+    return [words for words in map(Words, _ELLIPSIS.split(quote[:MAX_QUOTE])) if words.letters]
+
+
+def passage(source: SourceText, start: int, end: int) -> Passage:
+    """Return a span of a source's body, with its pages and its text as one line."""
+    text = one_line(MARKER.sub("", re.sub(MARGIN, "", source.body[start:end])))
+    return Passage(_page_at(source, start), _page_at(source, end - 1), start, end, text)
+
+
+@lru_cache(maxsize=8)
+def pages_of(source: SourceText) -> Sequence[SourcePage]:
+    """Return a source's pages, which are cached."""
+    return source.pages
+
+
+@lru_cache(maxsize=8)
+def page_places(source: SourceText) -> dict[int, list[int]]:
+    """Return each page number's places in `pages_of`. A text added by hand may repeat one."""
+    places: dict[int, list[int]] = {}
+    for index, page in enumerate(pages_of(source)):
+        places.setdefault(page.number, []).append(index)
+    return places
+
+
+def _page_at(source: SourceText, offset: int) -> int:
+    """Return the number of the page that holds an offset of the body."""
+    pages = pages_of(source)
+    index = bisect_right(pages, offset, key=lambda page: page.start) - 1
+    return pages[max(index, 0)].number
 
 
 def _unedited(brackets: re.Match[str]) -> str:
-    """What the source must have in place of brackets and the word that they touch."""
+    """Return what the source must have in place of brackets and the word that they touch."""
     before, inside, after = brackets.groups()
     if _NEGATION.search(inside):
         return brackets[0]
@@ -159,43 +131,73 @@ def _unedited(brackets: re.Match[str]) -> str:
     return brackets[0] if is_in_a_word else f"{before}…{after}"
 
 
+def _touches_brackets(source: SourceText, found: Passage) -> bool:
+    """Return whether the source has brackets in or beside the passage.
+
+    Where the source has brackets of its own, a quote's are a copy and not an editor's.
+    """
+    body = source.body
+    for brackets in re.compile(_BRACKETED).finditer(body, max(found.start - 80, 0), found.end + 80):
+        gap = body[brackets.end() : found.start] + body[found.end : brackets.start()]
+        if not any(char.isalnum() for char in gap):
+            return True
+    return False
+
+
 def _find(source: SourceText, quote: str, page: int | None) -> Passage | None:
+    """Return the first passage that matches one spelling of a quote."""
     parts = parts_of(quote)
     if not 0 < len(parts) <= MAX_PARTS:
         return None
-    for start_of_text, text in _stretches(source, page):
+    for start_of_text, text in _texts_to_search(source, page):
         for start_in_text, stretch in stretch_of(text).likeliest_first(quote):
             offset = start_of_text + start_in_text
-            for words in chain(stretch.readings(), _as_copied(stretch.text, parts)):
-                for start, end in matches(words, parts):
+            for words in chain(stretch.readings(), _with_copied_margins(stretch.text, parts)):
+                for start, end in _matching_spans(words, parts):
                     found = passage(source, offset + start, offset + end)
                     if page is None or found.page <= page <= found.last_page:
                         return found
     return None
 
 
-def passage(source: SourceText, start: int, end: int) -> Passage:
-    text = one_line(MARKER.sub("", re.sub(MARGIN, "", source.body[start:end])))
-    return Passage(_page_at(source, start), _page_at(source, end - 1), start, end, text)
+def _texts_to_search(source: SourceText, number: int | None) -> Iterator[tuple[int, str]]:
+    """Yield each text to search, with its offset in the body.
 
-
-def _page_at(source: SourceText, offset: int) -> int:
+    The cited page comes alone, which is quick and usually enough, and then with its neighbours.
+    """
     pages = pages_of(source)
-    return pages[max(bisect_right(pages, offset, key=lambda page: page.start) - 1, 0)].number
+    if number is None:
+        if pages:
+            yield 0, source.body
+        return
+    for index in page_places(source).get(number, []):
+        yield pages[index].start, pages[index].text
+        first, last = pages[max(index - 1, 0)], pages[min(index + 1, len(pages) - 1)]
+        if first is not last:
+            yield first.start, source.body[first.start : last.start + len(last.text)]
 
 
-@lru_cache(maxsize=8)
-def pages_of(source: SourceText) -> Sequence[SourcePage]:
-    return source.pages
+def _with_copied_margins(text: str, parts: Sequence[Words]) -> Iterator[Words]:
+    """Yield the readings for a quote that took some of the margins, like a page number."""
+    if len(text) >= LONG_TEXT * 2:
+        return
+    copied = "".join(part.letters for part in parts)
+    kept = []
 
+    def is_copied(line: str) -> bool:
+        return Words(line).letters in copied
 
-@lru_cache(maxsize=8)
-def page_places(source: SourceText) -> dict[int, list[int]]:
-    """For each page number, its places in `pages_of`. A text added by hand may repeat one."""
-    places: dict[int, list[int]] = {}
-    for index, page in enumerate(pages_of(source)):
-        places.setdefault(page.number, []).append(index)
-    return places
+    def trimmed(margin: re.Match[str]) -> str:
+        """Keep the copied lines at one end only, so none can drop from a footnote's middle."""
+        lines = MARKER.sub(_blank, margin[0]).splitlines(keepends=True)
+        start = "".join(takewhile(is_copied, lines))
+        end = "".join(reversed(list(takewhile(is_copied, reversed(lines)))))
+        kept.append(start.strip() or end.strip())
+        return start.ljust(len(margin[0])) if start.strip() else end.rjust(len(margin[0]))
+
+    text = re.sub(MARGIN, trimmed, text)
+    if any(kept):
+        yield from Stretch(text).readings()
 
 
 class Stretch:
@@ -206,27 +208,36 @@ class Stretch:
         self._searches = 0
 
     def readings(self) -> Iterator[Words]:
-        """Its words as they stand, and then without each kind of aside."""
+        """Yield its words as they stand, and then without each kind of aside."""
         yield self._words
         yield from self._without_asides
 
     def likeliest_first(self, quote: str) -> Iterator[tuple[int, "Stretch"]]:
-        """Splitting a book into words is slow, so for a few quotes try near a rare word first."""
+        """Yield the stretches to search, each with its offset, and the whole last.
+
+        Splitting a book into words is slow, so for a few quotes try near a rare word first.
+        """
         self._searches += 1
         if len(self.text) > LONG_TEXT and self._searches <= _SEARCHES_WORTH_AN_INDEX:
             yield from self._near_a_rare_word(quote)
         yield 0, self
 
     def _near_a_rare_word(self, quote: str) -> Iterator[tuple[int, "Stretch"]]:
-        text, longest = self.text, sorted(re.findall(r"\w{1,12}", quote), key=len)[-3:]
-        if counts := {word: count for word in longest if (count := text.count(word))}:
-            rarest = min(counts, key=counts.__getitem__)
-            for hit in islice(re.finditer(rarest, text), _GUESSES):
-                start = text.rfind("\n", 0, max(hit.start() - 2 * len(quote), 0)) + 1
-                end = text.find("\n", hit.end() + 2 * len(quote))
-                end = len(text) if end < 0 else end
-                if end - start < LONG_TEXT:
-                    yield start, Stretch(text[start:end])
+        """Yield the lines around the first places of the rarest of the quote's long words."""
+        text = self.text
+        longest = sorted(re.findall(r"\w{1,12}", quote), key=len)[-3:]
+        counts = {word: text.count(word) for word in longest}
+        present = [word for word in counts if counts[word]]
+        if not present:
+            return
+        rarest = min(present, key=lambda word: counts[word])
+        for hit in islice(re.finditer(rarest, text), _MAX_PLACES_TRIED):
+            start = text.rfind("\n", 0, max(hit.start() - 2 * len(quote), 0)) + 1
+            end = text.find("\n", hit.end() + 2 * len(quote))
+            if end < 0:
+                end = len(text)
+            if end - start < LONG_TEXT:
+                yield start, Stretch(text[start:end])
 
     @cached_property
     def _words(self) -> Words:
@@ -234,17 +245,14 @@ class Stretch:
 
     @cached_property
     def _without_asides(self) -> list[Words]:
-        text, readings = self.text, []
+        """Its words without the first kind of aside, and then without both."""
+        text = self.text
+        readings = []
         for aside in _ASIDES:
             text, found = aside.subn(_blank, text)
             if found:
                 readings.append(Words(MARKER.sub(_blank, text)))
         return readings
-
-
-_MAX_CACHED_TEXTS = 32
-_MAX_CACHED_CHARACTERS = 4_000_000
-_cached_stretches: dict[str, Stretch] = {}  # the least recently used comes first
 
 
 def stretch_of(text: str) -> Stretch:
@@ -267,35 +275,69 @@ def _blank(match: re.Match[str]) -> str:
     return " " * len(match[0])  # the same length, so that offsets hold
 
 
-def _stretches(source: SourceText, number: int | None) -> Iterator[tuple[int, str]]:
-    """The cited page alone, which is quick and usually enough; then with its neighbours."""
-    pages = pages_of(source)
-    if number is None:
-        if pages:
-            yield 0, source.body
+def _matching_spans(words: Words, parts: Sequence[Words]) -> Iterator[tuple[int, int]]:
+    """Yield the span in the text of each run of all the parts, in order."""
+    distinct = {part.text.strip(): part for part in parts[1:]}
+    later = {text: list(_occurrences(words, part)) for text, part in distinct.items()}
+    if not all(later.values()):
         return
-    for index in page_places(source).get(number, []):
-        yield pages[index].start, pages[index].text
-        first, last = pages[max(index - 1, 0)], pages[min(index + 1, len(pages) - 1)]
-        if first is not last:
-            yield first.start, source.body[first.start : last.start + len(last.text)]
+    for start in _occurrences(words, parts[0]):
+        end = start + len(parts[0].letters)
+        for previous, part in pairwise(parts):
+            places = later[part.text.strip()]
+            index = bisect_left(places, end)
+            if index == len(places):
+                return
+            if places[index] - end > _longest_omission(previous, part):
+                break
+            end = places[index] + len(part.letters)
+        else:
+            yield words.text_span(start, end)
 
 
-def _as_copied(text: str, parts: Sequence[Words]) -> Iterator[Words]:
-    """The readings of a copy that took only some of the margins, such as the page number."""
-    copied, kept = "".join(part.letters for part in parts), []
+def _longest_omission(before: Words, after: Words) -> int:
+    """Return how many letters an ellipsis between these two parts may skip."""
+    return min(OMISSION_PER_LETTER * min(len(before.letters), len(after.letters)), MAX_OMISSION)
 
-    def is_copied(line: str) -> bool:
-        return Words(line).letters in copied
 
-    def trimmed(margin: re.Match[str]) -> str:
-        """Lines are kept from one end only, so none can drop out of the middle of a footnote."""
-        lines = MARKER.sub(_blank, margin[0]).splitlines(keepends=True)
-        start = "".join(takewhile(is_copied, lines))
-        end = "".join(reversed(list(takewhile(is_copied, reversed(lines)))))
-        kept.append(start.strip() or end.strip())
-        return start.ljust(len(margin[0])) if start.strip() else end.rjust(len(margin[0]))
+def _occurrences(words: Words, part: Words) -> Iterator[int]:
+    """Yield each place in the text's letters where a part stands as the same words."""
+    first, rest = part.letters[0], part.letters[1:]
+    initials = {first, first.lower(), first.upper()}  # a quote may open a sentence, or join one
+    for at in islice(_places_of(words, rest), _MAX_LETTERS_COMPARED // len(part.letters)):
+        if words.letters[at - 1] in initials and _same_words(words, part, at - 1):
+            yield at - 1
 
-    text = re.sub(MARGIN, trimmed, text) if len(text) < LONG_TEXT * 2 else text
-    if any(kept):
-        yield from Stretch(text).readings()
+
+def _places_of(words: Words, wanted: str) -> Iterator[int]:
+    """Yield where a run of letters stands, in order, but for the very start of the text."""
+    if len(words.letters) < LONG_TEXT or len(wanted) < 2 * GRAM - 1:
+        at = 0
+        while (at := words.letters.find(wanted, at + 1)) > 0:
+            yield at
+        return
+    # The text's runs may cut the wanted letters in GRAM ways. Of each way, look up the rarest run.
+    candidates = []
+    for shift in range(GRAM):
+        offsets = range(shift, len(wanted) - GRAM + 1, GRAM)
+        places = {at: words.grams.get(wanted[at : at + GRAM], []) for at in offsets}
+        rarest = min(places, key=lambda at: len(places[at]))
+        candidates += [place - rarest for place in places[rarest]]
+    yield from (at for at in sorted(candidates) if at > 0 and words.letters.startswith(wanted, at))
+
+
+def _same_words(words: Words, part: Words, start: int) -> bool:
+    """Return whether the text at `start` breaks into words where the part does.
+
+    Equal letters are not enough: `not able` is not `notable`, nor `legal` part of `illegal`.
+    """
+    end = start + len(part.letters)
+    if not (words.is_edge(start) and words.is_edge(end)):
+        return False
+    return all(
+        at - start in part.breaks or words.is_optional_break(at)
+        for at in words.breaks_within(start, end)
+    ) and all(
+        start + at in words.breaks or part.is_optional_break(at)
+        for at in part.breaks_within(0, len(part.letters))
+    )

@@ -24,6 +24,9 @@ _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
 _OUR_SYNTAX = re.compile(r"(?<=\[)(?=\[)|(?<=<)(?=!--)")
 _ACTIVE_SYNTAX = re.compile(r"(?<!\\)((?:\\\\)*)(<(?=[A-Za-z/?])|(?<=!)\[|(?<=%)%)")
 
+# Only the front matter that `render_source` writes. Any other is part of a document's words.
+_PROVENANCE = re.compile(r"---\n((?:[a-z0-9_]+: .*\n)+)---\n")
+
 
 class Sheet(NamedTuple):
     """One page, slide or chapter, as an extractor hands it over."""
@@ -32,52 +35,6 @@ class Sheet(NamedTuple):
     head: str = ""  # running head
     foot: str = ""  # footnotes, running foot, page number
     unread: bool = False  # a scan that nothing could read
-
-
-def render_sheets(sheets: Sequence[Sheet]) -> str:
-    return "\n".join(_render_sheet(number, sheet) for number, sheet in enumerate(sheets, 1))
-
-
-def _render_sheet(number: int, sheet: Sheet) -> str:
-    blocks = (UNREAD * sheet.unread, _margin(sheet.head), inert(sheet.body), _margin(sheet.foot))
-    return f"<!-- page {number} -->\n" + "".join(f"\n{block}\n" for block in blocks if block)
-
-
-def _margin(text: str) -> str:
-    return f"{MARGIN_START}\n{inert(text)}\n{MARGIN_END}" if text.strip() else ""
-
-
-def note_reference(label: object) -> str:
-    return f"[^{label}]"
-
-
-def raised(number: str) -> str:
-    """A superscript. Run together with its base, 10 to the power 3 would read as 103."""
-    return number.translate(str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"))
-
-
-def inert(text: str) -> str:
-    """A document's text, unable to act as a wikilink, marker, comment, image or HTML tag."""
-    text = normalize("NFC", _CONTROLS.sub("", "\n".join(text.splitlines())))
-    return "\n".join(_escaped_lines(_OUR_SYNTAX.sub(r"\\", text))).strip("\n")
-
-
-def _escaped_lines(text: str) -> Iterator[str]:
-    fence = ""
-    for line in map(str.rstrip, text.split("\n")):
-        if fence:
-            closes = len(line) - len(line.lstrip(" ")) < 4 and line.lstrip().startswith(fence)
-            fence = "" if closes and not line.lstrip().strip(fence[0]) else fence
-        elif opening := _FENCE.match(line):
-            fence = opening[1]
-        else:
-            line = _ACTIVE_SYNTAX.sub(r"\1\\\2", line)
-        yield line
-    if fence:  # left open, it would swallow the next page's marker
-        yield fence
-
-
-_FRONT_MATTER = re.compile(r"---\n((?:[a-z0-9_]+: .*\n)+)---\n")
 
 
 class Provenance(NamedTuple):
@@ -100,6 +57,8 @@ class Provenance(NamedTuple):
 
 
 class SourcePage(NamedTuple):
+    """One page of a stored text."""
+
     number: int
     start: int  # offset of `text` in the source's body
     text: str
@@ -111,6 +70,8 @@ class SourcePage(NamedTuple):
 
 
 class SourceText(NamedTuple):
+    """A source's stored text, as read."""
+
     provenance: Provenance | None  # None for a file added by hand
     body: str
 
@@ -144,30 +105,88 @@ class SourceText(NamedTuple):
 def parse_source(data: bytes) -> SourceText:
     """Read a source's text. Never fails: a file without our provenance is all body."""
     text = with_newlines(decode(data).readable)
-    header = _FRONT_MATTER.match(text)
-    provenance = _parse_provenance(header[1]) if header else None
-    return SourceText(provenance, text[header.end() :] if header and provenance else text)
+    header = _PROVENANCE.match(text)
+    if header and (provenance := _parse_provenance(header[1])):
+        return SourceText(provenance, text[header.end() :])
+    return SourceText(None, text)
 
 
 def render_source(provenance: Provenance, body: str) -> bytes:
-    """The file for a body from `render_sheets`. Each value is a JSON string, so it stays text."""
+    """Return the file for a body from `render_sheets`. Values are JSON, so they stay text."""
     fields = provenance._replace(text_sha256=digest(body))._asdict()
     lines = "".join(f"{key}: {_quoted(value)}\n" for key, value in fields.items() if value)
     return f"---\n{lines}---\n{body}".encode()
 
 
 def render_tombstone(provenance: Provenance, removed: str, reason: str) -> bytes:
-    """What is left of a removed source: who it was, and none of its words."""
+    """Return what is left of a removed source: its provenance, and none of its words."""
     kept = provenance._replace(removed=removed, reason=reason, local_only="")
     return render_source(kept, "This source was removed.\n")
 
 
+def render_sheets(sheets: Sequence[Sheet]) -> str:
+    """Return the body of a stored text: each sheet under its page marker, escaped."""
+    return "\n".join(_render_sheet(number, sheet) for number, sheet in enumerate(sheets, 1))
+
+
+def note_reference(label: object) -> str:
+    """Return the Markdown mark of a footnote."""
+    return f"[^{label}]"
+
+
+def raised(number: str) -> str:
+    """Return a number as a superscript. Run together with its base, 10³ would read as 103."""
+    return number.translate(str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"))
+
+
+def inert(text: str) -> str:
+    """Escape a text, so that it cannot act as a wikilink, marker, comment, image or HTML tag."""
+    text = normalize("NFC", _CONTROLS.sub("", "\n".join(text.splitlines())))
+    return "\n".join(_escaped_lines(_OUR_SYNTAX.sub(r"\\", text))).strip("\n")
+
+
+def _render_sheet(number: int, sheet: Sheet) -> str:
+    blocks = [_margin(sheet.head), inert(sheet.body), _margin(sheet.foot)]
+    if sheet.unread:
+        blocks.insert(0, UNREAD)
+    return f"<!-- page {number} -->\n" + "".join(f"\n{block}\n" for block in blocks if block)
+
+
+def _margin(text: str) -> str:
+    """Return a running head or foot between the markers that let a quote skip it."""
+    return f"{MARGIN_START}\n{inert(text)}\n{MARGIN_END}" if text.strip() else ""
+
+
+def _escaped_lines(text: str) -> Iterator[str]:
+    """Yield the lines with HTML, images and comments escaped, except inside fenced code."""
+    fence = ""
+    for line in map(str.rstrip, text.split("\n")):
+        if fence:
+            if _closes_fence(line, fence):
+                fence = ""
+        elif opening := _FENCE.match(line):
+            fence = opening[1]
+        else:
+            line = _ACTIVE_SYNTAX.sub(r"\1\\\2", line)
+        yield line
+    if fence:  # left open, it would swallow the next page's marker
+        yield fence
+
+
+def _closes_fence(line: str, fence: str) -> bool:
+    indent = len(line) - len(line.lstrip(" "))
+    marks = line.lstrip()
+    return indent < 4 and marks.startswith(fence) and not marks.strip(fence[0])
+
+
 def _quoted(value: str) -> str:
+    """Return a value as a JSON string that holds no wikilink."""
     printable = "".join(char if char.isprintable() else " " for char in value)
     return json.dumps(printable, ensure_ascii=False).replace("[[", "[\\u005b")
 
 
 def _parse_provenance(header: str) -> Provenance | None:
+    """Return the provenance in front matter, or None if it lacks our two hashes."""
     pairs = (line.partition(": ") for line in header.splitlines())
     fields = {key: _unquoted(value) for key, _, value in pairs if key in Provenance._fields}
     return Provenance(**fields) if "sha256" in fields and "text_sha256" in fields else None

@@ -1,4 +1,4 @@
-"""What of a URL may be written down."""
+"""Tell a URL from a path, and strip it of what must not be written down."""
 
 import re
 from urllib.parse import unquote_plus
@@ -19,12 +19,15 @@ _DROPPED = re.compile(f"{_TRACKING}|{_CREDENTIALS}", re.IGNORECASE)
 
 
 def is_url(given: str) -> bool:
+    """Return whether an input is a URL, of any scheme."""
     return re.match(_SCHEME, given) is not None
 
 
 def storable(url: str) -> str:
-    """The URL without its user, password, fragment, and tracking or credential parameters."""
-    address, _, query = re.sub(f"^({_SCHEME})[^/]*@", r"\1", url).partition("#")[0].partition("?")
+    """Return a URL without its user, password, fragment, and tracking or credential parameters."""
+    without_user = re.sub(f"^({_SCHEME})[^/]*@", r"\1", url)
+    without_fragment = without_user.partition("#")[0]
+    address, _, query = without_fragment.partition("?")
     address = re.sub(r";jsessionid=[^/]*", "", address, flags=re.IGNORECASE)
     kept = "&".join(
         pair

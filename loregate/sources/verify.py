@@ -1,4 +1,7 @@
-"""Judge the quotes of one source, or of one page."""
+"""Judge quotes: those that a page cites, and those in new text before it goes into a page.
+
+Only the committed text of a source is read, so every clone gives the same answer.
+"""
 
 import re
 from collections.abc import Iterator
@@ -27,56 +30,38 @@ from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.text import fold
 
-_SHOWN = 400
+_MAX_PASSAGE_SHOWN = 400
 _NO_PAGE = -1
 
 _MIN_NEW_QUOTE_BYTES = 10
 _MAX_NEW_QUOTE = 1000
+# A footnote's mark, or a model's reference to its own list of claims: `[^1]`, `[c1, c2]`.
 REFERENCE = re.compile(r"\[\^?(c\d{1,6}(?:, ?\^?c\d{1,6}){0,20})\]|\[\^([^\[\]\s]{1,100})\]")
 _EMPHASIS = re.compile(r"(?<![\\\w*])\*{1,3}([^\s*](?:[^*]{0,200}[^\s*\\])?)\*{1,3}(?![\w*])")
 _ESCAPE = re.compile(r"\\(?=[^\w\s]|_)")
 
 
-def cited_page(anchor: str) -> int | None:
-    """The 3 of `page=3`, or of Obsidian's `page=3&selection=...`. None if no page is named."""
-    if not re.match(r"\s*page\s*=", anchor, re.IGNORECASE):
-        return None
-    number = re.match(r"\s*([0-9]{1,9})(?![0-9])", anchor.partition("=")[2])
-    return int(number[1]) if number else _NO_PAGE
+class Quote(NamedTuple):
+    """A quote that was found in its source."""
 
-
-def quotes_phrase(quote: str) -> str:
-    """The start of a fault's cause."""
-    return f'quotes "{_short(quote, 80)}"'
-
-
-class PageVerifier:
-    """Judges quotes of one of the wiki's own pages."""
-
-    def __init__(self, target: str, now: Snapshot) -> None:
-        self._target, self._text = target, parse_source(now.read(target) or b"")
-
-    def problem(self, quote: str, *, is_own: bool = False) -> Problem | None:
-        """A page that quotes itself has the words in that very citation, so it needs them twice."""
-        text = self._text
-        if is_own and (found := find_quote(text, quote)):
-            text = SourceText(None, f"{text.body[: found.start]}\n{text.body[found.end :]}")
-        if find_quote(text, quote):
-            return None
-        cause = f"{quotes_phrase(quote)}, which is not in the page that it cites"
-        return _problem("unverified-quote", cause, _advice(text, self._target, quote))
+    text: str  # as a page holds it, its markup escaped
+    page: int
 
 
 class SourceVerifier:
-    """`before` is the wiki before the change that is being judged."""
+    """Judges citations of one source. `before` is the wiki before the change being judged."""
 
     def __init__(self, target: str, now: Snapshot, before: Snapshot) -> None:
-        self._target, self._now, self._before = target, Library(now), Library(before)
+        self._target = target
+        self._now = Library(now)
+        self._before = Library(before)
         self._text = self._now.text(target)
 
     def problem(self, quote: str | None, anchor: str) -> Problem | None:
-        """What is wrong with citing the source at this anchor, for these words or for none."""
-        text, name, page = self._text, self._now.original_of(self._target), cited_page(anchor)
+        """Return what is wrong with citing the source at this anchor, with or without a quote."""
+        text = self._text
+        name = self._now.original_of(self._target)
+        page = cited_page(anchor)
         if text is None:
             hint = f"Extract its text with `lore ingest {name}`, or drop the quote."
             cause = "quotes a source that has no text"
@@ -86,7 +71,8 @@ class SourceVerifier:
             return _problem("cites-tombstone", "cites a source that was removed", hint)
         if page is not None and page not in page_places(text):
             hint = f"The last page of {name} is {pages_of(text)[-1].number}."
-            hint += f" {_advice(text, name, quote)}" if quote else ""
+            if quote:
+                hint += f" {_advice(text, name, quote)}"
             return _problem("missing-page", "names a page that its source does not have", hint)
         if quote and (hint := self._why_unverified(text, name, quote, page)):
             where = "in its source" if page is None else f"on page {page} of its source"
@@ -96,11 +82,12 @@ class SourceVerifier:
         return None
 
     def _why_unverified(self, text: SourceText, name: str, quote: str, page: int | None) -> str:
+        """Return a hint if the quote does not hold, and "" if it does."""
         if not find_quote(text, quote, page):
             title = text.provenance.title if text.provenance else ""
             is_its_title = title and fold(quote.strip(",.")) == fold(title)
             return "" if is_its_title else _advice(text, name, quote)
-        if self._earlier and not find_quote(self._earlier, quote):
+        if self._text_before and not find_quote(self._text_before, quote):
             return (
                 f"It is only in the text of {name} as this same change rewrites it. "
                 "If that was extracted again, commit it first, by itself."
@@ -108,7 +95,7 @@ class SourceVerifier:
         return ""
 
     @cached_property
-    def _earlier(self) -> SourceText | None:
+    def _text_before(self) -> SourceText | None:
         """The text that this change replaces. Rewriting it must not vouch for a new quote."""
         now, before = self._now.snapshot.files, self._before.snapshot.files
         path = find_text(self._target, now) or ""
@@ -122,33 +109,46 @@ class SourceVerifier:
         return None if text is None or text.is_tombstone else text
 
 
-def _advice(text: SourceText, name: str, quote: str) -> str:
-    if len(quote) > MAX_QUOTE:
-        return f"A quote may have {MAX_QUOTE:,} characters at most. Shorten it."
-    if len(parts_of(quote)) > MAX_PARTS:
-        return f"A quote may have {MAX_PARTS} parts at most. Use fewer ellipses."
-    if found := find_quote(text, quote):
-        return f"The quote is on page {found.page} of {name}: write #page={found.page}."
-    if near := closest_passage(text, quote):
-        where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
-        return f'The closest passage is {where}: "{_short(near.text, _SHOWN)}"'
-    return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
+class PageVerifier:
+    """Judges quotes of one of the wiki's own pages."""
+
+    def __init__(self, target: str, now: Snapshot) -> None:
+        self._target = target
+        self._text = parse_source(now.read(target) or b"")
+
+    def problem(self, quote: str, *, is_own: bool = False) -> Problem | None:
+        """Return what is wrong with quoting these words from the page.
+
+        A page that quotes itself (`is_own`) has them in that very citation, so it needs them twice.
+        """
+        text = self._text
+        if is_own and (found := find_quote(text, quote)):
+            text = SourceText(None, f"{text.body[: found.start]}\n{text.body[found.end :]}")
+        if find_quote(text, quote):
+            return None
+        cause = f"{quotes_phrase(quote)}, which is not in the page that it cites"
+        return _problem("unverified-quote", cause, _advice(text, self._target, quote))
 
 
-def _short(text: str, limit: int) -> str:
-    text = mask(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def cited_page(anchor: str) -> int | None:
+    """Return the 3 of `page=3`, or of Obsidian's `page=3&selection=...`. None for no page."""
+    if not re.match(r"\s*page\s*=", anchor, re.IGNORECASE):
+        return None
+    number = re.match(r"\s*([0-9]{1,9})(?![0-9])", anchor.partition("=")[2])
+    return int(number[1]) if number else _NO_PAGE
 
 
-class Quote(NamedTuple):
-    text: str  # as a page holds it, its markup escaped
-    page: int
+def quotes_phrase(quote: str) -> str:
+    """Return `quotes "..."`, with which a problem's message begins."""
+    return f'quotes "{_shortened(quote, 80)}"'
 
 
 def verified_quote(source: SourceText, words: str) -> Quote | None:
-    """The very text that goes into the footnote is what is looked for."""
+    """Return words as a footnote will hold them, if the source has that very text."""
     plain = _ESCAPE.sub("", _EMPHASIS.sub(r"\1", words)).strip()
-    text = as_text(plain[1:-1] if re.fullmatch('["“][^"“”]*["”]', plain) else plain)
+    if re.fullmatch('["“][^"“”]*["”]', plain):
+        plain = plain[1:-1]
+    text = as_text(plain)
     if not _reads_as_one_quotation(text):
         text = re.sub(f"[{MARKS}]", "'", text)
     if len(text.encode()) < _MIN_NEW_QUOTE_BYTES or len(text) > _MAX_NEW_QUOTE:
@@ -158,6 +158,7 @@ def verified_quote(source: SourceText, words: str) -> Quote | None:
 
 
 def quote_problem(source: SourceText, words: str) -> str:
+    """Return why `verified_quote` turned these words down."""
     if len(words.encode()) < _MIN_NEW_QUOTE_BYTES or len(words) > _MAX_NEW_QUOTE:
         return f"The quote `{words[:100]}` is too short or too long. Quote one sentence."
     near = closest_passage(source, words)
@@ -166,14 +167,34 @@ def quote_problem(source: SourceText, words: str) -> str:
 
 
 def invented_quotes(text: str, *sources: SourceText) -> Iterator[str]:
-    """A problem for each run of words that prose shows as a quote, and no source has."""
+    """Yield a problem for each run of words that prose shows as a quote, and no source has."""
     for words in find_quotations(sub_in_prose(REFERENCE, lambda _: "", text)):
         if not any(find_quote(source, words) for source in sources):
             yield quote_problem(sources[0], words)
 
 
+def _advice(text: SourceText, name: str, quote: str) -> str:
+    """Return how to mend a quote that was not found."""
+    if len(quote) > MAX_QUOTE:
+        return f"A quote may have {MAX_QUOTE:,} characters at most. Shorten it."
+    if len(parts_of(quote)) > MAX_PARTS:
+        return f"A quote may have {MAX_PARTS} parts at most. Use fewer ellipses."
+    if found := find_quote(text, quote):
+        return f"The quote is on page {found.page} of {name}: write #page={found.page}."
+    if near := closest_passage(text, quote):
+        where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
+        return f'The closest passage is {where}: "{_shortened(near.text, _MAX_PASSAGE_SHOWN)}"'
+    return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
+
+
+def _shortened(text: str, limit: int) -> str:
+    """Return a text masked, and cut to `limit` characters."""
+    text = mask(text)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def _reads_as_one_quotation(text: str) -> bool:
-    """Whether the marks inside a quote leave it whole when a footnote puts marks around it."""
+    """Return whether a quote's own marks leave it whole once it is put in marks."""
     written = f'"{text}"'
     found = in_marks(written, written, 0, len(written))
     return [each.words for each in found] == [text]

@@ -13,6 +13,7 @@ _UNSPACED = re.compile(  # scripts that put no space between words
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff"
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 )
+# The kind of each character that its Unicode category does not settle.
 _KINDS = {
     **dict.fromkeys("-‐‑‒–−﹣－", "-"),
     **dict.fromkeys("'’ʼ", "'"),
@@ -41,36 +42,12 @@ _AS_SYMBOL = dict(zip("!*/^|~:#-", "¬∗∕⌃∣∼∶♯∸", strict=True))
 _RAISED = re.compile("([²³¹¼-¾⁰-₟⅐-⅞])")  # folding these would turn 10² into 102
 
 
-class _KindTable(dict[int, str]):
-    def __missing__(self, code: int) -> str:
-        self[code] = kind = _kind(chr(code))
-        return kind
-
-
-def _kind(char: str) -> str:
-    category = unicodedata.category(char)
-    if char in _KINDS:
-        return _KINDS[char]
-    if category == "Cf" or "\ufe00" <= char <= "\ufe0f":
-        return "~"
-    if category[0] in "LM" or category == "Nl":
-        return "c" if _UNSPACED.match(char) else "a"
-    return {"Nd": "0", "No": "0", "Sm": "$", "Sc": "$", "So": "$"}.get(category, " ")
-
-
-_KIND_TABLE = _KindTable()
-
-
-def _fold(token: str) -> str:
-    if token.isascii():
-        return token.replace("*", "").replace("\\", "").replace("_", "").replace("`", "")
-    pieces = _RAISED.split(token)
-    pieces[::2] = (unicodedata.normalize("NFKC", piece) for piece in pieces[::2])
-    return re.sub(r"[*_`\\]", "", re.sub("[‐‑‒–−]", "-", "".join(pieces)))
-
-
 class Words:
-    """A text's tokens run together in `letters`, with the way back to the text."""
+    """A text's tokens run together in `letters`, with the way back to the text.
+
+    `spans` has each token's place in the text, and `starts` its place in `letters`. A break is a
+    place in `letters` between two tokens.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -84,6 +61,7 @@ class Words:
 
     @cached_property
     def breaks(self) -> frozenset[int]:
+        """Every break, and both ends."""
         return frozenset(self.starts)
 
     @cached_property
@@ -95,10 +73,11 @@ class Words:
         return dict(places)
 
     def breaks_within(self, start: int, end: int) -> list[int]:
+        """Return the breaks strictly between two places."""
         return self.starts[bisect_right(self.starts, start) : bisect_right(self.starts, end - 1)]
 
     def is_edge(self, at: int) -> bool:
-        """Whether a quote may begin or end here without cutting a word or a number."""
+        """Return whether a quote may begin or end here without cutting a word or a number."""
         if at in (0, len(self.letters)):
             return True
         before, after = self._sides(at)
@@ -111,7 +90,7 @@ class Words:
         return not touching and not _CONTRACTION.match(self.text, start)
 
     def is_optional_break(self, at: int) -> bool:
-        """Whether the other text may run the two sides of this break together."""
+        """Return whether the other text may run the two sides of this break together."""
         before, after = self._sides(at)
         if (before, after) == ("0", "0"):
             return False
@@ -120,19 +99,56 @@ class Words:
         return _JOINING_GAP.fullmatch(self._kinds, *self._gap(at)) is not None
 
     def text_span(self, start: int, end: int) -> tuple[int, int]:
-        """Where `letters[start:end]` stands in the text."""
+        """Return where `letters[start:end]` stands in the text."""
         first, last = self.token_at(start), self.token_at(end - 1)
-        begin = min(self.spans[first][0] + start - self.starts[first], self.spans[first][1] - 1)
-        return begin, max(self.spans[last][1] - (self.starts[last + 1] - end), begin + 1)
+        letters_before = start - self.starts[first]
+        letters_after = self.starts[last + 1] - end
+        # Folding may have lengthened a token, as with a ligature, so keep the span inside it.
+        begin = min(self.spans[first][0] + letters_before, self.spans[first][1] - 1)
+        return begin, max(self.spans[last][1] - letters_after, begin + 1)
 
     def token_at(self, at: int) -> int:
+        """Return the index of the token that holds a letter."""
         return bisect_right(self.starts, at) - 1
 
     def _sides(self, at: int) -> tuple[str, str]:
+        """Return the kinds of the tokens before and after a place."""
         before, after = self.token_at(at - 1), self.token_at(at)
-        kinds = self._kinds[self.spans[before][1] - 1] + self._kinds[self.spans[after][1] - 1]
-        return kinds[0], kinds[1]
+        return self._kinds[self.spans[before][1] - 1], self._kinds[self.spans[after][1] - 1]
 
     def _gap(self, at: int) -> tuple[int, int]:
+        """Return the span of the text between the two tokens at a break."""
         index = self.token_at(at)
         return self.spans[index - 1][1], self.spans[index][0]
+
+
+class _KindTable(dict[int, str]):
+    """A table for `str.translate` that works out each character's kind when it is first met."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = kind = _kind(chr(code))
+        return kind
+
+
+_KIND_TABLE = _KindTable()
+
+
+def _kind(char: str) -> str:
+    """Return the one character that stands for a character's kind, as `_TOKEN` reads it."""
+    category = unicodedata.category(char)
+    if char in _KINDS:
+        return _KINDS[char]
+    if category == "Cf" or "\ufe00" <= char <= "\ufe0f":
+        return "~"
+    if category[0] in "LM" or category == "Nl":
+        return "c" if _UNSPACED.match(char) else "a"
+    return {"Nd": "0", "No": "0", "Sm": "$", "Sc": "$", "So": "$"}.get(category, " ")
+
+
+def _fold(token: str) -> str:
+    """Return a token without Markdown's marks, and in one Unicode form."""
+    if token.isascii():
+        return token.replace("*", "").replace("\\", "").replace("_", "").replace("`", "")
+    pieces = _RAISED.split(token)
+    pieces[::2] = (unicodedata.normalize("NFKC", piece) for piece in pieces[::2])
+    return re.sub(r"[*_`\\]", "", re.sub("[‐‑‒–−]", "-", "".join(pieces)))

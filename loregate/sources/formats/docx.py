@@ -14,6 +14,7 @@ _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h2:fre
 
 
 def extract(job: Job) -> Document:
+    """Return the whole document as one page, without comments, headers or footers."""
     members = {name: _accept_moves(xml) for name, xml in unpack(job.data).items()}
     html = mammoth.convert_to_html(
         repack(members),
@@ -27,18 +28,22 @@ def extract(job: Job) -> Document:
 
 
 def _accept_moves(xml: bytes) -> bytes:
-    """Mammoth keeps inserted text, but would drop moved text."""
+    """Mark moved text as inserted. Mammoth keeps inserted text, but would drop moved text."""
     return re.sub(rb"(</?w:)moveTo\b", rb"\1ins", xml)
 
 
 def _mark_notes(page: BeautifulSoup) -> None:
+    """Turn the links and the list that mammoth makes of notes into Markdown footnotes."""
     for link in page.find_all("a", href=re.compile(r"^#(foot|end)note-ref-")):
         link.extract()
     labels = {}
     for link in page.find_all("a", id=re.compile(r"^(foot|end)note-ref-")):
-        label = labels[str(link["href"])[1:]] = note_reference(link.get_text().strip("[]"))
+        label = note_reference(link.get_text().strip("[]"))
+        labels[str(link["href"])[1:]] = label
         link.replace_with(label)
-    for note in page.find_all("li", id=list(labels)) if labels else ():
+    if not labels:
+        return
+    for note in page.find_all("li", id=list(labels)):
         (note.p or note).insert(0, f"{labels[str(note['id'])]}: ")
         note.name = "div"
         if note.parent:

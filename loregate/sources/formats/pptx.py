@@ -14,6 +14,7 @@ from vault.text import one_line
 
 
 def extract(job: Job) -> Document:
+    """Return the slides in order."""
     members = unpack(job.data)
     slides = Presentation(repack(members)).slides
     sheets = []
@@ -24,6 +25,7 @@ def extract(job: Job) -> Document:
 
 
 def _sheet(slide: Any) -> Sheet:
+    """Return a slide's title, shapes and notes. One with no text counts as unread."""
     title = slide.shapes.title
     blocks = [f"## {one_line(title.text)}"] if title is not None and title.text else []
     blocks += _blocks(shape for shape in slide.shapes if shape != title)
@@ -35,6 +37,7 @@ def _sheet(slide: Any) -> Sheet:
 
 
 def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
+    """Yield each shape as Markdown, from top to bottom. A picture gives its description."""
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         if hasattr(shape, "shapes"):
             yield from _blocks(shape.shapes)
@@ -49,6 +52,7 @@ def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
 
 
 def _paragraphs(frame: Any) -> str:
+    """Return a text box as one line, or as a list if it has several paragraphs."""
     lines = [(each.level, one_line(each.text)) for each in frame.paragraphs]
     lines = [line for line in lines if line[1]]
     if len(lines) == 1:
@@ -57,6 +61,7 @@ def _paragraphs(frame: Any) -> str:
 
 
 def _chart(chart: Any) -> Iterator[str]:
+    """Yield a chart's title, and its data as tables."""
     if chart.has_title:
         yield chart.chart_title.text_frame.text
     try:
@@ -68,8 +73,11 @@ def _chart(chart: Any) -> Iterator[str]:
 
 
 def _table(rows: Iterable[Iterable[object]]) -> str:
-    cells = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in rows)
-    return html_to_markdown(f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>")
+    html = ""
+    for row in rows:
+        cells = "".join(f"<td>{_cell(cell)}</td>" for cell in row)
+        html += f"<tr>{cells}</tr>"
+    return html_to_markdown(f"<table>{html}</table>")
 
 
 def _cell(value: object) -> str:

@@ -11,8 +11,10 @@ _TITLE_FIELD = re.compile(r"^title: *[\"']?([^\n>|].*?)[\"']?$", re.MULTILINE | 
 
 
 def extract(job: Job) -> Document:
+    """Return the text as it is, with the title that its front matter gives."""
     text, notes = to_text(job.data, job.charset)
-    text, title = with_newlines(text).lstrip("\n"), None
+    text = with_newlines(text).lstrip("\n")
+    title = None
     if header := _FRONT_MATTER.match(text):  # kept, but as the document's words and not as fields
         text = f"```yaml\n{header[1]}\n```\n{text[header.end() :]}"
         title = _TITLE_FIELD.search(header[1])

@@ -17,47 +17,57 @@ _UNSPACED_WRAP = re.compile(
 
 
 def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
+    """Return each page's lines as Markdown. The commonest type size is taken for the body's."""
     sizes: Counter[float] = Counter()
-    for line in (line for lines in pages for line in lines):
-        sizes[round(line.size, 4)] += len(line.text)
+    for lines in pages:
+        for line in lines:
+            sizes[round(line.size, 4)] += len(line.text)
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     margins = Margins(pages, body_size)
     text = "\n".join(line.text for lines in pages for line in lines)
     words = set(re.findall(r"[\w-]+", text.lower())) if BROKEN in text else set()
-    parts = (_parts(lines, margins, body_size) for lines in pages)
-    return [Sheet(_mended(body, words), head, _mended(foot, words)) for body, head, foot in parts]
+    sheets = []
+    for lines in pages:
+        body, head, foot = _page_parts(lines, margins, body_size)
+        sheets.append(Sheet(_with_words_joined(body, words), head, _with_words_joined(foot, words)))
+    return sheets
 
 
-def _parts(lines: Sequence[Line], margins: Margins, body_size: float) -> tuple[str, str, str]:
+def _page_parts(lines: Sequence[Line], margins: Margins, body_size: float) -> tuple[str, str, str]:
+    """Return a page's body, its head, and its footnotes and foot."""
     head, body, notes, foot = margins.split(lines)
     labels = {label[0] for line in notes if (label := NOTE_LABEL.match(line.text))}
     marked = [line._replace(text=_with_superscripts(line, labels)) for line in body]
     above = "\n".join(line.text.replace(BROKEN, "-") for line in head)
     below = "\n".join(_with_superscripts(line, ()) for line in notes + foot)
-    return "".join(_flow(marked, body_size)), above, below
+    return "".join(_as_markdown(marked, body_size)), above, below
 
 
 def _with_superscripts(line: Line, labels: Collection[str]) -> str:
+    """Return a line's text with its raised numbers as footnote marks or exponents."""
     text = line.text
     for start, end in reversed(line.raised):
         before, number = text[:start], text[start:end]
         if not before:
-            number += " " * text[end : end + 1].isalpha()
+            if text[end : end + 1].isalpha():  # the label that opens a footnote
+                number += " "
         elif number in labels:
-            before, number = before.rstrip(), note_reference(number)
+            before = before.rstrip()
+            number = note_reference(number)
         elif before[-1].isdigit():
             number = raised(number)
         text = before + number + text[end:]
     return text
 
 
-def _flow(lines: Sequence[Line], body_size: float) -> Iterator[str]:
+def _as_markdown(lines: Sequence[Line], body_size: float) -> Iterator[str]:
+    """Yield the lines, and between them what joins them into headings and paragraphs."""
     if not lines:
         return
     leading = median([a.y - b.y for a, b in pairwise(lines) if a.y > b.y] or [0])
     width = median(len(line.text) for line in lines)
     marked = [(_heading_mark(line, body_size), line) for line in lines]
-    yield marked[0][0] + _literal(lines[0])
+    yield marked[0][0] + _escaped(lines[0])
     for (mark_above, above), (mark, line) in pairwise(marked):
         if mark and mark == mark_above and above.y - line.y < 1.5 * line.size:
             yield "" if above.text.endswith(BROKEN) else " "
@@ -65,14 +75,16 @@ def _flow(lines: Sequence[Line], body_size: float) -> Iterator[str]:
             yield "\n\n" + mark
         else:
             yield "\n"
-        yield _literal(line)
+        yield _escaped(line)
 
 
-def _literal(line: Line) -> str:
+def _escaped(line: Line) -> str:
+    """Return a line's text, escaped if it would read as a heading or a fence."""
     return "\\" + line.text if line.text.startswith(("#", "```", "~~~")) else line.text
 
 
 def _heading_mark(line: Line, body_size: float) -> str:
+    """Return the `#` marks that a line's type size earns it, or ""."""
     if line.size < 1.18 * body_size or len(line.text) > 120 or not re.search(r"\w\w", line.text):
         return ""
     if line.size > 1.7 * body_size:
@@ -81,12 +93,13 @@ def _heading_mark(line: Line, body_size: float) -> str:
 
 
 def _ends_paragraph(above: Line, line: Line, leading: float, width: float) -> bool:
+    """Return whether a paragraph ends between two lines. `leading` is the usual line gap."""
     short_sentence = above.text[-1] in ".:?!。：" and len(above.text) < 0.85 * width
     return short_sentence or above.y - line.y > 1.35 * leading or line.text[0] == "•"
 
 
-def _mended(text: str, words: Collection[str]) -> str:
-    """A word broken at a line's end is joined only if the document has it whole elsewhere."""
+def _with_words_joined(text: str, words: Collection[str]) -> str:
+    """Join each word broken at a line's end, if the document has it whole elsewhere."""
 
     def mend(word: re.Match[str]) -> str:
         whole, compound = word[1] + word[2], f"{word[1]}-{word[2]}"

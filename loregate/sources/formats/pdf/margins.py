@@ -17,18 +17,19 @@ _FEWEST_PAGES = 3  # from which a document's habits can be told
 
 
 class Margins:
+    """What a document repeats near its edges and where its body lies, learnt from all its pages."""
+
     def __init__(self, pages: Sequence[Sequence[Line]], body_size: float) -> None:
         self._body_size = body_size
-        self._repeats = Counter(
-            key
-            for lines in pages
-            for key in {_key(line) for line in lines if _from_edge(line) < _INNER_BAND}
-        )
+        self._repeats: Counter[tuple[str, int]] = Counter()  # the pages that have each line
+        for lines in pages:
+            near_an_edge = [line for line in lines if _from_edge(line) < _INNER_BAND]
+            self._repeats.update(set(map(_repeat_key, near_an_edge)))
         self._often = max(_FEWEST_PAGES, 0.4 * len(pages))  # odd and even pages may differ
         self._lowest, self._highest = self._text_area(pages)
 
     def split(self, lines: Sequence[Line]) -> tuple[list[Line], list[Line], list[Line], list[Line]]:
-        """Head, body, footnotes and foot."""
+        """Return a page's lines as its head, body, footnotes and foot."""
         running = [line for line in lines if self._is_running(line, lines)]
         if len(running) == len(lines):  # with no body, there is nothing to be the margin of
             running = [line for line in lines if PAGE_NUMBER.fullmatch(line.text)]
@@ -44,40 +45,47 @@ class Margins:
         return head, body, notes, [line for line in running if line.y <= 0.5]
 
     def _is_running(self, line: Line, lines: Sequence[Line]) -> bool:
+        """Return whether a line belongs to the running head or foot."""
         edge = _from_edge(line)
         if edge >= _INNER_BAND or line.size > 1.3 * self._body_size:
             return False
-        repeats, block = self._repeats[_key(line)], _block(line, lines)
-        if len(block) <= _MOST_LINES and all(
-            self._repeats[_key(it)] >= self._often for it in block
-        ):
+        block = _block(line, lines)
+        is_repeated = all(self._repeats[_repeat_key(other)] >= self._often for other in block)
+        if len(block) <= _MOST_LINES and is_repeated:
             return True
         if len(block) > 1:
-            return False  # it belongs to a paragraph or a table
+            return False  # other belongs to a paragraph or a table
         if PAGE_NUMBER.fullmatch(line.text):
             return True
-        slack, is_legible = line.size / 2, line.size > 0.65 * self._body_size
+        slack = line.size / 2
+        is_legible = line.size > 0.65 * self._body_size
         if is_legible and self._lowest - slack < line.y < self._highest + slack:
             return False  # a heading, a list item or a paragraph's last line, alone at the edge
-        return edge < _OUTER_BAND or repeats > 1
+        return edge < _OUTER_BAND or self._repeats[_repeat_key(line)] > 1
 
     def _text_area(self, pages: Sequence[Sequence[Line]]) -> tuple[float, float]:
-        """How low and how high the paragraphs of the fuller pages reach."""
+        """Return how low and how high the paragraphs of the fuller pages reach."""
         lows, highs = [], []
         for lines in pages:
-            own = (it for it in lines if self._repeats[_key(it)] < 2)
-            near = sorted(own, key=lambda line: line.y)
-            lows += [it.y for it in near[:3] if _block(it, near[:4])[1:]][:1]
-            highs += [it.y for it in near[-3:] if _block(it, near[-4:])[1:]][-1:]
+            unrepeated = [line for line in lines if self._repeats[_repeat_key(line)] < 2]
+            rising = sorted(unrepeated, key=lambda line: line.y)
+            if low := [line.y for line in rising[:3] if len(_block(line, rising[:4])) > 1]:
+                lows.append(min(low))
+            if high := [line.y for line in rising[-3:] if len(_block(line, rising[-4:])) > 1]:
+                highs.append(max(high))
         if min(len(lows), len(highs)) < _FEWEST_PAGES:
-            return 1, 0
+            return 1, 0  # an area that holds nothing
+        # The outermost tenth, and one page more, may be exceptions.
         return sorted(lows)[len(lows) // 10 + 1], sorted(highs)[-(len(highs) // 10) - 2]
 
     def _is_small(self, line: Line) -> bool:
         return line.size < 0.88 * self._body_size
 
     def _notes_start(self, run: Sequence[Line], lines: Sequence[Line]) -> int:
-        """Footnotes are small type that opens with a label and has no body text beneath it."""
+        """Return where the footnotes start in a run of small lines, or its length.
+
+        Footnotes are small type that opens with a label and has no body text beneath other.
+        """
         full_size = [line for line in lines if not self._is_small(line)]
         for index, first in enumerate(run):
             beneath = (line.y < first.y and abs(line.x - first.x) < 0.15 for line in full_size)
@@ -91,11 +99,13 @@ def _from_edge(line: Line) -> float:
 
 
 def _block(line: Line, lines: Sequence[Line]) -> list[Line]:
-    """A line with those of its type that follow on above and below, until there are too many."""
+    """Return a line with those of its type that follow on above and below, up to a few."""
     block = [line]
     for known in block:
-        near = (it for it in lines if 0.7 * line.size < abs(it.y - known.y) < 1.7 * line.size)
-        block += [it for it in near if _same_type(it, line) and it not in block]
+        near = (
+            other for other in lines if 0.7 * line.size < abs(other.y - known.y) < 1.7 * line.size
+        )
+        block += [other for other in near if _same_type(other, line) and other not in block]
         if len(block) > _MOST_LINES:
             break
     return block
@@ -105,5 +115,6 @@ def _same_type(one: Line, other: Line) -> bool:
     return abs(one.size - other.size) < 0.15 * one.size
 
 
-def _key(line: Line) -> tuple[str, int]:
+def _repeat_key(line: Line) -> tuple[str, int]:
+    """Return what a running line keeps from page to page: its words and its height."""
     return re.sub(r"[\d\s]+", "", line.text), round(line.y * 100)

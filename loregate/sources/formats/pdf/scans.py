@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 
 from loregate.sources.formats.pdf.margins import PAGE_NUMBER
+from vault import posix
 from vault.text import one_line
 
 STAMP_LETTERS = 20  # as many as a scanner prints on a page
@@ -20,16 +20,22 @@ _MAX_SIDE = 5000  # pixels
 
 
 def letters_in(text: str) -> int:
-    """How much there is to read, a lone page number aside."""
+    """Return how many letters and digits a text has, or 0 for a lone page number."""
     return 0 if PAGE_NUMBER.fullmatch(text.strip()) else len(re.sub(r"[\W_]+", "", text))
 
 
 def is_scan(page: Any, text: str) -> bool:
-    """A scan may carry a stamp or a page number as real text."""
+    """Return whether a page is a picture of text.
+
+    A scan may carry a stamp or a page number as real text.
+    """
     letters = letters_in(text[:2000])
     if letters >= 200:
         return False
-    return not letters or _share_of_pictures(page) > (0.3 if letters <= STAMP_LETTERS else 0.7)
+    if letters == 0:
+        return True
+    share_needed = 0.3 if letters <= STAMP_LETTERS else 0.7
+    return _share_of_pictures(page) > share_needed
 
 
 def _share_of_pictures(page: Any) -> float:
@@ -47,22 +53,25 @@ class Scanner:
 
     @property
     def advice(self) -> str:
+        """The hint for a document in which nothing could be read."""
         return f"{self.problem}." if self.problem else "There is nothing that OCR can read either."
 
     def read(self, page: Any) -> str:
+        """Return the text that OCR finds on a page, or ""."""
         if not pdfium.FPDFPage_CountObjects(page):
             return ""
         if not self._settings["ocr"]:
             self.problem = "Scans are read when `ocr = true` under [ingest] in lore.toml"
         elif program := shutil.which("tesseract"):
-            return self._recognise(program, _picture(page))
+            picture = _picture(page)
+            with posix.alarm_paused():  # the document's clock stops: this page has its own
+                return self._recognise(program, picture)
         else:
             self.problem = "Scans are read when tesseract is installed and on PATH"
         return ""
 
     def _recognise(self, program: str, picture: bytes) -> str:
         languages = "+".join(self._settings["ocr_languages"])
-        remaining = signal.alarm(0)  # the document's clock stops: this page has its own
         try:
             result = subprocess.run(
                 [program, "stdin", "stdout", "-l", languages],
@@ -78,13 +87,11 @@ class Scanner:
             self.problem = f"Tesseract failed with `ocr_languages` {languages}: {said}"
         except subprocess.TimeoutExpired:
             self.problem = "Tesseract took longer than `extract_seconds` on a page"
-        finally:
-            signal.alarm(remaining)
         return ""
 
 
 def _picture(page: Any) -> bytes:
-    """The page as a PGM image, which needs no imaging library."""
+    """Return the page as a PGM image, which needs no imaging library."""
     scale = min(_DPI / 72, _MAX_SIDE / max(*page.get_size(), 1))
     bitmap = page.render(scale=scale, grayscale=True)
     pixels, width, stride = bytes(bitmap.buffer), bitmap.width, bitmap.stride
