@@ -23,7 +23,7 @@ from vault.machine import portable_path
 from vault.pages.escape import slugify
 from vault.secrets import mask, scan
 from vault.snapshot import working_tree
-from vault.text import decode, digest, one_line, well_formed, with_newlines
+from vault.text import digest, one_line, text_of, well_formed
 from vault.visibility import Visibility
 from vault.wiki import Wiki
 
@@ -216,7 +216,8 @@ def _why_local_only(wiki: Wiki, data: bytes, allowed: Collection[str]) -> str:
     if len(data) > limit * 10**6:
         return f"it is larger than {limit} MB"
     # The gate reads the original's own bytes, where a web page's script may hold a key.
-    return _SECRET if scan(with_newlines(decode(data).content.replace("\0", "")), allowed) else ""
+    text = text_of(data, keep_invalid=True).replace("\0", "")
+    return _SECRET if scan(text, allowed) else ""
 
 
 def _split_name(name: str, format_name: str) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from loregate.sources.formats import TITLES
 from loregate.sources.text import Sheet
 from vault.errors import LoreError
-from vault.text import decode, undecodable_line
+from vault.text import first_invalid_line, text_as_saved
 
 UNSUPPORTED = f"not a {TITLES} file"
 
@@ -67,7 +67,7 @@ def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:
     `declared` are the encodings that its server or its own markup name.
     """
     if is_unicode(data):
-        return _not_binary(decode(data).content), []
+        return _not_binary(text_as_saved(data)), []
     for label in filter(None, declared):
         with contextlib.suppress(LookupError, ValueError):  # an unknown or a false label
             name = codecs.lookup(label).name
@@ -84,7 +84,7 @@ def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:
 def is_unicode(data: bytes) -> bool:
     """Return whether the bytes are UTF-8, or UTF-16 with a mark. Those need no library."""
     # ISO-2022 passes for ASCII.
-    return undecodable_line(decode(data)) is None and b"\x1b$" not in data
+    return first_invalid_line(data) is None and b"\x1b$" not in data
 
 
 def _not_binary(text: str) -> str:

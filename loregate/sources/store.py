@@ -256,7 +256,7 @@ def _keep_out_of_git(change: Change, original: str, data: bytes) -> None:
 
 
 def _add_line(change: Change, path: str, line: str) -> None:
-    """Append a line to a file that lacks it."""
+    """Add a line to one of git's files. It ends in LF, since git takes no lone CR for an end."""
     text = decode(change.read(path) or b"")
     if line not in text.content.splitlines():
         gap = "\n" if text.content and not text.content.endswith("\n") else ""

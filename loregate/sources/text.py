@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from vault.text import decode, digest, with_newlines
+from vault.pages.body import find_front_matter
+from vault.text import digest, text_of
 
 PAGE_MARKER = re.compile(r"^<!-- page (\d{1,7}) -->$\n?", re.MULTILINE)
 MARGIN_START = "<!-- margin -->"
@@ -25,7 +26,7 @@ _OUR_SYNTAX = re.compile(r"(?<=\[)(?=\[)|(?<=<)(?=!--)")
 _ACTIVE_SYNTAX = re.compile(r"(?<!\\)((?:\\\\)*)(<(?=[A-Za-z/?])|(?<=!)\[|(?<=%)%)")
 
 # Only the front matter that `render_source` writes. Any other is part of a document's words.
-_PROVENANCE = re.compile(r"---\n((?:[a-z0-9_]+: .*\n)+)---\n")
+_PROVENANCE_LINES = re.compile(r"(?:[a-z0-9_]+: .*\n)+")
 
 
 class Sheet(NamedTuple):
@@ -104,10 +105,12 @@ class SourceText(NamedTuple):
 
 def parse_source(data: bytes) -> SourceText:
     """Read a source's text. Never fails: a file without our provenance is all body."""
-    text = with_newlines(decode(data).readable)
-    header = _PROVENANCE.match(text)
-    if header and (provenance := _parse_provenance(header[1])):
-        return SourceText(provenance, text[header.end() :])
+    text = text_of(data)
+    span = find_front_matter(text)
+    if span and _PROVENANCE_LINES.fullmatch(text, span.start, span.end):
+        provenance = _parse_provenance(text[span.start : span.end])
+        if provenance:
+            return SourceText(provenance, text[span.body_start :])
     return SourceText(None, text)
 
 

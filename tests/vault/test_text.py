@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loregate.rules.blocks import after_front_matter
+from loregate.sources.text import parse_source
 from vault.pages.body import body_of, body_start, with_body
 from vault.pages.parser import parse_page
 from vault.text import text_as_saved, text_of, with_text
@@ -64,4 +65,4 @@ def test_a_page_keeps_its_encoding(codec):
 def test_every_reader_finds_front_matter_below_blank_lines(top):
     data = top + b"---\nsha256: a\ntext_sha256: b\n---\nBody\n"
     text = text_of(data)
-    assert body_of(data) == text[after_front_matter(text) :] == "Body\n"
+    assert body_of(data) == parse_source(data).body == text[after_front_matter(text) :] == "Body\n"

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from vault.text import decode
+from vault.text import text_of
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
@@ -42,7 +42,7 @@ def _is_pdf(data: bytes, _name: str) -> bool:
 
 def _is_html(data: bytes, name: str) -> bool:
     """Recognise a web page by its first tag, or by any tag if its name says HTML."""
-    opening = decode(data[:4096]).content.lower()
+    opening = text_of(data[:4096]).lower()
     prolog = r"(?:\s|<\?[^>]*+>|<!--(?:(?!-->).)*-->)*"
     if re.match(prolog + r"<(?:!doctype\s+html|html|head|body|title|meta)\b", opening, re.DOTALL):
         return True

@@ -4,9 +4,10 @@ import re
 
 from loregate.sources.document import Document, Job, to_text
 from loregate.sources.text import Sheet
+from vault.pages.body import find_front_matter
 from vault.text import with_newlines
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIRST_KEY = re.compile(r"[\w-]+:")
 _TITLE_FIELD = re.compile(r"^title: *[\"']?([^\n>|].*?)[\"']?$", re.MULTILINE | re.IGNORECASE)
 
 
@@ -15,8 +16,11 @@ def extract(job: Job) -> Document:
     text, notes = to_text(job.data, job.charset)
     text = with_newlines(text).lstrip("\n")
     title = None
-    if header := _FRONT_MATTER.match(text):  # kept, but as the document's words and not as fields
-        text = f"```yaml\n{header[1]}\n```\n{text[header.end() :]}"
-        title = _TITLE_FIELD.search(header[1])
+    span = find_front_matter(text)
+    if span and _FIRST_KEY.match(text, span.start, span.end):
+        # It is kept, but as the document's words and not as fields.
+        header = text[span.start : span.end]
+        text = f"```yaml\n{header}```\n{text[span.body_start :]}"
+        title = _TITLE_FIELD.search(header)
     sheets = [Sheet(page) for page in text.rstrip().split("\f")]
     return Document(sheets, title[1] if title else "", notes=notes)
