@@ -22,13 +22,10 @@ Delete this file when you no longer need it.
 """
 
 
-def checklist_name(version: int) -> str:
-    return f"MIGRATION-v{version}.md"
-
-
 def migrate(wiki: Wiki) -> str | None:
     """Write the checklist if the schema version has risen, and name it. Run by the new code."""
-    manifest, version = read_manifest(wiki.root), schema.version()
+    manifest = read_manifest(wiki.root)
+    version = schema.version()
     if version <= manifest.schema:
         return None
     name = checklist_name(version)
@@ -41,7 +38,13 @@ def migrate(wiki: Wiki) -> str | None:
     return name
 
 
+def checklist_name(version: int) -> str:
+    """Return the file name of the checklist for a schema version."""
+    return f"MIGRATION-v{version}.md"
+
+
 def _tasks(snapshot: Snapshot) -> str:
+    """Return the checklist's tasks. A page scoped to one machine is counted, but not named."""
     relaxed = Patterns(snapshot.settings["pages"]["front_matter_optional"])
     found = {path: _flaws(snapshot, path, path in relaxed) for path in snapshot.pages()}
     flawed = {path: flaws for path, flaws in found.items() if flaws}
@@ -53,6 +56,7 @@ def _tasks(snapshot: Snapshot) -> str:
 
 
 def _flaws(snapshot: Snapshot, path: str, fields_optional: bool) -> list[Flaw]:
+    """Return where a page's fields fall short of the schema."""
     page = snapshot.page(path)
     if page.problems or not page.has_front_matter:
         return []  # no schema is to blame for these
@@ -61,5 +65,6 @@ def _flaws(snapshot: Snapshot, path: str, fields_optional: bool) -> list[Flaw]:
 
 
 def _section(path: str, flaws: list[Flaw]) -> str:
+    """Return one page's tasks, a line each."""
     lines = (f"- [ ] {as_code(path)}: {flaw.message} {flaw.hint}" for flaw in flaws)
     return "\n" + "".join(" ".join(line.splitlines()) + "\n" for line in lines)

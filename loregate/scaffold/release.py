@@ -1,4 +1,8 @@
-"""A release: the files that the template gives one wiki, and the manifest that records them."""
+"""A release: the files that the template gives one wiki, and the manifest that records them.
+
+The code in .lore/ is ours, and an upgrade replaces it. A shared file, such as .gitignore, is ours
+down to a marker line. Every other file is the user's once it has been created.
+"""
 
 import json
 import os
@@ -18,31 +22,62 @@ from vault.merging import merge_cleanly
 from vault.pages.yaml_text import read_mapping
 from vault.text import digest
 
-VERSION_FILE = ".lore/schema/VERSION"
+_VERSION_FILE = ".lore/schema/VERSION"
+
+_END_OF_OUR_PART = re.compile(
+    rb"# Upgrades rewrite what is above this line\. Add your own below it\.[ \t]*(\r?\n|\Z)"
+)
 
 
 class File(NamedTuple):
+    """One file of a release."""
+
     data: bytes
     executable: bool = False
 
     def write(self, path: Path) -> None:
+        """Write it atomically, making its folder if need be."""
         write_atomic(path, self.data, mode=0o755 if self.executable else None, durable=False)
 
 
-Release = dict[str, File]
+Release = dict[str, File]  # by path in the wiki
 
 
-class Rendered(NamedTuple):
+class RenderedRelease(NamedTuple):
+    """What the template gives for one set of answers."""
+
     release: Release
     remote: str  # the one answer that no file holds, since a URL may carry a token
 
 
+class Manifest(NamedTuple):
+    """What the template gave a wiki, which is how an edit is told from an old version."""
+
+    schema: int  # the schema version that the pages were last checked against
+    code: dict[str, str]  # a digest of each file in .lore/
+    shared: dict[str, str]  # our part of each file that we share with the user
+    offered: list[str]  # the user's files that some release has created; never created again
+
+    def file(self) -> File:
+        """Return it as .lore/manifest.json."""
+        return File(json.dumps(self._asdict(), indent=1, sort_keys=True).encode() + b"\n")
+
+
+class _SharedFile(NamedTuple):
+    """A file that we share with the user, cut at the marker line."""
+
+    ours: bytes  # with LF line ends, down to the end of the marker
+    theirs: bytes
+    line_end: bytes
+
+
 def render(
     source: Template, answers: Mapping[str, object], folder_name: str, ask: bool
-) -> Rendered:
+) -> RenderedRelease:
     """Render the template. With `ask`, questions that `answers` leaves open go to the terminal."""
     with tempfile.TemporaryDirectory(prefix="lore-release-") as temporary:
-        template, output = Path(temporary, "source"), Path(temporary, "wiki", folder_name)
+        template = Path(temporary, "source")
+        output = Path(temporary, "wiki", folder_name)
         code_folders = _split_off_code(source.folder, template)
         remote = _run_copier(template, output, answers, ask).get("remote", "")
         release = read_tree(output)
@@ -51,11 +86,11 @@ def render(
         release |= read_tree(folder, f"{CODE_FOLDER}{folder.name}/", frozenset(excluded))
     release[LAUNCHER] = release[LAUNCHER]._replace(executable=True)  # a wheel may lose the bit
     release[ANSWERS_FILE] = _with_source(release[ANSWERS_FILE], source)
-    return Rendered(release, str(remote).strip())
+    return RenderedRelease(release, str(remote).strip())
 
 
 def read_tree(folder: Path, prefix: str = "", skip: frozenset[str] = frozenset()) -> Release:
-    """Every file under a folder, but for the files and folders named in `skip`."""
+    """Return every file under a folder, but for the files and folders named in `skip`."""
     files: Release = {}
     for path in sorted(folder.iterdir()):
         if path.name in skip:
@@ -65,10 +100,6 @@ def read_tree(folder: Path, prefix: str = "", skip: frozenset[str] = frozenset()
         else:
             files[prefix + path.name] = File(path.read_bytes(), bool(path.stat().st_mode & 0o100))
     return files
-
-
-def schema_version(release: Release) -> int:
-    return int(release[VERSION_FILE].data)
 
 
 def _split_off_code(source: Path, template: Path) -> list[Path]:
@@ -92,7 +123,8 @@ def _split_off_code(source: Path, template: Path) -> list[Path]:
 def _run_copier(
     template: Path, output: Path, answers: Mapping[str, object], ask: bool
 ) -> Mapping[str, object]:
-    import copier
+    """Render a template into `output`, and return all its answers."""
+    import copier  # slow to import, and the daily hook and doctor load this module too
     from copier.errors import CopierError, InteractiveSessionError
     from jinja2 import TemplateError
 
@@ -109,67 +141,31 @@ def _run_copier(
 
 
 def _with_source(answers: File, source: Template) -> File:
-    """Copier saw only a temporary copy, so record the real source in its place."""
+    """Return the answers file with the real template in place of the copy that copier saw."""
     commit = f"_commit: {json.dumps(source.commit)}\n" if source.commit else ""
     origin = f"{commit}_src_path: {json.dumps(source.address, ensure_ascii=False)}\n"
     lines = answers.data.decode().splitlines(keepends=True)
-    return File(
-        "".join(origin if line.startswith("_src_path:") else line for line in lines).encode()
+    lines = [origin if line.startswith("_src_path:") else line for line in lines]
+    return File("".join(lines).encode())
+
+
+def manifest_of(release: Release) -> Manifest:
+    """Return the manifest of a wiki that has been given just this release."""
+    code, shared, offered = {}, {}, []
+    for path, file in release.items():
+        if path.startswith(CODE_FOLDER):
+            code[path] = file_digest(file.data)
+        elif path != ANSWERS_FILE:
+            offered.append(path)
+            if parts := _split_shared(file.data):
+                shared[path] = parts.ours.decode()
+    return Manifest(
+        int(release[_VERSION_FILE].data), code, dict(sorted(shared.items())), sorted(offered)
     )
 
 
-_MARKER = re.compile(
-    rb"# Upgrades rewrite what is above this line\. Add your own below it\.[ \t]*(\r?\n|\Z)"
-)
-
-
-class Parts(NamedTuple):
-    ours: bytes  # with LF line ends, down to the end of the marker
-    theirs: bytes
-    line_end: bytes
-
-
-def split(data: bytes) -> Parts | None:
-    if not (marker := _MARKER.search(data)):
-        return None
-    ours = data[: marker.start(1)].rstrip(b" \t").replace(b"\r\n", b"\n") + b"\n"
-    return Parts(ours, data[marker.end() :], marker[1] or b"\n")
-
-
-def updated(current: bytes, old: bytes, new: bytes) -> bytes | None:
-    """Carry the change from `old` to `new` into our part. None if the user's edit conflicts."""
-    if old == new:
-        return current
-    if not (parts := split(current)):
-        return None
-    ours = new if parts.ours in (old, new) else merge_cleanly(old, parts.ours, new)
-    return ours and ours.replace(b"\n", parts.line_end) + parts.theirs
-
-
-class Manifest(NamedTuple):
-    schema: int  # the schema version that the pages were last checked against
-    code: dict[str, str]  # a digest of each file in .lore/
-    shared: dict[str, str]  # our part of each file that we share with the user
-    offered: list[str]  # the user's files that some release has created; never created again
-
-    def file(self) -> File:
-        return File(json.dumps(self._asdict(), indent=1, sort_keys=True).encode() + b"\n")
-
-
-def file_digest(data: bytes) -> str:
-    return digest(data, 12)
-
-
-def describe(release: Release) -> Manifest:
-    code = {
-        path: file_digest(f.data) for path, f in release.items() if path.startswith(CODE_FOLDER)
-    }
-    others = sorted(release.keys() - code.keys() - {ANSWERS_FILE})
-    heads = {path: parts.ours.decode() for path in others if (parts := split(release[path].data))}
-    return Manifest(schema_version(release), code, heads, others)
-
-
 def read_manifest(root: Path) -> Manifest:
+    """Return a wiki's manifest."""
     try:
         return Manifest(*(read_json(root / MANIFEST_FILE)[field] for field in Manifest._fields))
     except (TypeError, KeyError):
@@ -177,14 +173,39 @@ def read_manifest(root: Path) -> Manifest:
 
 
 def _from_history(root: Path) -> Manifest:
-    """`copier copy --skip-tasks` writes no manifest, but the commit that recorded it will do."""
+    """Rebuild the manifest from git, since `copier copy --skip-tasks` writes none."""
     commit = git_line(root, "log", "-1", "--format=%H", "--", ANSWERS_FILE)
     paths = git_paths(root, "ls-tree", "-r", "--name-only", commit) if commit else []
-    if VERSION_FILE not in paths:
+    if _VERSION_FILE not in paths:
         hint = "Commit the wiki first. If it has no .lore/ folder, run `lore adopt` on it."
         raise LoreError(f"Neither {MANIFEST_FILE} nor git says what this wiki was made from.", hint)
     ours = [path for path in paths if path.startswith(".") and path != MANIFEST_FILE]
     ours = [path for path in ours if path.startswith(CODE_FOLDER) or "/" not in path]
     blobs = read_blobs(root, [f"{commit}:{path}" for path in ours])
-    manifest = describe({path: File(blob) for path, blob in zip(ours, blobs, strict=True)})
+    manifest = manifest_of({path: File(blob) for path, blob in zip(ours, blobs, strict=True)})
     return manifest._replace(offered=paths)
+
+
+def file_digest(data: bytes) -> str:
+    """Return the short hash by which a manifest knows a file."""
+    return digest(data, 12)
+
+
+def _split_shared(data: bytes) -> _SharedFile | None:
+    """Cut a file at the marker line. None if it has none."""
+    if not (marker := _END_OF_OUR_PART.search(data)):
+        return None
+    ours = data[: marker.start(1)].rstrip(b" \t").replace(b"\r\n", b"\n") + b"\n"
+    return _SharedFile(ours, data[marker.end() :], marker[1] or b"\n")
+
+
+def update_shared_file(current: bytes, old: bytes, new: bytes) -> bytes | None:
+    """Carry the change from `old` to `new` into our part. None if an edit conflicts."""
+    if old == new:
+        return current
+    if not (parts := _split_shared(current)):
+        return None
+    ours = new if parts.ours in (old, new) else merge_cleanly(old, parts.ours, new)
+    if ours is None:
+        return None
+    return ours.replace(b"\n", parts.line_end) + parts.theirs

@@ -1,4 +1,4 @@
-"""Where a release comes from: a checkout, an installed package, a wheel or a git URL."""
+"""Find and fetch the template: a checkout, an installed package, a wheel or a git URL."""
 
 import os
 import re
@@ -15,56 +15,28 @@ from vault.git import GitError, git, git_line
 from vault.layout import ANSWERS_FILE
 from vault.machine import CODE_ROOT
 from vault.pages.yaml_text import YamlFault, read_mapping
-from vault.text import decode
+from vault.text import text_of
 
 _FROM_HINT = "Name a Loregate checkout, git URL or wheel with `--from SOURCE`."
 _HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
 
 
 class Template(NamedTuple):
+    """A copy of Loregate's source on this machine."""
+
     folder: Path  # holds copier.yml
     address: str  # what to record, to find it again
     commit: str | None  # None when no commit holds exactly these files
-
-
-def recorded_answers(root: Path) -> dict[str, Any]:
-    """A wiki's record of its source. Empty when it is missing or unreadable."""
-    try:
-        return read_mapping(decode(read_optional(root / ANSWERS_FILE) or b"").content)
-    except (YamlFault, ValueError, LoreError):
-        return {}
-
-
-def own_address() -> str:
-    """The template of the running code: its checkout, its package, or what its wiki recorded."""
-    return str(_running_template() or _recorded_address(CODE_ROOT.parent))
-
-
-def upgrade_address(root: Path) -> str:
-    """The wiki's recorded template. If that folder is gone, the one that we run from will do."""
-    address = _recorded_address(root)
-    is_gone = os.path.isabs(address) and not os.path.exists(address)
-    return str(_running_template() or address) if is_gone else address
-
-
-def _running_template() -> Path | None:
-    if CODE_ROOT.name != ".lore":
-        return CODE_ROOT
-    is_package = CODE_ROOT.match("loregate/source/template/.lore")
-    return CODE_ROOT.parents[1] if is_package else None
-
-
-def _recorded_address(root: Path) -> str:
-    if address := recorded_answers(root).get("_src_path"):
-        return str(address)
-    raise LoreError(f"{root / ANSWERS_FILE} does not say where the template is.", _FROM_HINT)
 
 
 @contextmanager
 def fetched(
     address: str, ref: str | None = None, timeout: float | None = None
 ) -> Iterator[Template]:
-    """A folder is taken as it stands; a URL at its newest version tag, or else at its HEAD."""
+    """Provide the template at an address for the length of the block.
+
+    A folder is taken as it stands; a URL at its newest version tag, or else at its HEAD.
+    """
     path = Path(os.path.abspath(os.path.expanduser(address)))
     if path.exists():
         address = str(path)
@@ -82,6 +54,40 @@ def fetched(
         yield Template(folder, _without_password(address), _commit(folder))
 
 
+def own_address() -> str:
+    """Return the running code's template: its checkout, its package, or its wiki's record."""
+    return str(_running_template() or _recorded_address(CODE_ROOT.parent))
+
+
+def upgrade_address(root: Path) -> str:
+    """Return the wiki's recorded template, or the one we run from if that folder is gone."""
+    address = _recorded_address(root)
+    is_gone = os.path.isabs(address) and not os.path.exists(address)
+    return str(_running_template() or address) if is_gone else address
+
+
+def recorded_answers(root: Path) -> dict[str, Any]:
+    """Return a wiki's .copier-answers.yml. Empty when it is missing or unreadable."""
+    try:
+        return read_mapping(text_of(read_optional(root / ANSWERS_FILE), keep_invalid=True))
+    except (YamlFault, ValueError, LoreError):
+        return {}
+
+
+def _running_template() -> Path | None:
+    """Return the checkout or package that this code runs from. None in a wiki's copy."""
+    if CODE_ROOT.name != ".lore":
+        return CODE_ROOT
+    is_package = CODE_ROOT.match("loregate/source/template/.lore")
+    return CODE_ROOT.parents[1] if is_package else None
+
+
+def _recorded_address(root: Path) -> str:
+    if address := recorded_answers(root).get("_src_path"):
+        return str(address)
+    raise LoreError(f"{root / ANSWERS_FILE} does not say where the template is.", _FROM_HINT)
+
+
 def _unpack(wheel: Path, folder: Path) -> Path:
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(folder)
@@ -89,7 +95,10 @@ def _unpack(wheel: Path, folder: Path) -> Path:
 
 
 def _clone(address: str, ref: str | None, folder: Path, timeout: float | None) -> Path:
-    url = _HOSTS[address[:3]] + address[3:] if address[:3] in _HOSTS else address
+    """Clone into `folder`, and check out `ref` or else the newest release."""
+    url = address
+    if address[:3] in _HOSTS:  # copier's short forms
+        url = _HOSTS[address[:3]] + address[3:]
     options = ("--quiet", "--origin=origin")
     try:
         git(folder, "clone", *options, "--", url.removeprefix("git+"), ".", timeout=timeout)
@@ -105,17 +114,22 @@ def _clone(address: str, ref: str | None, folder: Path, timeout: float | None) -
 
 
 def _newest_release(folder: Path) -> str | None:
+    """Return the highest tag that is a version, such as v1.2.0."""
     tags = (git_line(folder, "tag") or "").split()
     releases = [tag for tag in tags if re.fullmatch(r"v?\d+(\.\d+)*", tag)]
     return max(releases, key=lambda tag: [*map(int, re.findall(r"\d+", tag))], default=None)
 
 
 def _commit(folder: Path) -> str | None:
+    """Return the name of the commit that holds exactly this folder's files, if one does."""
     if not (folder / ".git").exists() or git_line(folder, "status", "--porcelain", "-unormal"):
         return None
     return git_line(folder, "describe", "--tags", "--always")
 
 
 def _without_password(text: str) -> str:
-    """The address is committed with the wiki, so a token in it must not be."""
+    """Strip the credentials from each URL.
+
+    The address is committed with the wiki, so a token in it must not be.
+    """
     return re.sub(r"(https?://)[^/@\s]+@", r"\1", text)

@@ -133,6 +133,8 @@ def upgrade(releases):
 
 def _through_the_launcher(machine, argv):
     launcher = machine.root / ".lore/lore"
+    if not launcher.parent.exists():  # killed between the two renames; the git hook advises this
+        machine.git("restore", "--source=HEAD", "--staged", "--worktree", ".lore")
     assert launcher.exists(), "the wiki has no launcher"
     ran = run(launcher, *argv, cwd=machine.root, env=machine.environment, check=False)
     return Ran(ran.returncode, ran.said)

@@ -1,12 +1,10 @@
 """Each scenario is killed, runs out of disk, and meets a read-only target. A rerun recovers it."""
 
-import os
 import random
 import threading
 
 import pytest
 
-from loregate.scaffold.upgrade import swap_in
 from tests.faults import kills, sizes
 from tests.faults.children import in_child
 from tests.faults.disks import PrivateDisk, obey_permissions
@@ -103,12 +101,3 @@ def test_a_read_only_target(trial, chance):
         if place in folders and ".lore" not in place.parts:  # the code is replaced as a whole
             assert ran != trial.undisturbed, f"it said nothing of {place}"
         trial.recover(f"{place} was read-only, and it said: {ran.said}")
-
-
-def test_an_upgrade_never_leaves_the_wiki_without_code(tmp_path, monkeypatch):
-    for name in ("work/new", "code"):
-        (tmp_path / name).mkdir(parents=True)
-        (tmp_path / name / "lore").write_text(name)
-    monkeypatch.delattr(os, "rename")
-    swap_in(tmp_path / "work/new", tmp_path / "code")
-    assert (tmp_path / "code/lore").read_text() == "work/new"

@@ -1,9 +1,15 @@
+import errno
+import os
+import re
 import shutil
+import signal
+from pathlib import Path
 
 import pytest
 
-from loregate.scaffold.release import read_tree, updated
+from loregate.scaffold.release import read_tree, update_shared_file
 from loregate.scaffold.upgrade import has_update
+from tests.faults.children import Killed, in_child
 from tests.support.releases import COPIER, MARKER, NEW_HOOK, OWN_HOOK
 from tests.support.scaffold import run
 from tests.support.yaml import load_yaml
@@ -174,4 +180,39 @@ OLD, NEW = (f"a\nb\nc\n{added}{MARKER}".encode() for added in ("", "d\n"))
     ],
 )
 def test_our_part_of_a_shared_file_is_merged(current, expected):
-    assert updated(current, OLD, NEW) == expected
+    assert update_shared_file(current, OLD, NEW) == expected
+
+
+def test_an_upgrade_stopped_between_its_two_renames_keeps_the_old_code(
+    old_wiki, upgrade, monkeypatch
+):
+    before = read_tree(old_wiki.root / ".lore")
+    rename = Path.rename
+
+    def failing_for_the_new_code(path, target):
+        if path.name == ".lore" and path.parent != old_wiki.root:
+            raise OSError(errno.EIO, "Input/output error", str(path))
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", failing_for_the_new_code)
+    assert upgrade("--wiki", old_wiki.root).code == 1
+    assert read_tree(old_wiki.root / ".lore") == before
+
+
+def test_an_upgrade_killed_between_its_two_renames_can_be_finished(old_wiki, upgrade):
+    def killed_after_the_first():
+        rename = Path.rename
+        Path.rename = lambda *paths: (rename(*paths), os.kill(os.getpid(), signal.SIGKILL))
+        upgrade("--wiki", old_wiki.root)
+
+    before = users_files(old_wiki)
+    with pytest.raises(Killed):
+        in_child(killed_after_the_first)
+    assert not (old_wiki.root / ".lore").exists()
+
+    advice = re.search("`(git restore .*)`", old_wiki.try_commit().said)
+    run("sh", "-c", advice[1], cwd=old_wiki.root)
+    old_wiki.lore("upgrade", "--apply", check=True)
+    assert old_wiki.read(".lore/schema/VERSION") == "2\n"
+    assert not (old_wiki.root / ".lore-upgrade.tmp").exists()
+    assert before.items() <= users_files(old_wiki).items()

@@ -10,17 +10,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from loregate.agents.install import refresh_skills
 from loregate.cli.asking import can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
 from loregate.cli.output import Lines, Warn, print_lines, print_result, say, warn
-from loregate.gate.git_hooks import arm, refresh
+from loregate.gate.git_hooks import arm
 from loregate.scaffold import create, upgrade
 from loregate.scaffold.adopt.checklist import CHECKLIST
 from loregate.scaffold.adopt.plan import AdoptionPlan
 from loregate.scaffold.adopt.run import adopt
 from loregate.scaffold.export.bundle import export_okf
-from loregate.scaffold.migration import migrate
 from loregate.scaffold.template import fetched
 from vault.display import count, json_data
 from vault.layout import LAUNCHER
@@ -76,7 +74,7 @@ def init_command(args: Namespace) -> int:
     return exit_code
 
 
-def _write_files(root: Path, args: Namespace) -> tuple[create.Added, str]:
+def _write_files(root: Path, args: Namespace) -> tuple[create.AddedFiles, str]:
     """Write a new wiki's files, unless copier has. Return them, and the remote to sync with."""
     if args.copied:
         release, _ = create.new_release(root, args.copied, source=args.source)
@@ -216,43 +214,18 @@ def upgrade_command(args: Namespace) -> int:
     """
     wiki = find_wiki(args.wiki)
     if args.step:
-        _run_upgrade_step(wiki, args.step, args.source)
+        upgrade.run_step(wiki, args.step, args.source, say, warn)
         return 0
     with fetched(args.source or upgrade.trusted_address(wiki), args.ref) as source:
         plan = upgrade.plan_upgrade(wiki, source)
     if args.apply:
         if not args.force:
             upgrade.refuse_edits(plan.edited_code)
-        _warn_of_copies(plan, upgrade.apply_upgrade(wiki, plan))
+        upgrade.apply_upgrade(wiki, plan, warn)
         upgrade.finish_with_new_code(wiki)
     value = {"applied": args.apply, "source": source.address, **plan.summary()}
     print_result(args, value, _upgrade_lines(wiki, plan, source.address, applied=args.apply))
     return 0
-
-
-def _run_upgrade_step(wiki: Wiki, step: str, address: str) -> None:
-    """Do the part of an upgrade that copier, or the code being replaced, hands over."""
-    if step == "guard":
-        upgrade.refuse_edits(upgrade.edited_code(wiki.root))
-        return
-    if step == "copied":
-        with fetched(address) as source:
-            plan = upgrade.plan_upgrade(wiki, source, by_copier=True)
-        _warn_of_copies(plan, upgrade.apply_upgrade(wiki, plan))
-    upgrade.remove_emptied_folders(wiki.root)
-    for line in refresh_skills(wiki):
-        warn(line)
-    if checklist := migrate(wiki):
-        say(f"The schema version rose. {checklist} lists what each page now lacks.")
-    refresh(wiki)
-
-
-def _warn_of_copies(plan: upgrade.UpgradePlan, copies: Path | None) -> None:
-    if plan.edited_code:
-        warn(f"Your edits to the code were replaced. A copy is in {copies}.")
-    for path in plan.unmerged:
-        hint = f"Take what you need from the new version, {copies}/{path}."
-        warn(f"{path} was left as it is: your edits are in the way of this release's.", hint)
 
 
 def _upgrade_lines(wiki: Wiki, plan: upgrade.UpgradePlan, address: str, *, applied: bool) -> Lines:

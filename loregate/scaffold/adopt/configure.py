@@ -1,13 +1,14 @@
 """The ignore file, settings and types under which a vault passes as it is."""
 
-import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import tomlkit
+from tomlkit.items import Table
 
 from loregate.scaffold.adopt import habits, hypomnema
-from loregate.scaffold.adopt import hypomnema as hypoignore
 from loregate.scaffold.adopt.checklist import unsearched_folders
-from loregate.scaffold.adopt.survey import HYPOMNEMA, Format
+from loregate.scaffold.adopt.survey import HYPOMNEMA, VaultKind
 from loregate.scaffold.release import Release
 from vault.files import read_optional
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
@@ -27,51 +28,21 @@ _COMMENTED_TABLE = re.compile(r"^# \[severity\]\n", re.M)
 _WIDTH = 100
 
 
-def with_tables(template: bytes, tables: Settings) -> bytes:
-    """The template ends with an example of [severity], so that table goes first."""
-    text = template.decode()
-    if severity := _lines(tables.get("severity", {})):
-        text = _COMMENTED_TABLE.sub("[severity]\n", text, count=1)
-        text += severity if "\n[severity]\n" in text else f"\n[severity]\n{severity}"
-    for name, values in tables.items():
-        if name != "severity" and (lines := _lines(values)):
-            text += f"\n[{name}]\n{lines}"
-    return text.encode()
-
-
-def _lines(values: dict[str, str | list[str]]) -> str:
-    return "".join(
-        (f"# {_WHY[key]}\n" if key in _WHY else "") + _line(key, value)
-        for key, value in values.items()
-        if value
-    )
-
-
-def _line(key: str, value: str | list[str]) -> str:
-    name = key if re.fullmatch(r"[a-z][a-z_-]*", key) else _quoted(key)
-    if isinstance(value, str):
-        return f"{name} = {_quoted(value)}\n"
-    items = list(map(_quoted, value))
-    if len(line := f"{name} = [{', '.join(items)}]\n") <= _WIDTH:
-        return line
-    return f"{name} = [\n" + "".join(f"  {item},\n" for item in items) + "]\n"
-
-
-def _quoted(text: str) -> str:
-    """A JSON string is a TOML string too, but for DEL and the bytes that were not decoded."""
-    decoded = re.sub("[\ud800-\udfff]", "\ufffd", text)
-    return json.dumps(decoded, ensure_ascii=False).replace("\x7f", r"\u007f")
-
-
 class Configuration(NamedTuple):
+    """The files that configure an adopted vault, and what to tell its owner about them."""
+
     files: dict[str, bytes]
     tables: Settings  # what lore.toml gains
     notes: list[str]
 
 
-def configure(notes: Snapshot, head: Snapshot, kind: Format, release: Release) -> Configuration:
-    """Each step reads the vault as the steps before it have left it."""
-    ignored, unscanned = (_translated(notes, name) for name in (".hypoignore", ".hyposcanignore"))
+def configure(notes: Snapshot, head: Snapshot, kind: VaultKind, release: Release) -> Configuration:
+    """Return the configuration under which the notes pass.
+
+    Each step reads the vault as the steps before it have left it.
+    """
+    ignored = _translated(notes, ".hypoignore")
+    unscanned = _translated(notes, ".hyposcanignore")
     files = {IGNORE_FILE: _ignore_file(notes, head, release, ignored.lines)}
     said = ignored.notes + unscanned.notes
     if SETTINGS_FILE in notes.files:
@@ -79,9 +50,10 @@ def configure(notes: Snapshot, head: Snapshot, kind: Format, release: Release) -
     template = release[SETTINGS_FILE].data
     pages = {"exclude": habits.not_pages(notes, kind) + unscanned.lines}
     notes = notes.changed(files | {SETTINGS_FILE: with_tables(template, {"pages": pages})})
-    types = habits.own_types(notes, hypomnema.declared_types(notes) if kind is HYPOMNEMA else ())
+    declared = hypomnema.declared_types(notes) if kind is HYPOMNEMA else []
+    types = habits.own_types(notes, declared)
     notes = notes.changed(types or {})
-    pages["front_matter_optional"] = habits.loose_pages(notes, kind)
+    pages["front_matter_optional"] = habits.pages_without_fields(notes, kind)
     pages["own_fields"] = habits.own_fields(notes)
     scopes = hypomnema.scope_slugs(notes)
     said += hypomnema.hypomnema_notes(notes, scopes)
@@ -91,25 +63,71 @@ def configure(notes: Snapshot, head: Snapshot, kind: Format, release: Release) -
     return Configuration(files, tables, said)
 
 
-def _translated(notes: Snapshot, name: str) -> hypoignore.Translation:
-    return hypoignore.translate(name, read_optional(notes.wiki.root / name) or b"", notes.files)
+def _translated(notes: Snapshot, name: str) -> hypomnema.Translation:
+    return hypomnema.translate(name, read_optional(notes.wiki.root / name) or b"", notes.files)
 
 
 def _ignore_file(notes: Snapshot, head: Snapshot, release: Release, lines: list[str]) -> bytes:
-    """A default of ours is dropped if it names what the vault has always committed."""
+    """Return .loreignore with these lines added.
+
+    A default of ours is dropped if it names what the vault has always committed.
+    """
     data = notes.read(IGNORE_FILE)
     if data is None:
-        defaults = release[IGNORE_FILE].data.splitlines(keepends=True)
-        patterns = {line: Patterns.from_file(line) for line in defaults}
-        data = b"".join(x for x in defaults if not any(path in patterns[x] for path in head.files))
+        data = b""
+        for default in release[IGNORE_FILE].data.splitlines(keepends=True):
+            pattern = Patterns.from_file(default)
+            if not any(path in pattern for path in head.files):
+                data += default
     added = "".join(f"{line}\n" for line in lines).encode()
     return data if added in data else data + b"\n# From .hypoignore, which is not read.\n" + added
 
 
-def _severity(notes: Snapshot, kind: Format, has_free_types: bool) -> dict[str, str]:
+def _severity(notes: Snapshot, kind: VaultKind, has_free_types: bool) -> dict[str, str]:
+    """Return the rules to turn down for this vault, and how far."""
     severity = {"unknown-type": "off"} if has_free_types else {}
     if habits.tags_freely(notes):
         severity["unknown-tag"] = "off"
     if unsearched_folders(notes, kind)["sources"]:
         severity |= {"source-changed": "warning", "source-removed": "warning"}
     return severity
+
+
+def with_tables(template: bytes, tables: Settings) -> bytes:
+    """Return the template's lore.toml with these settings. An empty value is left out."""
+    text = template.decode()
+    if tables.get("severity"):  # they go under the template's example of that table
+        text = _COMMENTED_TABLE.sub("[severity]\n", text, count=1)
+    document = tomlkit.parse(text)
+    for name, values in tables.items():
+        for key, value in values.items():
+            if value:
+                _add_setting(_table_named(document, name), key, value)
+    return tomlkit.dumps(document).encode()
+
+
+def _table_named(document: tomlkit.TOMLDocument, name: str) -> Table:
+    """Return the table with a dotted name, which is added if it is missing."""
+    *outer_names, last = name.split(".")
+    parent: Any = document
+    for outer in outer_names:
+        parent = parent.setdefault(outer, tomlkit.table(is_super_table=True))
+    table: Table = parent.setdefault(last, tomlkit.table())
+    return table
+
+
+def _add_setting(table: Table, key: str, value: str | list[str]) -> None:
+    """Add a setting under the comment that explains it. A long list gets a line for each item."""
+    if key in _WHY:
+        table.add(tomlkit.comment(_WHY[key]))
+    if isinstance(value, str):
+        table.add(_storable(key), _storable(value))
+        return
+    items = tomlkit.array()
+    items.extend(map(_storable, value))
+    table.add(_storable(key), items.multiline(len(f"{key} = {items.as_string()}") >= _WIDTH))
+
+
+def _storable(text: str) -> str:
+    """Return a name with U+FFFD for each byte that is not UTF-8, which TOML cannot hold."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text)

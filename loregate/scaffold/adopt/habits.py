@@ -1,4 +1,7 @@
-"""What a vault's pages do as a habit, as the settings and types under which they pass."""
+"""What a vault's pages do as a habit, as the settings and types under which they pass.
+
+A page is "loose" if it lacks a field that its type requires.
+"""
 
 import json
 import re
@@ -7,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from loregate.gate.check import Scope
 from loregate.gate.engine import all_checks
-from loregate.scaffold.adopt.survey import HYPOMNEMA, OKF, Format
+from loregate.scaffold.adopt.survey import HYPOMNEMA, OKF, VaultKind
 from loregate.scaffold.export.stand_ins import RESERVED
 from vault import layout
 from vault.files import read_json
@@ -28,8 +31,8 @@ _TEMPLATE_SETTINGS = {
 _TYPE_NAME = re.compile(r"\w[\w +-]{0,60}")
 
 
-def not_pages(notes: Snapshot, kind: Format) -> list[str]:
-    """Patterns for the Markdown that is no page: templates, drawings and a tool's own files."""
+def not_pages(notes: Snapshot, kind: VaultKind) -> list[str]:
+    """Return patterns for the Markdown that is no page: templates, drawings, a tool's files."""
     root = notes.wiki.root
     patterns = [pattern for pattern in kind.not_pages if (root / pattern[1:]).exists()]
     patterns += sorted({*_named_templates(notes), *_template_folders(notes)})
@@ -37,11 +40,13 @@ def not_pages(notes: Snapshot, kind: Format) -> list[str]:
         patterns.append("node_modules/")
     if any(path.endswith(".excalidraw.md") for path in notes.files):
         patterns.append("*.excalidraw.md")
-    return patterns + (_listings(notes) if kind is OKF else [])
+    if kind is OKF:
+        patterns += _listings(notes)
+    return patterns
 
 
 def own_types(notes: Snapshot, declared: Iterable[str]) -> dict[str, bytes] | None:
-    """A schema for each type of the vault's own. None if they are too many, or are not names."""
+    """Return a schema for each of the vault's own types. None if too many, or not all names."""
     used = (notes.fields(path).get("type") for path in notes.pages())
     names = {name for name in (*used, *declared) if isinstance(name, str) and name}
     names -= set(notes.types.names)
@@ -51,35 +56,37 @@ def own_types(notes: Snapshot, declared: Iterable[str]) -> dict[str, bytes] | No
 
 
 def own_fields(notes: Snapshot) -> list[str]:
-    """Fields that the vault fills in its own way. One page's slip is not a habit."""
-    used, misfit = Counter[str](), Counter[str]()
+    """Return the fields that the vault fills in its own way. One page's slip is not a habit."""
+    used = Counter[str]()
+    invalid = Counter[str]()
     for path in _readable(notes):
         fields = notes.fields(path)
         used.update(fields.keys())
         flaws = notes.types.flaws(fields)
-        misfit.update({str(flaw.path[0]) for flaw in flaws if flaw.path and not flaw.missing})
-    del misfit["visibility_scope"]
-    return sorted(name for name, pages in misfit.items() if pages >= max(2, used[name] / 10))
+        invalid.update({str(flaw.path[0]) for flaw in flaws if flaw.path and not flaw.missing})
+    del invalid["visibility_scope"]
+    return sorted(name for name, pages in invalid.items() if pages >= max(2, used[name] / 10))
 
 
-def loose_pages(notes: Snapshot, kind: Format) -> list[str]:
-    """Patterns for `front_matter_optional`, as narrow as will let the next such note pass too."""
+def pages_without_fields(notes: Snapshot, kind: VaultKind) -> list[str]:
+    """Return the narrowest `front_matter_optional` that lets the next loose note pass."""
     pages = [path for path in notes.pages() if not layout.is_feedback(path)]
     loose = {path for path in pages if _lacks_fields(notes, path, kind)}
     if not loose:
         return []
     if 2 * len(loose) >= len(pages) and kind is not HYPOMNEMA:
         # What our own commands write stays strict.
-        is_shared = any(path.startswith("pages/") for path in loose)
-        patterns = ["*.md", f"!/{layout.FEEDBACK_FOLDER if is_shared else 'pages/'}**"]
+        has_loose_pages = any(path.startswith("pages/") for path in loose)
+        strict = layout.FEEDBACK_FOLDER if has_loose_pages else "pages/"
+        patterns = ["*.md", f"!/{strict}**"]
     else:
-        patterns = list(_loose_folders(pages, loose))
+        patterns = list(_folders_without_fields(pages, loose))
     covered = Patterns(patterns)
     return patterns + [literal(path) for path in sorted(loose) if path not in covered]
 
 
 def tags_freely(notes: Snapshot) -> bool:
-    """It has tags but no SCHEMA.md, or most tagged pages stray from the vocabulary there."""
+    """Return whether it has tags but no SCHEMA.md, or most tagged pages stray from its list."""
     tagged = sum(bool(notes.fields(path).get("tags")) for path in notes.pages())
     if layout.SCHEMA_FILE not in notes.files:
         return bool(tagged)
@@ -89,30 +96,34 @@ def tags_freely(notes: Snapshot) -> bool:
 
 
 def _readable(notes: Snapshot) -> Iterator[str]:
+    """Return the pages whose front matter can be read, other than rules."""
     pages = notes.pages().items()
     return (path for path, page in pages if not page.problems and not layout.is_feedback(path))
 
 
-def _lacks_fields(notes: Snapshot, path: str, kind: Format) -> bool:
-    """Hypomnema, too, requires a type's own fields, so there the lack of one is a fault."""
-    judge = notes.types.common if kind is HYPOMNEMA else notes.types
-    return any(flaw.missing for flaw in judge.flaws(notes.fields(path)))
+def _lacks_fields(notes: Snapshot, path: str, kind: VaultKind) -> bool:
+    """Return whether a page is loose. Hypomnema requires a type's own fields, as we do."""
+    types = notes.types.common if kind is HYPOMNEMA else notes.types
+    return any(flaw.missing for flaw in types.flaws(notes.fields(path)))
 
 
-def _loose_folders(pages: Collection[str], loose: Collection[str]) -> Iterator[str]:
-    """The topmost folders where most pages are loose, and those with too many to name."""
+def _folders_without_fields(pages: Collection[str], loose: Collection[str]) -> Iterator[str]:
+    """Yield patterns for the topmost folders that are mostly loose, or have too many to name."""
     total = Counter(folder for path in pages for folder in layout.parents(path))
     lacking = Counter(folder for path in loose for folder in layout.parents(path))
-    mostly = {f for f, number in lacking.items() if number > 1 and 2 * number > total[f]}
-    yield from (f"{literal(f)}/" for f in sorted(mostly) if mostly.isdisjoint(layout.parents(f)))
-    rest = Counter(
-        path.rpartition("/")[0] for path in loose if mostly.isdisjoint(layout.parents(path))
-    )
-    crowded = sorted(folder for folder, number in rest.items() if number > MAX_NAMED_PAGES)
-    yield from (f"{literal(folder).rstrip('/')}/*.md" for folder in crowded)
+    mostly = {folder for folder, count in lacking.items() if count > max(1, total[folder] / 2)}
+    for folder in sorted(mostly):
+        if mostly.isdisjoint(layout.parents(folder)):
+            yield f"{literal(folder)}/"
+    elsewhere = [path for path in loose if mostly.isdisjoint(layout.parents(path))]
+    by_folder = Counter(path.rpartition("/")[0] for path in elsewhere)
+    for folder, count in sorted(by_folder.items()):
+        if count > MAX_NAMED_PAGES:
+            yield f"{literal(folder).rstrip('/')}/*.md"
 
 
 def _named_templates(notes: Snapshot) -> Iterator[str]:
+    """Yield a pattern for each template or folder of them that Obsidian's settings name."""
     root = notes.wiki.root
     for file, key in _TEMPLATE_SETTINGS.items():
         settings = read_json(root / file)
@@ -125,28 +136,33 @@ def _named_templates(notes: Snapshot) -> Iterator[str]:
 
 
 def _template_folders(notes: Snapshot) -> Iterator[str]:
-    """Deeper down, the name alone is not enough: it may hold notes about templates."""
+    """Yield a pattern for each folder that is named for templates and holds some.
+
+    Only `templates/` at the top goes by its name alone. Another may hold notes about templates.
+    """
     for path in notes.page_paths:
-        named = (
-            f for f in layout.parents(path) if _TEMPLATE_FOLDER.fullmatch(f.rpartition("/")[2])
-        )
-        folder = next(named, "")
+        folder = next(filter(_is_named_for_templates, layout.parents(path)), "")
         if folder and (fold(folder) == "templates" or _PLACEHOLDER.search(notes.read(path) or b"")):
             yield f"{literal(folder)}/"
 
 
+def _is_named_for_templates(folder: str) -> bool:
+    return bool(_TEMPLATE_FOLDER.fullmatch(folder.rpartition("/")[2]))
+
+
 def _listings(notes: Snapshot) -> list[str]:
-    """In a bundle, index.md and log.md are listings at every level."""
+    """Return patterns for a bundle's index.md and log.md files that are listings, not pages."""
     reserved = [path for path in notes.page_paths if path.rpartition("/")[2] in RESERVED]
     pages = [path for path in reserved if notes.page(path).has_front_matter]
     if len(pages) == len(reserved):
         return []
     projects = Patterns(["/projects/*/index.md"])
     again = [literal(path) for path in reserved if path in projects and path not in pages]
-    return [*RESERVED, "!/projects/*/index.md", *again, *(f"!{literal(p)}" for p in pages)]
+    return [*RESERVED, "!/projects/*/index.md", *again, *(f"!{literal(path)}" for path in pages)]
 
 
 def _open_schema(name: str) -> bytes:
+    """Return the schema of a type that allows any field."""
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": name,

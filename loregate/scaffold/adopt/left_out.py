@@ -1,4 +1,7 @@
-"""Files that adoption kept out of git. This clone's `info/exclude` lists them, between markers."""
+"""Files that adoption kept out of git. This clone's `info/exclude` lists them, between markers.
+
+A check reads the list at every commit, so this module imports little.
+"""
 
 import os
 import re
@@ -24,10 +27,16 @@ def leave_out(wiki: Wiki, paths: Iterable[str]) -> None:
 
 
 def left_out(wiki: Wiki) -> list[str]:
-    text = os.fsdecode(read_optional(_exclude_file(wiki)) or b"") if wiki.git_dir else ""
-    blocks = (block.partition(_END)[0] for block in text.split(_START)[1:])
-    lines = (line for block in blocks for line in block.split("\n") if line.startswith("/"))
-    return sorted({re.sub(r"\\(.)", r"\1", line[1:]) for line in lines})
+    """Return the paths that `leave_out` has listed in this clone."""
+    if not wiki.git_dir:
+        return []
+    text = os.fsdecode(read_optional(_exclude_file(wiki)) or b"")
+    paths = set()
+    for block in text.split(_START)[1:]:
+        for line in block.partition(_END)[0].split("\n"):
+            if line.startswith("/"):
+                paths.add(re.sub(r"\\(.)", r"\1", line[1:]))  # undo `literal`
+    return sorted(paths)
 
 
 def _exclude_file(wiki: Wiki) -> Path:

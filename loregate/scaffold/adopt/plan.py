@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +10,17 @@ from loregate.gate.catalogue import generated_files
 from loregate.gate.check import Finding, Scope
 from loregate.gate.engine import WRITE_HOOKS, all_checks, in_order, run_check
 from loregate.scaffold.adopt import hypomnema
-from loregate.scaffold.adopt import survey as formats
 from loregate.scaffold.adopt.checklist import CHECKLIST, about_editor_files, checklist, remarks
 from loregate.scaffold.adopt.configure import configure
-from loregate.scaffold.adopt.survey import Survey, survey
+from loregate.scaffold.adopt.survey import (
+    MARKDOWN,
+    OKF,
+    Survey,
+    VaultKind,
+    looks_like_okf,
+    recognise,
+    survey,
+)
 from loregate.scaffold.create import is_taken, with_our_lines
 from loregate.scaffold.export.stand_ins import displaced_pages
 from loregate.scaffold.release import File, Release
@@ -27,60 +34,14 @@ from vault.text import fold
 from vault.visibility import is_shared
 from vault.wiki import Wiki
 
-
-def welcome_files(notes: Snapshot, release: Release, leftovers: Collection[str]) -> Release:
-    """`leftovers` are ours, from a run that was cut short."""
-    root = notes.wiki.root
-    files = {
-        path: file
-        for path, file in release.items()
-        if path.startswith(CODE_FOLDER)
-        or path in (ANSWERS_FILE, *leftovers)
-        or not (is_taken(root, path) or _is_needless(root, path) or _differs_in_case(root, path))
-    }
-    while usurpers := _usurpers(notes, [path for path in files if is_markdown(path)]):
-        files = {path: file for path, file in files.items() if path not in usurpers}
-    return files
-
-
-def _is_needless(root: Path, path: str) -> bool:
-    """A folder that exists needs no placeholder, and a project template of theirs stays whole."""
-    if any(os.path.islink(root / folder) for folder in Path(path).parents):
-        return True
-    if path.startswith("projects/_template/") and (root / "projects/_template/index.md").exists():
-        return True
-    return path.endswith("/.gitkeep") and (root / path).parent.is_dir()
-
-
-def _differs_in_case(root: Path, path: str) -> bool:
-    """Overview.md and overview.md are one file on macOS, and so are Journal/ and journal/."""
-    folder = root
-    for name in path.split("/"):
-        names = os.listdir(folder) if folder.is_dir() else []
-        if name not in names:
-            return fold(name) in map(fold, names)
-        folder /= name
-    return False
-
-
-def _usurpers(notes: Snapshot, new: list[str]) -> set[str]:
-    """New files that would take a link from its target, as index.md from wiki/index.md."""
-    names, later = set(map(link_name, new)), Resolver([*notes.files, *new])
-    pages = notes.pages(filter(notes.has_links, notes.files))
-    targets = (
-        later.resolve(link, path)
-        for path, page in pages.items()
-        for link in page.links
-        if link_name(link.target) in names and notes.resolver.resolve(link, path)
-    )
-    return {target for target in targets if target and target in new}
-
-
-_GIT_IGNORE, _GIT_ATTRIBUTES = ".gitignore", ".gitattributes"
+_GIT_IGNORE = ".gitignore"
+_GIT_ATTRIBUTES = ".gitattributes"
 
 
 class AdoptionPlan(NamedTuple):
-    format: formats.Format
+    """Everything that adoption will write, and what it has to tell the owner."""
+
+    format: VaultKind
     pages: int
     created: Release
     extended: Release  # the user's files that gain lines of ours
@@ -96,7 +57,10 @@ class AdoptionPlan(NamedTuple):
 
 
 def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ()) -> AdoptionPlan:
-    """`leftovers` are files of ours from a run that was cut short, and count as absent."""
+    """Return the plan for a folder.
+
+    `leftovers` are files of ours from a run that was cut short, and count as absent.
+    """
     with tempfile.TemporaryDirectory(prefix="lore-adopt-") as scratch:
         wiki = Wiki(root)
         wiki.state = Path(scratch)
@@ -104,35 +68,47 @@ def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ())
 
 
 def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionPlan:
-    kind = formats.recognise(wiki.root)
+    kind = recognise(wiki.root)
     ignore_lines = release[_GIT_IGNORE].data + _own_ignore_lines(wiki.root, kind, leftovers)
     release = release | {_GIT_IGNORE: File(ignore_lines)}
-    found, head = survey(wiki, ignore_lines, leftovers), committed(wiki)
+    found = survey(wiki, ignore_lines, leftovers)
+    head = committed(wiki)
     moved = displaced_pages(found.notes)
-    notes = _moved(found.notes, moved)
-    if kind is formats.MARKDOWN and formats.looks_like_okf(notes):
-        kind = formats.OKF
+    notes = _with_moves(found.notes, moved)
+    if kind is MARKDOWN and looks_like_okf(notes):
+        kind = OKF
+
+    # The files that the vault gains.
     setup = configure(notes, head, kind, release)
-    created = welcome_files(notes, release | _files(setup.files), leftovers)
-    extended = _extended(wiki.root, release, setup.files[IGNORE_FILE], created)
-    ours = {p: f.data for p, f in (created | extended).items() if not p.startswith(CODE_FOLDER)}
+    created = _files_to_create(notes, release | _as_release(setup.files), leftovers)
+    extended = _extended_files(wiki.root, release, setup.files[IGNORE_FILE], created)
+    written = created | extended
+    ours = {path: written[path].data for path in written if not path.startswith(CODE_FOLDER)}
+
+    # What stays out of git, and what the checks say of the rest.
     after = notes.changed(ours)
     ignored = [path for path in notes.files if path in after.ignored and path not in head.files]
     editors = [path for path in notes.files if is_editor_file(path, notes.files)]
     untracked = [path for path in editors if path not in head.files]
     after = after.changed(dict.fromkeys([*ignored, *untracked]))
-    # That check looks for projects on disk, where a moved index.md is not yet.
-    findings = [each for each in _findings(after) if not (moved and each.rule == "unknown-project")]
-    held = _held(found, head, findings)
-    said = [*setup.notes, *remarks(notes, kind, created), *_about_ignored(ignored)]
-    said += about_editor_files([path for path in editors if path in head.files], untracked)
-    out = {*ignored, *untracked, *held}
-    imported = [] if commit_id(wiki) else [path for path in found.notes.files if path not in out]
-    # Generated text names only what is committed.
-    public = after.changed(dict.fromkeys(out)) if imported else head.changed(ours)
-    created |= _files({p: data for p, data in generated_files(public).items() if p in created})
+    findings = _findings(after)
+    if moved:  # that check looks for projects on disk, where a moved index.md is not yet
+        findings = [each for each in findings if each.rule != "unknown-project"]
+    held = _held_back(found, head, findings)
+    to_decide = [*setup.notes, *remarks(notes, kind, created), *_about_ignored(ignored)]
+    to_decide += about_editor_files([path for path in editors if path in head.files], untracked)
+    not_in_git = {*ignored, *untracked, *held}
+    imported = (
+        [] if commit_id(wiki) else [path for path in found.notes.files if path not in not_in_git]
+    )
+
+    # The catalogue and the checklist, which name only what is committed.
+    public = after.changed(dict.fromkeys(not_in_git)) if imported else head.changed(ours)
+    for path, data in generated_files(public).items():
+        if path in created:
+            created[path] = File(data)
     listed = [each for each in findings if _may_be_named(after, each.path)]
-    if CHECKLIST not in notes.files and (text := checklist(held, said, listed)):
+    if CHECKLIST not in notes.files and (text := checklist(held, to_decide, listed)):
         created[CHECKLIST] = File(text.encode(errors="replace"))
     return AdoptionPlan(
         format=kind,
@@ -140,61 +116,125 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
         created=created,
         extended=extended,
         kept=[path for path in release if path in notes.files and path not in created | extended],
-        moved={old: new for old, new in moved.items() if out.isdisjoint((old, new))},
+        moved={old: new for old, new in moved.items() if not_in_git.isdisjoint((old, new))},
         imported=imported,
         held=held,
         ignored=ignored,
         retired_hook=hypomnema.guard_hook(wiki),
         settings=setup.tables,
-        notes=said,
+        notes=to_decide,
         findings=findings,
     )
 
 
-def _files(contents: dict[str, bytes]) -> Release:
-    return {path: File(data) for path, data in contents.items()}
-
-
-def _moved(notes: Snapshot, moves: dict[str, str]) -> Snapshot:
-    return notes.changed(dict.fromkeys(moves) | {moves[old]: notes.read(old) for old in moves})
-
-
-def _own_ignore_lines(root: Path, kind: formats.Format, leftovers: Collection[str]) -> bytes:
+def _own_ignore_lines(root: Path, kind: VaultKind, leftovers: Collection[str]) -> bytes:
+    """Return the lines that this vault needs in .gitignore, beside the template's."""
     lines = [line for line in (*kind.not_for_git, "/node_modules/") if (root / line[1:]).exists()]
     if any(f"inbox/{file.name}" not in leftovers for file in root.glob("inbox/**/*.md")):
         lines.append("!/inbox/*")  # an inbox of notes stays in history
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def _extended(root: Path, release: Release, ignore_file: bytes, created: Release) -> Release:
+def _with_moves(notes: Snapshot, moves: dict[str, str]) -> Snapshot:
+    """Return the notes as they are once these files have moved."""
+    return notes.changed(dict.fromkeys(moves) | {moves[old]: notes.read(old) for old in moves})
+
+
+def _files_to_create(notes: Snapshot, release: Release, leftovers: Collection[str]) -> Release:
+    """Return the release's files that the vault can take without harm to its own."""
+    root = notes.wiki.root
+    files = {}
+    for path, file in release.items():
+        is_ours = path.startswith(CODE_FOLDER) or path == ANSWERS_FILE or path in leftovers
+        if is_ours or not _clashes(root, path):
+            files[path] = file
+    while takers := _link_takers(notes, [path for path in files if is_markdown(path)]):
+        files = {path: file for path, file in files.items() if path not in takers}
+    return files
+
+
+def _clashes(root: Path, path: str) -> bool:
+    return is_taken(root, path) or _is_needless(root, path) or _differs_in_case(root, path)
+
+
+def _is_needless(root: Path, path: str) -> bool:
+    """Return whether the vault has no use for a file of ours.
+
+    A folder that exists needs no placeholder, and a project template of theirs stays whole.
+    """
+    if any(os.path.islink(root / folder) for folder in Path(path).parents):
+        return True
+    if path.startswith("projects/_template/") and (root / "projects/_template/index.md").exists():
+        return True
+    return path.endswith("/.gitkeep") and (root / path).parent.is_dir()
+
+
+def _differs_in_case(root: Path, path: str) -> bool:
+    """Return whether the vault has this path in another letter case.
+
+    Overview.md and overview.md are one file on macOS, and so are Journal/ and journal/.
+    """
+    folder = root
+    for name in path.split("/"):
+        names = os.listdir(folder) if folder.is_dir() else []
+        if name not in names:
+            return fold(name) in map(fold, names)
+        folder /= name
+    return False
+
+
+def _link_takers(notes: Snapshot, new: list[str]) -> set[str]:
+    """Return the new files that would take a link from its target, as index.md from a/index.md."""
+    names = set(map(link_name, new))
+    later = Resolver([*notes.files, *new])
+    takers = set()
+    for path, page in notes.pages(filter(notes.has_links, notes.files)).items():
+        for link in page.links:
+            if link_name(link.target) in names and notes.resolver.resolve(link, path):
+                target = later.resolve(link, path)
+                if target and target in new:
+                    takers.add(target)
+    return takers
+
+
+def _as_release(contents: dict[str, bytes]) -> Release:
+    return {path: File(data) for path, data in contents.items()}
+
+
+def _extended_files(root: Path, release: Release, ignore_file: bytes, created: Release) -> Release:
+    """Return the vault's own ignore and attribute files, with our lines added."""
     files = {}
     for path in (_GIT_IGNORE, _GIT_ATTRIBUTES, IGNORE_FILE):
         if path not in created and not os.path.islink(root / path):
-            theirs = read_optional(root / path) or b""
-            is_ours = path == IGNORE_FILE
-            files[path] = ignore_file if is_ours else with_our_lines(theirs, release[path].data)
-    return _files(files)
+            if path == IGNORE_FILE:
+                files[path] = ignore_file
+            else:
+                files[path] = with_our_lines(read_optional(root / path) or b"", release[path].data)
+    return _as_release(files)
 
 
 def _findings(after: Snapshot) -> list[Finding]:
-    """What `lore lint` will say, less its advice and what it finds in the agents' files."""
+    """Return what `lore lint` will say, less its advice and its findings in the agents' files."""
     after.wiki.settings = after.settings
     scope = Scope(after, after, after.files)
     checks = (check for check in all_checks().values() if check.hook in WRITE_HOOKS)
     return in_order([each for check in checks for each in run_check(check, scope, after.settings)])
 
 
-def _held(found: Survey, head: Snapshot, findings: list[Finding]) -> dict[str, str]:
+def _held_back(found: Survey, head: Snapshot, findings: list[Finding]) -> dict[str, str]:
+    """Return the uncommitted files that must stay out of git, each with the reason."""
     reasons = {each.path: "holds a secret" for each in findings if each.rule == "secret"}
     reasons |= dict.fromkeys(found.too_large, f"is larger than {MAX_FILE_BYTES >> 20} MiB")
     reasons |= dict.fromkeys(found.repositories, "is a git repository of its own")
     return {path: why for path, why in sorted(reasons.items()) if path not in head.files}
 
 
-def _about_ignored(ignored: list[str]) -> list[str]:
-    said = f"`{IGNORE_FILE}` keeps {len(ignored):,} of your files out of git and of search."
-    return [f"{said} `.git/info/exclude` lists them."] if ignored else []
+def _about_ignored(ignored: list[str]) -> Iterator[str]:
+    if ignored:
+        cause = f"`{IGNORE_FILE}` keeps {len(ignored):,} of your files out of git and of search."
+        yield f"{cause} `.git/info/exclude` lists them."
 
 
 def _may_be_named(after: Snapshot, path: str) -> bool:
+    """Return whether the checklist, which is committed, may name a file."""
     return not (is_markdown(path) and after.is_page(path)) or is_shared(after.fields(path))

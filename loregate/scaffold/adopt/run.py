@@ -16,7 +16,7 @@ from vault.git import unknown_author
 from vault.snapshot import commit_id
 from vault.wiki import Wiki
 
-_RECORD = "adopting.json"
+_RECORD = "adopting.json"  # the digest of each file that an unfinished run was to create
 
 
 def adopt(
@@ -28,7 +28,10 @@ def adopt(
     ref: str | None = None,
     dry_run: bool = False,
 ) -> AdoptionPlan:
-    """`arm` installs the git hooks. copier.yml lists the answers."""
+    """Adopt the folder `root`, and return what was done.
+
+    `arm` installs the git hooks. copier.yml lists the answers.
+    """
     wiki = Wiki(root)
     record = read_json(wiki.state / _RECORD) if wiki.git_dir else None
     require_adoptable(wiki, is_resumed=record is not None)
@@ -39,24 +42,25 @@ def adopt(
     plan = plan_adoption(root, release, _leftovers(root, record or {}))
     if not dry_run:
         start_repository(root)
-        with (wiki := Wiki(root)).lock():
+        wiki = Wiki(root)  # again, since it may only just have become a repository
+        with wiki.lock():
             _carry_out(wiki, plan, arm)
     return plan
 
 
 def _leftovers(root: Path, record: Mapping[str, str]) -> set[str]:
-    """What an earlier run wrote, unless it was edited since."""
+    """Return the files that an earlier run wrote, unless they were edited since."""
     found = ((path, read_optional(root / path)) for path in record)
     return {path for path, data in found if data is not None and file_digest(data) == record[path]}
 
 
 def _carry_out(wiki: Wiki, plan: AdoptionPlan, arm: Callable[[Wiki], None]) -> None:
+    """Commit the notes if they have no history, then write and commit our files."""
     root = wiki.root
     if plan.imported:
         _commit(wiki, plan.imported, "Import the notes as they are")
-    write_json(
-        wiki.state / _RECORD, {path: file_digest(f.data) for path, f in plan.created.items()}
-    )
+    record = {path: file_digest(file.data) for path, file in plan.created.items()}
+    write_json(wiki.state / _RECORD, record)
     for path, file in (plan.created | plan.extended).items():
         if read_optional(root / path) != file.data:
             file.write(root / path)
@@ -72,7 +76,10 @@ def _carry_out(wiki: Wiki, plan: AdoptionPlan, arm: Callable[[Wiki], None]) -> N
 
 
 def _commit(wiki: Wiki, paths: list[str], message: str) -> None:
-    """No hook runs: a formatter among the user's would rewrite their pages, and our code."""
+    """Commit these paths as they are on disk.
+
+    No hook runs: a formatter among the user's would rewrite their pages, and our code.
+    """
     head = commit_id(wiki)
     if entries := as_on_disk(wiki, head, paths):
         commit_entries(wiki, head, entries, message)

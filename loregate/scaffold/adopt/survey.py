@@ -17,16 +17,18 @@ from vault.snapshot import Snapshot, id_on_disk, is_large
 from vault.wiki import Wiki, is_wiki
 
 
-class Format(NamedTuple):
+class VaultKind(NamedTuple):
+    """A kind of vault, by the tool that made it."""
+
     name: str
     title: str
     signs: tuple[str, ...] = ()  # any one of these paths gives it away
-    not_pages: tuple[str, ...] = ()
-    not_for_git: tuple[str, ...] = ()
+    not_pages: tuple[str, ...] = ()  # patterns for its tool's own Markdown
+    not_for_git: tuple[str, ...] = ()  # patterns for its tool's caches
     has_originals: bool = False  # its sources/ holds documents that never change, as ours does
 
 
-HYPOMNEMA = Format(
+HYPOMNEMA = VaultKind(
     "hypomnema",
     "a Hypomnema vault",
     ("hypo-config.md", ".hypoignore"),
@@ -34,55 +36,36 @@ HYPOMNEMA = Format(
     ("/.cache/",),
     has_originals=True,
 )
-KIOKU = Format(
+KIOKU = VaultKind(
     "kioku",
     "a KIOKU vault",
     ("raw-sources",),
     ("/raw-sources/", "/session-logs/", "/wiki/lint-report.md"),
     ("/.cache/", "/session-logs/"),
 )
-MARIMO = Format(
+MARIMO = VaultKind(
     "llmwiki-marimo",
     "a llmwiki-marimo workspace",
     (".llmwiki", "wiki_config.toml", "wiki/summaries"),
     not_for_git=("/.llmwiki/",),
     has_originals=True,
 )
-OKF = Format("okf", "an OKF bundle", has_originals=True)
-FOAM = Format("foam", "a Foam vault", (".foam", ".vscode/foam.json"))
-OBSIDIAN = Format("obsidian", "an Obsidian vault", (".obsidian",))
-MARKDOWN = Format("markdown", "a folder of notes")
-
-
-def recognise(root: Path) -> Format:
-    """Any of the others may also have been opened in an editor, so the editors come last."""
-    if "okf_version" in parse_page(_file(root / "index.md")).key_lines:
-        return OKF
-    signed = (HYPOMNEMA, KIOKU, MARIMO, FOAM, OBSIDIAN)
-    found = (each for each in signed if any(os.path.exists(root / sign) for sign in each.signs))
-    return next(found, MARKDOWN)
-
-
-def looks_like_okf(notes: Snapshot) -> bool:
-    """A bundle need not declare itself: every concept has a type, and no link is a wikilink."""
-    pages = notes.pages()
-    concepts = [path for path in pages if path.rpartition("/")[2] not in RESERVED]
-    is_typed = all(isinstance(notes.fields(path).get("type"), str) for path in concepts)
-    links = (link for page in pages.values() for link in page.links)
-    return bool(concepts) and is_typed and all(link.markdown for link in links)
-
-
-def _file(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
+OKF = VaultKind("okf", "an OKF bundle", has_originals=True)
+FOAM = VaultKind("foam", "a Foam vault", (".foam", ".vscode/foam.json"))
+OBSIDIAN = VaultKind("obsidian", "an Obsidian vault", (".obsidian",))
+MARKDOWN = VaultKind("markdown", "a folder of notes")
 
 
 class Survey(NamedTuple):
+    """The files of a folder that is to be adopted."""
+
     notes: Snapshot  # what git has, or would take
     too_large: list[str]
     repositories: list[str]  # folders with a history of their own
 
 
 def require_adoptable(wiki: Wiki, is_resumed: bool) -> None:
+    """Refuse a folder that adoption would harm. `is_resumed`: our own files may be there."""
     root = wiki.root
     if not root.is_dir():
         hint = "Name the folder that holds your notes. `lore init` makes a new wiki."
@@ -100,14 +83,21 @@ def require_adoptable(wiki: Wiki, is_resumed: bool) -> None:
 
 
 def survey(wiki: Wiki, ignore_lines: bytes, skip: Collection[str]) -> Survey:
-    """`wiki.state` is a scratch folder. `ignore_lines` are those that .gitignore is to gain."""
+    """List a folder's files as git would see them, less those in `skip`.
+
+    `wiki.state` is a scratch folder. `ignore_lines` are those that .gitignore is to gain.
+    """
     (wiki.state / "ignore").write_bytes(ignore_lines)
     options = ("--cached", "--others", "--exclude-standard", f"--exclude-from={wiki.state}/ignore")
-    listed = set(git_paths(wiki.root, "ls-files", *options, env=_repository(wiki))).difference(skip)
+    listed = set(git_paths(wiki.root, "ls-files", *options, env=_git_environment(wiki))).difference(
+        skip
+    )
     if not any(map(is_markdown, listed)):
         hint = "Name the folder that holds your notes. `lore init` makes a new wiki."
         raise LoreError(f"{wiki.root} has no Markdown file.", hint)
-    files, symlinks, too_large = {}, set(), []
+    files = {}
+    symlinks = set()
+    too_large = []
     for path in sorted(listed):
         file = os.path.join(wiki.root, path)
         if os.path.islink(file):
@@ -121,8 +111,31 @@ def survey(wiki: Wiki, ignore_lines: bytes, skip: Collection[str]) -> Survey:
     return Survey(notes, too_large, sorted(path for path in listed if path.endswith("/")))
 
 
-def _repository(wiki: Wiki) -> dict[str, str]:
-    """A folder without git borrows an empty repository, so that git itself reads .gitignore."""
+def recognise(root: Path) -> VaultKind:
+    """Return a folder's kind. Editors come last, since any vault may have been opened in one."""
+    index = root / "index.md"
+    if index.is_file() and "okf_version" in parse_page(index.read_bytes()).key_lines:
+        return OKF
+    for kind in (HYPOMNEMA, KIOKU, MARIMO, FOAM, OBSIDIAN):
+        if any(os.path.exists(root / sign) for sign in kind.signs):
+            return kind
+    return MARKDOWN
+
+
+def looks_like_okf(notes: Snapshot) -> bool:
+    """Return whether these are an undeclared bundle: all typed, and with no wikilink."""
+    pages = notes.pages()
+    concepts = [path for path in pages if path.rpartition("/")[2] not in RESERVED]
+    is_typed = all(isinstance(notes.fields(path).get("type"), str) for path in concepts)
+    links = (link for page in pages.values() for link in page.links)
+    return bool(concepts) and is_typed and all(link.markdown for link in links)
+
+
+def _git_environment(wiki: Wiki) -> dict[str, str]:
+    """Return the variables under which git lists the folder.
+
+    A folder without git borrows an empty repository, so that git itself reads .gitignore.
+    """
     if wiki.git_dir:
         return {}
     git(wiki.state, "init", "--quiet", "--template=", "borrowed")
@@ -130,6 +143,7 @@ def _repository(wiki: Wiki) -> dict[str, str]:
 
 
 def _refuse_taken_names(root: Path) -> None:
+    """Refuse a folder that is a wiki already, or has something where our files go."""
     if is_wiki(root) and (root / LAUNCHER).exists():
         hint = "`.lore/lore install` there connects it to this machine."
         raise LoreError(f"{root} is a wiki already.", hint)
@@ -143,7 +157,7 @@ def _refuse_taken_names(root: Path) -> None:
 
 
 def _refuse_part_of_a_repository(root: Path) -> None:
-    """A new repository here would cut the notes off from their history."""
+    """Refuse notes that a repository above tracks: they would lose their history."""
     top = git_line(root, "rev-parse", "--show-toplevel")
     if top and git_line(root, "ls-files"):
         prefix = quote(os.path.relpath(root, top))

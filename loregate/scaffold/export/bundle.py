@@ -28,8 +28,22 @@ from vault.wiki import Wiki
 
 _FOR_READERS = ("hot", "index", "overview", "readme", "schema")
 
+_OKF_VERSION = "0.2"
 
-class Selection(NamedTuple):
+
+class ExportReport(NamedTuple):
+    """What an export wrote, and what it left behind."""
+
+    pages: list[str]
+    files: list[str]  # sources, attachments and the root's own files
+    renamed: dict[str, str]
+    private: list[str]
+    faulty: dict[str, str]
+
+
+class _Selection(NamedTuple):
+    """The files that may leave the wiki, and those that stay behind."""
+
     now: Snapshot  # the working tree, with quotes added to front matter that lacks them
     pages: list[str]  # with the root's own files
     others: list[str]  # the sources and attachments that those link to, and the wiki's types
@@ -37,9 +51,35 @@ class Selection(NamedTuple):
     faulty: dict[str, str]  # and why
 
 
-def select(now: Snapshot) -> Selection:
+def export_okf(wiki: Wiki, folder: Path, *, dry_run: bool = False) -> ExportReport:
+    """Write the wiki as a bundle in `folder`, which must be new or empty."""
+    _require_empty_outside(wiki, folder)
+    with wiki.lock():
+        chosen = _select(working_tree(wiki))
+        concepts, chosen = _concepts(chosen)
+        paths = [*chosen.pages, *chosen.others]
+        renamed = {path: other_name(path, chosen.now.files) for path in paths if is_reserved(path)}
+        if not dry_run:
+            _write(folder, _files(chosen, concepts, renamed))
+    pages = list(filter(chosen.now.is_page, chosen.pages))
+    return ExportReport(
+        pages, sorted(set(paths) - set(pages)), renamed, chosen.private, chosen.faulty
+    )
+
+
+def _require_empty_outside(wiki: Wiki, folder: Path) -> None:
+    if folder.is_relative_to(wiki.root):
+        hint = "Name a folder outside it: every page would be there twice."
+        raise LoreError(f"{folder} is inside the wiki.", hint)
+    if not is_vacant(folder):
+        hint = "Name a new or empty folder. An export never overwrites anything."
+        raise LoreError(f"{folder} already exists, and is not an empty folder.", hint)
+
+
+def _select(now: Snapshot) -> _Selection:
+    """Choose the files to export: none that is private, ignored, unreadable or holds a secret."""
     candidates = [*now.page_paths, *(path for path in now.files if _is_for_readers(now, path))]
-    now = now.changed(_mended(now, candidates))
+    now = now.changed(_with_quoting_mended(now, candidates))
     private = [path for path in now.pages(candidates) if _is_private(now, path)]
     shared = sorted(set(candidates).difference(private))
     faulty = {
@@ -53,16 +93,18 @@ def select(now: Snapshot) -> Selection:
     others = {path for path in others if path not in now.symlinks and not _is_ignored(now, path)}
     faulty |= _with_secrets(now, others)
     # A document holds whatever its text holds.
-    sound = (path for path in others if faulty.keys().isdisjoint((path, path + TEXT_SUFFIX)))
-    return Selection(now, pages, sorted(sound), private, faulty)
+    clean = (path for path in others if faulty.keys().isdisjoint((path, path + TEXT_SUFFIX)))
+    return _Selection(now, pages, sorted(clean), private, faulty)
 
 
 def _is_for_readers(now: Snapshot, path: str) -> bool:
+    """Return whether a path is one of the root's own files that a person would read."""
     is_own = layout.is_root_file(path) and layout.stem(path).lower() in _FOR_READERS
     return is_own and path not in now.symlinks and path not in now.ignored
 
 
-def _mended(now: Snapshot, paths: list[str]) -> dict[str, bytes]:
+def _with_quoting_mended(now: Snapshot, paths: list[str]) -> dict[str, bytes]:
+    """Return the pages whose front matter can be read once quotes are added, mended."""
     unreadable = now.read_many(path for path, page in now.pages(paths).items() if page.problems)
     mended = ((path, mend_quoting(data)) for path, data in unreadable)
     return {path: data for path, data in mended if data and not parse_page(data).problems}
@@ -74,12 +116,14 @@ def _is_private(now: Snapshot, path: str) -> bool:
 
 
 def _with_secrets(now: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    """Return the files that hold a secret, each with where."""
     findings = all_checks()["secrets"].run(Scope(now, now, paths))
     found = (each for each in findings if each.rule == "secret")
     return {each.path: f"line {each.line}: {each.message}" for each in found}
 
 
 def _linked(now: Snapshot, pages: list[str]) -> set[str]:
+    """Return the attachments that the pages link to, and both files of each source that they do."""
     found = {each for path in pages for each in targets(now.resolver, now.page(path), path) if each}
     sources = set(filter(layout.is_source, found))
     sources |= {path.removesuffix(TEXT_SUFFIX) for path in sources}
@@ -88,100 +132,22 @@ def _linked(now: Snapshot, pages: list[str]) -> set[str]:
 
 
 def _is_ignored(now: Snapshot, path: str) -> bool:
+    """Return whether .loreignore names a file, or the original whose text it is."""
     is_text = layout.is_source(path) and path.removesuffix(TEXT_SUFFIX) in now.ignored
     return is_text or path in now.ignored
 
 
-OKF_VERSION = "0.2"
+def _concepts(chosen: _Selection) -> tuple[dict[str, bytes], _Selection]:
+    """Return each page as a concept, and the selection that is left.
 
-
-def root_index(linker: Linker, own_index: str | None, places: Mapping[str, str]) -> bytes:
-    """What the wiki's index links to by hand, then every page.
-
-    The second part is a generated region, so that its links count for nothing after adoption.
+    A page whose front matter cannot be edited safely stays behind, and its links go.
     """
-    now = linker.now
-    linked = targets(now.resolver, now.page(own_index), own_index) if own_index else ()
-    chosen = [p for p in dict.fromkeys(linked) if p and p in linker.exported and p != own_index]
-    bullets = "".join(f"{_bullet(linker, path, path)}\n" for path in chosen)
-    name = as_text(now.settings["wiki"]["name"])
-    head = f'---\nokf_version: "{OKF_VERSION}"\n---\n\n# {name}\n\n{bullets}'
-    lines = list(_by_type(linker, places, places))
-    return fill_region(head.encode(), "CATALOGUE", lines[1:], list)
-
-
-def stand_in(linker: Linker, path: str, places: Mapping[str, str]) -> bytes:
-    """The listing at the path of a page that had to be renamed."""
-    entry = _bullet(linker, path, places[path])
-    if path.endswith("/log.md"):
-        card = cards(linker.now).get(path)
-        lines = ["# Log", "", f"## {card.updated if card and card.updated else today()}", "", entry]
-    else:
-        folder = path.removesuffix("index.md")
-        beside = (p for p in places if p != path and p.startswith(folder))
-        lines = [f"# {as_text(folder[:-1])}", "", entry, *_by_type(linker, beside, places)]
-    return sealed("\n".join([*lines, "", ""]), places[path]).encode()
-
-
-def _by_type(linker: Linker, paths: Iterable[str], places: Mapping[str, str]) -> Iterator[str]:
-    known, groups = cards(linker.now), dict[str, list[str]]()
-    for path in filter(known.__contains__, paths):
-        kind = known[path].type
-        groups.setdefault(kind if kind and "[[" not in kind else "note", []).append(path)
-    for kind, group in sorted(groups.items()):
-        yield from ("", f"## {as_text(kind)}", "")
-        group.sort(key=lambda path: (fold(known[path].name(path)), path))
-        yield from (_bullet(linker, path, places[path]) for path in group)
-
-
-def _bullet(linker: Linker, path: str, place: str) -> str:
-    card = cards(linker.now).get(path)
-    about = f" - {as_text(card.description)}" if card and card.description else ""
-    return f"* [{as_text(card.name(path) if card else stem(path))}]({address(place)}){about}"
-
-
-class Exported(NamedTuple):
-    pages: list[str]
-    files: list[str]  # sources, attachments and the root's own files
-    renamed: dict[str, str]
-    private: list[str]
-    faulty: dict[str, str]
-
-
-def export_okf(wiki: Wiki, folder: Path, *, dry_run: bool = False) -> Exported:
-    _require_room(wiki, folder)
-    with wiki.lock():
-        chosen = select(working_tree(wiki))
-        concepts, chosen = _concepts(chosen)
-        paths = [*chosen.pages, *chosen.others]
-        renamed = {path: other_name(path, chosen.now.files) for path in paths if is_reserved(path)}
-        if not dry_run:
-            _write(folder, _files(chosen, concepts, renamed))
-    pages = list(filter(chosen.now.is_page, chosen.pages))
-    return Exported(pages, sorted(set(paths) - set(pages)), renamed, chosen.private, chosen.faulty)
-
-
-def _require_room(wiki: Wiki, folder: Path) -> None:
-    if folder.is_relative_to(wiki.root):
-        hint = "Name a folder outside it: every page would be there twice."
-        raise LoreError(f"{folder} is inside the wiki.", hint)
-    if not is_vacant(folder):
-        hint = "Name a new or empty folder. An export never overwrites anything."
-        raise LoreError(f"{folder} already exists, and is not an empty folder.", hint)
-
-
-def _is_index(path: str) -> bool:
-    return fold(path) == "index.md"
-
-
-def _linker(chosen: Selection) -> Linker:
-    return Linker(chosen.now, {*chosen.pages, *chosen.others})
-
-
-def _concepts(chosen: Selection) -> tuple[dict[str, bytes], Selection]:
-    """A page whose front matter cannot be edited safely stays behind, and its links go."""
-    linker, concepts, failed = _linker(chosen), {}, {}
-    for path in (path for path in chosen.pages if not _is_index(path)):
+    linker = _linker(chosen)
+    concepts = {}
+    failed = {}
+    for path in chosen.pages:
+        if _is_index(path):
+            continue
         try:
             concepts[path] = page_concept(linker, path)
         except LoreError as error:
@@ -193,28 +159,98 @@ def _concepts(chosen: Selection) -> tuple[dict[str, bytes], Selection]:
 
 
 def _files(
-    chosen: Selection, concepts: dict[str, bytes], renamed: dict[str, str]
+    chosen: _Selection, concepts: dict[str, bytes], renamed: dict[str, str]
 ) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and the bytes of each file of the bundle."""
     linker = _linker(chosen)
     places = {path: renamed.get(path, path) for path in (*chosen.pages, *chosen.others)}
-    yield "index.md", root_index(linker, next(filter(_is_index, chosen.pages), None), places)
-    yield from ((path, stand_in(linker, path, places)) for path in renamed)
+    own_index = next(filter(_is_index, chosen.pages), None)
+    yield "index.md", _root_index(linker, own_index, places)
+    yield from ((path, _stand_in(linker, path, places)) for path in renamed)
     yield from ((places[path], data) for path, data in concepts.items())
     for path, data in chosen.now.read_many(chosen.others):
-        is_text = is_source(path) and is_markdown(path)
-        yield places[path], source_concept(data, path, _original(linker, path)) if is_text else data
+        if is_source(path) and is_markdown(path):
+            yield places[path], source_concept(data, path, _exported_original(linker, path))
+        else:
+            yield places[path], data
 
 
-def _original(linker: Linker, text: str) -> bytes | None:
-    """A Markdown original gains front matter too, so its text must record the new bytes."""
+def _exported_original(linker: Linker, text: str) -> bytes | None:
+    """Return a text's original as it is exported, if that is Markdown.
+
+    It gains front matter too, so its text must record the new bytes.
+    """
     path = text.removesuffix(TEXT_SUFFIX)
     if not (is_markdown(path) and path in linker.exported):
         return None
     return source_concept(linker.now.read(path) or b"", path)
 
 
+def _is_index(path: str) -> bool:
+    return fold(path) == "index.md"
+
+
+def _linker(chosen: _Selection) -> Linker:
+    return Linker(chosen.now, {*chosen.pages, *chosen.others})
+
+
+def _root_index(linker: Linker, own_index: str | None, places: Mapping[str, str]) -> bytes:
+    """Return the bundle's index.md: what the wiki's links to by hand, then every page.
+
+    The second part is a generated region, so that its links count for nothing after adoption.
+    """
+    now = linker.now
+    linked = targets(now.resolver, now.page(own_index), own_index) if own_index else ()
+    chosen = [path for path in dict.fromkeys(linked) if path and path in linker.exported]
+    bullets = "".join(f"{_bullet(linker, path, path)}\n" for path in chosen if path != own_index)
+    name = as_text(now.settings["wiki"]["name"])
+    head = f'---\nokf_version: "{_OKF_VERSION}"\n---\n\n# {name}\n\n{bullets}'
+    lines = list(_by_type(linker, places, places))
+    return fill_region(head.encode(), "CATALOGUE", lines[1:], list)
+
+
+def _stand_in(linker: Linker, path: str, places: Mapping[str, str]) -> bytes:
+    """Return the listing at the path of a page that had to be renamed."""
+    entry = _bullet(linker, path, places[path])
+    if path.endswith("/log.md"):
+        card = cards(linker.now).get(path)
+        day = card.updated if card and card.updated else today()
+        lines = ["# Log", "", f"## {day}", "", entry]
+    else:
+        folder = path.removesuffix("index.md")
+        beside = (other for other in places if other != path and other.startswith(folder))
+        lines = [f"# {as_text(folder[:-1])}", "", entry, *_by_type(linker, beside, places)]
+    return sealed("\n".join([*lines, "", ""]), places[path]).encode()
+
+
+def _by_type(linker: Linker, paths: Iterable[str], places: Mapping[str, str]) -> Iterator[str]:
+    """Yield the lines of a listing with a section for each type of page."""
+    known = cards(linker.now)
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        if path not in known:
+            continue
+        kind = known[path].type
+        groups.setdefault(kind if kind and "[[" not in kind else "note", []).append(path)
+    for kind, group in sorted(groups.items()):
+        yield from ("", f"## {as_text(kind)}", "")
+        group.sort(key=lambda path: (fold(known[path].name(path)), path))
+        yield from (_bullet(linker, path, places[path]) for path in group)
+
+
+def _bullet(linker: Linker, path: str, place: str) -> str:
+    """Return a listing's line for the file `path`, which is at `place` in the bundle."""
+    card = cards(linker.now).get(path)
+    about = f" - {as_text(card.description)}" if card and card.description else ""
+    name = card.name(path) if card else stem(path)
+    return f"* [{as_text(name)}]({address(place)}){about}"
+
+
 def _write(folder: Path, files: Iterator[tuple[str, bytes]]) -> None:
-    """An empty folder that exists is filled, not replaced: a shell may stand in it."""
+    """Write the files beside their place, then move them in.
+
+    An empty folder that exists is filled, not replaced: a shell may stand in it.
+    """
     exists = folder.exists()
     work = (folder if exists else folder.parent) / f".lore-export-{os.urandom(4).hex()}.tmp"
     try:

@@ -24,36 +24,43 @@ from vault.pages.writer import set_fields
 from vault.pages.yaml_text import YamlFault, parse_events, plain_tag
 from vault.regions import find_regions, marker
 from vault.snapshot import Snapshot
-from vault.text import LineFinder, decode, digest, with_newlines
+from vault.text import LineFinder, digest, text_of
 
 _IMAGE = re.compile(r"\.(?:avif|bmp|gif|jpe?g|png|svg|webp)$", re.I)
 _HAS_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{1,5}$", re.I)
 
-
-def address(path: str) -> str:
-    return "/" + _encoded(path)
+_TYPED_READER = YAML(typ="safe", pure=True)
+_TYPED_READER.version = (1, 1)
 
 
 class Linker:
-    """A link to a file that stays behind becomes its words. One to no file yet stays a link."""
+    """Rewrites a wiki's links as standard Markdown ones within the bundle.
+
+    A link to a file that stays behind becomes its words. One to no file yet stays a link.
+    """
 
     def __init__(self, now: Snapshot, exported: Collection[str]) -> None:
-        self.now, self.exported, self.library = now, exported, Library(now)
+        self.now = now
+        self.exported = exported
+        self.library = Library(now)
 
     def rewrite(self, content: str, links: Iterable[Link], path: str) -> str:
+        """Return `content`, which is in the page `path`, with these links rewritten."""
         splices = [splice for link in links for splice in self._splices(link, path, content)]
         return spliced(content.encode(), splices).decode()
 
     def place(self, link: Link, path: str) -> str | None:
-        """Where a link leads in the bundle. None if that is left out."""
+        """Return where a link leads in the bundle, or None if that is left out."""
         if found := self.now.resolver.resolve(link, path):
             return found if found in self.exported else None
         is_relative = link.markdown or link.target.startswith(("./", "../"))
         place = (place_of(link, path) if is_relative else link.target).lstrip("/")
-        place += "" if _HAS_SUFFIX.search(place) else ".md"
+        if not _HAS_SUFFIX.search(place):
+            place += ".md"
         return None if place in self.now.ignored else place
 
     def _splices(self, link: Link, path: str, content: str) -> list[Splice]:
+        """Return the edits that rewrite one link."""
         if link.markdown and not link.target:
             return []
         if (place := self.place(link, path)) is None:
@@ -62,52 +69,31 @@ class Linker:
             is_found = self.now.resolver.resolve(link, path)
             return [Splice(*link.target_span, address(place))] if is_found else []
         where = (address(place) if link.target else "") + _fragment(link.anchor, place)
-        is_image = link.embed and bool(_IMAGE.search(place))
-        return [Splice(*link.span, f"{'!' * is_image}[{_label(link, content)}]({where})")]
-
-
-def _label(link: Link, content: str) -> str:
-    alias = content[link.span[0] : link.span[1] - 2].partition("|")[2].strip()
-    if alias and not (link.embed and re.fullmatch(r"\d+(?:x\d+)?", alias)):  # that is a size
-        return re.sub(r"(?<!\\)\||\\$", r"\\\g<0>", alias)
-    section = link.anchor.replace("#", " > ").replace("page=", "page ")
-    return as_text(" > ".join(filter(None, [posixpath.basename(link.target), section])))
-
-
-def _fragment(anchor: str, place: str) -> str:
-    """A heading as GitHub names it. A block id or a page number stays as it is."""
-    if anchor and is_markdown(place) and not anchor.startswith(("^", "page=")):
-        anchor = re.sub(r"[^\w -]", "", anchor.rpartition("#")[2].lower()).replace(" ", "-")
-    return f"#{_encoded(anchor)}" if anchor else ""
-
-
-def _encoded(text: str) -> str:
-    unsafe = r"""[%#?<>\\\s()\[\]|`"^\x00-\x1f\ud800-\udfff]"""
-    return re.sub(unsafe, lambda found: quote(found[0], errors="surrogateescape"), text)
-
-
-_TYPED = YAML(typ="safe", pure=True)
-_TYPED.version = (1, 1)
+        image_mark = "!" if link.embed and _IMAGE.search(place) else ""
+        return [Splice(*link.span, f"{image_mark}[{_label(link, content)}]({where})")]
 
 
 def page_concept(linker: Linker, path: str) -> bytes:
-    """Only the fields that must change are written again."""
-    content = _without_regions(_clean(linker.now.read(path) or b""))
+    """Return a page as a concept. Only the fields that must change are written again."""
+    content = _without_regions(_normalized(linker.now.read(path) or b""))
     page = parse_page(content.encode())
     data = linker.rewrite(content, [link for link in page.links if not link.field], path).encode()
     old = page.written
     new = {key: _relinked(linker, path, key.lower(), value) for key, value in old.items()}
-    new = _with_names(new, "reference" if layout.is_root_file(path) else "note", path)
+    new = _with_standard_fields(new, "reference" if layout.is_root_file(path) else "note", path)
     new = _with_sources(new, linker, page, path)
     if gone := dict.fromkeys(old.keys() - new.keys()):
         data = set_fields(data, gone, path)
-    stale = {*_misread(content), *(key for key in new if new[key] != old.get(key))}
+    stale = {*_keys_needing_quotes(content), *(key for key in new if new[key] != old.get(key))}
     return set_fields(data, {key: new[key] for key in new if key in stale}, path)
 
 
 def source_concept(data: bytes, path: str, original: bytes | None = None) -> bytes:
-    """Its words stay as they are. `original` is the document of this text, if export changed it."""
-    content = _clean(data)
+    """Return a source's text as a concept.
+
+    Its words stay as they are. `original` is the document of this text, if export changed it.
+    """
+    content = _normalized(data)
     if parse_source(data).provenance:
         if original is not None:
             line = f'sha256: "{digest(original)}"'
@@ -124,17 +110,44 @@ def source_concept(data: bytes, path: str, original: bytes | None = None) -> byt
     return f"---\ntype: source\n---\n{content}".encode()
 
 
-def _clean(data: bytes) -> str:
-    """LF line ends, and front matter on the first line, between plain `---` lines."""
-    content = with_newlines(decode(data).readable)
+def address(path: str) -> str:
+    """Return the link target for a path of the bundle."""
+    return "/" + _encoded(path)
+
+
+def _label(link: Link, content: str) -> str:
+    """Return the words that a wikilink shows."""
+    alias = content[link.span[0] : link.span[1] - 2].partition("|")[2].strip()
+    if alias and not (link.embed and re.fullmatch(r"\d+(?:x\d+)?", alias)):  # that is a size
+        return re.sub(r"(?<!\\)\||\\$", r"\\\g<0>", alias)
+    section = link.anchor.replace("#", " > ").replace("page=", "page ")
+    return as_text(" > ".join(filter(None, [posixpath.basename(link.target), section])))
+
+
+def _fragment(anchor: str, place: str) -> str:
+    """Return a link's `#part`: a heading as GitHub names it, or a block id or page as it is."""
+    if anchor and is_markdown(place) and not anchor.startswith(("^", "page=")):
+        anchor = re.sub(r"[^\w -]", "", anchor.rpartition("#")[2].lower()).replace(" ", "-")
+    return f"#{_encoded(anchor)}" if anchor else ""
+
+
+def _encoded(text: str) -> str:
+    """Percent-encode only what would break a Markdown link."""
+    unsafe = r"""[%#?<>\\\s()\[\]|`"^\x00-\x1f\ud800-\udfff]"""
+    return re.sub(unsafe, lambda found: quote(found[0], errors="surrogateescape"), text)
+
+
+def _normalized(data: bytes) -> str:
+    """Return a text with LF line ends, and front matter on top between plain `---` lines."""
+    content = text_of(data)
     front = read_front_matter(content)
     if front is None or front.problems:
         return content
     return f"---\n{content[front.start : front.end]}---\n{content[front.body_start :]}"
 
 
-def _misread(content: str) -> Iterator[str]:
-    """Keys that need quotes for a reader that, unlike ours, gives each value a type."""
+def _keys_needing_quotes(content: str) -> Iterator[str]:
+    """Yield the keys that a reader which gives each value a type would misread."""
     if not (front := read_front_matter(content)):
         return
     entries = content[front.start : front.end]
@@ -150,7 +163,7 @@ def _misread(content: str) -> Iterator[str]:
 
 
 def _scalar_tags(entry: str) -> Iterator[str]:
-    """The type of each scalar in an entry, key included. Raises where a typed reader fails."""
+    """Yield the type of each scalar in an entry, key included. Raise as a typed reader would."""
     for event in parse_events(entry):
         if isinstance(event, AliasEvent):
             raise ValueError("its anchor may be in an entry that is written again")
@@ -158,11 +171,12 @@ def _scalar_tags(entry: str) -> Iterator[str]:
             implied = "tag:yaml.org,2002:str" if event.style else plain_tag(event.value)
             tag = event.tag or implied
             if not tag.endswith((":str", ":merge", ":float")):  # these cannot fail
-                _TYPED.constructor.construct_document(ScalarNode(tag, event.value))
+                _TYPED_READER.constructor.construct_document(ScalarNode(tag, event.value))
             yield tag
 
 
 def _without_regions(content: str) -> str:
+    """Return a page without its generated regions."""
     for region in reversed(find_regions(content)):
         start = content.rindex(marker(region.name, "START"), 0, region.start)
         content = content[:start] + content[region.after :]
@@ -174,6 +188,7 @@ def _links_in(value: str, key: str) -> list[Link]:
 
 
 def _relinked(linker: Linker, path: str, key: str, value: Any) -> Any:
+    """Return a field's value with its links rewritten, at any depth."""
     if key in (*PLAIN_TEXT, "sources"):
         return value
     if isinstance(value, list):
@@ -190,56 +205,63 @@ def _relinked(linker: Linker, path: str, key: str, value: Any) -> Any:
     return value
 
 
-def _with_names(fields: Fields, default_type: str, path: str) -> Fields:
-    """`type` and `title` in lower case, each as one piece of text."""
+def _with_standard_fields(fields: Fields, default_type: str, path: str) -> Fields:
+    """Return the fields with OKF's keys in lower case, a `type`, a `title` and listed tags."""
     known = ("type", "title", "sources", "description", "tags")
     fields = {key.lower() if key.lower() in known else key: fields[key] for key in fields}
     kind = fields.get("type")
     if not isinstance(kind, str) or not kind.strip() or "](" in kind:
-        fields |= {"type": default_type} | ({"original_type": kind} if kind else {})
+        fields["type"] = default_type
+        if kind:
+            fields["original_type"] = kind
     if isinstance(tags := fields.get("tags"), str):
         fields["tags"] = [tag.lstrip("#") for tag in re.split(r"\s*,\s*|\s+(?=#)", tags) if tag]
     return fields | {"title": fields.get("title") or layout.stem(path)}
 
 
 def _with_sources(fields: Fields, linker: Linker, page: Page, path: str) -> Fields:
-    """An entry for each citation, under its footnote's label, and for each source it lists."""
+    """Return the fields with an entry in `sources` for each citation and each listed source."""
     listed = fields.get("sources")
     if isinstance(listed, str) and listed.isdecimal():
-        fields, listed = fields | {"sources": None, "source_count": int(listed)}, None
+        fields = fields | {"sources": None, "source_count": int(listed)}
+        listed = None
     items = listed if isinstance(listed, list) else [listed]
-    entries = [entry for item in items if item for entry in _listed(linker, path, item)]
+    entries = [entry for item in items if item for entry in _listed_entries(linker, path, item)]
     for citation in page.citations:
         found = linker.now.resolver.resolve(citation.link, path)
         if citation.label and found and layout.is_source(found) and found in linker.exported:
-            _cite(entries, citation.label, _entry(linker, found))
+            _cite(entries, citation.label, _source_entry(linker, found))
     return fields | {"sources": entries} if entries or listed else fields
 
 
 def _cite(entries: list[Fields], label: str, cited: Fields) -> None:
-    """A footnote may cite two sources, but an id names one."""
+    """Add a cited source under its footnote's label. A footnote's second source gets no id."""
     if not any(entry.get("id") == label for entry in entries):
         entries[:] = [*(entry for entry in entries if entry != cited), {"id": label, **cited}]
     elif not any(entry["resource"] == cited["resource"] for entry in entries):
         entries.append(cited)
 
 
-def _listed(linker: Linker, path: str, item: Any) -> Iterator[Fields]:
+def _listed_entries(linker: Linker, path: str, item: Any) -> Iterator[Fields]:
+    """Yield the entries for one item of a page's `sources`: a mapping, links or a bare name."""
     if isinstance(item, dict):
         item = _relinked(linker, path, "source", item)
         name = item.get("resource") or item.get("url") or item.get("title")
         yield item | {"resource": name or ", ".join(map(str, item.values()))}
-    elif links := _links_in(name := str(item).strip(), "sources"):
+        return
+    name = str(item).strip()
+    if links := _links_in(name, "sources"):
         places = filter(None, (linker.place(link, path) for link in links))
-        yield from (_entry(linker, place) for place in places)
-    elif not (found := find_named(linker.now.resolver, "sources", name, path)):
-        if name not in linker.now.ignored:
-            yield {"resource": name}
-    elif found in linker.exported:
-        yield _entry(linker, found)
+        yield from (_source_entry(linker, place) for place in places)
+    elif found := find_named(linker.now.resolver, "sources", name, path):
+        if found in linker.exported:
+            yield _source_entry(linker, found)
+    elif name not in linker.now.ignored:
+        yield {"resource": name}
 
 
-def _entry(linker: Linker, path: str) -> Fields:
+def _source_entry(linker: Linker, path: str) -> Fields:
     provenance = linker.library.provenance(path) or linker.library.provenance(f"{path}.md")
-    title = provenance.title if provenance else ""
-    return {"resource": f"/{path}"} | ({"title": title} if title else {})
+    if provenance and provenance.title:
+        return {"resource": f"/{path}", "title": provenance.title}
+    return {"resource": f"/{path}"}

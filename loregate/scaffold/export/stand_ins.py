@@ -8,38 +8,42 @@ import posixpath
 import re
 from collections.abc import Container
 
+from vault.regions import Seal
 from vault.snapshot import Snapshot
-from vault.text import decode, digest, with_newlines
+from vault.text import text_of
 
 RESERVED = ("index.md", "log.md")
 
-_SEAL = re.compile(r"<!-- Stands in for ((?:index|log)-page(?:-\d+)?\.md)\. hash=(\w+) -->\n\Z")
+_SEAL = Seal("<!-- Stands in for {page}. hash={hash} -->", 12)
+_OTHER_NAME = re.compile(r"(?:index|log)-page(?:-\d+)?\.md")
 
 
 def is_reserved(path: str) -> bool:
+    """Return whether a path below the top has a name that OKF keeps for listings."""
     return "/" in path and posixpath.basename(path) in RESERVED
 
 
 def other_name(path: str, taken: Container[str]) -> str:
-    name, number = f"{path[:-3]}-page.md", 1
+    """Return a free path for a page with a reserved name, such as a/index-page.md."""
+    stem = path.removesuffix(".md")
+    name = f"{stem}-page.md"
+    number = 1
     while name in taken:
-        name = f"{path[:-3]}-page-{(number := number + 1)}.md"
+        number += 1
+        name = f"{stem}-page-{number}.md"
     return name
 
 
 def sealed(listing: str, page: str) -> str:
-    return f"{listing}<!-- Stands in for {posixpath.basename(page)}. hash={_hash(listing)} -->\n"
+    """Return a listing with the seal that names the page it stands in for."""
+    return _SEAL.append(listing, page=posixpath.basename(page))
 
 
 def displaced_pages(bundle: Snapshot) -> dict[str, str]:
-    """Each page that an untouched listing stands in for, with the listing's path."""
+    """Return each page that an untouched listing stands in for, with the listing's path."""
     found = {}
     for path, data in bundle.read_many(filter(is_reserved, bundle.files)):
-        text = with_newlines(decode(data).readable)
-        if (seal := _SEAL.search(text)) and seal[2] == _hash(text[: seal.start()]):
-            found[posixpath.join(posixpath.dirname(path), seal[1])] = path
+        listing = _SEAL.split(text_of(data))
+        if listing.is_intact and _OTHER_NAME.fullmatch(listing.fields["page"]):
+            found[posixpath.join(posixpath.dirname(path), listing.fields["page"])] = path
     return {page: path for page, path in sorted(found.items()) if page in bundle.files}
-
-
-def _hash(text: str) -> str:
-    return digest(text, 12)
