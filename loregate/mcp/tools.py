@@ -164,7 +164,9 @@ def ingest(
         message = f"{step.stage}, document {step.number} of {step.inputs}"
         from_thread.run(context.report_progress, ticks, None, message)
 
-    return batch.ingest(wiki, permitted, use_model=use_model, progress=report_progress)
+    return batch.ingest(
+        wiki, permitted, use_model=use_model, folder=Path(), progress=report_progress
+    )
 
 
 def feedback(

@@ -13,6 +13,7 @@ from loregate.sources.library import Library
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis import traces
+from loregate.synthesis.cues import ask_for_cues, batches_without_cues
 from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
 from loregate.synthesis.ingest.compose import PageEdits, synthesise
 from loregate.synthesis.ingest.related import page_excerpts
@@ -23,13 +24,21 @@ from loregate.synthesis.ingest.subject import (
     summaries,
 )
 from loregate.synthesis.models.asking import Model, ask_once, open_model
-from loregate.synthesis.models.protocol import TEXT, Json, Rejected, Unreachable, object_of
+from loregate.synthesis.models.protocol import (
+    TEXT,
+    Json,
+    ModelError,
+    Rejected,
+    Unreachable,
+    object_of,
+)
 from loregate.synthesis.page_access import PageNames, free_path, is_ordinary, is_readable
 from loregate.synthesis.sanitize import sanitized
 from loregate.upkeep.proposal import Edit, Proposal, topic
 from loregate.upkeep.repair import Fix, Repairs, repair
-from loregate.upkeep.review import propose, was_rejected
+from loregate.upkeep.review import CUES, propose, was_rejected
 from vault.dates import today
+from vault.display import count
 from vault.errors import LoreError
 from vault.layout import LOG_FILE, REVIEW_FOLDER
 from vault.links.graph import link_graph
@@ -78,7 +87,7 @@ def repair_with_model(
 def deep_repair(
     wiki: Wiki, *, dry_run: bool = False, progress: Progress | None = None
 ) -> DeepRepairs:
-    """Propose cross-references, fresh summaries and missing pages.
+    """Propose cross-references, fresh summaries, missing pages and cues.
 
     A dry run still asks the model, whose answers are remembered for the real one.
     """
@@ -101,6 +110,7 @@ def deep_repair(
                 repairs.undone.append(over_limit(suggestion.path, message))
                 break
             _attempt(now, suggestion, dry_run, repairs)
+        _propose_cues(model, now, max(allowance, 0), dry_run, repairs, progress)
     return repairs
 
 
@@ -138,6 +148,48 @@ def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool) -> str | None:
         filed = propose(change, suggestion.reason, _ORIGIN, {path: data}, once=True)
         change.apply(dry_run=dry_run)
     return filed
+
+
+def _propose_cues(
+    model: Model,
+    now: Snapshot,
+    allowance: int,
+    dry_run: bool,
+    repairs: DeepRepairs,
+    progress: Progress | None,
+) -> None:
+    """Propose cues for the pages that lack them: one question and one proposal for each group."""
+    batches = batches_without_cues(model, now)
+    for number, paths in enumerate(batches):
+        if progress:
+            progress(number, len(batches))
+        if number == allowance:
+            left = sum(map(len, batches[number:]))
+            message = f"Pages with no cues yet, from this one on: {left:,}."
+            repairs.undone.append(over_limit(paths[0], message))
+            return
+        try:
+            repairs.proposed.extend(_file_cues(now, ask_for_cues(model, now, paths), dry_run))
+        except ModelError as error:
+            message = f"No cues were proposed. {one_line(error.message)}"
+            repairs.undone.append(incomplete(paths[0], message, "Run it again."))
+            if isinstance(error, Unreachable):
+                return
+
+
+def _file_cues(now: Snapshot, files: dict[str, bytes], dry_run: bool) -> list[Fix]:
+    """Propose pages with their cues, less any that the gate refuses or that changed meanwhile."""
+    refused = {finding.path for finding in errors(gate(now, now.changed(files)))}
+    with editing(now.wiki) as change:
+        files = {
+            path: data
+            for path, data in files.items()
+            if path not in refused and change.before.files.get(path) == now.files[path]
+        }
+        reason = f"Cues for {count(len(files), 'page')}: phrases that help recall find them."
+        filed = propose(change, reason, CUES, files)
+        change.apply(dry_run=dry_run)
+    return [Fix(filed, reason)] if filed else []
 
 
 def _cross_references(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:

@@ -14,8 +14,9 @@ FOLDER = "pages/"
 
 # Rules and project state reach an agent's context unasked, and records say what happened.
 _RESERVED_FOLDERS = ("projects/", "journal/")
-_RESERVED_TYPES = ("feedback", "config", "schema", "log", "adr", SUMMARY_TYPE, "source")
-_RESERVED_TYPE_PARTS = ("session-", "project-", "-journal")
+_RESERVED_TYPES = ("adr", SUMMARY_TYPE)
+_RECORD_TYPES = ("feedback", "config", "schema", "log", "source")
+_RECORD_TYPE_PARTS = ("session-", "project-", "-journal")
 
 
 def is_readable(now: Snapshot, path: str) -> bool:
@@ -28,14 +29,21 @@ def is_readable(now: Snapshot, path: str) -> bool:
     return not now.page(path).problems and is_shared(now.fields(path))
 
 
-def is_ordinary(now: Snapshot, path: str) -> bool:
-    """Return whether a model may add to a page: no rule, record, summary or project state."""
-    if not is_readable(now, path) or is_feedback(path) or path.startswith(_RESERVED_FOLDERS):
+def is_knowledge(now: Snapshot, path: str) -> bool:
+    """Return whether a readable page says what is known: it is no rule, record or project state."""
+    if not is_readable(now, path) or is_feedback(path):
         return False
     kind = str(now.fields(path).get("type", ""))
-    if kind in _RESERVED_TYPES or any(part in kind for part in _RESERVED_TYPE_PARTS):
+    if kind in _RECORD_TYPES or any(part in kind for part in _RECORD_TYPE_PARTS):
         return False
     return path != STARTER_PAGE and not is_root_file(path.rpartition("/")[2])
+
+
+def is_ordinary(now: Snapshot, path: str) -> bool:
+    """Return whether a model may add to a page: knowledge, but no decision or summary."""
+    if path.startswith(_RESERVED_FOLDERS) or not is_knowledge(now, path):
+        return False
+    return now.fields(path).get("type") not in _RESERVED_TYPES
 
 
 def free_path(now: Snapshot, title: str, suffix: str = "", taken: tuple[str, ...] = ()) -> str:

@@ -22,7 +22,7 @@ from vault.snapshot import Snapshot
 from vault.text import text_of, with_text
 from vault.wiki import Wiki
 
-_LISTS = ("tags", "aliases", "related", "supersedes", "contradicts", "sources")
+_LISTS = ("tags", "aliases", "cues", "related", "supersedes", "contradicts", "sources")
 _CARRIED = ("description", "verify_by", "verify_by_date", "stale")
 _OWN = ("title", "type", "updated", "created")
 _HEADING = re.compile(r"(?<=\n\n)#{1,6} ")
@@ -113,7 +113,7 @@ def _joined_fields(snapshot: Snapshot, into: str, own: Fields, given: Fields) ->
     for key in _LISTS:
         items = [*_listed(own.get(key)), *_listed(given.get(key))]
         joined = list({str(item): item for item in items}.values())
-        if key not in ("tags", "aliases", "sources"):  # a page is not related to itself
+        if key not in ("tags", "aliases", "cues", "sources"):  # a page is not related to itself
             joined = [item for item in joined if _page_named(snapshot, item, into) != into]
         if joined != _listed(own.get(key)):
             changes[key] = joined or None

@@ -25,6 +25,7 @@ from vault.layout import (
 )
 from vault.merging import merge_cleanly
 from vault.pages.body import body_of
+from vault.pages.escape import as_code
 from vault.pages.parser import parse_page
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
@@ -33,6 +34,7 @@ from vault.visibility import Visibility, is_page_for_this_machine
 from vault.wiki import Wiki
 
 INGEST = "ingest"  # the origin of a proposal that an ingest made
+CUES = "cues"  # the origin of one that gives pages their cues
 # The model writes the overview in a marked region, which would not be read as prose.
 _REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
 _BY_HAND = "Copy what you want from the proposal by hand, then reject it."
@@ -196,6 +198,14 @@ def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
     return f"{REJECTED} `{topic(proposal)}" in text_of(log)
 
 
+def pages_with_cues_reviewed(now: Snapshot) -> set[str]:
+    """Return the pages for which cues wait in review/, or were rejected on any machine."""
+    log = text_of(now.read(LOG_FILE))
+    rejected = re.findall(rf"review: {REJECTED} cues for `+ ?(.+?) ?`+$", log, re.M)
+    proposed = (path for item in waiting(now.wiki) if item.origin == CUES for path in item.files)
+    return {*rejected, *proposed}
+
+
 def _untouched_versions(change: Change, proposal: Proposal) -> Iterator[str]:
     """Yield the waiting proposals of the same topic that nobody has edited."""
     start = REVIEW_FOLDER + topic(proposal)
@@ -243,6 +253,10 @@ def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
         item = find_item(wiki, name)
         change.delete(item.path)
         change.log("review", f"{REJECTED} `{item.id}`")
+        if item.origin == CUES:
+            # The next run would group the pages differently, so each is remembered by itself.
+            for path in item.files:
+                change.log("review", f"{REJECTED} cues for {as_code(path)}")
         if not dry_run:
             keep_uncommitted(wiki, [item.path])
         return change.apply(dry_run=dry_run)

@@ -72,8 +72,9 @@ def test_the_next_run_goes_on_where_the_limit_stopped(wiki, model):
 def test_repair_only_proposes_and_every_proposal_can_be_accepted(wiki, lore, writer, guide):
     lore("ingest", "--no-model", guide)
     writer.on("write", {"description": "A guide.", "summary": "How to fire.[^c1]"})
-    assert len(proposed(lore, "--dry-run")) == 5 and not waiting(wiki)
-    assert len(proposed(lore)) == 5
+    writer.on("cues", {"pages": [{"path": it, "cues": ["too hot"]} for it in (KILN, FIRING, LOG)]})
+    assert len(proposed(lore, "--dry-run")) == 6 and not waiting(wiki)
+    assert len(proposed(lore)) == 6
     assert wiki.git("status", "--porcelain") == "?? review/\n"
     asked = len(writer.asked)
     assert proposed(lore) == [] and len(writer.asked) == asked
@@ -84,6 +85,7 @@ def test_repair_only_proposes_and_every_proposal_can_be_accepted(wiki, lore, wri
     assert "Answered in" in wiki.read(LOG) and "related:" in wiki.read(FIRING)
     assert "It bends in a [[kiln|Kiln]]." in wiki.read("pages/cone.md")
     assert "How to fire.[^1]" in wiki.read("pages/firing-guide-summary.md")
+    assert all("too hot" in wiki.read(path) for path in (KILN, FIRING, LOG))
     assert lore("lint").code == 0
 
 

@@ -53,6 +53,7 @@ def ingest_command(args: Namespace) -> int:
             use_model=not args.no_model,
             dry_run=args.dry_run,
             commit=not args.no_commit,
+            folder=Path(),
             progress=bar.advance,
             on_result=show,
         )

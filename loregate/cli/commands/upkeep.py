@@ -25,7 +25,7 @@ from vault.wiki import Wiki, find_wiki
 
 @command(
     "Keep",
-    switch("--deep", help="also have the model propose pages, links and notices"),
+    switch("--deep", help="also have the model propose pages, links, notices and cues"),
     DRY_RUN,
     JSON,
 )

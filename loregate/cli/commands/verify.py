@@ -29,8 +29,9 @@ from vault.wiki import find_wiki
 def verify_command(args: Namespace) -> int:
     """List the pages that are due for a re-check, or record one.
 
-    A page is due when its `verify_by_date` has passed, or when it is marked `stale`. Naming a page
-    says that it still holds: this sets `last_verified_at`, clears `stale` and moves the date on.
+    A page is due when its `verify_by_date` has passed, when it is marked `stale`, or when code that
+    it cites has changed; only a new quote mends that. Naming a page says that it still holds: this
+    sets `last_verified_at`, clears `stale` and moves the date on.
     """
     wiki = find_wiki(args.wiki)
     if args.page is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from shlex import quote
 
 from loregate.gate.change import Change, editing
@@ -22,6 +23,7 @@ from loregate.synthesis.models.protocol import ModelError, Unreachable
 from vault.errors import LoreError
 from vault.layout import text_path
 from vault.locks import Busy
+from vault.projects import project_for
 from vault.text import one_line
 from vault.wiki import Wiki
 
@@ -35,16 +37,20 @@ def ingest(
     use_model: bool = True,
     dry_run: bool = False,
     commit: bool = True,
+    folder: Path | None = None,
     progress: Callable[[IngestStep], None] | None = None,
     on_result: Callable[[IngestResult], None] | None = None,
 ) -> IngestReport:
     """Store each document as a source, and write its summary and the pages that it bears on.
 
     Each document is one commit. With no `inputs`: the inbox, and the drafts left to finish.
+    If `folder` is in a project's checkout, the new pages of `inputs` belong to that project.
     """
     report = IngestReport([], [])
     model = _model(wiki, report) if use_model else None
-    ingester = _Ingester(wiki, model, dry_run=dry_run, commit=commit)
+    # What waits in the inbox has nothing to do with the folder that the run starts in.
+    project = _project_at(wiki, folder) if folder and inputs else ""
+    ingester = _Ingester(wiki, model, project, dry_run=dry_run, commit=commit)
     if not dry_run:
         require_settled(wiki)  # now, and not after the model has done its work
         with editing(wiki):  # which finishes a run that was killed while it wrote
@@ -65,9 +71,12 @@ def ingest(
 class _Ingester:
     """Ingests the documents of one batch. Once the backend has failed, the rest get drafts."""
 
-    def __init__(self, wiki: Wiki, model: Model | None, *, dry_run: bool, commit: bool) -> None:
+    def __init__(
+        self, wiki: Wiki, model: Model | None, project: str, *, dry_run: bool, commit: bool
+    ) -> None:
         self.wiki = wiki
         self.model = model
+        self.project = project
         self.dry_run = dry_run
         self.commit = commit
         self.outage = ""  # once the backend has failed, what later documents are told
@@ -80,7 +89,7 @@ class _Ingester:
         result = _stored(preview, found)
         if not result.path or text_path(result.path) in preview.before.ignored:
             return result
-        subject = subject_of(preview.after, result.path)
+        subject = subject_of(preview.after, result.path, self.project)
         if not (preview.pending or self._has_work(subject)):
             return result._replace(summary=subject.summary)
         draft = make_draft(preview.after, subject) if subject.state == "missing" else Draft([], [])
@@ -133,7 +142,10 @@ class _Ingester:
         """Write and commit the synthesis, or else the draft."""
         if not result.path:
             return result
-        subject = subject_of(change.after, result.path)  # another run may have got here first
+        # Another run may have got here first.
+        subject = subject_of(change.after, result.path, self.project)
+        if subject.project and subject.state == "missing":
+            result = result.noting(f"Its new pages belong to the project {subject.project}")
         if synthesis and subject.state != "written":
             result = file_synthesis(change, subject, synthesis, draft, result)
         else:
@@ -167,6 +179,13 @@ class _Ingester:
         lines += [f"Written: {path}" for path in result.pages]
         lines += [f"For review: {path}" for path in result.review]
         return "\n".join([head, "", *lines, *result.notes])
+
+
+def _project_at(wiki: Wiki, folder: Path) -> str:
+    """Return the slug of the project that a folder is in, or "". The wiki itself is in none."""
+    if folder.resolve().is_relative_to(wiki.root.resolve()):
+        return ""
+    return project_for(wiki, folder) or ""
 
 
 def _stored(change: Change, found: IncomingSource | SourceOutcome) -> IngestResult:

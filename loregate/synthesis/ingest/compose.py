@@ -11,6 +11,7 @@ from loregate.gate.check import errors
 from loregate.gate.engine import gate
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
+from loregate.synthesis.cues import CUE_LIST, with_cues
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
 from loregate.synthesis.ingest.related import page_excerpts, pages_to_update
@@ -40,9 +41,11 @@ from vault.snapshot import Snapshot
 from vault.text import one_line
 
 _MAX_TITLE = 120
-_PAGE = object_of(path=TEXT, title=TEXT, description=TEXT, section=TEXT, replaces=TEXT, text=TEXT)
-_SUMMARY = {"description": TEXT, "summary": {**TEXT, "minLength": 1}}
-_EVERYTHING = object_of(**_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
+_OPTIONAL = ("cues",)
+_PAGE_TEXTS = dict.fromkeys(("path", "title", "description", "section", "replaces", "text"), TEXT)
+_PAGE = object_of(_OPTIONAL, **_PAGE_TEXTS, cues=CUE_LIST)
+_SUMMARY = {"description": TEXT, "summary": {**TEXT, "minLength": 1}, "cues": CUE_LIST}
+_EVERYTHING = object_of(_OPTIONAL, **_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
 _MOST_PROBLEMS = 20
 
 
@@ -81,7 +84,7 @@ def synthesise(
     def check(answer: Json) -> list[str]:
         return PageEdits(preview, subject, Synthesis(notes, answer, seen)).problems[:_MOST_PROBLEMS]
 
-    schema = object_of(**_SUMMARY) if summary_only else _EVERYTHING
+    schema = object_of(_OPTIONAL, **_SUMMARY) if summary_only else _EVERYTHING
     try:
         return Synthesis(notes, model.ask("write", material, schema, check), seen)
     except Rejected as rejection:
@@ -153,7 +156,7 @@ class PageEdits:
         new = edits.with_footnotes(
             new or edits.inserted(old, words, entry["section"]), footnotes.added
         )
-        new = edits.touched(new, path)
+        new = edits.touched(with_cues(new, path, entry.get("cues", ())), path)
         self.files[path] = sealed(new, path) if is_ours else new
 
     def _new_page(self, path: str, entry: Json) -> bytes:
@@ -161,7 +164,8 @@ class PageEdits:
         title = self._names.planned[path]
         description = _label(entry["description"], MAX_DESCRIPTION)
         fields = {"title": title, "type": "concept", "updated": today()}
-        page = render_page({**fields, "description": description or None}, f"# {as_text(title)}")
+        optional = {"description": description or None, "project": self._subject.project or None}
+        page = render_page({**fields, **optional}, f"# {as_text(title)}")
         return sealed(page.encode(), path)
 
     def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
@@ -193,7 +197,8 @@ class PageEdits:
             blocks += ["## Pages", "\n".join(f"- {self._names.link(path)}" for path in self.files)]
         body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
         description = _label(answer["description"], MAX_DESCRIPTION)
-        self.files[subject.summary] = summary_page(self._change, subject, description, body)
+        page = summary_page(self._change, subject, description, body)
+        self.files[subject.summary] = with_cues(page, subject.summary, answer.get("cues", ()))
         if (old := self._change.read(subject.summary)) and not is_sealed(old):
             self.held[subject.summary] = "It would replace a summary that a person edited."
 

@@ -37,6 +37,7 @@ class Subject(NamedTuple):
     summary: str  # where its summary is, or will be
     state: str  # of the summary: missing, draft or written
     supersedes: str = ""  # the summary of its previous version
+    project: str = ""  # the slug that its new pages get
 
     @property
     def is_paged(self) -> bool:
@@ -44,8 +45,11 @@ class Subject(NamedTuple):
         return self.text.provenance is not None
 
 
-def subject_of(now: Snapshot, path: str) -> Subject:
-    """Return the source at `path` as a subject. It must have text."""
+def subject_of(now: Snapshot, path: str, project: str = "") -> Subject:
+    """Return the source at `path` as a subject. It must have text.
+
+    `project` is the one that it is ingested from. A summary that exists has settled that already.
+    """
     library = Library(now)
     text = library.text(path)
     if text is None or text.is_tombstone:
@@ -55,8 +59,9 @@ def subject_of(now: Snapshot, path: str) -> Subject:
     older = known.get(text.provenance.replaces, "") if text.provenance else ""
     if summary := known.get(path):
         state = "draft" if is_draft(now, summary) else "written"
-        return Subject(path, title, text, summary, state, older)
-    return Subject(path, title, text, free_path(now, title, "-summary"), "missing", older)
+        project = str(now.fields(summary).get("project") or "")
+        return Subject(path, title, text, summary, state, older, project)
+    return Subject(path, title, text, free_path(now, title, "-summary"), "missing", older, project)
 
 
 def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
@@ -84,7 +89,8 @@ def summary_page(
     """Return the summary with this body. Fields that a person added to an earlier one are kept."""
     first = {"title": subject.title, "type": SUMMARY_TYPE, "updated": today()}
     older = [f"[[{subject.supersedes[:-3]}]]"] if subject.supersedes else None
-    old = change.read(subject.summary) or render_page({**first, "supersedes": older}).encode()
+    optional = {"supersedes": older, "project": subject.project or None}
+    old = change.read(subject.summary) or render_page({**first, **optional}).encode()
     fields = {
         "updated": today(),
         "description": one_line(description)[:MAX_DESCRIPTION] or None,

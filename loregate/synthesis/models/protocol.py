@@ -63,9 +63,10 @@ def too_slow(seconds: float) -> Unreachable:
     return Unreachable(f"The model did not answer in {seconds:g} s.", hint)
 
 
-def object_of(**properties: Json) -> Json:
-    """Return the schema of an object whose every key is required, as strict servers demand."""
-    closed = {"required": list(properties), "additionalProperties": False}
+def object_of(optional: tuple[str, ...] = (), /, **properties: Json) -> Json:
+    """Return the schema of an object with just these keys, of which it may lack the `optional`."""
+    required = [key for key in properties if key not in optional]
+    closed = {"required": required, "additionalProperties": False}
     return {"type": "object", "properties": properties, **closed}
 
 

@@ -30,7 +30,7 @@ def send(settings: ModelSettings, request: Request) -> str:
         raise Unreachable(error.message, error.hint) from None
     from loregate.synthesis.models.backends import openai_client
 
-    schema = {"name": request.task, "strict": True, "schema": request.schema}
+    schema = {"name": request.task, "strict": True, "schema": _all_required(request.schema)}
     response_format = {"type": "json_schema", "json_schema": schema}
     data = openai_client.complete(settings, _body(settings, request), response_format)
     try:
@@ -44,6 +44,16 @@ def send(settings: ModelSettings, request: Request) -> str:
         cut_off.reply = str(content or "")
         raise cut_off
     return content if isinstance(content, str) else ""
+
+
+def _all_required(schema: Json) -> Json:
+    """Return a schema with no optional key in it, since a strict server refuses those."""
+    if "items" in schema:
+        return {**schema, "items": _all_required(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    properties = {key: _all_required(value) for key, value in schema["properties"].items()}
+    return {**schema, "properties": properties, "required": list(properties)}
 
 
 def _body(settings: ModelSettings, request: Request) -> Json:
