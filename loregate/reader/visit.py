@@ -17,6 +17,7 @@ from loregate.reader.drops import Drops
 from loregate.reader.templating import html
 from loregate.search.access import Access, NotFound
 from loregate.search.language import identify
+from loregate.sources.code import Checkouts, citations_by_page
 from loregate.sources.library import Library
 from loregate.synthesis.ask.evidence import Answer
 from loregate.synthesis.ask.save import Saved
@@ -168,6 +169,16 @@ class Visit:
     def language(self) -> str:
         """The code of the wiki's language."""
         return identify(self.wiki.settings["wiki"]["language"])[0]
+
+    @cached_property
+    def checkouts(self) -> Checkouts:
+        """The projects' code. It can change while the wiki does not, so each request looks anew."""
+        return Checkouts(self.wiki)
+
+    def has_changed_code(self, path: str) -> bool:
+        """Return whether code that a page cites is gone from this machine's checkout."""
+        cited = self.tree.once("cited code", lambda: citations_by_page(self.snapshot))
+        return self.checkouts.has_changed(cited.get(path, ()))
 
     def shows(self, path: str) -> bool:
         """Whether a link to this very file would open."""

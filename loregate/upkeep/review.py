@@ -24,9 +24,10 @@ from vault.layout import (
     is_source,
 )
 from vault.merging import merge_cleanly
-from vault.pages.body import body_of
+from vault.pages.body import body_of, with_body
 from vault.pages.escape import as_code
 from vault.pages.parser import parse_page
+from vault.pages.writer import set_fields
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
 from vault.text import fold, text_of
@@ -309,7 +310,30 @@ def rebased(edit: Edit, current: bytes | None) -> bytes | None:
         return edit.new
     if current is not None and edit.base is not None and edit.new is not None:
         merged = merge_cleanly(edit.base, current, edit.new)
+        if merged is None and is_page(edit.path):
+            merged = _merged_by_field(edit.path, edit.base, current, edit.new)
         if merged is not None:
             return merged
     what = "was removed" if current is None else "has changed"
     raise LoreError(f"{edit.path} {what} since this was proposed, and the two clash.", _BY_HAND)
+
+
+def _merged_by_field(path: str, base: bytes, current: bytes, new: bytes) -> bytes | None:
+    """Merge two edits that set different fields of a page, which clash as neighbouring lines.
+
+    None if they do clash, or if `new` does more to the front matter than set fields.
+    """
+    pages = [parse_page(data) for data in (base, current, new)]
+    if any(page.problems or not page.has_front_matter for page in pages):
+        return None
+    old, own, proposed = (page.written for page in pages)
+    changes = {
+        key: proposed.get(key) for key in proposed | old if proposed.get(key) != old.get(key)
+    }
+    if any(own.get(key) not in (old.get(key), value) for key, value in changes.items()):
+        return None
+    with_new_body = with_body(base, body_of(new))
+    if set_fields(with_new_body, changes, path) != new:
+        return None
+    merged = merge_cleanly(base, current, with_new_body)
+    return merged and set_fields(merged, changes, path)

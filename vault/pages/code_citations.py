@@ -15,6 +15,7 @@ from vault.text import LineFinder, with_newlines
 # starts with it.
 ADDRESS = re.compile(r"(?:(?<=\]: )(`))?<code:(?=[^<>\n]{0,500}[./])([^<>\n]{1,500})>(?(1)`)", re.I)
 MAX_QUOTE = 10_000
+MAX_QUOTES = 20  # after one address; more would make the search for their ends quadratic
 
 _LINE_NUMBERS = re.compile(r"(?:[:#]L?\d+(?:[-–:,]L?\d+)*)\Z")
 _NOTE = re.compile(r"[ \t>]*(?:[-*+] )?\[\^[^\[\]\s]+\]:|  |\t")  # or a later line of one
@@ -61,9 +62,13 @@ def quotes_after(address: re.Match[str]) -> list[tuple[str, _Span]]:
     if fenced := _fenced(content, position):
         return [fenced]
     is_in_note = _NOTE.match(_line_before(address))
-    quotes = []
+    quotes: list[tuple[str, _Span]] = []
     lead = _BEFORE_FIRST.match(content, position)
-    while lead := lead or (is_in_note and _BEFORE_IN_NOTE.match(content, position)):
+    for _ in range(MAX_QUOTES):
+        if not lead and is_in_note:
+            lead = _BEFORE_IN_NOTE.match(content, position)
+        if not lead:
+            break
         start = lead.end()
         read = _in_backticks if content[start] == "`" else _in_marks
         quote, position = read(content, start)

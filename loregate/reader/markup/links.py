@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from loregate.reader.visit import Visit
 from loregate.search.reading import load
+from loregate.sources import code
 from loregate.sources.library import Library
 from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
 from vault.pages.anchors import anchor_key
-from vault.pages.page import IN_PROSE, Citation, Link, page_anchor
+from vault.pages.page import IN_PROSE, Citation, CodeCitation, Link, page_anchor
 
 # No SVG: it is text, which could not be masked, and it can hold a script.
 IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif")
 VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
+CHANGED, UNCHECKED = "changed", "unchecked"  # only of code
 
 
 class Verdict(NamedTuple):
@@ -30,7 +32,7 @@ class Destination(NamedTuple):
 
     url: str  # empty if there is nothing to open
     name: str  # what to call it, when the link has no words of its own
-    kind: str  # page, source, image, file or missing
+    kind: str  # page, source, image, file, code or missing
     verdict: Verdict | None = None  # of a citation
 
 
@@ -111,6 +113,16 @@ def check_quote(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
     # A file that git ignores can change while the tree stays the same.
     is_tracked = any(path in visit.snapshot.files for path in (target, f"{target}.md"))
     return visit.tree.once((target, anchor, quote), compute) if is_tracked else compute()
+
+
+def check_code(visit: Visit, citation: CodeCitation) -> Verdict:
+    """Return whether this machine's checkout has the code that a page cites."""
+    state = visit.checkouts.state(citation)
+    if state in code.GONE:
+        return Verdict(CHANGED, "The checkout on this machine does not have this now.")
+    if state != code.FOUND:
+        return Verdict(UNCHECKED, "This machine has no checkout of it that can be read.")
+    return Verdict(VERIFIED if citation.quote else UNQUOTED)
 
 
 def is_image(visit: Visit, path: str) -> bool:

@@ -16,7 +16,17 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
-from loregate.reader.markup.links import FAILED, UNQUOTED, VERIFIED, Destination, element_id
+from loregate.reader.markup.links import (
+    CHANGED,
+    FAILED,
+    UNCHECKED,
+    UNQUOTED,
+    VERIFIED,
+    Destination,
+    Verdict,
+    element_id,
+)
+from loregate.sources.code import CODE_CHANGED
 from vault.pages.anchors import anchor_key
 
 # A wikilink's slot is its number between two noncharacters, which no text has a use for.
@@ -32,7 +42,13 @@ _BLOCK_ID = re.compile(r"(?:^| )(\^[A-Za-z0-9-]+)$")
 _CALLOUT = re.compile(r"\[!([\w-]{1,30})\][+-]? *")
 _WARNING_CALLOUTS = ("warning", "caution", "attention", "danger", "error", "bug", "failure")
 _WHY_NO_LINK = {"missing": "There is no such page yet", "file": "This file is not shown here"}
-_BADGES = {VERIFIED: "Verified", FAILED: "Not verified", UNQUOTED: "No quote"}
+_BADGES = {
+    VERIFIED: "Verified",
+    FAILED: "Not verified",
+    UNQUOTED: "No quote",
+    CHANGED: CODE_CHANGED,
+    UNCHECKED: "Not checked here",
+}
 _WORST_FIRST = (FAILED, UNQUOTED, VERIFIED)
 _NOWHERE = Destination("", "", "file")
 
@@ -59,7 +75,10 @@ class Slot(NamedTuple):
 
     @property
     def html(self) -> Markup:
-        """The whole link, or the picture that it embeds."""
+        """The whole link, the picture that it embeds, or a part of a citation of code."""
+        if self.destination.kind == "code":
+            code = Markup('<code class="cited">{}</code>').format(self.destination.name)
+            return code + _badge(self.destination.verdict)
         if self.destination.kind == "image" and self.typed.startswith("!"):
             return _image_tag(self.destination.url, self.destination.name)
         return _opening_tag(self.destination) + self.label + _closing_tag(self.destination)
@@ -191,10 +210,14 @@ def _opening_tag(destination: Destination) -> Markup:
 
 def _closing_tag(destination: Destination) -> Markup:
     """Return a link's end, and for a citation the badge of its verdict."""
-    if not destination.verdict:
-        return Markup("</a>")
-    state, reason = destination.verdict
-    badge = Markup('</a> <span class="verdict {}" title="{}">{}</span>')
+    return Markup("</a>") + _badge(destination.verdict)
+
+
+def _badge(verdict: Verdict | None) -> Markup:
+    if not verdict:
+        return Markup()
+    state, reason = verdict
+    badge = Markup(' <span class="verdict {}" title="{}">{}</span>')
     return badge.format(state, reason, _BADGES[state])
 
 

@@ -1,12 +1,13 @@
 """A text as HTML. Its links are those that the wiki's one parser finds in it."""
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 from loregate.reader.markup.highlight import END, START, with_highlight
-from loregate.reader.markup.links import Destination, citations_by_link, destination
+from loregate.reader.markup.links import Destination, check_code, citations_by_link, destination
 from loregate.reader.markup.parser import (
     SLOT_END,
     SLOT_SCHEME,
@@ -19,6 +20,7 @@ from loregate.reader.markup.parser import (
 from loregate.reader.visit import Visit
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
 from vault.pages.citations import find_citations
+from vault.pages.code_citations import ADDRESS, find_code_citations
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import Link
 from vault.pages.parser import MAX_PAGE_BYTES
@@ -105,10 +107,11 @@ def _without_comments(text: str) -> str:
 
 def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, TextLinks]:
     """Return the text with a numbered slot for each link into the wiki, and those links."""
+    links = TextLinks()
+    text = _with_code_slots(visit, text, links)
     prose = find_prose(text)
     found = LinkScanner(text, LineFinder(text)).in_prose(prose)
     citations = citations_by_link(visit, path, find_citations(text, prose.text, found))
-    links = TextLinks()
     pieces = []
     position = 0
     for link in sorted(found, key=_slot_span):
@@ -125,6 +128,29 @@ def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, TextLinks]:
         pieces += [text[position:start], slot]
         position = end
     return "".join([*pieces, text[position:]]), links
+
+
+def _with_code_slots(visit: Visit, text: str, links: TextLinks) -> str:
+    """Return the text with a slot for the address and the quote of each citation of code."""
+    if not ADDRESS.search(text):
+        return text
+    shown: dict[tuple[int, int], Destination] = {}
+    for citation in find_code_citations(text, find_prose(text).code_addresses):
+        path, quote = (re.sub(f"[{START}{END}]", "", it) for it in (citation.path, citation.quote))
+        verdict = check_code(visit, citation._replace(path=path, quote=quote))
+        address = Destination("", citation.address, "code")
+        if citation.quote_span[0] == citation.quote_span[1]:
+            shown[citation.address_span] = address._replace(verdict=verdict)
+        else:
+            shown[citation.address_span] = address
+            shown[citation.quote_span] = Destination("", dedent(citation.quote), "code", verdict)
+    pieces = []
+    position = 0
+    for (start, end), part in shown.items():
+        pieces += [text[position:start], f"{SLOT_START}{len(links.slots)}{SLOT_END}"]
+        links.slots.append(Slot(text[start:end], part))
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 def _slot_span(link: Link) -> tuple[int, int]:

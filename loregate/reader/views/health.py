@@ -21,7 +21,7 @@ from vault.snapshot import commit_id
 
 MAX_SHOWN = 50  # of each kind of finding, unless that kind is asked for
 MAX_OF_ONE_KIND = 2000
-_SHOWN_ELSEWHERE = ("overdue", "stale", "waiting-for-review")
+_SHOWN_ELSEWHERE = ("overdue", "stale", "code-changed", "waiting-for-review")
 _DRIFT = {"add": "not written yet", "update": "out of date", "remove": "to be removed"}
 
 
