@@ -3,6 +3,7 @@
 Every hook passes through here, so help, completion, argparse and printing are imported on use.
 """
 
+import gc
 import io
 import os
 import sys
@@ -28,7 +29,12 @@ def start() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     _hand_over(sys.argv[1:])
-    sys.exit(main(sys.argv[1:]))
+    # Nearly all that a hook allocates is its imports. Searching those for garbage, as they load
+    # and again at exit, would take a sixth of its time.
+    gc.set_threshold(100_000)
+    exit_code = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 def main(argv: list[str]) -> int:
