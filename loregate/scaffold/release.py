@@ -124,7 +124,7 @@ def _run_copier(
     template: Path, output: Path, answers: Mapping[str, object], ask: bool
 ) -> Mapping[str, object]:
     """Render a template into `output`, and return all its answers."""
-    import copier  # slow to import, and the daily hook and doctor load this module too
+    import copier  # slow to import, and most users of this module render nothing
     from copier.errors import CopierError, InteractiveSessionError
     from jinja2 import TemplateError
 
