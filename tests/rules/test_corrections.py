@@ -98,7 +98,7 @@ def test_any_text_is_judged():
         "\ud800",
         "\0",
         "no, ",
-        "x" * 900,,
+        "x" * 900,
     ]
     for _ in range(300):
         text = "".join(chance.choices(pieces, k=chance.randrange(12)))
