@@ -1,9 +1,13 @@
 """The pages that a file, a failed command or a new subagent brings up."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hooks.hosts import claude, codex, gemini
 from loregate.search.hits import refresh
+from loregate.sessions.events import Event
+from loregate.sessions.shell import with_command
 from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
 from tests.wikis import SampleWiki, page
 
@@ -140,3 +144,9 @@ def test_what_a_subagent_was_shown_does_not_count_as_the_sessions(shop, wiki):
     shop.send("FileChanged", file_path=wiki.root / state)
     assert "Fire the kiln" in shop.send("SubagentStart", agent_id="a").context
     assert f"{state} changed" in shop.prompt("go on").context
+
+
+@given(st.lists(st.sampled_from(["cat ", "cd ", "git ", "a", "~", *" \n;|&()'\"\\#<"])))
+def test_any_command_line_gives_an_event(pieces):
+    event = with_command(Event("tool_used", "one", ""), "".join(pieces), "boom", failed=True)
+    assert (event.cause, event.text, event.paths) == ("command", "boom", [])
