@@ -67,7 +67,7 @@ def coding_trials(bench, source, data):
     for name, wiki in coding_wikis(bench, source, data):
         yield trial(source, name, 1, wiki, cases)
         yield trial(source, f"{name}, everyday", 0.5, wiki, everyday_cases(project))
-        yield trial(source, f"{name}, long prompts", 0.1, wiki, padded(cases))
+        yield trial(source, f"{name}, long prompts", 0.2, wiki, padded(cases))
     _, questions = read_set(bench.shared / "data/retrieval/xquad-en")
     moved = [(text, {path.replace("/", "/xquad-en/") for path in to}) for text, to in questions]
     yield trial(source, "general questions from a project", 0.3, wiki, sample(moved, project))
@@ -77,6 +77,19 @@ def coding_trials(bench, source, data):
     wiki = indexed(made)
     yield trial(source, "a quarter of the pages general", 0.3, wiki, cases)
     yield trial(source, "no project", 0.3, wiki, [case._replace(project="") for case in cases])
+    made = make_wiki(bench.folder / f"{source}, twice")
+    write_coding_pages(made, data["pages"] + list(map(retold, data["pages"][::2])), cues=False)
+    either = [
+        case._replace(wanted=case.wanted | {path.replace(".md", "-2.md") for path in case.wanted})
+        for case in cases
+    ]
+    yield trial(source, "half of the pages told twice", 0.5, indexed(made), either)
+
+
+def retold(one):
+    """A second page on the same subject, as a wiki that is in use has many."""
+    body = ". ".join(one["body"].split(". ")[:-1])
+    return one | {"slug": f"{one['slug']}-2", "title": "Notes", "body": body}
 
 
 def whole_articles(documents, questions):
