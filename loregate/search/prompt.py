@@ -1,16 +1,24 @@
 """A prompt as recall reads it: its terms, and how much each can tell about its subject."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
 from loregate.search.language import Analyzer, fold, without_unspaced, word_list
 
-_LONGEST = 4_000
+_LONGEST, _LONGEST_TRACE = 4_000, 100_000
 _EVERYDAY_WEIGHT = 0.6
 _UNSPACED_WEIGHT = 0.6  # such a script gives two terms for each letter
+_GRAM_LENGTH = 0.3  # of such a term, in words
 _FIRST_UNSPACED = "\u2e80"
 _QUESTION_MARKS = "?？؟\u037e"
 _AROUND_A_NAME = '`"()?!.,:;'
+
+# A frame of a stack trace in Python, JavaScript, Java, Rust or Ruby, with Python's lines of source.
+_FRAME = r'(?m)^[ \t]+(?:File ".*(?:\n    (?! *File ").*)*|(?:at|from|\d+:) .*)\n?'
+_FRAMES_AT_EACH_END = 2
+_COMPLAINT = r"(?i)error|exception|fail|fatal|panic|denied|refused|cannot|can't|not found|unable"
+_MOST_COMPLAINTS = 6
 
 
 class Prompt(NamedTuple):
@@ -19,14 +27,14 @@ class Prompt(NamedTuple):
     weights: dict[str, float]
     everyday: set[str]  # numbers, and the words of any talk about code
     pairs: list[tuple[str, str]]  # terms that stand side by side
+    words: float  # its length; an everyday word counts for less
     is_question: bool
     names: set[str]  # its words as typed, any of which may name a project
 
 
 def read_prompt(analyzer: Analyzer, text: str) -> Prompt:
     """Read prose, code and pasted output alike. Of a long text it reads the start and the end."""
-    if len(text) > _LONGEST:
-        text = f"{text[: _LONGEST // 2]}\n{text[-_LONGEST // 2 :]}"
+    text = _ends(_without_middle_frames(_ends(text, _LONGEST_TRACE)), _LONGEST)
     # Whatever the wiki's language, many prompts are in English.
     openers = word_list("question_words", analyzer.code, "en")
     stop_words = analyzer.stop_words.union(word_list("stop_words", "en"), openers)
@@ -44,13 +52,42 @@ def read_prompt(analyzer: Analyzer, text: str) -> Prompt:
     everyday = _everyday_terms(analyzer, words + spellings) | set(filter(str.isdigit, terms))
     weights = {term: _weight(term, everyday) for term in terms}
     pairs = [pair for pair in dict.fromkeys(pairwise(in_order)) if weights.keys() >= set(pair)]
+    opening = words[2:3] if words[1:2] == ["you"] else words[:1]  # as in "can you tell me"
     is_question = (
-        any(word in openers for word in words[:1])
+        any(word in openers for word in opening + words[:1])
         or any(mark in text for mark in _QUESTION_MARKS)
         or without_unspaced("question_words", text) != text
     )
     names = {word.strip(_AROUND_A_NAME).removesuffix("'s") for word in fold(text).split()}
-    return Prompt(weights, everyday, pairs, is_question, names)
+    length = sum(_GRAM_LENGTH if term >= _FIRST_UNSPACED else weights[term] for term in terms)
+    return Prompt(weights, everyday, pairs, length, is_question, names)
+
+
+def error_message(output: str) -> str:
+    """Return what a failed command complains of: its last such lines, without their paths."""
+    lines = _ends(output, _LONGEST_TRACE).strip().split("\n")
+    starts = [number for number, line in enumerate(lines) if re.search(_COMPLAINT, line)]
+    # The cause is often on the line after the complaint, or on the very last.
+    kept = {len(lines) - 1}
+    for start in starts[-_MOST_COMPLAINTS:]:
+        kept |= {start, min(start + 1, len(lines) - 1)}
+    chosen = [lines[number] for number in sorted(kept)] if starts else lines[-_MOST_COMPLAINTS:]
+    return " ".join(word for word in " ".join(chosen).split() if "/" not in word)
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"
+
+
+def _without_middle_frames(text: str) -> str:
+    """The middle of a long stack trace is a framework's plumbing, which would drown the error."""
+    if text.count("\n") <= 2 * _FRAMES_AT_EACH_END:
+        return text
+    pieces, position = [], 0
+    for frame in list(re.finditer(_FRAME, text))[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]:
+        pieces.append(text[position : frame.start()])
+        position = frame.end()
+    return "".join([*pieces, text[position:]])
 
 
 def _weight(term: str, everyday: set[str]) -> float:

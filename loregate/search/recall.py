@@ -16,7 +16,7 @@ from loregate.search.embedding import installed_model
 from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
 from loregate.search.index import Index, View
 from loregate.search.language import Analyzer
-from loregate.search.prompt import read_prompt
+from loregate.search.prompt import error_message, read_prompt
 from loregate.search.relevance import (
     MOST_PAGES,
     Match,
@@ -31,7 +31,7 @@ from vault.wiki import Wiki
 if TYPE_CHECKING:
     from loregate.search.fusion import FusedMatch
 
-LIKELY, SURE = 0.3, 0.7
+LIKELY, SURE = 0.38, 0.6
 
 # A slash command, or a notice from the client such as `<task-notification>`. A path is neither.
 _NOT_A_PROMPT = re.compile(r"\s*(/[\w:-]+(\s|$)|<[a-z]+[-_][\w-]+[\s>])")
@@ -67,8 +67,7 @@ def recall(
 ) -> Recall:
     """Return the pages that bear on a prompt, typed in a session of `project`."""
     read = read_prompt(Analyzer(wiki.settings["wiki"]["language"]), prompt)
-    is_chatter = read.everyday.issuperset(read.weights) and not read.is_question
-    if is_chatter or _NOT_A_PROMPT.match(prompt):
+    if not read.weights or _NOT_A_PROMPT.match(prompt):
         return Recall()
     has_model = installed_model(wiki) is not None
 
@@ -109,14 +108,14 @@ def recall_error(
 
     Nobody asked, and output is full of stray words, so the page must also share a phrase with it.
     """
-    read = read_prompt(Analyzer(wiki.settings["wiki"]["language"]), output)
+    read = read_prompt(Analyzer(wiki.settings["wiki"]["language"]), error_message(output))
 
     def answer(view: View) -> Recall:
         hits = [
             _with_passage(view, one)
             for one in candidates(view, read, project)[:1]
             if chance(one.features) >= SURE
-            and one.has_phrase
+            and one.features.phrase
             and not _was_named(one.hit, seen, as_pointer=False)
         ]
         return _new(wiki, view, hits, [], seen, folder)

@@ -22,6 +22,9 @@ _NAME_WEIGHT, _CUE_WEIGHT = 2, 2
 # Rarity is reckoned as if there were this many more pages, so that it holds in a tiny wiki too.
 _IMAGINED_PAGES = 30
 _DISCOUNT_POWER = 0.25
+# The strength of a word or two shared by chance. No lead is measured from less.
+_CHANCE_STRENGTH = 0.6
+_SHORT_PROMPT_WORDS = 8
 
 
 class Features(NamedTuple):
@@ -29,14 +32,28 @@ class Features(NamedTuple):
 
     strength: float  # BM25 of its names, its cues and its best passage with the neighbours
     lead: float  # over the best other page; negative unless it is the best
+    height: float  # over the fourth best page, as two or three may well be on one subject
     telling: float  # the weight of the shared terms that are not everyday ones
-    several: float  # 1 if more than one term is shared
+    phrase: float  # 1 if two neighbouring words of the prompt stand together in the page
     question: float  # 1 if the prompt asks something
+    answers: float  # 1 if it does, and the page has every term of it
+    chatter: float  # 1 if the prompt has only everyday words
+    length: float  # of a long prompt, which shares more words by chance
 
 
 # `python -m tests.bench.fit_recall` prints these.
-WEIGHTS = Features(strength=2.34, lead=4.05, telling=1.05, several=0.85, question=0.65)
-BIAS = -6.24
+WEIGHTS = Features(
+    strength=1.36,
+    lead=3.79,
+    height=2.29,
+    telling=0.46,
+    phrase=0.53,
+    question=0.86,
+    answers=2.33,
+    chatter=-1.38,
+    length=-1.21,
+)
+BIAS = -4.41
 
 
 def chance(features: Features) -> float:
@@ -56,7 +73,6 @@ class Match(NamedTuple):
     id: int
     hit: Hit  # with no snippet
     passage: int  # the number of the best one
-    has_phrase: bool  # two neighbouring words of the prompt stand together in it
     features: Features
 
 
@@ -79,11 +95,15 @@ def candidates(view: View, prompt: Prompt, project: str) -> list[Match]:
             if match.hit.path not in found and match.hit.path not in view.outdated:
                 found[match.hit.path] = match
     best = sorted(found.values(), key=lambda match: (-match.hit.score, match.hit.path))
-    scores = [log1p(match.hit.score) for match in best] + [0.0]
+    scores = [log1p(match.hit.score) for match in best]
+    rivals = [max(score, _CHANCE_STRENGTH) for score in scores] + [_CHANCE_STRENGTH] * MOST_PAGES
     matches = []
     for place, match in enumerate(best[:MOST_PAGES]):
-        lead = scores[place] - scores[1 if place == 0 else 0]
-        matches.append(match._replace(features=match.features._replace(lead=lead)))
+        features = match.features._replace(
+            lead=scores[place] - rivals[1 if place == 0 else 0],
+            height=scores[place] - rivals[MOST_PAGES],
+        )
+        matches.append(match._replace(features=features))
     return matches
 
 
@@ -160,16 +180,19 @@ def _read(view: View, prompt: Prompt, group: _Group, key: int) -> Match:
         if often:
             score += weight * often * (_K1 + 1) / (often + _K1 * damping)
             shared[term] = weight
+    text = names + cues + stretch
     features = Features(
         strength=log1p(score),
-        lead=0.0,
+        lead=0.0,  # this and the next are known once every page has been read
+        height=0.0,
         telling=log1p(sum(shared[term] for term in shared.keys() - prompt.everyday)),
-        several=len(shared) > 1,
+        phrase=any(f" {first} {second} " in text for first, second in prompt.pairs),
         question=prompt.is_question,
+        answers=prompt.is_question and len(shared) == len(prompt.weights),
+        chatter=prompt.everyday.issuperset(prompt.weights),
+        length=log(max(prompt.words / _SHORT_PROMPT_WORDS, 1)),
     )
-    text = names + cues + stretch
-    has_phrase = any(f" {first} {second} " in text for first, second in prompt.pairs)
-    return Match(key, hit_for(view, key, score * group.discount), best, has_phrase, features)
+    return Match(key, hit_for(view, key, score * group.discount), best, features)
 
 
 def best_passage(passages: list[str], weights: dict[str, float]) -> int:

@@ -61,6 +61,19 @@ def padded(cases):
     ]
 
 
+def short_questions(pages):
+    """For each page, a question about the longest word that no other page has."""
+    cases = []
+    for one in pages:
+        others = " ".join(other["body"] for other in pages if other is not one).lower()
+        words = [word for word in one["body"].lower().split() if word.isalpha()]
+        word = max((word for word in words if word[:5] not in others), key=len, default=None)
+        if word:
+            wanted = frozenset([f"pages/{one['slug']}.md"])
+            cases.append(Case("recall", f"what do we know about {word}?", one["project"], wanted))
+    return cases
+
+
 def coding_trials(bench, source, data):
     cases = cases_of(data)
     project = cases[0].project
@@ -68,6 +81,7 @@ def coding_trials(bench, source, data):
         yield trial(source, name, 1, wiki, cases)
         yield trial(source, f"{name}, everyday", 0.5, wiki, everyday_cases(project))
         yield trial(source, f"{name}, long prompts", 0.2, wiki, padded(cases))
+        yield trial(source, f"{name}, short questions", 0.2, wiki, short_questions(data["pages"]))
     _, questions = read_set(bench.shared / "data/retrieval/xquad-en")
     moved = [(text, {path.replace("/", "/xquad-en/") for path in to}) for text, to in questions]
     yield trial(source, "general questions from a project", 0.3, wiki, sample(moved, project))

@@ -48,7 +48,8 @@ def cases_of(data):
         wanted = frozenset(f"pages/{slug}.md" for slug in one["pages"])
         cases.append(Case("recall", one["prompt"], one["project"], wanted))
     for number, one in enumerate(data["silent"]):
-        kind = "chatter" if number < data.get("chatter", 60) else "task"
+        # The shared set has no label, but gives each project 20 of chatter and then 20 tasks.
+        kind = one.get("kind", "chatter" if number % 40 < 20 else "task")
         cases.append(Case(kind, one["prompt"], one["project"]))
     return cases
 

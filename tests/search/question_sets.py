@@ -37,9 +37,8 @@ def everyday_prompts():
 def coding_set(file=None):
     """Pages of three invented projects, with prompts that they should and should not inform.
 
-    Pages, cues, prompts and labels are all model-written. `silent` starts with chatter,
-    and the rest are real tasks. The default set is the harder one: its cues share few words with
-    its prompts.
+    Pages, cues, prompts and labels are all model-written. The default set is the harder one: its
+    cues share few words with its prompts.
     """
     return json.loads((file or Path(__file__).with_name("coding_prompts.json")).read_bytes())
 

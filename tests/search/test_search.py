@@ -154,3 +154,17 @@ def test_a_large_wiki_scores_fewer_pages_and_finds_the_same(wiki, monkeypatch, q
     monkeypatch.setattr("loregate.search.ranking._MOST_SCORED", 10)
     hits = search(wiki, query, limit=2).hits
     assert (len(hits), hits[0].path) == (2, f"pages/{best}.md")
+
+
+def test_a_repeated_word_counts_for_more(wiki):
+    wiki.write("pages/a.md", page("One", "celadon"))
+    wiki.write("pages/b.md", page("Two", "tenmoku"))
+    assert search(wiki, "tenmoku celadon tenmoku").hits[0].path == "pages/b.md"
+    assert search(wiki, "celadon tenmoku celadon").hits[0].path == "pages/a.md"
+
+
+@pytest.mark.parametrize("written", ["stageFrame", "stage_frame", "STAGE_FRAME", "StageFrame"])
+def test_an_identifier_is_found_in_any_style_and_by_its_parts(wiki, written):
+    wiki.write("pages/a.md", page("One", f"Call `{written}()` first."))
+    for query in ("stageFrame", "stage_frame", "stage-frame", "stageframe", "frame"):
+        assert [hit.path for hit in search(wiki, query).hits] == ["pages/a.md"]
