@@ -30,7 +30,7 @@ class Outdated:
 
     def __contains__(self, path: str) -> bool:
         sql = "SELECT stamp FROM documents WHERE path = ?"
-        (stored,) = self._db.execute(sql, (path,)).fetchone()
+        (stored,) = self._db.execute(sql, (path,)).fetchone() or (None,)
         with suppress(OSError):
             if stored and stored == _stamp(os.stat(self._root / path), time.time_ns()):
                 return False

@@ -6,6 +6,7 @@ whole pages, and results of `passage_key` and `pointer_key`. `project` and `fold
 session's.
 """
 
+import json
 import re
 import zlib
 from collections.abc import Collection, Sequence
@@ -36,12 +37,14 @@ LIKELY, SURE = 0.38, 0.6
 # A slash command, or a notice from the client such as `<task-notification>`. A path is neither.
 _NOT_A_PROMPT = re.compile(r"\s*(/[\w:-]+(\s|$)|<[a-z]+[-_][\w-]+[\s>])")
 
-_MOST_MENTIONS = 200
-_MENTIONS = """SELECT id, files.path, projects != '' FROM files JOIN documents USING (id)
-    WHERE name = ? AND (projects = '' OR instr(projects, char(10) || ? || '/'))
+_MOST_MENTIONS = 50
+# The project's own pages first, and among them those that give more of the path.
+_MENTIONS = """SELECT id, files.path FROM files JOIN documents USING (id)
+    WHERE files.path IN (SELECT value FROM json_each(:endings))
+    AND (instr(projects, char(10) || :project || '/') OR projects = '' AND instr(files.path, '/'))
     AND NOT replaced AND status NOT IN ('superseded', 'deprecated', 'archived')
     AND type NOT IN ('session-log', 'log')
-    ORDER BY id DESC LIMIT ?"""
+    ORDER BY projects = '', length(files.path) DESC, updated DESC LIMIT :limit"""
 
 
 class Recall(NamedTuple):
@@ -132,22 +135,21 @@ def recall_file(
     pointer, and only from the project's own pages.
     """
     path = well_formed(path)
-    name = path.rpartition("/")[2]
+    parts = [project, *path.split("/")]
+    endings = json.dumps(["/".join(parts[start:]) for start in range(len(parts))])
+    values = {"endings": endings, "project": well_formed(fold(project)), "limit": _MOST_MENTIONS}
     terms = Analyzer(wiki.settings["wiki"]["language"]).terms(path).split()
 
     def answer(view: View) -> Recall:
         hits: dict[int, Hit] = {}
         pointers: dict[int, Hit] = {}
-        rows = view.db.execute(_MENTIONS, (name, well_formed(fold(project)), _MOST_MENTIONS))
-        for key, mention, is_own in sorted(rows, key=lambda row: not row[2]):
+        for key, mention in view.db.execute(_MENTIONS, values).fetchall():
             if len(hits) == MOST_PAGES:
                 break
-            if not f"/{project}/{path}".endswith(f"/{mention}") or not (is_own or "/" in mention):
-                continue
             hit = hit_for(view, key, 1.0)
             if _was_named(hit, seen, as_pointer=False) or hit.path in view.outdated:
                 continue
-            if mention == name != path:
+            if "/" in path and "/" not in mention:
                 pointers[key] = hit
             else:
                 hits[key] = hit._replace(snippet=_passage_with(view, key, terms))

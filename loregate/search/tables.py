@@ -25,8 +25,8 @@ CREATE TABLE texts(id INTEGER PRIMARY KEY, passages TEXT);
 CREATE TABLE links(id INTEGER PRIMARY KEY, lines TEXT);
 CREATE TABLE manifest(paths BLOB, stamps BLOB);
 CREATE TABLE counts(term TEXT, scope TEXT, pages INTEGER, PRIMARY KEY (term, scope)) WITHOUT ROWID;
-CREATE TABLE files(id INTEGER, name TEXT, path TEXT, PRIMARY KEY (id, path)) WITHOUT ROWID;
-CREATE INDEX by_name ON files(name);
+CREATE TABLE files(id INTEGER, path TEXT, PRIMARY KEY (id, path)) WITHOUT ROWID;
+CREATE INDEX by_file ON files(path);
 CREATE VIRTUAL TABLE terms USING fts5(names, labels, body, cues, scopes, tokenize=ascii);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
 """
@@ -125,8 +125,8 @@ class Writer:
             key = self.db.execute(insert, row).lastrowid
             self.db.execute("INSERT INTO texts VALUES (?, ?)", (key, one.passages))
             self.db.execute("INSERT INTO links VALUES (?, ?)", (key, well_formed(one.links)))
-            files = ((key, path.rpartition("/")[2], path) for path in one.files)
-            self.db.executemany("INSERT INTO files VALUES (?, ?, ?)", files)
+            files = ((key, path) for path in one.files)
+            self.db.executemany("INSERT INTO files VALUES (?, ?)", files)
             fields = (one.names, one.labels, one.body, one.cues)
             self.db.execute(
                 "INSERT INTO terms(rowid, names, labels, body, cues, scopes)"

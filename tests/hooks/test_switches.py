@@ -16,7 +16,7 @@ from tests.support.rules import Rules
 from tests.wikis import REPOSITORY, SampleWiki, page
 
 QUESTION = "At what temperature does the celadon glaze mature?"
-HINT = "When will the plums mature?"
+HINT = "order more celadon"
 CODE = "src/retry.py"
 
 

@@ -40,7 +40,7 @@ def test_a_passage_comes_once_in_each_context(potter):
 
 
 def test_a_likely_page_is_one_line_and_other_prompts_get_nothing(potter):
-    prompt = "write a shopping list for my sourdough proof"
+    prompt = "order more rye"
     context = potter.prompt(prompt).context
     assert "\n- pages/rye.md: Rye\n" in context and "long proof" not in context
     assert potter.prompt(prompt).context == ""

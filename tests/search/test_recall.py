@@ -190,7 +190,19 @@ def test_a_footnote_in_a_code_block_is_part_of_the_text(wiki):
 
 
 def test_the_plumbing_of_a_long_trace_does_not_drown_its_error(plumber):
-    parts = ["handler", "router", "session", "cursor", "socket", "signal", "worker", "loader", "cache", "codec", "stream"]
+    parts = [
+        "handler",
+        "router",
+        "session",
+        "cursor",
+        "socket",
+        "signal",
+        "worker",
+        "loader",
+        "cache",
+        "codec",
+        "stream",
+    ]
     frames = [
         f'  File "/lib/{a}/{b}.py", line 9, in {a}_{b}\n    {b}()' for a, b in pairwise(parts)
     ]
