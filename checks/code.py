@@ -1,5 +1,6 @@
 """A new citation of code quotes what the project's checkout has. An old one only ever warns."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -41,7 +42,7 @@ class _CodeCheck:
                     yield Finding.of(path, problem)
 
     def _problem(self, path: str, citation: CodeCitation) -> Problem | None:
-        is_new = path in self.scope.changed and _key(citation) not in self._earlier
+        is_new = path in self.scope.changed and not self._was_cited(citation)
         if is_new and (refusal := self._refusal(path, citation)):
             return refusal
         state = self.checkouts.state(citation)
@@ -89,6 +90,16 @@ class _CodeCheck:
             cause = f'does not have "{code.shortened(citation.quote)}"'
             hint = self.checkouts.closest_line(citation) or "Copy the exact code, or drop it."
         return Problem(citation.line, "unverified-code", f"{citation.address} {cause}.", hint)
+
+    def _was_cited(self, citation: CodeCitation) -> bool:
+        """Return whether a parent had the citation, maybe under a slug that is renamed since."""
+        slugs = [citation.project, *self._removed_projects]
+        return any(_key(citation._replace(project=slug)) in self._earlier for slug in slugs)
+
+    @cached_property
+    def _removed_projects(self) -> list[str]:
+        found = (re.fullmatch(r"projects/([^/]+)/index\.md", it) for it in self.scope.removed)
+        return [index[1] for index in found if index]
 
     def _is_retired(self, path: str) -> bool:
         from vault.pages.cards import RETIRED

@@ -13,8 +13,10 @@ from loregate.upkeep.report import UpkeepReport, done_already, files_in, refuse_
 from vault import layout
 from vault.errors import LoreError
 from vault.files import read_json, write_json
+from vault.links.editing import Splice, spliced
 from vault.links.names import NoSuchFile, find_file
 from vault.pages.escape import as_code
+from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot
 from vault.text import fold
 from vault.wiki import Wiki
@@ -37,6 +39,7 @@ def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> UpkeepRepo
         followed = follow(relinker)
         for path, data in followed.files.items():
             change.write(moves.get(path, path), data)
+        followed.steps.extend(_follow_project(change, old, new))
         change.log("move", f"{as_code(old)} to {as_code(new)}")
         if not dry_run:
             _remember(wiki, moves, relinker.record)
@@ -105,6 +108,27 @@ def _move_files(change: Change, planned: dict[str, str]) -> dict[str, str]:
 
 def _mode(file: Path) -> int | None:
     return stat.S_IMODE(file.stat().st_mode) if file.exists() else None
+
+
+def _follow_project(change: Change, old: str, new: str) -> list[str]:
+    """Give a renamed project's new slug to `project` fields and citations of code. Return steps."""
+    (old_folder, old_slug), (new_folder, new_slug) = map(posixpath.split, (old, new))
+    if not old_folder == new_folder == "projects" or layout.is_markdown(old):
+        return []
+    after = change.after
+    steps = []
+    for path, page in after.pages().items():
+        citing = {
+            Splice(*each.address_span, f"<code:{new_slug}/{each.path.replace('%', '%25')}>")
+            for each in page.code_citations
+            if fold(each.project) == fold(old_slug)
+        }
+        belongs = fold(str(after.fields(path).get("project", ""))) == fold(old_slug)
+        if (citing or belongs) and not page.problems:
+            data = spliced(change.read(path) or b"", citing)
+            change.write(path, set_fields(data, {"project": new_slug}, path) if belongs else data)
+            steps.append(f"update the project's slug in {path}")
+    return steps
 
 
 def _notes(old: str, new: str) -> list[str]:

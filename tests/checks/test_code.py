@@ -216,3 +216,14 @@ def test_export_keeps_a_citation_as_it_is(shop, wiki, lore, tmp_path):
     wiki.commit()
     assert lore("export", "--okf", tmp_path / "out").code == 0
     assert note in (tmp_path / "out" / PAGE).read_text()
+
+
+def test_a_renamed_project_keeps_its_pages_and_citations(shop, wiki, lore):
+    shop.cite(f'{AT} "MAX_TRIES = 3" and "return url"', project="shop")
+    wiki.commit()
+    shop.drift()
+    assert lore("mv", "projects/shop", "projects/store").code == 0
+    assert '<code:store/src/retry.py> "MAX_TRIES = 3" and' in wiki.read(PAGE)
+    assert "project: store" in wiki.read(PAGE)
+    forget(wiki)
+    assert [each for each in rules(wiki) if "code" in each[1]] == [("warning", "code-changed")]
