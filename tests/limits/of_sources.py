@@ -5,6 +5,7 @@ import json
 import zipfile
 
 from loregate.sources.archive import MAX_ENTRIES, MAX_UNPACKED
+from loregate.sources.code import MAX_CODE_BYTES
 from loregate.sources.formats.pdf import MAX_PAGES
 from loregate.sources.quotes import MAX_OMISSION, MAX_PARTS, MAX_QUOTE
 from loregate.synthesis.ask.answer import MAX_QUESTION
@@ -128,6 +129,14 @@ def quote_parts(size, wiki, lore):
 def omission(size, wiki, lore):
     first, last = " ".join(["before"] * 20), " ".join(["after"] * 20)
     return cited(wiki, lore, f"{first} {'k' * size} {last}", f"{first} … {last}")
+
+
+@limit("A file of code that is quoted", MAX_CODE_BYTES, "MiB", "over 4 MiB")
+def quoted_code(size, wiki, lore, shop):
+    shop.write("MAX_TRIES = 3".rjust(size))
+    shop.cite()
+    wiki.git("add", "-A")
+    return ran(lore("check", "integrity"))
 
 
 @limit("A question", MAX_QUESTION, "characters", "over 2,000 characters")
