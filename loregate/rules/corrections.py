@@ -9,6 +9,7 @@ compiling them into expressions would cost a prompt several milliseconds. A file
 - `whole_words`: false if a phrase may stand inside a word, as in Korean and Japanese;
 - `openers`, such as "please": words that may come between the edge of a clause and a phrase;
 - `negations` and `negations_after`: what refuses the words after it, or before it, in a clause;
+- `orders`: phrases that make a line of CLAUDE.md a rule, and not a fact;
 - `filler`: words that say nothing of what a correction is about.
 """
 
@@ -34,6 +35,7 @@ _EDGE = "^"
 _CLAUSE_ENDS = (", ", "; ", ": ", ". ", "! ", " - ", " -- ", "—", "–", "(", "、", "。", "¡", "¿")
 _SHARE_OF_SHORTER = 0.6
 _SHARE_OF_LONGER = 0.25
+_SHARE_OF_RESTATED = 0.8
 
 
 class Sign(NamedTuple):
@@ -52,8 +54,9 @@ class Language(NamedTuple):
     negations: list[str]
     negations_after: list[str]
     filler: list[str]
+    orders: list[str]
     signs: list[Sign]
-    phrases: frozenset[str]  # of all its signs
+    phrases: frozenset[str]  # its orders, and those of all its signs
 
 
 class Gist(NamedTuple):
@@ -69,6 +72,11 @@ class Gist(NamedTuple):
     def repeats(self, other: "Gist") -> bool:
         """Return whether the two are about one thing, and agree on it."""
         return self._is_near(other) and self._agrees(other)
+
+    def restates(self, other: "Gist") -> bool:
+        """Return whether the two say the same, in nearly the same words."""
+        same = len(self.wanted & other.wanted) + len(self.refused & other.refused)
+        return same > 0 and same >= _SHARE_OF_RESTATED * len(self.words | other.words)
 
     def contradicts(self, other: "Gist") -> bool:
         """Return whether the two are about one thing, and one refuses what the other asks for."""
@@ -109,14 +117,17 @@ def correction_in(prompt: str) -> str:
 
 
 def is_instruction(sentence: str) -> bool:
-    """Return whether a sentence has any sign of telling someone how to work."""
+    """Return whether a sentence tells someone how to work, and does not just state a fact."""
     languages = _languages_of(sentence)
-    return _weight(_phrases_in(sentence, languages), languages) > 0
+    found = _phrases_in(sentence, languages)
+    has_order = any(not found.isdisjoint(language.orders) for language in languages)
+    return has_order or _weight(found, languages) >= ENOUGH
 
 
 def gist_of(text: str) -> Gist:
     """Return what a correction or a rule asks for, and what it refuses."""
-    from Stemmer import Stemmer  # late: most prompts are no correction
+    # Imported late: most prompts are no correction.
+    from Stemmer import Stemmer  # type: ignore[import-not-found]
 
     languages = _languages_of(text)
     filler = {word for each in languages for word in (*each.filler, *each.openers)}
@@ -253,5 +264,5 @@ def _read_language(path: str) -> Language:
     with open(path, "rb") as file:
         data: dict[str, Any] = json.load(file)
     signs = [Sign(each["weight"], list(map(frozenset, each["all_of"]))) for each in data["signs"]]
-    phrases = frozenset[str]().union(*(part for sign in signs for part in sign.all_of))
+    phrases = frozenset(data["orders"]).union(*(part for sign in signs for part in sign.all_of))
     return Language(**{**data, "signs": signs, "phrases": phrases})

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Named as one of the session's files, so that it is deleted with them.
 _SUFFIX = ".corrections"
+_LONGEST_PROMPT = 200_000
 _LONGEST_KEPT = 300
 _LONGEST_QUOTED = 120
 _STANDING = (
@@ -34,16 +35,23 @@ def standing_request(wiki: Wiki) -> list[Section]:
 
 def offer_rule(wiki: Wiki, session: Session, prompt: str) -> list[Section]:
     """Return one line for the model if a prompt looks like a lasting correction."""
-    found = correction_in(prompt) if wiki.settings["hooks"]["corrections"] else ""
-    if not found:
+    words = masked_correction(prompt) if wiki.settings["hooks"]["corrections"] else ""
+    if not words:
         return []
-    words = masked(found, _LONGEST_KEPT)
     gist = gist_of(words)
     line = _about_rule(wiki, session, gist) or _about_repeat(wiki, gist)
     if wiki.settings["hooks"]["record"]:
         entry = {"time": round(time.time()), "text": words}
         append_line(session_file(wiki, session.id, _SUFFIX), entry)
     return [Section(line or f"This prompt may be a lasting correction. If it is, {_OFFER}")]
+
+
+def masked_correction(prompt: str) -> str:
+    """Return the correction in a prompt, as it may be kept. Empty if there is none."""
+    if not correction_in(prompt):
+        return ""
+    # The whole prompt is masked, since a few lines out of a key would not be known for one.
+    return correction_in(masked(prompt, _LONGEST_PROMPT))[:_LONGEST_KEPT]
 
 
 def _about_repeat(wiki: Wiki, gist: Gist) -> str:

@@ -53,8 +53,9 @@ def test_a_scope_made_from_a_path_follows_its_project(taken, rules, lore):
 def test_bootstrap_drafts_its_hand_written_rules(taken, rules, lore):
     drafts = lore("feedback-sync", "--bootstrap", "--json").json["drafts"]
     assert [draft["summary"] for draft in drafts] == [
+        "Use British spelling.",
         "Ask before adding a dependency",
         "Prefer pathlib (undated)",
         "keep PRs under 300 lines",
     ]
-    assert "UNIQUEBODY" in rules.wiki.read(drafts[2]["path"])
+    assert "UNIQUEBODY" in rules.wiki.read(drafts[3]["path"])

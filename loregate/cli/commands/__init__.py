@@ -12,6 +12,7 @@ MODULES = {
     "agents": ("install", "uninstall", "doctor", "capture", "schedule"),
     "completion": ("completion",),
     "hooks": ("hook", "check", "merge-driver"),
+    "learn": ("learn",),
     "lint": ("lint",),
     "pages": ("new", "mv", "merge", "rm"),
     "reports": ("graph", "stats", "trace"),

@@ -29,6 +29,7 @@ from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switc
 from loregate.cli.output import Lines, Warn, print_result, say, warn
 from loregate.search import embedding
 from loregate.sessions import background, notices
+from loregate.synthesis.learn.history import has_history
 from vault.dates import local_minute
 from vault.display import count
 from vault.errors import UsageError
@@ -117,6 +118,8 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
             "\nFor Claude Desktop, add this to claude_desktop_config.json (Settings > Developer):",
             f"  {client_config(wiki.root)}",
         ]
+    if not earlier and has_history():
+        lines.append("\n`lore learn` proposes rules and pages from your past sessions and notes.")
     print_result(args, outcome, lines)
     _set_up_meaning(wiki, args, is_first_install=not earlier)
     return 1 if outcome.problems else 0
