@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from loregate.agents.companion.files import COMPANION, EXTENSIONS, INSTRUCTIONS, name_of
+from loregate.agents.companion.files import COMPANION, EXTENSIONS, INSTRUCTIONS, name_of, read_file
 from loregate.gate.check import Check, Finding, Rule, Scope
+from vault.errors import ProblemError
 from vault.layout import is_hidden
 
 
@@ -18,31 +19,37 @@ def run(scope: Scope) -> Iterator[Finding]:
 
 
 def _companion_file(scope: Scope, path: str) -> Iterator[Finding]:
-    from loregate.agents.companion.files import Fault, read_file
-    from loregate.agents.companion.instructions import read_body
+    # These load much of the agents' code, and few commits touch companion/.
+    from loregate.agents.companion.instructions_file import read_instructions
     from loregate.agents.companion.preferences import read_preferences
 
-    if not (name := name_of(path)):
+    name = name_of(path)
+    if not name:
         hint = "Use CLAUDE.md and settings.json, in companion/ or companion/machines/NAME/."
         yield Finding(path, 1, "invalid-companion", "Nothing reads this file.", hint, "warning")
-    else:
-        try:
-            read = read_body if name == INSTRUCTIONS else read_preferences
-            read(path, read_file(scope.now, path))
-        except Fault as fault:
-            yield Finding(path, fault.line, "invalid-companion", fault.cause, fault.hint)
+        return
+    read = read_instructions if name == INSTRUCTIONS else read_preferences
+    try:
+        read(path, read_file(scope.now, path))
+    except ProblemError as error:
+        yield _finding(error, "invalid-companion")
 
 
 def _extensions(scope: Scope, touched: set[str]) -> Iterator[Finding]:
-    from loregate.agents.companion.extensions import read_extensions, strays
+    # This loads the manifest's schema, and few commits touch extensions/.
+    from loregate.agents.companion.extensions import read_extensions, unmirrored_files
 
     extensions = read_extensions(scope.now)
-    faults = [fault for fault in strays(scope.now, extensions) if fault.path in touched]
-    for each in extensions:
-        if each.fault and touched & {each.manifest, *each.files.values()}:
-            faults.append(each.fault)
-    for fault in faults:
-        yield Finding(fault.path, fault.line, "invalid-extension", fault.cause, fault.hint)
+    for error in unmirrored_files(scope.now, extensions):
+        if error.path in touched:
+            yield _finding(error, "invalid-extension")
+    for extension in extensions:
+        if extension.error and touched & {extension.manifest, *extension.files.values()}:
+            yield _finding(extension.error, "invalid-extension")
+
+
+def _finding(error: ProblemError, rule: str) -> Finding:
+    return Finding(error.path, error.problem.line, rule, error.problem.message, error.hint)
 
 
 CHECK = Check(

@@ -10,17 +10,13 @@ from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, load_host
 from loregate.agents.receipt import Receipt, install_lock, read_receipt
 from loregate.agents.steps import (
     Step,
-    extensions,
+    companion,
     hooks,
-    hypomnema,
-    instructions,
     machine,
     mcp,
-    preferences,
     rules,
     skills,
 )
-from loregate.agents.steps.hypomnema import diagnose as diagnose_hypomnema
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
 from loregate.rules.targets import InstructionFiles, installed_agents, set_installed_agents
@@ -48,15 +44,15 @@ def _steps_of_host(agent: str) -> Iterator[Step]:
 STEPS = (
     machine.GIT_STEP,
     machine.PATH_STEP,
-    preferences.STEP,  # before the deny step, which puts back a pattern that this one drops
-    instructions.STEP,
+    companion.PREFERENCES_STEP,  # before the deny step, which puts back a pattern that it drops
+    companion.INSTRUCTIONS_STEP,
     *(step for agent in HOSTS for step in _steps_of_host(agent)),
     skills.CLAUDE_STEP,
     rules.DENY_STEP,
-    extensions.STEP,
+    companion.EXTENSIONS_STEP,
     rules.RULES_STEP,
     machine.SCHEDULE_STEP,
-    hypomnema.STEP,
+    companion.HYPOMNEMA_STEP,
 )
 
 
@@ -109,7 +105,7 @@ def finish_install(outcome: InstallReport, should_unregister: Callable[[int], bo
     `should_unregister` is given the number of Hypomnema's hooks, and says whether they are to go.
     """
     # The companion is heavy, and a refresh with nothing to do needs none of it.
-    from loregate.agents.companion import hypomnema as theirs
+    from loregate.agents.companion import hypomnema
     from loregate.agents.companion.files import COMPANION, EXTENSIONS, uncommitted
 
     _compile_code(Path(outcome.wiki))
@@ -117,14 +113,14 @@ def finish_install(outcome: InstallReport, should_unregister: Callable[[int], bo
     if receipt is None or "claude" not in outcome.agents:
         return
     with suppress(LoreError, OSError):  # settings that cannot be read are in the outcome already
-        found = theirs.registered(receipt)
+        found = hypomnema.registered(receipt)
         if found and should_unregister(found):
             with install_lock():
-                done = carry_out(read_receipt() or receipt, [theirs.unregister])
+                done = carry_out(read_receipt() or receipt, [hypomnema.unregister])
             outcome.changed.extend(path for path in done.changed if path not in outcome.changed)
             outcome.notes.extend(done.notes)
             outcome.problems.extend(done.problems)
-        for diagnosis in diagnose_hypomnema(receipt):
+        for diagnosis in hypomnema.diagnose(receipt):
             outcome.notes.append(f"{diagnosis.message} {diagnosis.remedy}")
     if waiting := uncommitted(receipt.wiki, EXTENSIONS, COMPANION):
         note = f"Not committed, and so not in use: {count(len(waiting), 'file')} ({waiting[0]})."

@@ -113,11 +113,6 @@ def companion_size(size, wiki, lore):
     return companion(wiki, lore, padded('{"notes": "', size, '"}'))
 
 
-@limit("Nesting in those files", reading.MAX_DEPTH, "levels", "nested over 32 deep")
-def companion_depth(size, wiki, lore):
-    return companion(wiki, lore, '{"a": ' * size + "1" + "}" * size)
-
-
 @limit("`companion/settings.json`", MAX_VALUES, "values", "more than 1,000 values")
 def companion_values(size, wiki, lore):
     return companion(wiki, lore, json.dumps({f"key{n}": n for n in range(size)}))

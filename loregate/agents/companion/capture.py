@@ -1,28 +1,30 @@
 """Capture what is on this machine in one commit, or discard it in favour of the wiki's."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.agents.companion import proposals as extensions
-from loregate.agents.companion import proposals as instructions
-from loregate.agents.companion import proposals as preferences
 from loregate.agents.companion.files import COMPANION, EXTENSIONS, INSTRUCTIONS, committed_folder
 from loregate.agents.companion.instructions import Instructions
 from loregate.agents.companion.mirror import Mirror
 from loregate.agents.companion.preferences import PREFIX, Preferences
 from loregate.agents.companion.proposals import (
     CAPTURED,
+    DISCARDED,
     REFUSED,
     SKIPPED,
     UNCHANGED,
+    CaptureRequest,
     Proposal,
-    Request,
     is_called,
+    propose_extensions,
+    propose_instructions,
+    propose_preferences,
     refusal,
 )
-from loregate.agents.companion.state import CONFLICTS, ORPHAN, Item
+from loregate.agents.companion.status import ORPHAN, Status
 from loregate.agents.install import carry_out, planned_receipt, steps_for
 from loregate.agents.receipt import Receipt, install_lock, read_receipt
 from loregate.gate.change import Change, editing
@@ -32,52 +34,170 @@ from loregate.gate.history import path_list
 from vault.errors import LoreError
 from vault.git import run_git
 from vault.machine import installed_wiki
+from vault.reconcile import CONFLICTS
 from vault.snapshot import blob_id, committed
 from vault.text import few
 from vault.wiki import Wiki
 
+_STEPS = ("preferences", "claude-deny", "instructions", "extensions")  # that a capture bears on
 
-def save(wiki: Wiki, proposals: list[Proposal], *, dry_run: bool) -> list[Proposal]:
-    """Return them as they turned out."""
-    if not any(each.files for each in proposals):
+
+class CaptureReport(NamedTuple):
+    """What became of each thing, and what else the user should know."""
+
+    results: list[Proposal]
+    notes: list[str]
+
+
+def capture(wiki: Wiki, request: CaptureRequest, *, dry_run: bool = False) -> CaptureReport:
+    """Commit what is new or edited on this machine.
+
+    It works before an install too, which then finds the files just as the wiki has them.
+    """
+    wiki.require_git()
+    with install_lock():
+        receipt = None if dry_run else _receipt_if_installed(wiki)
+        _apply_steps(receipt)  # so that nothing stale is taken for new
+        proposals = list(_propose(receipt or planned_receipt(wiki), request))
+        proposals += _unknown_names(request, proposals)
+        results = _commit(wiki, proposals, dry_run=dry_run)
+        reasons = {result.reason for result in results}
+        notes = [note for note in _apply_steps(receipt) if note not in reasons]
+        return CaptureReport(results, notes)
+
+
+def discard(wiki: Wiki, request: CaptureRequest, *, dry_run: bool = False) -> CaptureReport:
+    """Replace what is in conflict on this machine with the wiki's, and keep a backup of it."""
+    with install_lock():
+        receipt = _receipt_if_installed(wiki)
+        if receipt is None:
+            raise LoreError("Claude Code is not connected to this wiki.", "Run `lore install`.")
+        results = list(_discard_each(receipt, request, dry_run))
+        results += _unknown_names(request, results)
+        return CaptureReport(results, [] if dry_run else _apply_steps(receipt))
+
+
+def _receipt_if_installed(wiki: Wiki) -> Receipt | None:
+    """Return the receipt if Claude Code is connected to this wiki."""
+    receipt = read_receipt()
+    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
+        return receipt if "claude" in receipt.agents else None
+    return None
+
+
+def _apply_steps(receipt: Receipt | None) -> list[str]:
+    """Bring an installed machine into line with the wiki, and return what the steps say."""
+    if receipt is None:
+        return []
+    steps = (step for step in steps_for(receipt.agents) if step.name in _STEPS)
+    report = carry_out(receipt, (step.apply for step in steps))
+    return report.problems + report.notes
+
+
+def _propose(receipt: Receipt, request: CaptureRequest) -> Iterator[Proposal]:
+    snapshot = committed_folder(receipt.wiki, COMPANION).snapshot
+    if request.covers(INSTRUCTIONS):
+        yield from propose_instructions(Instructions(receipt, snapshot), snapshot, request)
+    if not request.names or any(name.startswith(PREFIX) for name in request.names):
+        yield from propose_preferences(Preferences(receipt, snapshot), snapshot, request)
+    if not request.for_this_machine:
+        mirror = Mirror(receipt, committed_folder(receipt.wiki, EXTENSIONS))
+        yield from propose_extensions(mirror, request)
+
+
+def _discard_each(receipt: Receipt, request: CaptureRequest, dry_run: bool) -> Iterator[Proposal]:
+    """Give up each thing in conflict that the request covers, and yield what became of it."""
+    # An orphan has no version in the wiki to fall back on, so it must be named.
+    states = (*CONFLICTS, ORPHAN) if request.names else CONFLICTS
+
+    def result(name: str, statuses: list[Status], give_up: Callable[[], list[Path]]) -> Proposal:
+        if not any(status.state in states for status in statuses):
+            return Proposal(name, UNCHANGED)
+        backups = [] if dry_run else give_up()
+        reason = "\n".join(f"A copy is kept in {backup}." for backup in backups)
+        return Proposal(name, DISCARDED, reason)
+
+    snapshot = committed_folder(receipt.wiki, COMPANION).snapshot
+    if request.covers(INSTRUCTIONS):
+        instructions = Instructions(receipt, snapshot)
+        statuses = instructions.statuses()
+        if damaged := [status for status in statuses if status.hint]:
+            yield refusal(damaged[0])
+        else:
+            yield result(INSTRUCTIONS, statuses, instructions.discard)
+    preferences = Preferences(receipt, snapshot)
+    for key, status in preferences.statuses().items():
+        if not request.names or request.names_key(key):
+            yield result(status.name, [status], partial(preferences.discard, key))
+    mirror = Mirror(receipt, committed_folder(receipt.wiki, EXTENSIONS))
+    for target in mirror.copies:
+        statuses = mirror.statuses(target)
+        if statuses and request.covers(statuses[0].name):
+            yield result(statuses[0].name, statuses, partial(mirror.discard, target))
+
+
+def _unknown_names(request: CaptureRequest, proposals: list[Proposal]) -> list[Proposal]:
+    """Return a refusal for each name in the request that no proposal is about."""
+    reason = "Nothing of yours has that name. Write CLAUDE.md, settings.KEY or KIND/NAME."
+    if request.for_this_machine:
+        reason = "--machine takes CLAUDE.md, or settings.KEY for a key that you have set."
+    names = [proposal.name for proposal in proposals]
+    return [
+        Proposal(typed, REFUSED, reason)
+        for typed in request.names
+        if not any(is_called(name, typed) or f"{name}.".startswith(f"{typed}.") for name in names)
+    ]
+
+
+def _commit(wiki: Wiki, proposals: list[Proposal], *, dry_run: bool) -> list[Proposal]:
+    """Commit the proposals that pass the checks, and return them all as they turned out."""
+    if not any(proposal.files for proposal in proposals):
         return proposals
     with editing(wiki) as change:
-        ignored, head = _ignored(change, proposals), committed(wiki).files
-        proposals = [_sparing(change, head, _less(each, ignored)) for each in proposals]
-        proposals = _passed(change, proposals)
-        taken = [each for each in proposals if each.status == CAPTURED]
-        if taken and not dry_run:
+        ignored = _ignored_paths(change, proposals)
+        head = committed(wiki).files
+        proposals = [_without_ignored(proposal, ignored) for proposal in proposals]
+        proposals = [_unless_overwriting(change, head, proposal) for proposal in proposals]
+        proposals = _checked(change, proposals)
+        captured = [proposal for proposal in proposals if proposal.status == CAPTURED]
+        if captured and not dry_run:
             change.apply()
-            for file in (wiki.root / path for each in taken for path in each.executables):
-                file.chmod(file.stat().st_mode | 0o111)
-            paths = [path for each in taken for path in each.files]
-            commit_paths(wiki, paths, f"Capture {few([each.name for each in taken], 3)}")
+            paths: list[str] = []
+            for proposal in captured:
+                paths += proposal.files
+                for file in map(wiki.root.joinpath, proposal.executables):
+                    file.chmod(file.stat().st_mode | 0o111)
+            commit_paths(wiki, paths, f"Capture {few([each.name for each in captured], 3)}")
     return proposals
 
 
-def _ignored(change: Change, proposals: list[Proposal]) -> set[str]:
-    paths = [path for each in proposals for path in each.files]
-    command, env = ("check-ignore", "-z", "--stdin"), {"GIT_LITERAL_PATHSPECS": "0"}
+def _ignored_paths(change: Change, proposals: list[Proposal]) -> set[str]:
+    """Return the proposed paths that .gitignore or .loreignore names."""
+    paths = [path for proposal in proposals for path in proposal.files]
+    command = ("check-ignore", "-z", "--stdin")
+    env = {"GIT_LITERAL_PATHSPECS": "0"}
     by_git = run_git(change.wiki.root, *command, stdin=path_list(paths), env=env).stdout
-    return {*os.fsdecode(by_git).split("\0"), *(p for p in paths if p in change.before.ignored)}
+    by_lore = [path for path in paths if path in change.before.ignored]
+    return {*os.fsdecode(by_git).split("\0"), *by_lore}
 
 
-def _less(proposal: Proposal, ignored: set[str]) -> Proposal:
+def _without_ignored(proposal: Proposal, ignored: set[str]) -> Proposal:
+    """Return a proposal without its ignored files. It is skipped if its main file is one."""
     left_out = [path for path in proposal.files if path in ignored]
     if not left_out:
         return proposal
     reason = f"The wiki ignores {few(left_out, 3)}."
-    main = next(iter(proposal.files))
-    is_part = proposal.name.startswith("skills/") and not main.endswith("/SKILL.md")
-    if len(left_out) == len(proposal.files) or (main in ignored and not is_part):
+    first = next(iter(proposal.files))
+    is_main = not proposal.name.startswith("skills/") or first.endswith("/SKILL.md")
+    if len(left_out) == len(proposal.files) or (is_main and first in ignored):
         return Proposal(proposal.name, SKIPPED, reason)
     files = {path: data for path, data in proposal.files.items() if path not in ignored}
     executables = [path for path in proposal.executables if path in files]
-    return proposal._replace(reason=reason, files=files, executables=executables)
+    return Proposal(proposal.name, proposal.status, reason, files, executables)
 
 
-def _sparing(change: Change, head: dict[str, str], proposal: Proposal) -> Proposal:
-    """An edit in the wiki's own folder that is not committed would be lost for good."""
+def _unless_overwriting(change: Change, head: dict[str, str], proposal: Proposal) -> Proposal:
+    """Return a proposal, or its refusal if it would overwrite an edit that is not committed."""
     for path, data in proposal.files.items():
         if change.before.files.get(path) not in (head.get(path), blob_id(data, change.wiki), None):
             reason = f"{path} has an edit that is not committed. Commit it or undo it first."
@@ -85,122 +205,18 @@ def _sparing(change: Change, head: dict[str, str], proposal: Proposal) -> Propos
     return proposal
 
 
-def _passed(change: Change, proposals: list[Proposal]) -> list[Proposal]:
+def _checked(change: Change, proposals: list[Proposal]) -> list[Proposal]:
+    """Add the proposals to the change, and return them with those that fail a check refused."""
     for proposal in proposals:
         for path, data in proposal.files.items():
             change.write(path, data)
-    faults = {finding.path: finding for finding in reversed(errors(change.findings()))}
-    judged = []
+    first_errors = {finding.path: finding for finding in reversed(errors(change.findings()))}
+    checked = []
     for proposal in proposals:
-        if fault := next((faults[path] for path in proposal.files if path in faults), None):
+        if found := [first_errors[path] for path in proposal.files if path in first_errors]:
             for path in proposal.files:
                 change.pending.pop(path, None)
-            reason = f"{fault.path}:{fault.line}: {fault.message}\n{fault.hint}"
+            reason = f"{found[0].path}:{found[0].line}: {found[0].message}\n{found[0].hint}"
             proposal = Proposal(proposal.name, REFUSED, reason)
-        judged.append(proposal)
-    return judged
-
-
-DISCARDED = "discarded"
-_STEPS = ("preferences", "claude-deny", "instructions", "extensions")
-
-
-class Report(NamedTuple):
-    results: list[Proposal]
-    notes: list[str]
-
-
-def capture(wiki: Wiki, request: Request, *, dry_run: bool = False) -> Report:
-    """It works before an install too, which then finds the files just as the wiki has them."""
-    wiki.require_git()
-    with install_lock():
-        live = None if dry_run else _installed(wiki)
-        _catch_up(live)  # so that nothing stale is taken for new
-        proposals = list(_propose(live or planned_receipt(wiki), request))
-        proposals += _unknown(request, [each.name for each in proposals])
-        results = save(wiki, proposals, dry_run=dry_run)
-        told = {each.reason for each in results}
-        return Report(results, [note for note in _catch_up(live) if note not in told])
-
-
-def discard(wiki: Wiki, request: Request, *, dry_run: bool = False) -> Report:
-    with install_lock():
-        if (receipt := _installed(wiki)) is None:
-            raise LoreError("Claude Code is not connected to this wiki.", "Run `lore install`.")
-        results = list(_give_up(receipt, request, dry_run))
-        results += _unknown(request, [each.name for each in results])
-        return Report(results, _catch_up(None if dry_run else receipt))
-
-
-def _propose(receipt: Receipt, request: Request) -> Iterator[Proposal]:
-    names = request.names
-    others = [name for name in names if not name.startswith(PREFIX)]
-    snapshot = committed_folder(receipt.wiki, COMPANION).snapshot
-    if request.covers(INSTRUCTIONS):
-        yield from instructions.propose_instructions(
-            Instructions(receipt, snapshot), snapshot, request
-        )
-    if not names or others != names:
-        yield from preferences.propose_preferences(
-            Preferences(receipt, snapshot), snapshot, request
-        )
-    if not request.for_this_machine:
-        source = committed_folder(receipt.wiki, EXTENSIONS)
-        yield from extensions.propose_extensions(Mirror(receipt, source), source.snapshot, request)
-
-
-def _give_up(receipt: Receipt, request: Request, dry_run: bool) -> Iterator[Proposal]:
-    snapshot = committed_folder(receipt.wiki, COMPANION).snapshot
-    if request.covers(INSTRUCTIONS):
-        text = Instructions(receipt, snapshot)
-        if damaged := [item for item in text.items() if item.hint]:
-            yield refusal(damaged[0])
-        else:
-            is_due = _any_to_discard(text.items(), request)
-            yield _discarded(INSTRUCTIONS, is_due, text.discard() if is_due and not dry_run else [])
-    settings = Preferences(receipt, snapshot)
-    for key, item in settings.items().items():
-        if not request.names or preferences.is_named(key, request.names):
-            is_due = _any_to_discard([item], request)
-            kept = settings.discard(key) if is_due and not dry_run else []
-            yield _discarded(item.name, is_due, kept)
-    mirror = Mirror(receipt, committed_folder(receipt.wiki, EXTENSIONS))
-    for target in mirror.copies:
-        if (items := mirror.items(target)) and request.covers(items[0].name):
-            is_due = _any_to_discard(items, request)
-            kept = mirror.discard(target) if is_due and not dry_run else []
-            yield _discarded(items[0].name, is_due, kept)
-
-
-def _any_to_discard(items: list[Item], request: Request) -> bool:
-    """An orphan has no version in the wiki to fall back on, so it must be named."""
-    states = (*CONFLICTS, ORPHAN) if request.names else CONFLICTS
-    return any(item.state in states for item in items)
-
-
-def _discarded(name: str, is_due: bool, kept: list[Path]) -> Proposal:
-    reason = "\n".join(f"A copy is kept in {copy}." for copy in kept)
-    return Proposal(name, DISCARDED if is_due else UNCHANGED, reason)
-
-
-def _unknown(request: Request, names: list[str]) -> Iterator[Proposal]:
-    for typed in request.names:
-        if not any(is_called(n, typed) or f"{n}.".startswith(f"{typed}.") for n in names):
-            reason = "Nothing of yours has that name. Write CLAUDE.md, settings.KEY or KIND/NAME."
-            if request.for_this_machine:
-                reason = "--machine takes CLAUDE.md, or settings.KEY for a key that you have set."
-            yield Proposal(typed, REFUSED, reason)
-
-
-def _installed(wiki: Wiki) -> Receipt | None:
-    receipt = read_receipt()
-    is_live = receipt and receipt.wiki.root == wiki.root == installed_wiki()
-    return receipt if receipt and is_live and "claude" in receipt.agents else None
-
-
-def _catch_up(receipt: Receipt | None) -> list[str]:
-    if receipt is None:
-        return []
-    steps = (step for step in steps_for(receipt.agents) if step.name in _STEPS)
-    outcome = carry_out(receipt, (step.apply for step in steps))
-    return outcome.problems + outcome.notes
+        checked.append(proposal)
+    return checked

@@ -7,8 +7,14 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loregate.agents.companion import extensions, hypomnema
-from loregate.agents.companion.extensions import KINDS, is_reserved, is_script, name_for, owner_of
+from loregate.agents.companion import hypomnema
+from loregate.agents.companion.extensions import (
+    KINDS,
+    extension_of,
+    is_reserved,
+    is_script,
+    name_for,
+)
 from loregate.agents.companion.files import (
     EXTENSIONS,
     INSTRUCTIONS,
@@ -21,45 +27,67 @@ from loregate.agents.companion.files import (
     read_object,
     write_object,
 )
-from loregate.agents.companion.instructions import LOOSE, Instructions
+from loregate.agents.companion.instructions import Instructions
+from loregate.agents.companion.instructions_file import UNMARKED
+from loregate.agents.companion.manifest import HOOK_KEYS, SUFFIX
 from loregate.agents.companion.mirror import Mirror
 from loregate.agents.companion.preferences import (
     PREFIX,
     Key,
     Preferences,
-    drop,
+    Settings,
     entries_of,
     holds_our_hook,
-    is_set,
-    is_within,
+    is_open_list,
     leaves,
-    put,
+    name_of_key,
     value_at,
 )
-from loregate.agents.companion.registry import hooks_in, script_of
-from loregate.agents.companion.state import BEHIND, BLOCKED, CONFLICTS, DIVERGED, EDITED, Item
-from loregate.agents.json_document import ABSENT, SettingsEntry
+from loregate.agents.companion.registry import as_script_hook, hooks_in
+from loregate.agents.companion.status import BLOCKED, Status, is_executable
+from loregate.agents.settings_document import ABSENT, SettingsEntry
+from loregate.rules.projection import deny_patterns
+from vault.reconcile import BEHIND, CONFLICTS, DIVERGED
 from vault.secrets import scan
 from vault.snapshot import Snapshot
 from vault.text import fold
 
-CAPTURED, UNCHANGED, SKIPPED, REFUSED = "captured", "unchanged", "skipped", "refused"
+CAPTURED = "captured"
+DISCARDED = "discarded"
+UNCHANGED = "unchanged"
+SKIPPED = "skipped"
+REFUSED = "refused"
+
+# Of one extension.
+MAX_FILES = 2000
+MAX_BYTES = 20 * 1024 * 1024
 
 
-class Request(NamedTuple):
+class CaptureRequest(NamedTuple):
+    """What the user asked `lore capture` for."""
+
     names: list[str]  # none means everything
     for_this_machine: bool = False
     force: bool = False
 
     @property
     def scope(self) -> str:
+        """The scope that it writes to."""
         return MACHINE if self.for_this_machine else SHARED
 
     def covers(self, name: str) -> bool:
+        """Return whether it takes in an extension, or CLAUDE.md."""
         return not self.names or any(is_called(name, typed) for typed in self.names)
+
+    def names_key(self, key: Key) -> bool:
+        """Return whether it names a key of the settings, or one above it."""
+        name = f"{name_of_key(key)}."
+        return any(name.startswith(f"{typed}.") for typed in self.names if typed.startswith(PREFIX))
 
 
 class Proposal(NamedTuple):
+    """What is to become of one extension, setting or CLAUDE.md."""
+
     name: str
     status: str
     reason: str = ""
@@ -68,142 +96,155 @@ class Proposal(NamedTuple):
     executables: Collection[str] = ()
 
 
-def refusal(item: Item) -> Proposal:
-    return Proposal(item.name, REFUSED, f"{item.message} {item.remedy}")
+def refusal(status: Status) -> Proposal:
+    """Return the refusal of something that the user must see to first."""
+    return Proposal(status.name, REFUSED, status.note)
 
 
 def is_called(name: str, typed: str) -> bool:
-    """hooks/guard.py answers to that, and to hooks, guard.py and guard."""
-    name, typed = fold(name), fold(typed).rstrip("/")
-    kind, _, rest = name.partition("/")
-    forms = (name, rest, f"{name}.md", f"{rest}.md", kind)
-    return bool(typed) and typed in (*forms, *(form.rpartition(".")[0] for form in forms[:2]))
+    """Return whether `typed` means `name`: hooks/guard.py is also hooks, guard.py and guard."""
+    name = fold(name)
+    typed = fold(typed).rstrip("/")
+    kind, _, short = name.partition("/")
+    forms = {kind}
+    for form in (name, short):
+        forms |= {form, f"{form}.md", form.rpartition(".")[0]}
+    return bool(typed) and typed in forms
 
 
-MAX_FILES = 2000
-MAX_BYTES = 20 * 1024 * 1024
+# Extensions.
 
 
-def propose_extensions(mirror: Mirror, snapshot: Snapshot, request: Request) -> Iterator[Proposal]:
+def propose_extensions(mirror: Mirror, request: CaptureRequest) -> Iterator[Proposal]:
+    """Yield a proposal for each of the user's extensions that the request covers."""
     folder = mirror.receipt.claude_home
-    faulty = {*mirror.held, *(each.target for each in mirror.all if each.fault)} - {*mirror.sound}
-    for target, paths in sorted(_on_this_machine(folder).items()):
+    invalid = {*mirror.frozen, *(each.target for each in mirror.extensions if each.error)}
+    for target, paths in sorted(_extensions_in(folder).items()):
         name = name_for(target)
         if not request.covers(name):
             continue
-        is_orphan = target in mirror.copies and target not in mirror.sound
-        if target in faulty:
+        files = [folder / path for path in paths]
+        if target in invalid and target not in mirror.valid:
             reason = "The wiki's has a fault, which `lore doctor extensions` shows."
             yield Proposal(name, REFUSED, reason)
-        elif is_orphan and not request.names:
+        elif target in mirror.removed and not request.names:
             yield Proposal(name, SKIPPED, "It was removed from the wiki. Name it to put it back.")
-        elif link := next((path for path in paths if (folder / path).is_symlink()), None):
-            yield Proposal(name, SKIPPED, f"{folder / link} is a link. Put a copy in its place.")
-        elif len(paths) > MAX_FILES or sum((folder / p).stat().st_size for p in paths) > MAX_BYTES:
+        elif links := [file for file in files if file.is_symlink()]:
+            yield Proposal(name, SKIPPED, f"{links[0]} is a link. Put a copy in its place.")
+        elif len(files) > MAX_FILES or sum(file.stat().st_size for file in files) > MAX_BYTES:
             reason = f"It has over {MAX_FILES:,} files or {MAX_BYTES >> 20} MiB."
             yield Proposal(name, REFUSED, reason)
-        elif target in mirror.sound:
-            yield _edited(mirror, snapshot, target, paths, request)
+        elif target in mirror.valid:
+            yield _propose_edit(mirror, target, paths, request)
         else:
-            yield _new(mirror, snapshot, target, paths)
+            yield _propose_new(mirror, target, paths)
 
 
-def _new(mirror: Mirror, snapshot: Snapshot, target: str, paths: list[str]) -> Proposal:
+def _propose_new(mirror: Mirror, target: str, paths: list[str]) -> Proposal:
+    """Return the proposal for an extension that the wiki lacks."""
     source = f"{EXTENSIONS}/{target}"
-    if any(each.source == source for each in mirror.all):
+    if any(each.source == source for each in mirror.extensions):
         reason = f"The wiki has {source} already, and installs it under another name."
         return Proposal(name_for(target), REFUSED, reason)
     if target.startswith("skills/") and f"{target}/SKILL.md" not in paths:
         return Proposal(name_for(target), SKIPPED, "It has no SKILL.md.")
-    described = {}
+    manifest = {}
     if target.startswith("hooks/") and (is_script(target) or mirror.registry.hooks[target]):
-        described = _manifest(mirror, snapshot, target, source + extensions.SUFFIX)
-    return _proposal(mirror, target, source, paths, described)
+        manifest = _updated_manifest(mirror, target, source + SUFFIX)
+    return _propose_files(mirror, target, source, paths, manifest)
 
 
-def _edited(
-    mirror: Mirror, snapshot: Snapshot, target: str, paths: list[str], request: Request
+def _propose_edit(
+    mirror: Mirror, target: str, paths: list[str], request: CaptureRequest
 ) -> Proposal:
-    extension, copies, items = mirror.sound[target], mirror.copies[target], mirror.items(target)
-    for item in items:
-        if item.state == BLOCKED or (item.state == DIVERGED and not request.force):
-            return refusal(item)
+    """Return the proposal for what differs here in an extension that the wiki has."""
+    extension = mirror.valid[target]
+    copies = mirror.copies[target]
+    statuses = mirror.statuses(target)
+    for status in statuses:
+        if status.state == BLOCKED or (status.state == DIVERGED and not request.force):
+            return refusal(status)
+    manifest = {}
     is_registered = target.startswith("hooks/") and mirror.registry.hooks[target]
-    described = {}
-    if is_registered and (extension.hooks is None or items[1].state in CONFLICTS):
-        described = _manifest(mirror, snapshot, target, extension.manifest)
-    changed = [path for path in paths if path in copies.conflicts or path not in copies.now]
-    # A run bit that the user has set is an edit too.
-    plain = (p for p in copies.wanted if p not in copies.due and not copies.must_run(p))
-    changed += [p for p in plain if copies.record["is_native"] and _runs(copies.file(p))]
-    return _proposal(mirror, target, extension.source, changed, described)
+    if is_registered and (extension.hooks is None or statuses[1].state in CONFLICTS):
+        manifest = _updated_manifest(mirror, target, extension.manifest)
+    changed = [path for path in paths if path in copies.conflicts or path not in copies.paths]
+    if copies.record["is_native"]:  # then a run bit that the user has set is an edit too
+        for path in copies.wanted:
+            is_plain = path not in copies.differing and not copies.must_run(path)
+            if is_plain and is_executable(copies.file(path)):
+                changed.append(path)
+    return _propose_files(mirror, target, extension.source, changed, manifest)
 
 
-def _proposal(
-    mirror: Mirror, target: str, source: str, paths: list[str], described: dict[str, bytes]
+def _propose_files(
+    mirror: Mirror, target: str, source: str, paths: list[str], manifest: dict[str, bytes]
 ) -> Proposal:
+    """Return the proposal to copy these paths of `target` to `source`, with any new manifest."""
     ordered = sorted(paths, key=lambda path: path != f"{target}/SKILL.md")
     folder = mirror.receipt.claude_home
     files = {source + path.removeprefix(target): folder / path for path in ordered}
-    contents = {path: file.read_bytes() for path, file in files.items()} | described
-    executables = [path for path, file in files.items() if _runs(file)]
-    return Proposal(
-        name_for(target), CAPTURED if contents else UNCHANGED, "", contents, executables
-    )
+    contents = {path: file.read_bytes() for path, file in files.items()} | manifest
+    executables = [path for path, file in files.items() if is_executable(file)]
+    status = CAPTURED if contents else UNCHANGED
+    return Proposal(name_for(target), status, "", contents, executables)
 
 
-def _manifest(mirror: Mirror, snapshot: Snapshot, target: str, path: str) -> dict[str, bytes]:
-    """Whatever else the manifest says stays in it."""
-    old = read_object(path, snapshot.read(path) or b"")
+def _updated_manifest(mirror: Mirror, target: str, path: str) -> dict[str, bytes]:
+    """Return the manifest at `path` with this machine's registrations. Its other keys stay."""
+    old = read_object(path, mirror.committed.snapshot.read(path) or b"")
+    hook_keys = {key.lower() for key in ("hooks", *HOOK_KEYS)}
+    rest = {key: value for key, value in old.items() if key.strip().lower() not in hook_keys}
     hooks = mirror.registry.registrations(target)
-    about_hooks = {key.lower() for key in ("hooks", *extensions.HOOK_KEYS)}
-    rest = {key: value for key, value in old.items() if key.strip().lower() not in about_hooks}
     new = hooks[0] if len(hooks) == 1 else {"hooks": hooks}
     return {path: write_object({"type": "hook"} | rest | new)}
 
 
-def _runs(file: Path) -> bool:
-    return bool(file.stat().st_mode & 0o100)
-
-
-def _on_this_machine(folder: Path) -> dict[str, list[str]]:
+def _extensions_in(folder: Path) -> dict[str, list[str]]:
+    """Return the paths of each of the user's extensions in the agent's folder, by target."""
     found = defaultdict(list)
     for kind in KINDS:
         for path in _walk(folder, kind):
             is_linked_skill = kind == "skills" and (folder / path).is_dir() and path.count("/") == 1
-            owner = path if is_linked_skill else owner_of(path)
-            is_ours = is_reserved(path) or hypomnema.is_its_file(path)
-            if owner and not is_ours and not path.endswith((".log", ".pyc")):
-                found[owner].append(path)
+            target = path if is_linked_skill else extension_of(path)
+            is_from_a_tool = is_reserved(path) or hypomnema.is_its_file(path)
+            if target and not is_from_a_tool and not path.endswith((".log", ".pyc")):
+                found[target].append(path)
     return found
 
 
 def _walk(root: Path, folder: str) -> Iterator[str]:
-    """Files and links. It does not enter a link, or a folder that nothing is mirrored from."""
+    """Yield files and links. It does not enter a link, or a folder that is never mirrored."""
     if not (root / folder).is_dir():
         return
     for entry in sorted(os.scandir(root / folder), key=str):
         path = f"{folder}/{entry.name}"
         if entry.is_symlink() or entry.is_file():
             yield path
-        elif entry.is_dir() and owner_of(f"{path}/any.md"):
+        elif entry.is_dir() and extension_of(f"{path}/any.md"):
             yield from _walk(root, path)
 
 
+# CLAUDE.md.
+
+
 def propose_instructions(
-    instructions: Instructions, snapshot: Snapshot, request: Request
+    instructions: Instructions, snapshot: Snapshot, request: CaptureRequest
 ) -> Iterator[Proposal]:
-    body, files = instructions.read(), {}
+    """Yield the proposal for the edits in the blocks, and for the text outside them."""
+    file = instructions.read()
+    files = {}
     for scope in SCOPES:
-        item, wanted = instructions.item(body, scope), instructions.wanted[scope]
-        if body.is_damaged(scope) or (item.state == DIVERGED and not request.force):
-            yield refusal(item)
+        status = instructions.status(file, scope)
+        wanted = instructions.wanted[scope]
+        if file.is_damaged(scope) or (status.state == DIVERGED and not request.force):
+            yield refusal(status)
             return
-        takes_loose = scope == request.scope and bool(body.text(LOOSE))
-        text = body.text(scope, LOOSE) if takes_loose else body.text(scope)
-        if text == wanted or not (takes_loose or item.state in CONFLICTS):
+        takes_unmarked = scope == request.scope and bool(file.text(UNMARKED))
+        text = file.text(scope, UNMARKED) if takes_unmarked else file.text(scope)
+        if text == wanted or not (takes_unmarked or status.state in CONFLICTS):
             continue
-        if item.state == BEHIND and wanted:
+        if status.state == BEHIND and wanted:
             reason = "The wiki has a text that this machine lacks. Run `lore install` first."
             yield Proposal(INSTRUCTIONS, REFUSED, reason)
             return
@@ -213,98 +254,119 @@ def propose_instructions(
         yield Proposal(INSTRUCTIONS, CAPTURED if files else UNCHANGED, files=files)
 
 
+# Settings.
+
+
 def propose_preferences(
-    preferences: Preferences, snapshot: Snapshot, request: Request
+    preferences: Preferences, snapshot: Snapshot, request: CaptureRequest
 ) -> Iterator[Proposal]:
+    """Yield a proposal for each key that is named or, with none named, was edited."""
     paths = {scope: path_of(PREFERENCES, scope, snapshot.files) for scope in SCOPES}
-    layers = {scope: read_object(path, read_file(snapshot, path)) for scope, path in paths.items()}
-    items, values = preferences.items(), _users_values(preferences)
+    in_wiki = {scope: read_object(path, read_file(snapshot, path)) for scope, path in paths.items()}
+    statuses = preferences.statuses()
+    values = _users_values(preferences)
     changed = {}
-    for key in _keys(request, items, values):
-        value, item, name = values.get(key, ABSENT), items.get(key), PREFIX + ".".join(key)
-        is_override = request.for_this_machine or value_at(layers[MACHINE], key) is not ABSENT
-        scope = MACHINE if is_override else request.scope
-        is_new_override = is_override and value_at(layers[MACHINE], key) is ABSENT
-        if item and item.state == DIVERGED and not (request.force or is_new_override):
-            yield refusal(item)
-        elif _is_as_chosen(key, value, preferences) and not is_new_override:
+    for key in _keys_to_capture(request, statuses, values):
+        name = name_of_key(key)
+        value = values.get(key, ABSENT)
+        state = statuses[key].state if key in statuses else None
+        is_overridden = value_at(in_wiki[MACHINE], key) is not ABSENT
+        is_new_override = request.for_this_machine and not is_overridden
+        if state == DIVERGED and not (request.force or is_new_override):
+            yield refusal(statuses[key])
+        elif _is_as_wanted(key, value, preferences) and not is_new_override:
             yield Proposal(name, UNCHANGED)
-        elif item and item.state == BEHIND:
+        elif state == BEHIND:
             yield Proposal(name, REFUSED, "It is behind the wiki. Run `lore install` first.")
         elif kind := _secret_in(key, value, preferences):
             yield Proposal(name, REFUSED, f"It looks like a credential ({kind}), so it stays here.")
         else:
-            _set(layers[scope], key, value, is_override)
+            scope = MACHINE if is_overridden else request.scope
+            if value is not ABSENT:
+                _put(in_wiki[scope], key, value)
+            elif scope == MACHINE:
+                _put(in_wiki[scope], key, None)  # which leaves the shared key out
+            else:
+                _drop(in_wiki[scope], key)
             changed[name] = scope
     for name, scope in changed.items():
-        yield Proposal(name, CAPTURED, files={paths[scope]: write_object(layers[scope])})
+        yield Proposal(name, CAPTURED, files={paths[scope]: write_object(in_wiki[scope])})
 
 
-def is_named(key: Key, names: list[str]) -> bool:
-    typed = (name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX))
-    return any(is_within(key, each) for each in typed)
-
-
-def _keys(request: Request, items: dict[Key, Item], values: dict[Key, Any]) -> list[Key]:
-    """Only a key that is named is taken out of the wiki: a file that was reset must not do that."""
+def _keys_to_capture(
+    request: CaptureRequest, statuses: dict[Key, Status], values: dict[Key, Any]
+) -> list[Key]:
+    """Return the keys to look at. A removed one must be named, as the file may have been reset."""
     if request.names:
-        return [key for key in {**items, **values} if is_named(key, request.names)]
-    edited = (key for key, item in items.items() if item.state in (EDITED, DIVERGED))
-    return [key for key in edited if key in values]
+        return [key for key in {**statuses, **values} if request.names_key(key)]
+    return [key for key, status in statuses.items() if status.state in CONFLICTS and key in values]
 
 
-def _set(layer: dict[str, Any], key: Key, value: Any, is_override: bool) -> None:
-    if value is ABSENT and not is_override:
-        drop(layer, key)
-    else:
-        put(layer, key, None if value is ABSENT else value)
+def _put(settings: Settings, key: Key, value: Any) -> None:
+    """Set a key, and make the objects on the way to it."""
+    for name in key[:-1]:
+        if not isinstance(settings.get(name), dict):
+            settings[name] = {}
+        settings = settings[name]
+    settings[key[-1]] = value
 
 
-def _is_as_chosen(key: Key, value: Any, preferences: Preferences) -> bool:
-    chosen = preferences.wanted.get(key, ABSENT)
-    if is_set(key, chosen) and (value is ABSENT or is_set(key, value)):
-        now = [] if value is ABSENT else value
-        return all(each in now for each in chosen) and all(each in chosen for each in now)
-    return bool(value == chosen)
+def _drop(settings: Settings, key: Key) -> None:
+    """Take a key out, and the objects that held nothing else."""
+    inner = settings.get(key[0])
+    if key[1:] and isinstance(inner, dict):
+        _drop(inner, key[1:])
+    if not key[1:] or inner == {}:
+        settings.pop(key[0], None)
+
+
+def _is_as_wanted(key: Key, value: Any, preferences: Preferences) -> bool:
+    """Return whether the wiki has this value already. An open list may be in any order."""
+    wanted = preferences.wanted.get(key, ABSENT)
+    items = [] if value is ABSENT else value
+    if is_open_list(key, wanted) and is_open_list(key, items):
+        return all(item in items for item in wanted) and all(item in wanted for item in items)
+    return bool(value == wanted)
 
 
 def _users_values(preferences: Preferences) -> dict[Key, Any]:
-    """The settings without what Loregate, Hypomnema or an extension has put there."""
-    foreign, values = _not_theirs(preferences), {}
+    """Return the settings without what Loregate, Hypomnema or an extension has put there."""
+    managed = _managed_entries(preferences)
+    values = {}
     for key, value in leaves(preferences.read()):
-        chosen = entries_of(key, preferences.wanted.get(key))
-        entries = [e for e in entries_of(key, value) if e in chosen or not _is_among(e, foreign)]
-        if entries and value is not None:
-            values[key] = [entry.value for entry in entries] if is_set(key, value) else value
+        wanted = entries_of(key, preferences.wanted.get(key))
+        own = [
+            entry.value
+            for entry in entries_of(key, value)
+            if entry in wanted or not (entry in managed or _guards_sources(entry))
+        ]
+        if own and value is not None:
+            values[key] = own if is_open_list(key, value) else value
     return values
 
 
-def _not_theirs(preferences: Preferences) -> list[SettingsEntry]:
-    from loregate.rules.projection import deny_patterns
-
-    receipt, file = preferences.receipt, preferences.file
-    entries = file.owned_by_others()
-    entries += [
-        SettingsEntry(["permissions", "deny"], each) for each in deny_patterns(receipt.wiki)
-    ]
-    for found in hooks_in(file.read()):
-        is_managed = holds_our_hook(found.hook) or hypomnema.is_its_hook(receipt, found)
-        if is_managed or script_of(found, receipt.claude_home):
-            entries.append(found.entry)
+def _managed_entries(preferences: Preferences) -> list[SettingsEntry]:
+    """Return the entries of the other steps, of Hypomnema and of the extensions."""
+    receipt = preferences.receipt
+    entries = preferences.file.owned_by_others()
+    for pattern in deny_patterns(receipt.wiki):
+        entries.append(SettingsEntry(["permissions", "deny"], pattern))
+    for hook in hooks_in(preferences.file.read()):
+        is_from_a_tool = holds_our_hook(hook.hook) or hypomnema.is_its_hook(receipt, hook)
+        if is_from_a_tool or as_script_hook(hook, receipt.claude_home):
+            entries.append(hook.entry)
     return entries
 
 
-def _is_among(entry: SettingsEntry, foreign: list[SettingsEntry]) -> bool:
-    """The guard of sources/ is known by its looks too, in case the receipt was lost."""
-    text = entry.value if entry.keys == ["permissions", "deny"] else None
-    is_guard = (
-        isinstance(text, str) and text.startswith("Edit(//") and text.endswith("/sources/**)")
-    )
-    return is_guard or entry in foreign
+def _guards_sources(entry: SettingsEntry) -> bool:
+    """Return whether an entry looks like our guard of sources/, in case the receipt was lost."""
+    if entry.keys != ["permissions", "deny"] or not isinstance(entry.value, str):
+        return False
+    return entry.value.startswith("Edit(//") and entry.value.endswith("/sources/**)")
 
 
 def _secret_in(key: Key, value: Any, preferences: Preferences) -> str:
-    """The gate would refuse the whole file. This keeps back the one key."""
+    """Return the kind of credential in a value, if any. The gate would refuse the whole file."""
     text = json.dumps({key[-1]: None if value is ABSENT else value}, ensure_ascii=False)
     found = scan(text, preferences.receipt.wiki.settings["secrets"]["allow"])
     return f"{found[0].kind}, fingerprint {found[0].fingerprint}" if found else ""

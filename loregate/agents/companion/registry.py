@@ -9,203 +9,247 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from loregate.agents.companion.copies import Record
-from loregate.agents.companion.extensions import FILE, OPTIONS, Registration
 from loregate.agents.companion.files import write_object
-from loregate.agents.companion.state import BEHIND, DIVERGED, EDITED, IN_STEP, Item
-from loregate.agents.json_document import JsonDocument, SettingsEntry
+from loregate.agents.companion.manifest import FILE, OPTIONS, Registration
+from loregate.agents.companion.status import Status
+from loregate.agents.json_document import JsonDocument
 from loregate.agents.receipt import Receipt
+from loregate.agents.settings_document import SettingsDocument, SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from vault.files import read_optional, write_atomic
+from vault.reconcile import BEHIND, FOREIGN, IN_STEP, reconcile
 
 # Without it, a missing script makes Python exit with 2, which blocks every prompt.
-_GUARD = f"[ -f {FILE} ] || exit 0; "
-_WORD = r"""(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()`])+"""
+_SKIP_IF_MISSING = f"[ -f {FILE} ] || exit 0; "
+_SHELL_WORD = r"""(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\;&|<>()`])+"""
 
 
-class Found(NamedTuple):
-    """One hook in the settings."""
+class SettingsHook(NamedTuple):
+    """One hook in the settings, where each event has a list of groups, and each group of hooks."""
 
     event: str
     group: dict[str, Any]
     hook: dict[str, Any]
-    keys: list[str | int]
+    keys: list[str | int]  # "hooks", the event, the group's index, "hooks", the hook's index
 
     @property
     def entry(self) -> SettingsEntry:
+        """Its whole group."""
         return SettingsEntry(["hooks", self.event], self.group)
 
     @property
     def is_alone(self) -> bool:
+        """Whether its group holds no other hook."""
         return len(self.group["hooks"]) == 1
 
     @property
-    def line(self) -> str:
-        command, args = str(self.hook.get("command", "")), self.hook.get("args")
+    def command_line(self) -> str:
+        """Its command, with any arguments."""
+        command = str(self.hook.get("command", ""))
+        args = self.hook.get("args")
         return shlex.join([command, *map(str, args)]) if isinstance(args, list) else command
 
 
-def hooks_in(document: JsonDocument) -> Iterator[Found]:
-    """The client skips what is malformed, and so do we."""
-    events = document.get(["hooks"])
-    for event, groups in events.items() if isinstance(events, dict) else ():
-        for at, group in _objects(groups):
-            for index, hook in _objects(group.get("hooks")):
-                yield Found(event, group, hook, ["hooks", event, at, "hooks", index])
+class ScriptHook(NamedTuple):
+    """A hook that runs a script in the agent's hooks/ folder."""
+
+    in_settings: SettingsHook
+    target: str  # the script
+    registration: Registration  # as a manifest would have it, for any machine
 
 
-def entry_for(registration: Registration, script: Path) -> SettingsEntry:
-    command = (_GUARD + registration["run"]).replace(FILE, shlex.quote(str(script)))
+class HookRegistry:
+    """Say what is to become of each script's hooks, then `save`. Any others of ours are removed."""
+
+    def __init__(self, receipt: Receipt) -> None:
+        self.folder = receipt.claude_home
+        self.file = SettingsFile(receipt, receipt.claude_settings, "extensions")
+        self._owned = self.file.owned()
+        self._wanted: list[SettingsEntry] = []
+        self.hooks: dict[str, list[ScriptHook]] = defaultdict(list)  # by target
+        for hook in hooks_in(self.file.read()):
+            if script_hook := as_script_hook(hook, self.folder):
+                self.hooks[script_hook.target].append(script_hook)
+
+    def registrations(self, target: str) -> list[Registration]:
+        """Return each way in which the settings run a script, once."""
+        distinct = []
+        for hook in self.hooks[target]:
+            if hook.registration not in distinct:
+                distinct.append(hook.registration)
+        return distinct
+
+    def conflicting(self, target: str, wanted: list[Registration]) -> list[SettingsHook]:
+        """Return the user's own hooks that run a script in a way that is not wanted."""
+        return [
+            hook.in_settings
+            for hook in self.hooks[target]
+            if hook.in_settings.entry not in self._owned and hook.registration not in wanted
+        ]
+
+    def status(self, target: str, wanted: list[Registration], record: Record) -> Status:
+        """Return how a script's hooks stand to its manifest."""
+        present = self.registrations(target)
+        if self.conflicting(target, wanted):
+            state = reconcile(wanted, [record.get("hooks")], FOREIGN)
+            sides = write_object({"hooks": wanted}), write_object({"hooks": present})
+            cause = f"It registers `{target}` otherwise than the wiki's manifest does."
+            return Status(target, state, str(self.file.path), cause, sides=sides)
+        is_same = len(present) == len(wanted) and all(each in wanted for each in present)
+        return Status(target, IN_STEP if is_same else BEHIND, f"The registration of {target}")
+
+    def register(self, target: str, wanted: list[Registration], record: Record) -> None:
+        """Have a script registered as wanted. An equal hook of the user's follows the wiki too."""
+        for registration in wanted:
+            equal = (hook for hook in self.hooks[target] if hook.registration == registration)
+            present = next((hook.in_settings for hook in equal), None)
+            if present is None:
+                self._wanted.append(_entry_for(registration, self.folder / target))
+            elif present.entry in self._owned:
+                self._wanted.append(present.entry)
+            elif present.is_alone and present.entry not in self.file.owned_by_others():
+                self._owned.append(present.entry)
+                self._wanted.append(present.entry)
+                record |= {"was_registered": True, "is_native": True}
+        record["hooks"] = wanted
+
+    def keep(self, target: str) -> None:
+        """Leave our hooks of a script as they are."""
+        self._wanted += [entry for entry in self._entries(target) if entry in self._owned]
+
+    def leave_to_user(self, target: str) -> None:
+        """Count a script's hooks as the user's, so that they stay."""
+        theirs = self._entries(target)
+        self._owned = [entry for entry in self._owned if entry not in theirs]
+
+    def save(self) -> None:
+        """Write the settings and the receipt."""
+        self.file.own(self._owned)
+        self.file.claim(self._wanted)
+
+    def _entries(self, target: str) -> list[SettingsEntry]:
+        return [hook.in_settings.entry for hook in self.hooks[target]]
+
+
+def _entry_for(registration: Registration, script: Path) -> SettingsEntry:
+    """Return the group that registers a script on this machine."""
+    command = (_SKIP_IF_MISSING + registration["run"]).replace(FILE, shlex.quote(str(script)))
     options = {key: registration[key] for key in OPTIONS if key in registration}
     matcher = {"matcher": registration["matcher"]} if "matcher" in registration else {}
     group = {**matcher, "hooks": [{"type": "command", "command": command, **options}]}
     return SettingsEntry(["hooks", registration["event"]], group)
 
 
-def script_of(found: Found, folder: Path) -> tuple[str, Registration] | None:
-    """The file under `folder`/hooks that a hook runs, and its registration for any machine."""
-    words = [(word[0], _unquoted(word[0])) for word in re.finditer(_WORD, found.line)]
-    scripts = ((word, _target(path, folder)) for word, path in words)
-    word, target = next(((word, target) for word, target in scripts if target), ("", ""))
-    if not target:
-        return None
-    run = found.line.replace(word, FILE).removeprefix(_GUARD)
-    fields = {"event": found.event, "matcher": found.group.get("matcher"), "run": run}
-    fields |= {key: found.hook.get(key) for key in OPTIONS}
-    return target, {key: value for key, value in fields.items() if value not in (None, "")}
+# Reading the hooks in the settings.
 
 
-def _unquoted(word: str) -> str:
+def hooks_in(document: SettingsDocument) -> Iterator[SettingsHook]:
+    """Yield each hook in the settings. The client skips what is malformed, and so do we."""
+    events = document.get(["hooks"])
+    if not isinstance(events, dict):
+        return
+    for event, groups in events.items():
+        for group_index, group in _objects_in(groups):
+            for index, hook in _objects_in(group.get("hooks")):
+                keys = ["hooks", event, group_index, "hooks", index]
+                yield SettingsHook(event, group, hook, keys)
+
+
+def as_script_hook(hook: SettingsHook, folder: Path) -> ScriptHook | None:
+    """Return a hook with the script under `folder`/hooks that it runs, or None if it runs none."""
+    for word in re.findall(_SHELL_WORD, hook.command_line):
+        if target := _script_named_by(word, folder):
+            run = hook.command_line.replace(word, FILE).removeprefix(_SKIP_IF_MISSING)
+            fields = {"event": hook.event, "matcher": hook.group.get("matcher"), "run": run}
+            fields |= {key: hook.hook.get(key) for key in OPTIONS}
+            filled = {key: value for key, value in fields.items() if value not in (None, "")}
+            return ScriptHook(hook, target, filled)
+    return None
+
+
+def _script_named_by(word: str, folder: Path) -> str | None:
+    """Return the target that one word of a command line is, if it is under `folder`/hooks."""
     if "hooks/" not in word or "\0" in word:
-        return ""
+        return None
     try:
-        return "".join(shlex.split(word))
+        path = "".join(shlex.split(word))
     except ValueError:
-        return ""
-
-
-def _target(path: str, folder: Path) -> str:
+        return None
     path = re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/)", lambda _: os.path.expanduser("~"), path)
     path = re.sub(r"^\$(?:CLAUDE_CONFIG_DIR|\{CLAUDE_CONFIG_DIR.*?\})", lambda _: str(folder), path)
     script = Path(os.path.normpath(path))
     if not script.parent.is_relative_to(folder / "hooks") or script.suffix == ".log":
-        return ""
+        return None
     target = script.relative_to(folder).as_posix()
     is_a_whole_command = " " in target and not os.path.isfile(script)  # as in `sh -c "a.sh b"`
-    return "" if is_a_whole_command or os.path.isdir(script) else target
+    return None if is_a_whole_command or os.path.isdir(script) else target
 
 
-def _objects(value: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    items = enumerate(value) if isinstance(value, list) else ()
-    return ((index, item) for index, item in items if isinstance(item, dict))
+def _objects_in(value: Any) -> list[tuple[int, dict[str, Any]]]:
+    """Return the objects in a list, with their indexes."""
+    if not isinstance(value, list):
+        return []
+    return [(index, item) for index, item in enumerate(value) if isinstance(item, dict)]
 
 
-class Hook(NamedTuple):
-    found: Found
-    registration: Registration
+# Taking out hooks that are not ours, with the user's consent, and putting them back.
 
 
-class Registry:
-    """Say what is to become of each script's hooks, then `save`. Any others of ours are removed."""
-
-    def __init__(self, receipt: Receipt) -> None:
-        self.folder = receipt.claude_home
-        self.file = SettingsFile(receipt, receipt.claude_settings, "extensions")
-        self.owned, self.wanted = self.file.owned(), list[SettingsEntry]()
-        self.hooks: dict[str, list[Hook]] = defaultdict(list)
-        for found in hooks_in(self.file.read()):
-            if script := script_of(found, self.folder):
-                self.hooks[script[0]].append(Hook(found, script[1]))
-
-    def registrations(self, target: str) -> list[Registration]:
-        every = [hook.registration for hook in self.hooks[target]]
-        return [each for at, each in enumerate(every) if each not in every[:at]]
-
-    def unwanted(self, target: str, wanted: list[Registration]) -> list[Found]:
-        """Hooks of the user's that run this script in another way."""
-        theirs = (hook for hook in self.hooks[target] if hook.found.entry not in self.owned)
-        return [hook.found for hook in theirs if hook.registration not in wanted]
-
-    def item(self, target: str, wanted: list[Registration], record: Record) -> Item:
-        now, place = self.registrations(target), str(self.file.path)
-        if not self.unwanted(target, wanted):
-            is_same = len(now) == len(wanted) and all(each in wanted for each in now)
-            return Item(target, IN_STEP if is_same else BEHIND, f"The registration of {target}")
-        state = EDITED if record.get("hooks") == wanted else DIVERGED
-        sides = write_object({"hooks": wanted}), write_object({"hooks": now})
-        cause = f"It registers `{target}` otherwise than the wiki's manifest does."
-        return Item(target, state, place, cause, sides=sides)
-
-    def register(self, target: str, wanted: list[Registration], record: Record) -> None:
-        for registration in wanted:
-            same = [hook.found for hook in self.hooks[target] if hook.registration == registration]
-            if not same:
-                self.wanted.append(entry_for(registration, self.folder / target))
-            elif same[0].entry in self.owned:
-                self.wanted.append(same[0].entry)
-            elif same[0].is_alone and same[0].entry not in self.file.owned_by_others():
-                self.owned.append(same[0].entry)
-                self.wanted.append(same[0].entry)
-                record |= {"was_registered": True, "is_native": True}
-        record["hooks"] = wanted
-
-    def hold(self, target: str) -> None:
-        self.wanted += [h.found.entry for h in self.hooks[target] if h.found.entry in self.owned]
-
-    def hand_back(self, target: str) -> None:
-        theirs = [hook.found.entry for hook in self.hooks[target]]
-        self.owned = [entry for entry in self.owned if entry not in theirs]
-
-    def save(self) -> None:
-        self.file.own(self.owned)
-        self.file.claim(self.wanted)
+def withdraw_hooks(
+    receipt: Receipt, is_meant: Callable[[SettingsHook], bool], label: str | None
+) -> int:
+    """Take these hooks out, and return how many went. With a label, they can be restored."""
+    found = read_optional(receipt.claude_settings)
+    document = JsonDocument(receipt.claude_settings, found, {})
+    hooks = list(filter(is_meant, hooks_in(document)))
+    records = receipt.part("withdrawn").setdefault(label, []) if label else []
+    for hook in hooks:
+        record = [hook.event, hook.group | {"hooks": [hook.hook]}, _has_script(receipt, hook)]
+        if record not in records:
+            records.append(record)
+    for hook in reversed(hooks):  # from the end, so that the indexes of the others hold
+        _remove_hook(document, hook)
+    if hooks:
+        _write(receipt, document, found)
+    return len(hooks)
 
 
-def withdraw(receipt: Receipt, is_meant: Callable[[Found], bool], keeper: str | None) -> int:
-    """Return how many went. `give_back(keeper)` returns them."""
-    data = read_optional(path := receipt.claude_settings)
-    document = JsonDocument(path, data, {})
-    meant = list(filter(is_meant, hooks_in(document)))
-    kept = receipt.part("withdrawn").setdefault(keeper, []) if keeper else []
-    for found in meant:
-        record = [found.event, found.group | {"hooks": [found.hook]}, _has_script(receipt, found)]
-        if record not in kept:
-            kept.append(record)
-    for found in reversed(meant):
-        keys = found.keys
-        document.remove(keys)
-        for depth in (4, 2):  # its group and its event go too, if it was the last in them
-            if document.get(keys[:depth]) != []:
-                break
-            document.remove(keys[: max(depth - 1, 2)])
-    if meant:
-        _write(receipt, document, data)
-    return len(meant)
-
-
-def give_back(receipt: Receipt, keeper: str) -> None:
-    """All but those whose script has been deleted since."""
-    if not (kept := receipt.part("withdrawn").get(keeper)):
+def restore_hooks(receipt: Receipt, label: str) -> None:
+    """Put back the hooks withdrawn under a label, but for those whose script has gone since."""
+    records = receipt.part("withdrawn").get(label)
+    if not records:
         return
-    data = read_optional(path := receipt.claude_settings)
-    document = JsonDocument(path, data, {})
-    present = [(found.event, found.hook) for found in hooks_in(document)]
-    for event, group, had_script in kept:
-        found = Found(event, group, group["hooks"][0], [])
-        is_orphan = had_script and not _has_script(receipt, found)
-        if (event, found.hook) not in present and not is_orphan:
-            document.add(SettingsEntry(["hooks", event], group))
-    _write(receipt, document, data)
-    del receipt.part("withdrawn")[keeper]
+    found = read_optional(receipt.claude_settings)
+    document = JsonDocument(receipt.claude_settings, found, {})
+    present = [(hook.event, hook.hook) for hook in hooks_in(document)]
+    for event, group, had_script in records:
+        hook = SettingsHook(event, group, group["hooks"][0], [])
+        is_orphan = had_script and not _has_script(receipt, hook)
+        if (event, hook.hook) not in present and not is_orphan:
+            document.add(hook.entry)
+    _write(receipt, document, found)
+    del receipt.part("withdrawn")[label]
     receipt.save()
 
 
-def _has_script(receipt: Receipt, found: Found) -> bool:
-    script = script_of(found, receipt.claude_home)
-    return script is not None and (receipt.claude_home / script[0]).exists()
+def _remove_hook(document: SettingsDocument, hook: SettingsHook) -> None:
+    """Remove a hook, and its group and its event if it was the last in them."""
+    event_keys = hook.keys[:2]
+    group_keys = hook.keys[:3]
+    document.remove(hook.keys)
+    if document.get([*group_keys, "hooks"]) == []:
+        document.remove(group_keys)
+        if document.get(event_keys) == []:
+            document.remove(event_keys)
 
 
-def _write(receipt: Receipt, document: JsonDocument, found: bytes | None) -> None:
-    if (data := document.data()) in (None, found):
-        return
-    receipt.will_replace(document.path, found)
-    write_atomic(document.path, data or b"")
+def _has_script(receipt: Receipt, hook: SettingsHook) -> bool:
+    script_hook = as_script_hook(hook, receipt.claude_home)
+    return script_hook is not None and (receipt.claude_home / script_hook.target).exists()
+
+
+def _write(receipt: Receipt, document: SettingsDocument, found: bytes | None) -> None:
+    data = document.data()
+    if data is not None and data != found:
+        receipt.will_replace(document.path, found)
+        write_atomic(document.path, data)

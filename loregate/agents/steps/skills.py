@@ -19,7 +19,7 @@ from loregate.agents.hosts import load_host
 from loregate.agents.own_paths import OwnLinks, SealedFiles
 from loregate.agents.receipt import Receipt
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
-from vault.text import decode, with_newlines
+from vault.text import text_of
 from vault.wiki import Wiki
 
 _HOW_TO_RUN = """
@@ -128,7 +128,7 @@ def _skills_folder(agent: str, receipt: Receipt) -> Path:
 
 def _for_other_agents(skill: Path, wiki: Wiki) -> str:
     """Return a skill's text without what only Claude Code understands."""
-    text = with_newlines(decode(skill.read_bytes()).readable)
+    text = text_of(skill.read_bytes())
     for pattern, replacement in _REPLACEMENTS.items():
         text = re.sub(pattern, replacement, text)
     return text + _HOW_TO_RUN.format(shlex.quote(str(wiki.launcher)))

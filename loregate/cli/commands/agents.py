@@ -7,8 +7,8 @@ from pathlib import Path
 
 from loregate.agents import schedule
 from loregate.agents.companion import hypomnema
-from loregate.agents.companion.capture import Report, capture, discard
-from loregate.agents.companion.proposals import CAPTURED, REFUSED, UNCHANGED, Request
+from loregate.agents.companion.capture import CaptureReport, capture, discard
+from loregate.agents.companion.proposals import CAPTURED, REFUSED, UNCHANGED, CaptureRequest
 from loregate.agents.doctor import areas, diagnose, diagnose_steps
 from loregate.agents.hosts import HOSTS, load_host
 from loregate.agents.install import (
@@ -249,7 +249,7 @@ def capture_command(args: Namespace) -> int:
     if args.discard and (args.force or args.machine):
         raise UsageError("--discard goes with neither --force nor --machine.")
     action = discard if args.discard else capture
-    request = Request(args.names, args.machine, args.force)
+    request = CaptureRequest(args.names, args.machine, args.force)
     report = action(find_wiki(args.wiki), request, dry_run=args.dry_run)
     items = [
         {"name": item.name, "status": item.status, "reason": item.reason, "paths": list(item.files)}
@@ -259,7 +259,7 @@ def capture_command(args: Namespace) -> int:
     return 1 if any(item.status == REFUSED for item in report.results) else 0
 
 
-def _capture_lines(report: Report, args: Namespace) -> Lines:
+def _capture_lines(report: CaptureReport, args: Namespace) -> Lines:
     shown = [item for item in report.results if args.names or item.status != UNCHANGED]
     for item in shown:
         yield f"{item.status:<11}{item.name}"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.agents.companion.instructions import Body
+from loregate.agents.companion.instructions_file import InstructionsFile
 from tests.machines import token
 
 SHARED = "companion/CLAUDE.md"
@@ -126,6 +126,6 @@ CONTENTS = st.builds(str.join, st.sampled_from(["\n", "\r\n"]), st.lists(st.samp
 
 @given(CONTENTS)
 def test_a_block_goes_in_and_out_without_a_trace(content):
-    added = Body(Body(content, "w").put("shared", "New\n\n  text"), "w")
+    added = InstructionsFile(InstructionsFile(content, "w").put("shared", "New\n\n  text"), "w")
     assert added.text("shared") == "New\n\n  text"
     assert added.put("shared", "") == content
