@@ -30,6 +30,7 @@ _LABEL = re.compile(r"[^\s:]{1,40}(?: [^\s:]{1,40})?:\**\s+")
 # A list item that gives no order is a fact if it has a label, a figure, code, an address or a verb
 # of being. Any other, such as "Small commits", is taken for a rule.
 _FACT = re.compile(r"[:=`/@\d]|\w\.\w|\b(?:is|are|was|has|have|lives?|runs|uses)\b")
+_BOILERPLATE = "This file provides guidance to"  # Claude Code's /init writes it
 
 
 class HandwrittenRule(NamedTuple):
@@ -69,7 +70,7 @@ def read_instructions(file: Path) -> Handwritten:
         for part in sentences_of(text) if kind == "paragraph" else [text]:
             if _is_rule(kind, part):
                 rules.append(HandwrittenRule(part, line))
-            else:
+            elif not part.startswith(_BOILERPLATE):
                 facts += filter(None, [heading, part if kind == "row" else f"- {part}"])
                 heading = ""
     return Handwritten(rules, "\n".join(facts).strip())

@@ -135,10 +135,15 @@ def test_a_folder_that_is_no_project_keeps_its_rule_to_itself(wiki, home, lore, 
     for day in (1, 2):
         session(day, UV, folder=home / "kiln")
     index = write(claude.memory_dir(home / ".claude", claude.project_id(home / "kiln")) / "x", "")
+    assert "lore new project" in lore("learn", "--no-model", "--dry-run").out
     (rule,) = learn(lore)
     assert lore("feedback", "--draft", rule["path"]).code == 0
     lore("feedback-sync", "--write")
     assert "Use uv not pip" in index.with_name("MEMORY.md").read_text()
+    assert "unknown-project" in lore("lint").out
+    (home / "kiln").mkdir()
+    assert lore("new", "project", "Kiln", "--dir", home / "kiln").code == 0
+    assert "unknown-project" not in lore("lint").out
 
 
 def test_exports_are_read_from_their_zips(wiki, tmp_path, lore):

@@ -96,5 +96,10 @@ def _report_lines(report: LearnReport, *, dry_run: bool) -> Lines:
         yield f"Would make {count(len(report.proposed), 'proposal')}. Nothing was written."
     else:
         yield f"Made {count(len(report.proposed), 'proposal')}. `lore review` lists what waits."
+    if any(each.project.startswith("-") for each in report.proposed):
+        yield (
+            "Some rules are for a folder that is no project of this wiki. "
+            "`lore new project NAME --dir FOLDER` makes it one."
+        )
     if report.parts_left and not dry_run:
         yield f"The model has {count(report.parts_left, 'part')} left; `lore learn` goes on."

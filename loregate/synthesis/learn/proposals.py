@@ -56,6 +56,7 @@ class Proposed(NamedTuple):
     kind: str  # rule or page
     path: str
     title: str
+    project: str  # as a scope names it; "" for none
 
 
 class Ledger:
@@ -118,7 +119,7 @@ class Proposer:
         draft = draft_rule(self._change, layer, summary, ORIGIN, details=details, decided=decided)
         self._rules().append((rule.project, gist))
         self._ledger.add_rule(summary)
-        self.proposed.append(Proposed("rule", draft.path, summary))
+        self.proposed.append(Proposed("rule", draft.path, summary, rule.project))
 
     def add_page(self, page: NewPage) -> None:
         """Propose a page or, if it was taken from the same place before, its new lines."""
@@ -144,7 +145,7 @@ class Proposer:
         proposal = propose(self._change, reason, ORIGIN, {path: content}, once=True)
         self._claimed[path] = ""
         if proposal and self._change.before.read(proposal) is None:
-            self.proposed.append(Proposed("page", proposal, title))
+            self.proposed.append(Proposed("page", proposal, title, page.fields["project"] or ""))
 
     def _free_path(self, title: str, folder: str, reason: str) -> str:
         """Return a path under a name that no page has, and no other proposal wants."""
