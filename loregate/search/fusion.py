@@ -4,18 +4,19 @@ Fusing by rank was tried, and is worse: it forgets how good each match is.
 """
 
 import json
+from math import log1p
 from typing import NamedTuple
 
 from loregate.search import relevance
 from loregate.search.hits import Hit, hit_for
 from loregate.search.index import View
 from loregate.search.meaning import Nearness, nearest_passage
+from loregate.search.prompt import Prompt
 from loregate.search.ranking import Candidate, Filter, Ranker
 from loregate.search.relevance import MOST_PAGES, Match
 from vault.text import fold, well_formed
 
 _MOST_LOOKED_UP = 500
-_CROWD = 10  # the page in this place shows how near a page comes by chance
 _LEAST_COSINE_FOR_SEARCH = 0.25
 _COSINE_WEIGHT_IN_SEARCH = 2.0
 _OWN_OR_GENERAL = "(projects = '' OR instr(projects, char(10) || ? || '/'))"
@@ -27,13 +28,13 @@ class FusedFeatures(NamedTuple):
     by_words: float  # the chance that its words alone gave it
     cosine: float
     lead: float  # of its cosine over the best other page's; negative unless it is the nearest
-    crowd: float  # the cosine that pages reach by chance, which rises as the wiki grows
+    length: float  # the logarithm of the prompt's terms: a very short one is near to anything
 
 
 # `python -m tests.bench.fit_meaning` prints these.
-WEIGHTS = FusedFeatures(by_words=4.0, cosine=10.0, lead=5.0, crowd=-5.0)
-BIAS = -4.0
-LIKELY = 0.3  # the least chance for which a page is named
+WEIGHTS = FusedFeatures(by_words=5.09, cosine=8.38, lead=8.81, length=1.21)
+BIAS = -7.03
+LIKELY = 0.27  # the least chance for which a page is named
 
 
 def chance(features: FusedFeatures) -> float:
@@ -51,21 +52,20 @@ class FusedMatch(NamedTuple):
 
 
 def fused_matches(
-    view: View, by_words: list[Match], near: dict[str, Nearness], project: str
+    view: View, prompt: Prompt, by_words: list[Match], near: dict[str, Nearness], project: str
 ) -> list[FusedMatch]:
     """Return the pages that words found and the nearest ones, the likeliest first."""
     in_scope = Filter(_OWN_OR_GENERAL, (well_formed(fold(project)),)) if project else Filter()
-    nearest = _nearest_pages(view, near, in_scope, _CROWD)
+    nearest = _nearest_pages(view, near, in_scope, MOST_PAGES)
     cosines = {key: near[path].cosine for key, path in nearest.items()}
-    crowd = min(cosines.values()) if len(cosines) == _CROWD else 0.0
 
     def features(key: int, path: str, words_chance: float) -> FusedFeatures:
-        cosine = near[path].cosine if path in near else crowd
+        cosine = near[path].cosine if path in near else 0.0
         rival = max((value for other, value in cosines.items() if other != key), default=0.0)
-        return FusedFeatures(words_chance, cosine, cosine - rival, crowd)
+        return FusedFeatures(words_chance, cosine, cosine - rival, log1p(len(prompt.weights)))
 
     found = {}
-    for key, path in list(nearest.items())[:MOST_PAGES]:
+    for key, path in nearest.items():
         hit = hit_for(view, key, near[path].cosine)
         is_retired = set(hit.marks) - {"overdue"}
         if not is_retired:  # such a page needs its very words to be called up

@@ -31,6 +31,11 @@ class Prompt(NamedTuple):
     is_question: bool
     names: set[str]  # its words as typed, any of which may name a project
 
+    @property
+    def is_chatter(self) -> bool:
+        """Whether it asks nothing, and has only the words of any talk about code."""
+        return self.everyday.issuperset(self.weights) and not self.is_question
+
 
 def read_prompt(analyzer: Analyzer, text: str) -> Prompt:
     """Read prose, code and pasted output alike. Of a long text it reads the start and the end."""

@@ -17,7 +17,7 @@ from loregate.search.embedding import installed_model
 from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
 from loregate.search.index import Index, View
 from loregate.search.language import Analyzer
-from loregate.search.prompt import error_message, read_prompt
+from loregate.search.prompt import Prompt, error_message, read_prompt
 from loregate.search.relevance import (
     MOST_PAGES,
     Match,
@@ -78,8 +78,9 @@ def recall(
         matches = candidates(view, read, project)
         hits = [_with_passage(view, one) for one in matches if chance(one.features) >= SURE]
         pointers = [one.hit for one in matches if LIKELY <= chance(one.features) < SURE]
-        if has_model and not hits and (near := meaning.nearness(wiki, prompt)):
-            hits, pointers = _with_meaning(view, matches, near, project)
+        needs_model = has_model and not hits and not read.is_chatter
+        if needs_model and (near := meaning.nearness(wiki, prompt)):
+            hits, pointers = _with_meaning(view, read, matches, near, project)
         return _new(wiki, view, hits, pointers, seen, folder)
 
     found = Index(wiki).ask(answer, wait=False)
@@ -89,13 +90,17 @@ def recall(
 
 
 def _with_meaning(
-    view: View, matches: list[Match], near: dict[str, meaning.Nearness], project: str
+    view: View,
+    prompt: Prompt,
+    matches: list[Match],
+    near: dict[str, meaning.Nearness],
+    project: str,
 ) -> tuple[list[Hit], list[Hit]]:
     """Return the passages and the pointers for a prompt whose words alone left us unsure."""
     from loregate.search import fusion  # late: it loads the ranker, which words alone do not need
 
     hits, pointers = [], []
-    for match in fusion.fused_matches(view, matches, near, project):
+    for match in fusion.fused_matches(view, prompt, matches, near, project):
         likelihood = fusion.chance(match.features)
         if likelihood >= SURE:
             hits.append(_with_passage(view, match))

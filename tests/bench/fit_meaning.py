@@ -4,6 +4,8 @@ The method is that of `fit_recall.py`, on the prompts whose words leave recall u
 after that one, since the chance by words is one of its features.
 """
 
+from itertools import islice
+
 from loregate.search import fusion
 from loregate.search.index import Index
 from loregate.search.language import Analyzer
@@ -21,10 +23,11 @@ def trial(source, name, weight, wiki, cases):
 
     def match_all(view):
         for case in cases:
-            by_words = candidates(view, read_prompt(analyzer, case.prompt), case.project)
-            if not any(chance(match.features) >= SURE for match in by_words):
+            read = read_prompt(analyzer, case.prompt)
+            by_words = candidates(view, read, case.project)
+            if not read.is_chatter and all(chance(match.features) < SURE for match in by_words):
                 near = nearness(wiki, case.prompt)
-                yield case, fusion.fused_matches(view, by_words, near, case.project)
+                yield case, fusion.fused_matches(view, read, by_words, near, case.project)
 
     unsure, matches = zip(*Index(wiki).ask(lambda view: list(match_all(view))), strict=True)
     return Trial(source, name, weight, list(unsure), list(matches))
@@ -33,11 +36,12 @@ def trial(source, name, weight, wiki, cases):
 def all_trials(bench):
     for source, data in coding_sets(bench).items():
         cases = cases_of(data)
-        for name, wiki in coding_wikis(bench, source, data):
+        for name, wiki in islice(coding_wikis(bench, source, data), 2):  # plain, and with cues
             with with_meaning(wiki):
                 yield trial(source, name, 1, wiki, cases)
-                everyday = everyday_cases(cases[0].project)
-                yield trial(source, f"{name}, everyday", 0.3, wiki, everyday)
+                if name == "plain":
+                    everyday = everyday_cases(cases[0].project)[::2]
+                    yield trial(source, f"{name}, everyday", 0.3, wiki, everyday)
 
 
 def report(bench):
