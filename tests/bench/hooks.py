@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tests.bench.harness import VOCABULARY, Row, main, measure, synthetic_page
 from tests.search.question_sets import everyday_prompts, read_set, write_pages
-from tests.wikis import REPOSITORY, SampleWiki
+from tests.support.lifecycle import add_project
+from tests.wikis import REPOSITORY, SampleWiki, page
 
-PROMPT_FLOORS = {1_000: 2, 10_000: 4}
+RECALL_FLOORS = 2.5
 STOP_FLOORS = 4
 MEGABYTES = 40
 REPEAT = 31
@@ -51,19 +52,46 @@ def prompt_rows(bench, wiki, pages, command):
         given = payload(prompt=prompt)
         assert ("note-7.md" in injected(command, given)) == (what == "a hit")
         run = bench.beside_floor(command, stdin=given, repeat=REPEAT, before=forget)
-        row = bench.in_floors(
-            f"Prompt hook, {what}, {pages:,} pages", run, PROMPT_FLOORS.get(pages)
-        )
-        if row.target:
-            target = f"{row.target}, {MEGABYTES} MB"
-            row = row._replace(target=target, met=row.met and run.megabytes <= MEGABYTES)
-        yield row
+        yield recall_row(bench, f"Prompt hook, {what}, {pages:,} pages", run)
+
+
+def recall_row(bench, what, run):
+    row = bench.in_floors(what, run, RECALL_FLOORS)
+    met = row.met and run.megabytes <= MEGABYTES
+    return row._replace(target=f"{row.target}, {MEGABYTES} MB", met=met)
+
+
+def add_checkout(bench, wiki):
+    """Return the folder of a project that has a page about one of its files."""
+    checkout = add_project(wiki, "shop", bench.folder / "shop")
+    subprocess.run(["git", "init", "-q", checkout], check=True)
+    wiki.write("projects/shop/retry.md", page("Retries", "`src/retry.py` tries three times."))
+    wiki.commit()
+    return checkout
+
+
+def read_row(bench, wiki, pages, commands, checkout):
+    injected(commands["SessionStart"], payload("reader", cwd=str(checkout), source="startup"))
+    state = wiki.state / "sessions/reader.json"
+    at_the_start = state.read_bytes()
+    read = {"tool_name": "Read", "tool_input": {"file_path": f"{checkout}/src/retry.py"}}
+    given = payload("reader", cwd=str(checkout), **read)
+    assert "retry.md" in injected(commands["PostToolUse"], given)
+    run = bench.beside_floor(
+        commands["PostToolUse"],
+        stdin=given,
+        repeat=REPEAT,
+        before=lambda: state.write_bytes(at_the_start),
+    )
+    return recall_row(bench, f"Hook after a Read, a hit, {pages:,} pages", run)
 
 
 def speed_rows(bench, pages):
     wiki = bench.wiki(pages)
+    checkout = add_checkout(bench, wiki)
     commands = install(wiki)
     yield from prompt_rows(bench, wiki, pages, commands["UserPromptSubmit"])
+    yield read_row(bench, wiki, pages, commands, checkout)
     done = payload(last_assistant_message="Done.")
     stop = bench.beside_floor(commands["Stop"], stdin=done, repeat=REPEAT)
     yield bench.in_floors(f"Stop with nothing to do, {pages:,} pages", stop, STOP_FLOORS)
@@ -101,10 +129,10 @@ def quality_rows(bench):
 
     contexts = answers("question", (text for text, _ in questions))
     right = statistics.mean(
-        any(f'source="{path}"' in context for path in wanted)
+        any(path in context for path in wanted)
         for context, (_, wanted) in zip(contexts, questions, strict=True)
     )
-    yield Row("Hook injects the right page, xquad-en", f"{right:.1%}", "85%", right >= 0.85)
+    yield Row("Hook names the right page, xquad-en", f"{right:.1%}", "85%", right >= 0.85)
     quiet = statistics.mean(not context for context in answers("everyday", everyday_prompts()))
     yield Row("Hook injects nothing, everyday prompts", f"{quiet:.1%}", "90%", quiet >= 0.9)
     measure([wiki.root / ".lore/lore", "uninstall"], repeat=1)

@@ -39,12 +39,13 @@ def test_a_passage_comes_once_in_each_context(potter):
     assert "1280 degrees" in potter.prompt(QUESTION).context
 
 
-def test_a_likely_page_is_one_line_and_other_prompts_get_nothing(potter):
-    prompt = "order more rye"
+def test_a_likely_page_is_one_line_and_other_prompts_get_nothing(potter, wiki):
+    wiki.write("pages/tenmoku.md", page("Tenmoku", "The tenmoku glaze is rich in iron."))
+    prompt = "order more tenmoku"
     context = potter.prompt(prompt).context
-    assert "\n- pages/rye.md: Rye\n" in context and "long proof" not in context
+    assert "\n- pages/tenmoku.md: Tenmoku\n" in context and "iron" not in context
     assert potter.prompt(prompt).context == ""
-    assert "long proof" in potter.prompt("How long a proof does sourdough rye need?").context
+    assert "rich in iron" in potter.prompt("What is the tenmoku glaze rich in?").context
     assert potter.prompt("run the tests again").context == ""
 
 
