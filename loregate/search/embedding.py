@@ -33,6 +33,7 @@ class Embedder:
 
     def __init__(self, folder: Path) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads are slow to start
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
@@ -42,6 +43,8 @@ class Embedder:
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # what a hook prints reaches the agent
+        # Deeper optimisation takes longer than it saves on one prompt.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         # A thread that spins while it waits would slow whatever the user is running.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
