@@ -21,6 +21,7 @@ from loregate.gate.engine import gate
 from loregate.gate.git_state import require_settled, unsettled
 from loregate.gate.history import track_new
 from loregate.gate.journal import Journal
+from loregate.gate.own_writes import note_own_writes, saved_by_hand
 from vault.dates import today
 from vault.errors import LoreError
 from vault.files import is_read_only
@@ -125,13 +126,23 @@ class Change:
         if can_be_lost:
             require_settled(self.wiki)  # the gate takes time, and git does not take our lock
         self._refuse_if_edited_meanwhile(new)
+        being_typed = self._being_typed(written)
         journal = Journal(self.wiki)
         journal.carry_out(self._found, new, commit, list(self.pending), self.modes)
+        note_own_writes(self.wiki, set(written) - being_typed)
         track_new(self.wiki, [path for path in written if self._found[path] is None])
         not_committed = _commit(self.wiki, list(self.pending), commit)
         journal.close()
         self._start_afresh()
         return Outcome(written, removed, findings, not_committed)
+
+    def _being_typed(self, paths: list[str]) -> set[str]:
+        """Return the files with a person's fresh, uncommitted edit. Our write leaves it theirs."""
+        recent = saved_by_hand(self.wiki, paths, self.before.settings["sync"]["still_seconds"])
+        if not recent:
+            return set()
+        head = committed(self.wiki)
+        return {path for path in recent if self.before.files.get(path) != head.files.get(path)}
 
     def _start_afresh(self) -> None:
         self.pending = {}

@@ -6,6 +6,7 @@ from loregate.gate.change import editing
 from loregate.gate.check import Finding, errors
 from loregate.gate.engine import gate
 from loregate.gate.git_state import is_mid_operation
+from loregate.gate.own_writes import note_own_writes
 from loregate.sessions.events import Section
 from loregate.sessions.session import Session
 from loregate.sessions.watch import page_version
@@ -25,6 +26,7 @@ def note_write(wiki: Wiki, session: Session, path: str) -> None:
     """Remember that the session wrote a file of the wiki."""
     if is_hidden(path):
         return
+    note_own_writes(wiki, [path])
     session.versions[path] = page_version(wiki, path)
     session.table_due |= path.startswith("projects/")
     if path not in session.written:

@@ -18,13 +18,14 @@ from loregate.gate.commit import (
     satisfy_user_hooks,
 )
 from loregate.gate.history import TreeEntries, TreeEntry, require_movable_branch, with_entries
+from loregate.gate.own_writes import saved_by_hand
 from loregate.sync.selection import Selection, first_to_fail, removed_together
 from loregate.sync.state import SyncNotice
 from vault.display import count
 from vault.editor_files import is_editor_file
 from vault.errors import LoreError
 from vault.git import SUBMODULE, git_paths
-from vault.layout import ANSWERS_FILE, MANIFEST_FILE, is_root_file, stem
+from vault.layout import ANSWERS_FILE, MANIFEST_FILE, REVIEW_FOLDER, is_markdown, is_root_file, stem
 from vault.snapshot import Snapshot, commit_id, committed
 from vault.text import few, fold, one_line
 from vault.visibility import Visibility
@@ -44,22 +45,26 @@ class CommitResult(NamedTuple):
 
     paths: list[str]
     held_back: list[SyncNotice]
+    postponed: Sequence[str] = ()  # pages that are still being typed in, and what needs them
 
 
-def commit_valid(wiki: Wiki) -> CommitResult:
-    """Commit the changes that pass the gate and the user's own hooks, and hold back the rest."""
+def commit_valid(wiki: Wiki, still_seconds: float = 0) -> CommitResult:
+    """Commit the changes that pass the gate and the user's own hooks, and hold back the rest.
+
+    A page that a person has saved in the last `still_seconds` is left for a later sync.
+    """
     with editing(wiki) as change:
         require_movable_branch(wiki)
         _regenerate(change)
         head = commit_id(wiki)
         before = committed(wiki, head)
-        selection, entries = _select(wiki, head, before)
+        selection, entries = _select(wiki, head, before, still_seconds)
         if _refusal(wiki, head, entries):  # a formatter fails once, having mended the files
-            selection, entries = _select(wiki, head, before)
+            selection, entries = _select(wiki, head, before, still_seconds)
             entries = _hold_until_hooks_pass(wiki, head, selection, entries)
         if entries:
             commit_entries(wiki, head, entries, _commit_message(before, entries))
-        return CommitResult(sorted(entries), selection.notices)
+        return CommitResult(sorted(entries), selection.notices, selection.postponed)
 
 
 def preview_commit(wiki: Wiki) -> CommitResult:
@@ -80,7 +85,7 @@ def _regenerate(change: Change) -> None:
 
 
 def _select(
-    wiki: Wiki, head: str | None, before: Snapshot
+    wiki: Wiki, head: str | None, before: Snapshot, still_seconds: float = 0
 ) -> tuple[Selection, dict[str, TreeEntry | None]]:
     """Return the selection of valid changes, and the entries that commit it."""
     changes = _changes(wiki, head, before)
@@ -92,7 +97,12 @@ def _select(
     for path, entry in changes.items():
         if entry and entry.mode == SUBMODULE:
             selection.hold(path, "It is a repository of its own.", "Commit it with `git commit`.")
-    return selection, selection.settle()
+    entries = selection.settle()
+    # What a pull puts in review/ is not noted as lore's own write, and must go at once.
+    pages = [p for p in selection.chosen if is_markdown(p) and not p.startswith(REVIEW_FOLDER)]
+    if being_typed := saved_by_hand(wiki, pages, still_seconds):
+        entries = selection.postpone(being_typed)
+    return selection, entries
 
 
 def _hold_code(wiki: Wiki, selection: Selection) -> None:

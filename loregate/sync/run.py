@@ -24,16 +24,20 @@ PUSH_TRIES = 5
 _LOCK_SECONDS = 120
 
 
-def sync(wiki: Wiki, *, accepted: str = "", attended: bool = False) -> SyncReport:
+def sync(
+    wiki: Wiki, *, accepted: str = "", attended: bool = False, automatic: bool = False
+) -> SyncReport:
     """Commit, pull and push. What goes wrong is in the report, which is also stored.
 
     `accepted` is the `waiting` commit of an earlier report. If `attended`, git may ask for a
-    password and take its time.
+    password and take its time. If `automatic`, a page that a person is typing in is left alone.
     """
     wiki.require_git()
     settings = state.sync_settings(wiki)
     with locked(wiki.state / "sync.lock", _LOCK_SECONDS):
         run = _Run(wiki, None if attended else settings["network_seconds"], _LOCK_SECONDS)
+        if automatic:
+            run.still_seconds = settings["still_seconds"]
         with run.reporting():
             state.mark_start(wiki)
             run.recover()
@@ -50,6 +54,7 @@ def pull(wiki: Wiki) -> SyncReport:
     run = _Run(wiki, settings["pull_seconds"], 0)
     with contextlib.suppress(Busy), locked(wiki.state / "sync.lock", 0):
         last = state.last_report(wiki) or SyncReport()
+        run.report = SyncReport(postponed=last.postponed)
         run.add_notices(
             *(notice for notice in last.notices if notice.kind in ("held-back", "failure"))
         )
@@ -66,7 +71,7 @@ def preview(wiki: Wiki, *, attended: bool = False) -> SyncReport:
 
     wiki.require_git()
     settings = state.sync_settings(wiki)
-    paths, notices = preview_commit(wiki)
+    paths, notices, _ = preview_commit(wiki)
     notices = state.with_fallbacks(wiki, notices)
     if not (source := remote.upstream(wiki)):
         return SyncReport(committed=paths, notices=notices)
@@ -99,6 +104,7 @@ class _Run:
         self.wiki = wiki
         self.network_seconds = network_seconds
         self.lock_seconds = lock_seconds
+        self.still_seconds: float = 0  # how long a page must have been left alone
         self.report = SyncReport()
 
     @contextlib.contextmanager
@@ -139,11 +145,13 @@ class _Run:
         from loregate.sync.commit import commit_valid
 
         saved, unsaved = self._save_kept_summaries()
-        paths, held_back = commit_valid(self.wiki)
+        paths, held_back, postponed = commit_valid(self.wiki, self.still_seconds)
         held_back = [*unsaved, *state.with_fallbacks(self.wiki, held_back)]
         others = [notice for notice in self.report.notices if notice.kind != "held-back"]
         paths = sorted({*self.report.committed, *saved, *paths})
-        self.report = self.report._replace(committed=paths, notices=[*others, *held_back])
+        self.report = self.report._replace(
+            committed=paths, notices=[*others, *held_back], postponed=postponed
+        )
         if paths:
             run_git(self.wiki.root, "gc", "--auto", "--quiet", timeout=600)  # as `git commit` does
 
@@ -172,7 +180,7 @@ class _Run:
         raise LoreError(f"{source.name} kept moving, or is locked.", "Run `lore sync` again.")
 
     def _take(self, source: Upstream, theirs: str, accepted: str) -> bool:
-        """Merge the fetched commit. Return False if it waits for acceptance."""
+        """Merge the fetched commit. Return False if it waits for acceptance, or for typing."""
         if git_line(self.wiki.root, "merge-base", "--is-ancestor", theirs, "HEAD") is not None:
             return True
         from loregate.sync.pull import merge_fetched, unaccepted_paths, waiting_notice
@@ -182,8 +190,17 @@ class _Run:
                 self.add_notices(waiting_notice(source, paths))
                 self.report = self.report._replace(waiting=theirs)
                 return False
+            if self._would_rewrite_postponed(theirs):
+                return False
             self._arrived(*merge_fetched(self.wiki, source, theirs))
         return True
+
+    def _would_rewrite_postponed(self, theirs: str) -> bool:
+        """Return whether the fetched commit changes a page that this sync has to leave alone."""
+        if not (self.still_seconds and self.report.postponed):
+            return False
+        base = git_line(self.wiki.root, "merge-base", "HEAD", theirs)
+        return not set(self.report.postponed).isdisjoint(differences(self.wiki, base, theirs))
 
     def _send(self, target: Upstream, theirs: str | None) -> bool:
         """Check the new commits and push them. Return False if another machine pushed first."""

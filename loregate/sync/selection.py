@@ -32,6 +32,7 @@ class Selection:
         self.before = before
         self.chosen = dict(changes)
         self.held: dict[str, SyncNotice] = {}
+        self.postponed: list[str] = []  # valid, but left for a later sync
         self._everything = Scope(with_entries(before, changes), before)
 
     def settle(self) -> dict[str, TreeEntry | None]:
@@ -56,6 +57,16 @@ class Selection:
                 self.held[path] = SyncNotice("held-back", message, hint, path)
                 follows = f"It goes together with {path}."
                 pending += [(other, follows, "", 0) for other in self._dependents.get(path, ())]
+
+    def postpone(self, paths: Iterable[str]) -> dict[str, TreeEntry | None]:
+        """Leave out valid changes and what needs them, with no notice. Returns the rest."""
+        faulty = dict(self.held)
+        for path in paths:
+            self.hold(path, "It is still being edited.")
+        entries = self.settle()
+        self.postponed = sorted(self.held.keys() - faulty.keys())
+        self.held = faulty
+        return entries
 
     def hold_as_one(self, name: str, paths: Iterable[str], reason: str, hint: str) -> None:
         """Hold back several paths with a single notice, under `name`."""

@@ -47,6 +47,7 @@ class SyncReport(NamedTuple):
     remote: str = ""  # such as origin/main; empty when there is none
     waiting: str = ""  # the remote's commit, if it waits for `--accept`
     notices: Sequence[SyncNotice] = ()
+    postponed: Sequence[str] = ()  # paths that wait until a person has stopped typing
 
     @property
     def is_complete(self) -> bool:
@@ -129,12 +130,22 @@ def take_news(wiki: Wiki) -> list[SyncNotice]:
 
 
 def _is_time(wiki: Wiki, started: float, settings: dict[str, Any]) -> bool:
-    """Return whether the last sync is old enough for another. A failed one is retried sooner."""
+    """Return whether the last sync is old enough for another.
+
+    A failed one is retried sooner, as is one that left a page which has been still since.
+    """
     last = last_report(wiki)
     age = abs(time.time() - started)
     kinds = {notice.kind for notice in last.notices} if last else set()
     unfinished = last is None or last.time < started or bool(kinds & {"offline", "failure"})
+    if last and any(_is_still(wiki, path, settings["still_seconds"]) for path in last.postponed):
+        return True
     return bool(age >= settings["idle_minutes"] * 60 or (unfinished and age >= RETRY_SECONDS))
+
+
+def _is_still(wiki: Wiki, path: str, seconds: float) -> bool:
+    """Return whether a file has not been written for `seconds`."""
+    return abs(time.time() - (wiki.root / path).lstat().st_mtime) >= seconds
 
 
 def _changed_since(wiki: Wiki, moment: int) -> bool:

@@ -24,7 +24,7 @@ from vault.wiki import Wiki, find_wiki
         switch("--accept", help="show and take a change to code or settings"),
         switch(
             "--background",
-            help="print and ask nothing; the next session or `lore doctor` tells the result",
+            help="print and ask nothing, and leave a page that is still being typed in",
         ),
     ),
     DRY_RUN,
@@ -41,7 +41,7 @@ def sync_command(args: Namespace) -> int:
     attended = can_ask() and not args.background
     if args.dry_run:
         return _preview(wiki, args, attended=attended)
-    report = sync(wiki, attended=attended)
+    report = sync(wiki, attended=attended, automatic=args.background)
     if args.accept and report.waiting:
         _show_waiting(wiki, report, args)
         if not attended or confirm("Take these changes?"):
