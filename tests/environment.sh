@@ -1,5 +1,6 @@
 # Sourced from the repository's root: puts the test tools on PATH, installing them when needed.
 export LORE_CACHE="$PWD/.cache/lore" UV_CACHE_DIR="$PWD/.cache/uv" PIP_CACHE_DIR="$PWD/.cache/pip"
+unset PYTHONDONTWRITEBYTECODE # or each of the tests' processes would compile its libraries again
 venv=$PWD/.cache/venv
 
 # The system's own Python, if it will do. The wikis that the tests make run on the same one.
