@@ -6,7 +6,7 @@ import shutil
 from loregate.agents import run_hook
 from loregate.agents.companion import files as reading
 from loregate.agents.companion import proposals
-from loregate.agents.companion.preferences import MAX_VALUES
+from loregate.agents.companion.preferences import MAX_DEPTH, MAX_VALUES
 from loregate.agents.settings_document import MAX_SETTINGS_BYTES
 from loregate.gate.commit import HOOK_SECONDS
 from loregate.rules.feedback import MAX_RULE_CHARACTERS
@@ -111,6 +111,11 @@ def summary(size, wiki, lore):
 @limit("A file in `companion/`, or a hook's manifest", reading.MAX_BYTES, "MiB", "than 1 MiB")
 def companion_size(size, wiki, lore):
     return companion(wiki, lore, padded('{"notes": "', size, '"}'))
+
+
+@limit("A key in `companion/settings.json`", MAX_DEPTH, "levels", "nested over 32 deep")
+def companion_depth(size, wiki, lore):
+    return companion(wiki, lore, '{"a": ' * size + "1" + "}" * size)
 
 
 @limit("`companion/settings.json`", MAX_VALUES, "values", "more than 1,000 values")

@@ -34,6 +34,7 @@ Entries = list[SettingsEntry]
 
 PREFIX = "settings."  # of a key's name in `lore capture`
 MAX_VALUES = 1000
+MAX_DEPTH = 32  # of a key; adding one that is hundreds deep would take minutes
 _LAUNCHER = "/.lore/lore"
 
 
@@ -185,6 +186,8 @@ def read_preferences(path: str, data: bytes) -> Settings:
     if holds_our_hook(settings.get("hooks")):
         hint = "Take them out: `lore install` registers them on each machine."
         raise ProblemError(path, line_of(_LAUNCHER, data), "These are Loregate's own hooks.", hint)
+    if any(len(key) > MAX_DEPTH for key, _ in leaves(settings)):
+        raise ProblemError(path, 1, f"The file is nested over {MAX_DEPTH} deep.", "Flatten it.")
     if sum(len(entries_of(key, value)) for key, value in leaves(settings)) > MAX_VALUES:
         cause = f"The file has more than {MAX_VALUES:,} values."
         raise ProblemError(path, 1, cause, "Choose fewer, or let one pattern stand for many.")
