@@ -107,15 +107,16 @@ def _without_footnotes(body: str) -> tuple[str, dict[str, str]]:
     if not found:
         return body, {}
     outside_code = find_prose(body).text
-    footnotes: dict[str, str] = {}
+    footnotes: dict[str, list[str]] = {}
     pieces, position = [], 0
     for footnote in found:
         if outside_code.startswith("[^", footnote.start(1)):
             text = body[footnote.end(1) + 1 : footnote.end()]
-            footnotes[footnote[1]] = footnotes.get(footnote[1], "") + text
+            footnotes.setdefault(footnote[1], []).append(text)
             pieces.append(body[position : footnote.start()])
             position = footnote.end()
-    return "".join([*pieces, body[position:]]), footnotes
+    prose = "".join([*pieces, body[position:]])
+    return prose, {mark: " ".join(texts) for mark, texts in footnotes.items()}
 
 
 def _with_footnotes(passages: list[str], footnotes: dict[str, str]) -> list[str]:

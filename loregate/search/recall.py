@@ -75,7 +75,7 @@ def recall(
     has_model = installed_model(wiki) is not None
 
     def answer(view: View) -> Recall:
-        matches = candidates(view, read, project)
+        matches = candidates(view, read, project, seen)
         hits = [_with_passage(view, one) for one in matches if chance(one.features) >= SURE]
         pointers = [one.hit for one in matches if LIKELY <= chance(one.features) < SURE]
         needs_model = has_model and not hits and not read.is_chatter
@@ -121,7 +121,7 @@ def recall_error(
     def answer(view: View) -> Recall:
         hits = [
             _with_passage(view, one)
-            for one in candidates(view, read, project)[:1]
+            for one in candidates(view, read, project, seen)[:1]
             if chance(one.features) >= SURE
             and one.features.phrase
             and not _was_named(one.hit, seen, as_pointer=False)

@@ -5,6 +5,7 @@ their pages are looked up, and only the best few are read.
 """
 
 import json
+from collections.abc import Container
 from math import exp, log, log1p
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ _NAME_WEIGHT, _CUE_WEIGHT = 2, 2
 # Rarity is reckoned as if there were this many more pages, so that it holds in a tiny wiki too.
 _IMAGINED_PAGES = 30
 _DISCOUNT_POWER = 0.25
+_LOG_DISCOUNT = 0.6  # a session's log retells the pages that the session wrote
 # The strength of a word or two shared by chance. No lead is measured from less.
 _CHANCE_STRENGTH = 0.6
 _SHORT_PROMPT_WORDS = 8
@@ -86,14 +88,18 @@ class _Group(NamedTuple):
     discount: float = 1.0  # of the scores by which its pages are ranked
 
 
-def candidates(view: View, prompt: Prompt, project: str) -> list[Match]:
-    """Return the few pages that match a prompt best, for a session in `project` or in none."""
+def candidates(view: View, prompt: Prompt, project: str, known: Container[str] = ()) -> list[Match]:
+    """Return the few pages that match a prompt best, for a session in `project` or in none.
+
+    The paths in `known` are left out: a page that the model has whole must not eclipse another.
+    """
     found: dict[str, Match] = {}
     for group in _groups(view, prompt, project):
         for key in _likeliest(view, group):
             match = _read(view, prompt, group, key)
-            if match.hit.path not in found and match.hit.path not in view.outdated:
-                found[match.hit.path] = match
+            path = match.hit.path
+            if path not in found and path not in known and path not in view.outdated:
+                found[path] = match
     best = sorted(found.values(), key=lambda match: (-match.hit.score, match.hit.path))
     scores = [log1p(match.hit.score) for match in best]
     rivals = [max(score, _CHANCE_STRENGTH) for score in scores] + [_CHANCE_STRENGTH] * MOST_PAGES
@@ -192,7 +198,10 @@ def _read(view: View, prompt: Prompt, group: _Group, key: int) -> Match:
         chatter=prompt.everyday.issuperset(prompt.weights),
         length=log(max(prompt.words / _SHORT_PROMPT_WORDS, 1)),
     )
-    return Match(key, hit_for(view, key, score * group.discount), best, features)
+    hit = hit_for(view, key, score * group.discount)
+    if hit.type == "session-log":
+        hit = hit._replace(score=hit.score * _LOG_DISCOUNT)
+    return Match(key, hit, best, features)
 
 
 def best_passage(passages: list[str], weights: dict[str, float]) -> int:

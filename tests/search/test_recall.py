@@ -147,6 +147,14 @@ def test_a_subject_that_several_pages_share_is_still_recalled(plumber):
     assert "pages/no-table.md" in named(plumber, "what did we decide about extract_table?")
 
 
+def test_a_log_or_a_page_that_the_model_has_does_not_eclipse_the_decision(plumber):
+    state = "projects/plumber/session-state.md"
+    plumber.write(state, page("Next for extract_table", DECISION))
+    plumber.write("projects/plumber/log.md", page("extract_table", DECISION, type="session-log"))
+    found = recall(plumber, "make extract_table return an empty list", [state], "plumber")
+    assert found.hits[0].path == "pages/no-table.md"
+
+
 def test_a_session_gets_its_own_and_general_pages_and_those_of_a_project_that_it_names(plumber):
     plumber.write("projects/shop/vat.md", page("VAT", "Invoices round the VAT on each line."))
     plumber.write("pages/kiln.md", page("Kiln", "A bisque firing reaches 1000 degrees."))
