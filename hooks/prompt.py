@@ -9,10 +9,12 @@ from vault.wiki import Wiki
 def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
     if event.subagent:  # its task, which the user did not type
         return Reply(knowledge.recalled_passages(wiki, session, event.text))
+    reminder = reminders.remind_to_save(wiki, session)  # of the work before this prompt
     session.note_prompt(event)
     record.add_entry(wiki, session.id, "prompt", event.text)
     context = reminders.ask_for_resume_summary(session)
     context += offers.offer_rule(wiki, session, event.text)
+    context += reminder
     if session.has_news(event):
         # Imported late: they load the page parser, and most prompts bring no news.
         from loregate.sessions import projects, watch

@@ -1,7 +1,16 @@
 """A session starts, or starts over: bring the machine up to date, and say where things stand."""
 
 from hooks import projection
-from loregate.sessions import background, offers, projects, record, reminders, watch
+from loregate.sessions import (
+    background,
+    offers,
+    projects,
+    record,
+    reminders,
+    running,
+    unsaved,
+    watch,
+)
 from loregate.sessions.catalogue import catalogue
 from loregate.sessions.events import Event, Reply, Section
 from loregate.sessions.notices import noting_failure
@@ -11,6 +20,7 @@ from vault.wiki import Wiki
 
 def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
     session.note_start(event)
+    session.process = running.agent_process()
     if event.cause == "compact":
         reply = Reply(projects.hot_state(wiki, session, event.folder))
     else:
@@ -32,12 +42,14 @@ def _begin(wiki: Wiki, session: Session, event: Event) -> Reply:
         context += record.recover_checkpoint(wiki, session, event)
     with noting_failure(wiki, "hot state"):
         context += projects.hot_state(wiki, session, event.folder)
+    with noting_failure(wiki, "unsaved sessions"):
+        context = unsaved.earlier_work(wiki, session) + context
     if context:
         reminders.schedule_resume_summary(wiki, session)
     with noting_failure(wiki, "projection"):
         notices += projection.project(wiki, event.folder)
     with noting_failure(wiki, "catalogue"):
-        context += catalogue(wiki, session)
+        context += catalogue(wiki, session, context)
     with noting_failure(wiki, "offer"):
         context = projects.offer_project(wiki, session) + context
     with noting_failure(wiki, "daily"):

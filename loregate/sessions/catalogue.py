@@ -8,13 +8,17 @@ from vault.text import one_line
 from vault.wiki import Wiki
 
 _LIMIT = 2_000
+_LEAST_ROOM = 500
+_USUAL_START = 3_500  # leaves room under 4,000 for the frames and our own lines
+_FRAME_LENGTH = 70
 _MOST_PAGES = 30
 _LONGEST_TITLE = 60
 
 
-def catalogue(wiki: Wiki, session: Session) -> list[Section]:
+def catalogue(wiki: Wiki, session: Session, before: list[Section]) -> list[Section]:
     """Return a list of the pages in force, with the project's decisions and lessons first.
 
+    It is shorter when much comes `before` it.
     It also starts the index that the first prompt will need.
     """
     settings = wiki.settings["hooks"]
@@ -28,4 +32,6 @@ def catalogue(wiki: Wiki, session: Session) -> list[Section]:
     lines = [f"- {page.path}: {one_line(page.title)[:_LONGEST_TITLE]}" for page in listing.pages]
     order = "this project's first, then the newest" if session.project else "the newest first"
     head = f"{len(lines)} of {listing.total} pages, {order}; `lore search WORDS` finds any."
-    return [Section("\n".join([head, *lines]), "catalogue", _LIMIT)]
+    used = sum(min(len(each.text), each.limit) + _FRAME_LENGTH for each in before)
+    room = min(_LIMIT, max(_LEAST_ROOM, _USUAL_START - used))
+    return [Section("\n".join([head, *lines]), "catalogue", room)]

@@ -1,6 +1,7 @@
 """Save a session: its pages, handoff and log, all in one commit or none of it."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from loregate.sessions.payload import (
 )
 from loregate.sessions.resume import choose_project
 from loregate.sessions.session import current_session_id, mark_saved
+from loregate.sessions.unsaved import fold_in
 from loregate.upkeep.new import split_body
 from vault.errors import LoreError
 from vault.text import one_line
@@ -38,6 +40,7 @@ class Crystallized(NamedTuple):
     session_log: str
     kept_both: list[str]  # handoff files that also hold what another session wrote meanwhile
     outcome: Outcome
+    folded: Sequence[str] = ()  # the ids of the unsaved sessions that count as saved with it
 
 
 def crystallize(
@@ -69,7 +72,7 @@ def crystallize(
         hint = f"{error.hint}\n{safe}\nand the next `lore sync` on a branch writes it."
         raise Unsettled(error.message, hint) from None
     mark_saved(wiki, current_session_id() or session)
-    return done
+    return done._replace(folded=fold_in(wiki, current_session_id() or session, done.project or ""))
 
 
 def save_kept(

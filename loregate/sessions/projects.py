@@ -9,6 +9,7 @@ from loregate.sessions.context import fits
 from loregate.sessions.events import Section
 from loregate.sessions.handoff import note_read
 from loregate.sessions.session import Session
+from loregate.sessions.unsaved import earlier_work
 from loregate.sessions.watch import page_version, visible_body
 from vault.files import read_json, write_json
 from vault.layout import HOT_FILE, MAX_HOT_CHARACTERS
@@ -43,9 +44,11 @@ def hot_state(wiki: Wiki, session: Session, folder: str) -> list[Section]:
 
 
 def state_after_move(wiki: Wiki, session: Session, folder: str) -> list[Section]:
-    """Return the state of the folder's project, if the model has yet to get it."""
+    """Return the state and unsaved work of the folder's project, if the model has yet to get it."""
     follow_folder(wiki, session, folder)
-    return _project_state(wiki, session) if session.moved else []
+    if not session.moved:
+        return []
+    return _project_state(wiki, session) + earlier_work(wiki, session)
 
 
 def state_for_subagent(wiki: Wiki, session: Session, folder: str) -> list[Section]:

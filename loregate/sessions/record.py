@@ -1,6 +1,7 @@
 """The raw record of a session, and the checkpoint that is made from it without any model."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from loregate.sessions.session import (
 )
 from vault.files import append_line, read_lines, read_optional, write_atomic
 from vault.secrets import mask
-from vault.text import one_line, text_of
+from vault.text import one_line, text_of, well_formed
 from vault.wiki import Wiki
 
 LONGEST_ENTRY = 2_000
@@ -30,6 +31,7 @@ _CHECKPOINT_PARTS = (
 _CHECKPOINT_SUMMARY = 1_500
 _CHECKPOINT_LIMIT = 2_500
 _LONGEST_SUMMARY = 30_000
+_LONGEST_REPLY = 30_000
 _RECOVER_SECONDS = 3_600
 
 
@@ -49,10 +51,21 @@ def masked(text: str, limit: int = LONGEST_ENTRY) -> str:
     return mask(head)[:limit]
 
 
+def excerpt(text: str, limit: int) -> str:
+    """Return a text, or its start and its end if it is longer than `limit`."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 3) // 2
+    return f"{text[:half]} … {text[-half:]}"
+
+
 def add_entry(wiki: Wiki, session_id: str, kind: str, text: str) -> None:
     """Add a prompt, an edit, a reply or a summary to the session's record."""
     if text and wiki.settings["hooks"]["record"]:
-        entry = RecordEntry(round(time.time()), kind, masked(text))
+        # A reply says at its end what is left to do, so a long one keeps its end too.
+        is_reply = kind == "reply"
+        kept = excerpt(masked(text, _LONGEST_REPLY), LONGEST_ENTRY) if is_reply else masked(text)
+        entry = RecordEntry(time.time(), kind, kept)
         append_line(session_file(wiki, session_id, ".jsonl"), entry._asdict())
 
 
@@ -67,8 +80,29 @@ def keep_summary(wiki: Wiki, session: Session, output: str) -> None:
 
 def recent_entries(wiki: Wiki, session_id: str) -> list[RecordEntry]:
     """Return the end of the record, oldest first."""
-    lines = read_lines(session_file(wiki, session_id, ".jsonl"), _TAIL_BYTES)
-    return [RecordEntry(**line) for line in lines if tuple(line) == RecordEntry._fields]
+    return list(all_entries(wiki, session_id, _TAIL_BYTES))
+
+
+def all_entries(
+    wiki: Wiki, session_id: str, last_bytes: int | None = None
+) -> Iterator[RecordEntry]:
+    """Yield a session's record, oldest first, without its damaged lines."""
+    for line in read_lines(session_file(wiki, session_id, ".jsonl"), last_bytes):
+        match line:
+            case {"time": int() | float() as when, "kind": str(kind), "text": str(text)}:
+                yield RecordEntry(when, kind, well_formed(text))
+
+
+def recorded_sessions(wiki: Wiki) -> Iterator[tuple[Session, float]]:
+    """Yield each session that has a record, and when that was last written; the newest first."""
+    records = []
+    for file in sessions_folder(wiki).glob("*.jsonl"):
+        with suppress(FileNotFoundError):  # it has just been pruned
+            records.append((file.stat().st_mtime, file))
+    for written, file in sorted(records, reverse=True):
+        session = read_session_file(file.with_suffix(".json"))
+        session.id = session.id or file.stem
+        yield session, written
 
 
 def prune_sessions(wiki: Wiki) -> None:
@@ -116,6 +150,7 @@ def recover_checkpoint(wiki: Wiki, session: Session, event: Event) -> list[Secti
     session.written = cleared.written
     session.edits = cleared.edits
     session.prompts = cleared.prompts
+    session.inherited |= cleared.inherited | {cleared.id: time.time()}
     checkpoint = read_checkpoint(wiki, cleared.id)
     return [Section(checkpoint, "checkpoint before /clear", _CHECKPOINT_LIMIT)]
 

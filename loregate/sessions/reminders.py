@@ -14,6 +14,10 @@ _RESUME = (
     "resume summary: one or two sentences on where it stopped and what comes next. Then answer."
 )
 _CRYSTALLIZE = "This session's work is not in the wiki yet. `/lore:crystallize --minimal` saves it."
+_REMIND = (
+    "This session's work is not in the wiki yet. Do what the user asks first. At a natural pause, "
+    "offer once to save it with the crystallize skill."
+)
 _REWRITE_HOT = (
     "Before you stop, bring the notes in {root}/hot.md up to date with this session, in a few "
     "lines. Leave its generated table alone. The file is pushed, so write nothing private."
@@ -40,6 +44,12 @@ def offer_crystallize(wiki: Wiki, session: Session) -> list[str]:
     """Return a notice for the user once a session has substantial work that is not saved."""
     is_due = wiki.settings["hooks"]["offer_crystallize"] and _is_substantial(wiki, session)
     return [_CRYSTALLIZE] if is_due and session.first_time("crystallize") else []
+
+
+def remind_to_save(wiki: Wiki, session: Session) -> list[Section]:
+    """Return the model's one reminder to save. It comes with a prompt, so it starts no turn."""
+    is_due = wiki.settings["hooks"]["offer_crystallize"] and _is_substantial(wiki, session)
+    return [Section(_REMIND)] if is_due and session.first_time("remind to save") else []
 
 
 def ask_to_rewrite_hot(wiki: Wiki, session: Session) -> str:

@@ -1,6 +1,7 @@
 """Where a project stands, and what comes next."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,8 @@ from typing import NamedTuple
 from loregate.sessions import handoff
 from loregate.sessions.handoff import clean_body
 from loregate.sessions.record import read_checkpoint
-from loregate.sessions.session import compaction_summary, current_session_id, read_session
+from loregate.sessions.session import compaction_summary, current_session_id, read_session, updating
+from loregate.sessions.unsaved import age, describe, note_shown, unsaved_here
 from vault.errors import LoreError, did_you_mean
 from vault.pages.types import PageTypes
 from vault.projects import find_slug, project_for, projects
@@ -17,6 +19,8 @@ from vault.visibility import Visibility
 from vault.wiki import Wiki
 
 _RECENT_SESSIONS = 3
+_UNSAVED_ROOM = 12_000  # characters, for all unsaved sessions together
+_MOST_ROOM_EACH = 5_000
 
 
 class ResumedPage(NamedTuple):
@@ -25,6 +29,15 @@ class ResumedPage(NamedTuple):
     path: str
     title: str
     updated: str
+    text: str
+
+
+class ResumedSession(NamedTuple):
+    """An unsaved session as `resume` shows it."""
+
+    id: str
+    age: str
+    state: str
     text: str
 
 
@@ -38,6 +51,7 @@ class Resumed(NamedTuple):
     sessions: list[ResumedPage]  # the latest logs, newest first
     unsaved: str  # this session's compaction summary or checkpoint
     projects: list[str]
+    unsaved_sessions: Sequence[ResumedSession] = ()  # other sessions, newest first
 
 
 def choose_project(wiki: Wiki, name: str | None, folder: Path | None, session: str) -> str | None:
@@ -67,10 +81,30 @@ def resume(wiki: Wiki, name: str | None, folder: Path | None, session: str = "")
     unsaved = mask(compaction_summary(wiki, session) or read_checkpoint(wiki, session))
     known = [each.slug for each in projects(wiki) if reader.show(f"projects/{each.slug}/index.md")]
     if slug not in known:
-        return Resumed(None, session, None, None, [], unsaved, known)
+        others = [] if slug else _unsaved_sessions(wiki, "", folder, session)
+        return Resumed(None, session, None, None, [], unsaved, known, others)
     upcoming = reader.handoff(f"projects/{slug}/{handoff.HANDOFF_FILES['next']}")
     hot = reader.handoff(f"projects/{slug}/{handoff.HANDOFF_FILES['hot']}")
-    return Resumed(slug, session, upcoming, hot, reader.logs(f"projects/{slug}"), unsaved, known)
+    logs = reader.logs(f"projects/{slug}")
+    others = _unsaved_sessions(wiki, slug or "", folder, session)
+    return Resumed(slug, session, upcoming, hot, logs, unsaved, known, others)
+
+
+def _unsaved_sessions(
+    wiki: Wiki, slug: str, folder: Path | None, session_id: str
+) -> list[ResumedSession]:
+    """Return the other sessions with unsaved work, and note that this one has read them."""
+    found = unsaved_here(wiki, slug, str(folder or ""), session_id)
+    if not found:
+        return []
+    # In a sandbox that lets it only read, they stay unsaved.
+    with suppress(OSError), updating(wiki, session_id) as session:
+        note_shown(session, found)
+    room = min(_MOST_ROOM_EACH, _UNSAVED_ROOM // len(found))
+    return [
+        ResumedSession(each.id, age(each.last_active), each.state, mask(describe(each, room)))
+        for each in found
+    ]
 
 
 class _Reader:

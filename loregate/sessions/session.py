@@ -35,6 +35,9 @@ class Session:
         self.saved = 0.0  # when it was last crystallized
         self.prompts = 0  # since then
         self.edits = 0  # since then
+        self.process = ""  # the agent's, if it is known
+        self.inherited: dict[str, float] = {}  # unsaved sessions that it was shown, up to when
+        self.folded = 0.0  # another session has saved its work up to this time
         self.written: list[str] = []  # the wiki's files that it wrote
         self.seen: list[str] = []  # what the present context holds
         self.said: list[str] = []  # what is said only once

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import sys
 import time
 
 import pytest
 
 from loregate.sessions import notices
+from loregate.sessions.unsaved import RUNNING, unsaved_sessions
 from tests.mock_model import Text, ToolUse
 from tests.real_client import run
 from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
@@ -53,6 +55,34 @@ def test_start_lookup_manual_compaction_and_clear(claude, wiki):
     assert "Glaze the bowls" in compacted and 'source="catalogue"' not in compacted
     assert "checkpoint before /clear" in cleared and "glaze.py" in cleared
     assert "Mock summary." in cleared
+
+
+def test_the_third_session_gets_unfinished_work_and_the_repeated_correction(claude, wiki):
+    """Nobody wraps up, and nobody types a `lore` command."""
+    asked, correction = "add retries to the importer", "no, use uv not pip"
+    left = "Added retries. The timeout path is still untested."
+    edits = [write(claude.project / name, "pass\n") for name in ("retry.py", "importer.py")]
+    states = []
+
+    def look():
+        states.extend(each.state for each in unsaved_sessions(wiki))
+
+    turns = [asked, correction, look, "that's it for today"]
+    run(claude, turns, [*edits, left, "Switched to uv.", "Bye."], args=ALLOWED, timeout=180)
+    assert states == [RUNNING] or sys.platform != "linux"
+    second = run(claude, ["install httpx", correction], ["Ran pip.", "Ran uv."], timeout=180).sent()
+    assert asked in second[0] and left in second[0] and "made 2 times" in second[1]
+    first, corrected = run(claude, ["good morning", correction], timeout=180).sent()
+    assert asked in first and "retry.py, importer.py" in first and left in first
+    assert "ago, ended" in first and "made 3 times" not in first
+    assert "made 3 times" in corrected and "offer to keep it as a rule" in corrected
+    assert not list(wiki.root.glob("pages/feedback/*.md")) and asked not in wiki.git("log", "-p")
+
+
+def test_the_reminder_to_save_comes_once_and_starts_no_turn(claude, wiki):
+    script = [write(claude.project / f"{number}.py", "") for number in range(5)]
+    sent = run(claude, ["one", "two", "three"], script, args=ALLOWED, timeout=180).sent()
+    assert [text.count("offer once to save it") for text in sent] == [0] * 6 + [1, 1]
 
 
 def test_a_file_an_error_and_a_subagent_bring_their_pages(claude, wiki):

@@ -1,6 +1,7 @@
 """The commands of the search index: `search` and `reindex`."""
 
 from argparse import Namespace
+from textwrap import indent
 
 from loregate.cli.arguments import positive
 from loregate.cli.command import JSON, argument, command, switch
@@ -8,9 +9,11 @@ from loregate.cli.output import Lines, print_result, progress, warn
 from loregate.search.hits import Hit, Listed, refresh
 from loregate.search.meaning import update_vectors
 from loregate.search.search import Unread, closest, search
+from loregate.sessions.search import search_sessions
 from vault.display import count
+from vault.errors import UsageError
 from vault.text import one_line
-from vault.wiki import find_wiki
+from vault.wiki import Wiki, find_wiki
 
 _MOST_WARNINGS = 3
 
@@ -23,6 +26,7 @@ _MOST_WARNINGS = 3
     argument("--tag", help="only pages with this tag, or one nested under it"),
     argument("--project", metavar="SLUG", help="only this project's pages"),
     switch("--sources", help="search the text of the sources"),
+    switch("--sessions", help="search this machine's records of agent sessions"),
     switch("--expand", help="add pages linked to strong hits"),
     JSON,
 )
@@ -35,6 +39,8 @@ def search_command(args: Namespace) -> int:
     """
     wiki = find_wiki(args.wiki)
     query = " ".join(args.query)
+    if args.sessions:
+        return _search_sessions(wiki, query, args)
     filters = args.type, args.tag, args.project
     with progress("Indexing") as report:
         hits, unread = search(wiki, query, args.limit, *filters, args.sources, args.expand, report)
@@ -47,6 +53,18 @@ def search_command(args: Namespace) -> int:
     else:
         lines = _no_match_lines(near, is_filtered=any(filters))
     print_result(args, {"hits": hits, "closest": near, "warnings": unread}, lines)
+    return 0
+
+
+def _search_sessions(wiki: Wiki, query: str, args: Namespace) -> int:
+    if args.type or args.tag or args.sources or args.expand:
+        message = "--sessions does not go with --type, --tag, --sources or --expand."
+        raise UsageError(message, "Only --project and --limit narrow it.")
+    hits = search_sessions(wiki, query, args.limit, args.project)
+    texts = [f"{hit.title}\n{indent(hit.snippet, '  ')}" for hit in hits]
+    days = count(wiki.settings["hooks"]["keep_days"], "day")
+    shown = "\n\n".join(texts) or f"No session matches. This machine keeps each for {days}."
+    print_result(args, {"hits": hits, "closest": [], "warnings": []}, [shown])
     return 0
 
 

@@ -11,7 +11,7 @@ from loregate.sessions.handoff import KEPT_HEADING
 from loregate.sessions.payload import MAX_PAYLOAD_BYTES, Payload, payload_schema, read_payload
 from loregate.sessions.projects import decline
 from loregate.sessions.resume import Resumed, resume
-from vault.display import json_data
+from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.projects import checkout_root
 from vault.wiki import Wiki, find_wiki
@@ -50,6 +50,8 @@ def _resume_lines(wiki: Wiki, resumed: Resumed) -> Lines:
         yield "\n=== Latest sessions"
     for log in resumed.sessions:
         yield f"{log.updated} {log.title} ({log.path})"
+    for other in resumed.unsaved_sessions:
+        yield f"\n=== Unsaved session: {other.age}, {other.state}\n{other.text}"
     if resumed.unsaved:
         yield f"\n=== Earlier in this session\n{resumed.unsaved}"
 
@@ -102,6 +104,8 @@ def _crystallize_lines(done: Crystallized, args: Namespace) -> Lines:
         yield f"{verb} {path}"
     if not done.outcome.written:
         yield "This is saved already."
+    if done.folded:
+        yield f"Marked as saved with it: {count(len(done.folded), 'earlier session')}."
     for path in done.kept_both:
         yield f"{path} had text that this session has not read. It is kept, under `{KEPT_HEADING}`."
 
