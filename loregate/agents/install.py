@@ -49,6 +49,7 @@ STEPS = (
     *(step for agent in HOSTS for step in _steps_of_host(agent)),
     skills.CLAUDE_STEP,
     rules.DENY_STEP,
+    rules.PROJECT_DENY_STEP,
     companion.EXTENSIONS_STEP,
     rules.RULES_STEP,
     machine.SCHEDULE_STEP,

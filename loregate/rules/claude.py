@@ -38,6 +38,13 @@ def memory_is_on(config: Path) -> bool:
     return not disabled and _user_settings(config).get("autoMemoryEnabled") is not False
 
 
+def denied_in(file: Path) -> list[Any]:
+    """Return the patterns that a settings file has the client refuse."""
+    permissions = _settings(file).get("permissions")
+    denied = permissions.get("deny") if isinstance(permissions, dict) else None
+    return denied if isinstance(denied, list) else []
+
+
 def project_id(folder: Path) -> str:
     """Return the name under `projects/` whose memory a session started in `folder` reads."""
     return path_id(str(memory_root(folder)))
@@ -93,9 +100,13 @@ def _base36(number: int) -> str:
 
 
 def _user_settings(config: Path) -> dict[str, Any]:
-    """Return the client's settings. Like the client, take unreadable ones as empty."""
+    return _settings(config / "settings.json")
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    """Return a file of the client's settings. Like the client, take unreadable ones as empty."""
     try:
-        settings = json.loads((config / "settings.json").read_bytes())
+        settings = json.loads(file.read_bytes())
     except (OSError, ValueError):
         return {}
     return settings if isinstance(settings, dict) else {}

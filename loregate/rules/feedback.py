@@ -1,10 +1,12 @@
 """Record a correction as a rule: a new feedback page, or one more entry on an existing one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from loregate.gate.change import Change, Outcome, editing
-from loregate.rules.rule import GLOBAL, feedback_paths, slug_of
+from loregate.rules.corrections import gist_of
+from loregate.rules.rule import GLOBAL, MEMORY, Rule, feedback_paths, slug_of
+from loregate.rules.rulebook import rulebook_of
 from vault.dates import today
 from vault.errors import LoreError, UsageError
 from vault.layout import FEEDBACK_FOLDER, REVIEW_FOLDER
@@ -22,6 +24,29 @@ DECISIONS = ("reason", "scope", "tier", "targets", "sensitivity", "priority")
 _TOPIC_WORDS = 8
 
 
+class Decision(NamedTuple):
+    """A field of a new rule that its author left open, and the value that it got."""
+
+    field: str
+    value: Any
+    why: str
+
+
+class Related(NamedTuple):
+    """An active rule that a new one repeats or may contradict."""
+
+    path: str
+    relation: str  # repeats or contradicts
+    summary: str
+    scope: str
+
+    @property
+    def sentence(self) -> str:
+        """The line that tells a user of it."""
+        verb = "repeats" if self.relation == "repeats" else "may contradict"
+        return f'It {verb} {self.path} ({self.scope}): "{self.summary}"'
+
+
 class Recorded(NamedTuple):
     """What `record_feedback` wrote."""
 
@@ -31,6 +56,9 @@ class Recorded(NamedTuple):
     outcome: Outcome
     status: str = "active"
     revived: bool = False  # it was archived until this
+    decisions: Sequence[Decision] = ()
+    related: Sequence[Related] = ()
+    has_deny: bool = False
 
 
 class Undecided(UsageError):
@@ -49,10 +77,13 @@ def record_feedback(
     topic: str = "",
     draft: str = "",
     dry_run: bool = False,
+    project: str | None = None,
 ) -> Recorded:
     """Write and commit a rule. `fields` are front matter; `draft` is a path in review/ to use up.
 
     With no `rule`, only the fields of the page named by `topic` change.
+    `project` is the one that the author is in, or "" for none. Given that, the fields that a new
+    rule lacks get their narrowest values; without it, they raise `Undecided`.
     """
     given = {key: value for key, value in fields.items() if value is not None}
     rule = one_line(rule)
@@ -62,7 +93,11 @@ def record_feedback(
             rule, topic, given, details = _use_draft(change, draft, rule, topic, given)
         check_wording(rule, topic)
         given = _tidied(change.before, given)
-        path = _page_for(change.before, rule, topic)
+        earlier = rulebook_of(change.before).rules
+        # The same words, said in this project, must not vanish into another project's page.
+        is_for_here = bool(project) and "scope" not in given
+        foreign = [it.path for it in earlier if is_for_here and it.project not in ("", project)]
+        path = _page_for(change.before, rule, topic, foreign)
         existing = change.read(path)
         if existing is None and not rule:
             raise LoreError(f"There is no rule `{topic}`.", "Give the rule's words to create it.")
@@ -71,6 +106,10 @@ def record_feedback(
         )
         if revived:
             given["status"] = "active"
+        decisions: list[Decision] = []
+        if existing is None and project is not None:
+            decisions = _narrowest(given, project)
+            given |= {decision.field: decision.value for decision in decisions}
         write = _new_page if existing is None else _extended
         change.write(path, write(change, path, rule, given, details))
         if change.read(path) != existing:
@@ -78,9 +117,13 @@ def record_feedback(
         after = change.after
         summary = str(after.fields(path).get("memory_summary", ""))
         status = _status(after, path)
+        has_deny = bool(after.fields(path).get("deny"))
+        related = list(_related(summary, str(given["scope"]), earlier)) if existing is None else []
         verb = "Add" if existing is None else "Update"
         outcome = change.apply(dry_run=dry_run, commit=f"{verb} the rule {slug_of(path)}")
-    return Recorded(path, existing is None, summary, outcome, status, revived)
+    return Recorded(
+        path, existing is None, summary, outcome, status, revived, decisions, related, has_deny
+    )
 
 
 def topic_for(rule: str) -> str:
@@ -91,9 +134,7 @@ def topic_for(rule: str) -> str:
 def check_wording(rule: str, topic: str) -> None:
     """Raise if a rule is too long, or is empty and names no topic."""
     if not rule and not topic:
-        raise UsageError(
-            "The rule is empty.", 'Say it in a line: lore feedback "RULE" --reason WHY'
-        )
+        raise UsageError("The rule is empty.", 'Say it in a line: lore feedback "RULE"')
     if len(rule) > MAX_RULE_CHARACTERS:
         hint = "Say it in a line, and put the rest in the page afterwards."
         raise UsageError(f"The rule is longer than {MAX_RULE_CHARACTERS:,} characters.", hint)
@@ -108,10 +149,46 @@ def _tidied(snapshot: Snapshot, given: Fields) -> Fields:
     return {key: value for key, value in tidy.items() if key != "type"}
 
 
-def _page_for(snapshot: Snapshot, rule: str, topic: str) -> str:
+def _narrowest(given: Fields, project: str) -> list[Decision]:
+    """Return a value for each field that a new rule lacks. None of them widens its reach."""
+    decisions = []
+    asks_for_global = GLOBAL in given.get("targets", ()) or given.get("promote_to_global") is True
+    if project and not asks_for_global:
+        why = "you are in it; --global is for every project"
+        decisions.append(Decision("scope", f"project:{project}", why))
+    if asks_for_global:
+        decisions.append(Decision("tier", "L1", "it always applies"))
+        decisions.append(Decision("targets", [GLOBAL], "each agent's global instructions"))
+    else:
+        decisions.append(Decision("tier", "L2", "it applies when relevant"))
+        decisions.append(Decision("targets", [MEMORY], "a project's MEMORY.md"))
+    decisions += [
+        Decision("sensitivity", "public", "it is committed as you worded it"),
+        Decision("priority", 3, "the middle of 1 to 5"),
+        Decision("reason", "The user asked for it", "--reason gives a better one"),
+    ]
+    return [decision for decision in decisions if decision.field not in given]
+
+
+def _related(summary: str, scope: str, earlier: list[Rule]) -> Iterator[Related]:
+    """Yield the active rules that a new one repeats, or may contradict where both hold."""
+    gist = gist_of(summary)
+    for rule in earlier:
+        if rule.status != "active":
+            continue
+        other = gist_of(rule.memory_summary)
+        both_hold = "global" in (scope, rule.scope) or fold(scope) == fold(rule.scope)
+        if gist.repeats(other):
+            yield Related(rule.path, "repeats", rule.memory_summary, rule.scope)
+        elif both_hold and gist.contradicts(other):
+            yield Related(rule.path, "contradicts", rule.memory_summary, rule.scope)
+
+
+def _page_for(snapshot: Snapshot, rule: str, topic: str, foreign: list[str]) -> str:
     """Return the path that takes a rule.
 
-    A topic names its page. Without one, only the very same words extend a page.
+    A topic names its page. Without one, only the very same words extend a page, and never one of
+    the `foreign` ones.
     """
     pages = feedback_paths(snapshot)
     if topic:
@@ -119,7 +196,8 @@ def _page_for(snapshot: Snapshot, rule: str, topic: str) -> str:
         known = by_name.get(fold(topic.removesuffix(".md"))) or by_name.get(slugify(topic))
         return known or f"{FEEDBACK_FOLDER}{slugify(topic)}.md"
     for path in sorted(pages, key=lambda path: _status(snapshot, path) != "active"):
-        if fold(rule) in (fold(str(snapshot.fields(path).get(key))) for key in SUMMARIES):
+        wordings = [fold(str(snapshot.fields(path).get(key))) for key in SUMMARIES]
+        if fold(rule) in wordings and path not in foreign:
             return path
     # A name that any other page has would make links to that page ambiguous.
     taken = (FEEDBACK_FOLDER + path.rpartition("/")[2] for path in snapshot.page_paths)

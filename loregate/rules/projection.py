@@ -116,8 +116,7 @@ def project_if_installed(wiki: Wiki) -> list[str] | None:
 
 def deny_patterns(wiki: Wiki) -> list[str]:
     """Return the `deny` entries of the committed global rules, for the client's permissions."""
-    book = read_rulebook(wiki, "head")
-    live = [rule for rule in book.rules if rule.is_global][: book.cap]
+    live = read_rulebook(wiki, "head").global_rules
     return sorted({pattern for rule in live for pattern in rule.deny})
 
 

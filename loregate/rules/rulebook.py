@@ -34,6 +34,11 @@ class Rulebook(NamedTuple):
     cap: int
     aliases: Mapping[str, str] = {}  # the slug behind each path in [rules.scopes], by scope_key
 
+    @property
+    def global_rules(self) -> list[Rule]:
+        """The rules of the global layer that are within the cap."""
+        return [rule for rule in self.rules if rule.is_global][: self.cap]
+
 
 def read_rulebook(wiki: Wiki, source: RuleSource = "worktree") -> Rulebook:
     """Return the rulebook of the working tree, or of the last commit."""

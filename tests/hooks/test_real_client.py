@@ -133,6 +133,20 @@ def test_a_committed_rule_is_read_and_enforced(claude, wiki):
     assert (wiki.root / "pages/allowed.md").exists()
 
 
+def test_a_project_s_rule_is_enforced_in_that_project_alone(claude, wiki):
+    shop = SampleWiki(claude.project)
+    shop.git("init", "-q")
+    (inner := claude.project / "src").mkdir()
+    (other := claude.home / "other").mkdir()
+    rule = ["Touch nothing", "--scope=project:shop", "--deny=Bash(touch denied*)"]
+    assert wiki.lore("feedback", *rule).stderr == ""
+    assert shop.git("status", "--porcelain") == ""
+    for folder, left in ((inner, ["allowed"]), (other, ["allowed", "denied"])):
+        script = [bash("touch denied"), bash("touch allowed")]
+        run(claude, ["go"], script, args=ALLOWED, cwd=folder, timeout=180)
+        assert sorted(file.name for file in folder.iterdir()) == left
+
+
 def test_a_bad_page_is_mended_in_the_same_turn_and_pushed(claude, wiki, tmp_path):
     run_process("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
     wiki.git("remote", "add", "origin", str(remote))

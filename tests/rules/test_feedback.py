@@ -19,9 +19,11 @@ def test_a_rule_is_written_committed_and_projected(rules, wiki, lore, rule):
     assert rules.entries()[0].startswith(f"- {rule.replace('<!--', '&lt;!--')} [[")
 
 
-def test_nothing_is_guessed_and_nothing_invalid_is_written(rules, wiki, lore):
-    result = lore("feedback", "Be brief", "--reason", "Long", "--scope", "global")
-    assert (result.code, "tier, targets, sensitivity, priority" in result.err) == (2, True)
+def test_no_reach_is_guessed_and_nothing_invalid_is_written(rules, wiki, lore):
+    result = lore("feedback", "Be brief")
+    assert (result.code, "needs: scope." in result.err, "--global" in result.err) == (2, True, True)
+    result = lore("feedback", "Be brief", "--scope=global", "--targets=claude-learned")
+    assert (result.code, "needs: promote_to_global." in result.err) == (2, True)
     assert lore("feedback", "Be brief", *DECIDED, "--sensitivity=private").code == 1
     assert lore("feedback", "Use ghp_" + "aB3" * 12, *DECIDED).code == 1
     assert lore("feedback", " ", *DECIDED).code == 2
@@ -38,16 +40,16 @@ def test_a_hand_edit_that_refuses_the_commit_is_named_once(rules, wiki, lore):
 
 
 def test_a_terminal_is_asked(wiki, lore, typing):
-    typing("Long", "global", "l1", "claude-learned", "public", "3", "yes")
+    typing("global")
     assert lore("feedback", "Be brief").code == 0
     assert "promote_to_global: true" in wiki.read("pages/feedback/be-brief.md")
 
 
 def test_a_wrong_or_empty_answer_is_asked_again_at_once(wiki, lore, typing):
-    typing("Long", "everywhere", "global", "", "L2", "4", "project-memory", "public", "9", "3")
+    typing("everywhere", "", "global")
     result = lore("feedback", "Be brief", "--json")
-    assert "priority: 3" in wiki.read(result.json["path"])
-    assert [result.err.count(f"{name} (") for name in ("reason", "scope", "tier")] == [1, 2, 2]
+    assert "scope: global" in wiki.read(result.json["path"])
+    assert result.err.count("scope (") == 3
 
 
 def test_an_existing_topic_is_extended_in_its_own_line_ends(rules, wiki, lore):
@@ -98,3 +100,50 @@ def test_a_superseded_rule_says_why_it_stays_out(rules, wiki, lore):
     assert "is superseded" in said
     assert lore(*said.rpartition(": lore ")[2].split()).code == 0
     assert rules.entries()[0].startswith("- Be brief")
+
+
+def test_a_sentence_is_enough_in_a_project(rules, wiki, home, lore, monkeypatch):
+    set_installed_wiki(wiki.root)
+    memories = {slug: rules.project(slug) for slug in ("shop", "mill")}
+    wiki.commit()
+    for slug, memory in memories.items():
+        monkeypatch.chdir(home / "code" / slug)
+        result = lore("feedback", "Use uv, not pip")
+        for decision in (f"scope: project:{slug}", "tier: L2", "targets: project-memory"):
+            assert decision in result.out
+        assert all(f"  {name}: " in result.out for name in ("sensitivity", "priority", "reason"))
+        assert len(rules.entries(memory)) == 1
+    assert "repeats pages/feedback/use-uv-not-pip.md (project:shop)" in result.out
+    assert not rules.claude_md.exists()
+    assert not lore("feedback", "Use uv, not pip", "--json").json["created"]
+
+
+def test_global_is_enough_and_each_rule_names_its_relatives(rules, wiki, lore):
+    set_installed_wiki(wiki.root)
+    words = ["Use uv, not pip", "Always use uv instead of pip", "Use pip, not uv", "Be brief"]
+    made = [lore("feedback", rule, "--global", "--json").json for rule in words]
+    related = [{it["path"]: it["relation"] for it in rule["related"]} for rule in made]
+    first, second = made[0]["path"], made[1]["path"]
+    assert related == [{}, {first: "repeats"}, {first: "contradicts", second: "contradicts"}, {}]
+    assert (len(made[0]["decisions"]), len(rules.entries())) == (7, 4)
+
+
+def test_rules_says_where_each_is_live(rules, wiki, lore):
+    assert "no rules" in lore("rules").out
+    memory = rules.project("shop")
+    rules.add("everywhere")
+    rules.add("edited")
+    rules.add("old", status="archived")
+    rules.add("broken", priority="high")
+    rules.add_memory("here", "project:shop")
+    rules.add_memory("lost", "project:shed")
+    lore("feedback-sync", "--write")
+    rules.edit("Always mind edited", "Never mind")
+    rules.add_memory("later", "project:shop")
+    listed = {rule["name"]: rule for rule in lore("rules", "--json").json["rules"]}
+    assert listed["everywhere"]["live"] == [str(rules.claude_md)]
+    assert listed["here"]["live"] == [str(memory)]
+    assert [listed[name]["live"] for name in ("old", "broken", "lost", "later")] == [[]] * 4
+    said = lore("rules").out
+    for words in ("(archived)", "(invalid)", "no project `shed`", "out of date", "MANUAL_EDIT"):
+        assert words in said

@@ -16,7 +16,7 @@ MODULES = {
     "lint": ("lint",),
     "pages": ("new", "mv", "merge", "rm"),
     "reports": ("graph", "stats", "trace"),
-    "rules": ("feedback", "feedback-sync"),
+    "rules": ("feedback", "feedback-sync", "rules"),
     "scaffold": ("init", "adopt", "upgrade", "export"),
     "search": ("search", "reindex"),
     "servers": ("serve", "mcp"),

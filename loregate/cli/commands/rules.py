@@ -1,16 +1,20 @@
-"""The commands of the rules: `feedback` records one, and `feedback-sync` projects them all."""
+"""The commands of the rules: `feedback` records, `rules` lists, and `feedback-sync` projects."""
 
 import shlex
 from argparse import BooleanOptionalAction, Namespace
+from pathlib import Path
 from typing import Any
 
+from loregate.agents.install import refresh
 from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
 from loregate.cli.output import Lines, print_lines, print_result, warn, write_warnings
 from loregate.rules.conflicts import REMEDY
+from loregate.rules.denials import LACKS
 from loregate.rules.drafts import Draft, bootstrap, import_edits
-from loregate.rules.feedback import Recorded, Undecided, record_feedback
+from loregate.rules.feedback import Decision, Recorded, Undecided, record_feedback
+from loregate.rules.listing import ListedRule, deny_warnings, list_rules
 from loregate.rules.projection import (
     ProjectionReport,
     TargetReport,
@@ -22,7 +26,8 @@ from loregate.rules.targets import named_destinations
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.pages.types import PageTypes
-from vault.wiki import Wiki, find_wiki
+from vault.projects import checkout_root, project_for
+from vault.wiki import Wiki, find_wiki, is_wiki
 
 # The fields of a rule that have a flag, with the flag's help.
 _FIELDS = {
@@ -39,11 +44,13 @@ _FIELDS = {
     "source": "where it comes from (default: today's session)",
     "failure_type": "the kind of mistake, such as false-completion",
 }
-_GLOBAL_FIELDS = {"scope": "global", "tier": "L1", "targets": GLOBAL, "promote_to_global": True}
-_PROMOTE_QUESTION = "may it reach CLAUDE.md, and so every session? yes or no"
-_GLOBAL_HINT = (
-    "For a rule that holds in every session, --global stands for scope, tier and targets."
+_GLOBAL_DECISIONS = (
+    Decision("scope", "global", "it holds in every project"),
+    Decision("tier", "L1", "it always applies"),
+    Decision("targets", [GLOBAL], "each agent's global instructions"),
+    Decision("promote_to_global", True, "it counts towards the cap on global rules"),
 )
+_PROMOTE_QUESTION = "may it reach CLAUDE.md, and so every session? yes or no"
 _SYNC_MODES = {
     "check": "show the drift and change nothing (the default)",
     "write": "bring the agents' files into line",
@@ -85,15 +92,17 @@ def _flag(field: str) -> str:
 def feedback_command(args: Namespace) -> int:
     """Record a correction as a rule for your agent.
 
-      lore feedback "Run the tests before saying done" --reason "A build broke" \\
-          --global --sensitivity public --priority 4
+      lore feedback "Use uv, not pip"
+      lore feedback "Run the tests before saying done" --global --reason "A build broke"
 
-    A new rule needs its reason, scope, tier, targets, sensitivity and priority: give them as flags,
-    or answer at the terminal. An existing --topic gets one more dated entry, and any field you
-    give.
+    In a project's folder the rule is for that project; --global makes it hold everywhere. Each
+    field that you leave out gets its narrowest value, and is printed. An existing --topic gets one
+    more dated entry, and any field you give.
     """
     wiki = find_wiki(args.wiki)
     recorded = _record(wiki, args)
+    applies_deny = not args.dry_run and recorded.has_deny
+    failures = refresh(wiki) if applies_deny else []
     notices = None if args.dry_run else project_if_installed(wiki)
     projected = notices is not None
     if notices:
@@ -102,13 +111,30 @@ def feedback_command(args: Namespace) -> int:
             if notice.rpartition(": ")[2] not in refusal:
                 warn(notice)
     print_lines(write_warnings(recorded.outcome))
+    if applies_deny:
+        _warn_if_not_enforced(wiki, recorded.path, failures)
     if recorded.status != "active" and not args.status:
         revive = ["lore", "feedback", "--topic", slug_of(recorded.path), "--status", "active"]
         cause = f"{recorded.path} is {recorded.status}, so your agent does not get it."
         warn(cause, f"To bring it back: {shlex.join(revive)}")
-    value = {"path": recorded.path, "created": recorded.created, "projected": projected}
+    value: dict[str, object] = {
+        "path": recorded.path,
+        "created": recorded.created,
+        "projected": projected,
+    }
+    value |= {"decisions": recorded.decisions, "related": recorded.related}
     print_result(args, value, _feedback_lines(recorded, args, projected=projected))
     return 0
+
+
+def _warn_if_not_enforced(wiki: Wiki, path: str, failures: list[str]) -> None:
+    """Say where a rule's deny patterns do not hold, with what went wrong in writing them."""
+    warnings = deny_warnings(wiki, path)
+    for warning in warnings:
+        warn(f"{path}: {warning}")
+    if any(LACKS in warning for warning in warnings):
+        for failure in failures:
+            warn(failure)
 
 
 def _record(wiki: Wiki, args: Namespace) -> Recorded:
@@ -116,18 +142,37 @@ def _record(wiki: Wiki, args: Namespace) -> Recorded:
 
     Questions come between attempts, so that nobody waits on the wiki's lock for an answer.
     """
-    fields: dict[str, Any] = dict(_GLOBAL_FIELDS) if args.everywhere else {}
+    fields: dict[str, Any] = {}
     for name in (*_FIELDS, "promote_to_global", "deny"):
         if getattr(args, name) is not None:
             fields[name] = getattr(args, name)
     draft = wiki_path(wiki, args.draft) if args.draft else ""
+    project = project_for(wiki, Path.cwd()) or ""
+    everywhere = args.everywhere
     while True:
+        implied = _implied_by_global(fields) if everywhere else []
+        given = fields | {decision.field: decision.value for decision in implied}
         try:
-            return record_feedback(
-                wiki, args.rule, fields, topic=args.topic, draft=draft, dry_run=args.dry_run
+            recorded = record_feedback(
+                wiki,
+                args.rule,
+                given,
+                topic=args.topic,
+                draft=draft,
+                dry_run=args.dry_run,
+                project=project,
             )
         except Undecided as undecided:
-            fields |= _ask_missing_fields(undecided)
+            answers = _ask_missing_fields(undecided)
+            everywhere = everywhere or answers.get("scope", "").lower() == "global"
+            fields |= answers
+        else:
+            return recorded._replace(decisions=[*implied, *recorded.decisions])
+
+
+def _implied_by_global(fields: dict[str, Any]) -> list[Decision]:
+    """Return what --global decides, but for the fields that have a flag of their own."""
+    return [decision for decision in _GLOBAL_DECISIONS if decision.field not in fields]
 
 
 def _ask_missing_fields(undecided: Undecided) -> dict[str, str]:
@@ -136,10 +181,30 @@ def _ask_missing_fields(undecided: Undecided) -> dict[str, str]:
     if not can_ask():
         hints = [undecided.hint, *(f"{_flag(name)}: {text}" for name, text in about.items())]
         if "scope" in about:
-            hints.append(_GLOBAL_HINT)
+            hints += _scope_hints()
         raise UsageError(undecided.message, "\n  ".join(hints))
     types = PageTypes({})  # a wiki cannot replace this type
     return {name: ask_field(types, "feedback", name, text) for name, text in about.items()}
+
+
+def _scope_hints() -> Lines:
+    """Yield the ways to give a rule its scope."""
+    yield "For a rule that holds in every session, add --global."
+    root = checkout_root(Path.cwd())
+    if root and not is_wiki(root):
+        create = shlex.join(["lore", "new", "project", root.name.lstrip("-"), "--dir", str(root)])
+        yield f"For this repository alone, if it has no project yet, first run: {create}"
+    else:
+        yield "For one project, run this in its folder."
+
+
+def _decision_line(decision: Decision) -> str:
+    value = decision.value
+    if isinstance(value, list):
+        value = ", ".join(value)
+    elif isinstance(value, bool):
+        value = str(value).lower()
+    return f"  {decision.field}: {value} ({decision.why})"
 
 
 def _feedback_lines(recorded: Recorded, args: Namespace, *, projected: bool) -> Lines:
@@ -147,6 +212,10 @@ def _feedback_lines(recorded: Recorded, args: Namespace, *, projected: bool) -> 
         yield f"Would write {recorded.path}"
     else:
         yield f"{'Wrote' if recorded.created else 'Updated'} {recorded.path}"
+    yield from map(_decision_line, recorded.decisions)
+    yield from (other.sentence for other in recorded.related)
+    if recorded.related:
+        yield "To retire one: lore feedback --topic NAME --status archived"
     if recorded.revived:
         yield f"It was archived, and {'would be' if args.dry_run else 'is'} active again."
     if args.rule and not recorded.created and recorded.summary != args.rule:
@@ -154,6 +223,29 @@ def _feedback_lines(recorded: Recorded, args: Namespace, *, projected: bool) -> 
         yield f'It still reads "{recorded.summary}"; {how}'
     if not projected and not args.dry_run:
         yield "`lore feedback-sync --write` gives it to your agent; after `lore install`, hooks do."
+
+
+@command("Find", JSON)
+def rules_command(args: Namespace) -> int:
+    """List the rules, and where each is live."""
+    rules = list_rules(find_wiki(args.wiki))
+    print_result(args, {"rules": rules}, _rules_lines(rules))
+    return 0
+
+
+def _rules_lines(rules: list[ListedRule]) -> Lines:
+    if not rules:
+        yield 'There are no rules. `lore feedback "RULE"` records one.'
+    for rule in rules:
+        about = rule.scope if rule.status == "active" else rule.status
+        yield f"{rule.path} ({about})"
+        if rule.summary:
+            yield f"  {rule.summary}"
+        yield from (f"  live in {file}" for file in rule.live)
+        if not rule.live:
+            yield "  not live on this machine"
+        yield from (f"  denies {', '.join(rule.deny)} in {file}" for file in rule.enforced)
+        yield from (f"  {note}" for note in rule.notes)
 
 
 @command(
