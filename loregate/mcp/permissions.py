@@ -68,7 +68,8 @@ def propose_rule(
         except Undecided as undecided:
             return _drafted(wiki, rule, given, topic, undecided.message)
         recorded = record_feedback(wiki, rule, given)
-    notices = project_if_installed(wiki) or []
+    notices = [other.sentence for other in recorded.related]
+    notices += project_if_installed(wiki) or []
     return Proposed("recorded", recorded.path, "", notices, recorded.outcome.not_committed)
 
 

@@ -108,7 +108,6 @@ def _why_not_live(rule: "Rule", book: "Rulebook", project: str) -> str:
         return f"it is {rule.status}"
     if rule.project and rule.project != project:
         return f"it is for the project {rule.project}"
-    within_cap = [each for each in book.rules if each.is_global][: book.cap]
-    if rule.is_remembered or rule in within_cap:
+    if rule.is_remembered or rule in book.global_rules:
         return ""
     return "it is over the cap on global rules" if rule.is_global else "it is not promoted"

@@ -202,7 +202,7 @@ def test_a_rule_for_every_project_waits_for_the_user(mcp, wiki, lore):
     assert made["status"] == "drafted" and not (wiki.root / "pages/feedback").exists()
     assert mcp.call("feedback", rule="Never force a push", **DECIDED) == made
     command = shlex.split(made["next_step"].partition("with: lore ")[2])
-    assert "needs: scope, targets" in lore(*command).err
+    assert "needs: scope." in lore(*command).err
     assert lore(*command, "--global").code == 0
     assert "A build broke" in wiki.read("pages/feedback/never-force-a-push.md")
 

@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import BooleanOptionalAction, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -147,7 +148,8 @@ def _record(wiki: Wiki, args: Namespace) -> Recorded:
         if getattr(args, name) is not None:
             fields[name] = getattr(args, name)
     draft = wiki_path(wiki, args.draft) if args.draft else ""
-    project = project_for(wiki, Path.cwd()) or ""
+    # A draft was written elsewhere, so the current folder says nothing of its scope.
+    project = "" if draft else project_for(wiki, Path.cwd()) or ""
     everywhere = args.everywhere
     while True:
         implied = _implied_by_global(fields) if everywhere else []
@@ -187,7 +189,7 @@ def _ask_missing_fields(undecided: Undecided) -> dict[str, str]:
     return {name: ask_field(types, "feedback", name, text) for name, text in about.items()}
 
 
-def _scope_hints() -> Lines:
+def _scope_hints() -> Iterator[str]:
     """Yield the ways to give a rule its scope."""
     yield "For a rule that holds in every session, add --global."
     root = checkout_root(Path.cwd())
@@ -195,7 +197,7 @@ def _scope_hints() -> Lines:
         create = shlex.join(["lore", "new", "project", root.name.lstrip("-"), "--dir", str(root)])
         yield f"For this repository alone, if it has no project yet, first run: {create}"
     else:
-        yield "For one project, run this in its folder."
+        yield "For one project, run this in its folder, or add --scope project:SLUG."
 
 
 def _decision_line(decision: Decision) -> str:
