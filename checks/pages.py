@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from loregate.gate.check import Check, Finding, Rule, Scope
 from loregate.gate.fields import FIELD_RULES, without_own_fields
 from vault import layout
-from vault.dates import today
 from vault.errors import did_you_mean
 from vault.pages.page import Page
 from vault.patterns import Patterns
 from vault.snapshot import Snapshot
+
+_FILLED_IN = ("`title`", "`type`", "`updated`")
+_ROUGH_NOTE_HINT = (
+    "`lore repair --front-matter` gives every such page a title, a type and a date. "
+    f"To need none, list it in `front_matter_optional`, under [pages] in {layout.SETTINGS_FILE}."
+)
 
 
 def run(scope: Scope) -> Iterator[Finding]:
@@ -21,11 +26,27 @@ def run(scope: Scope) -> Iterator[Finding]:
             yield from (Finding.of(path, problem) for problem in page.problems)
         elif page.has_front_matter:
             for finding in _field_findings(now, path, page):
-                if finding.rule != "missing-field" or path not in optional:
+                if finding.rule != "missing-field":
                     yield finding
+                elif path not in optional:
+                    yield _with_remedy(finding)
         elif path not in optional:
-            hint = f"Start it with:\n---\ntitle: <its name>\ntype: note\nupdated: {today()}\n---"
-            yield Finding(path, 1, "no-front-matter", "The page has no front matter.", hint)
+            message = "The page has no front matter."
+            yield Finding(path, 1, "no-front-matter", message, _hint_for(path))
+
+
+def _hint_for(path: str) -> str:
+    """Return how a page gets its front matter. Repair leaves rules alone."""
+    if layout.is_feedback(path):
+        return 'Make the rule with `lore feedback "RULE"`, or move this file to pages/.'
+    return _ROUGH_NOTE_HINT
+
+
+def _with_remedy(missing: Finding) -> Finding:
+    """Return a finding of a missing field, with the command that fills it in, if there is one."""
+    if layout.is_feedback(missing.path) or not any(key in missing.message for key in _FILLED_IN):
+        return missing
+    return missing._replace(hint=f"{missing.hint} {_ROUGH_NOTE_HINT}".strip())
 
 
 def _standards_changed(scope: Scope) -> bool:

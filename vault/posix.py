@@ -1,4 +1,4 @@
-"""Every call that assumes POSIX: locks, signals, process groups, limits and the system's names.
+"""Every call that assumes POSIX: locks, signals, process groups, limits, keys and system names.
 
 A port to Windows starts here. This module imports no library, because the launcher uses it to
 install them.
@@ -71,6 +71,28 @@ def replace_process(command: Sequence[str | Path]) -> NoReturn:
 def leave_session() -> None:
     """Leave the parent's session, so that this process outlives an end to the parent's group."""
     os.setsid()
+
+
+@contextlib.contextmanager
+def single_keys() -> Iterator[Callable[[], str]]:
+    """Yield a function that waits for one key at the terminal, with no Enter. "" is its end."""
+    import termios  # these two are not needed on the prompt hook's path
+    import tty
+
+    terminal = sys.stdin.fileno()
+
+    def read_key() -> str:
+        key = os.read(terminal, 1)
+        if key == b"\x1b":  # an arrow key, say, whose other bytes would pass for letters
+            termios.tcflush(terminal, termios.TCIFLUSH)
+        return "" if key == b"\x04" else key.decode(errors="replace")
+
+    earlier = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal, termios.TCSANOW)
+        yield read_key
+    finally:
+        termios.tcsetattr(terminal, termios.TCSANOW, earlier)
 
 
 def ignore_interrupts() -> None:

@@ -12,8 +12,9 @@ from loregate.gate.lint import lint
 from loregate.upkeep.duplicates import duplicate_pairs
 from loregate.upkeep.guesses import Guesser
 from loregate.upkeep.merge import plan_merge
-from loregate.upkeep.review import propose
+from loregate.upkeep.review import FRONT_MATTER, pages_rejected, propose, untouched_proposals
 from vault.dates import today
+from vault.display import count
 from vault.errors import LoreError
 from vault.layout import LOG_FILE, is_feedback
 from vault.links.editing import Splice, spliced
@@ -21,6 +22,7 @@ from vault.links.graph import link_graph
 from vault.pages.cards import visible_cards
 from vault.pages.writer import mend_quoting, set_fields
 from vault.patterns import Patterns
+from vault.secrets import mask, scan
 from vault.snapshot import Snapshot, committed
 from vault.text import text_as_saved
 from vault.wiki import Wiki
@@ -49,13 +51,18 @@ class Repairs(NamedTuple):
     findings: list[Finding]  # what lint says now
 
 
-def repair(wiki: Wiki, *, dry_run: bool = False) -> Repairs:
-    """Make the safe fixes, propose the others, and lint the result."""
+def repair(wiki: Wiki, *, dry_run: bool = False, front_matter: bool = False) -> Repairs:
+    """Make the safe fixes, propose the others, and lint the result.
+
+    With `front_matter`, rough notes get their fields at once, and not by a proposal.
+    """
     with editing(wiki) as change:
         head = committed(wiki)
         # In this order: quotes uncover links, and a mended link may gain a bar.
         fixed = _fix(change, _quotes) + _fix(change, lambda now: _links(now, head))
         fixed += _fix(change, _table_bars)
+        if front_matter:
+            fixed += _fix(change, _rough_notes)
         held = _withdraw_refused(change)
         proposed = list(itertools.islice(_propose(change, head), MAX_PROPOSALS))
         _withdraw_refused(change)
@@ -118,16 +125,38 @@ def _withdraw_refused(change: Change) -> list[Finding]:
 
 
 def _propose(change: Change, head: Snapshot) -> Iterator[Fix]:
+    yield from _propose_front_matter(change)
     for reason, files in suggestions(change.after, head):
         with contextlib.suppress(LoreError):  # a file that no proposal may change
             if (path := propose(change, reason, "repair", files, once=True)) in change.pending:
                 yield Fix(str(path), reason)
 
 
+def _propose_front_matter(change: Change) -> Iterator[Fix]:
+    """File one proposal for all the rough notes, in place of any earlier one."""
+    now = change.after
+    rejected = pages_rejected(now, FRONT_MATTER)
+    # A secret in one note would have the gate refuse the proposal for all.
+    files = {
+        path: data
+        for path, data, _ in _rough_notes(now)
+        if path not in rejected and not scan(text_as_saved(data))
+    }
+    reason = f"Fill in the title, type and date of {count(len(files), 'page')}, as a guess."
+    filed = None
+    with contextlib.suppress(LoreError):  # too large; lint still names each page
+        filed = propose(change, reason, FRONT_MATTER, files)
+    for older in untouched_proposals(change, f"{FRONT_MATTER}-"):
+        if older != filed:
+            change.delete(older)
+    if filed and filed in change.pending:
+        yield Fix(filed, reason)
+
+
 def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
-    """Yield the fixes that are guesses: mistyped links, missing fields and merges."""
+    """Yield the fixes that are guesses: mistyped links and types, and merges."""
     yield from _typos(snapshot, Guesser(snapshot, head))
-    yield from _missing_fields(snapshot)
+    yield from _mistyped_types(snapshot)
     for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
         with contextlib.suppress(LoreError):  # lint still names the two
             reason = f"Merge {path} into {twin}, which says nearly the same."
@@ -146,8 +175,30 @@ def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
             yield f"{links[0].shown} may be a slip for {want}.", {path: spliced(data, edits)}
 
 
-def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
-    """Yield a suggestion for each page that lacks a title, a known type or a date."""
+def _rough_notes(snapshot: Snapshot) -> Fixes:
+    """Yield each page that lacks a title, a type or a date, with them filled in."""
+    for path, guessed, data in _completed_pages(snapshot):
+        if not _corrects_type(snapshot, path, guessed):
+            yield path, data, mask(f"filled in {_described(guessed)}")
+
+
+def _mistyped_types(snapshot: Snapshot) -> Iterator[Suggestion]:
+    """Yield a suggestion for each page whose type is close to a known one."""
+    for path, guessed, data in _completed_pages(snapshot):
+        if _corrects_type(snapshot, path, guessed):
+            yield f"Fill in {_described(guessed)} in {path}, as a guess.", {path: data}
+
+
+def _corrects_type(snapshot: Snapshot, path: str, guessed: dict[str, str]) -> bool:
+    return "type" in guessed and bool(snapshot.fields(path).get("type"))
+
+
+def _described(guessed: dict[str, str]) -> str:
+    return ", ".join(key if key == "updated" else f"{key} `{guessed[key]}`" for key in guessed)
+
+
+def _completed_pages(snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str], bytes]]:
+    """Yield each page that lacks a title, a known type or a date: path, guesses and new bytes."""
     optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
     for path, card in visible_cards(snapshot).items():
         is_whole = card.title and card.updated and card.type in snapshot.types.names
@@ -155,11 +206,7 @@ def _missing_fields(snapshot: Snapshot) -> Iterator[Suggestion]:
             continue
         with contextlib.suppress(LoreError):
             if guessed := _guessed_fields(snapshot, path):
-                data = set_fields(snapshot.read(path) or b"", guessed, path)
-                said = ", ".join(
-                    key if key == "updated" else f"{key} `{guessed[key]}`" for key in guessed
-                )
-                yield f"Fill in {said} in {path}, as a guess.", {path: data}
+                yield path, guessed, set_fields(snapshot.read(path) or b"", guessed, path)
 
 
 def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from shlex import quote
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from loregate.gate.check import Finding
 from loregate.gate.journal import id_of, keep_uncommitted
 from loregate.sources.library import Library
 from loregate.sources.text import SourceText
+from loregate.upkeep.compose import composed
 from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal, topic
 from vault.diffs import diff_lines
 from vault.errors import LoreError, UsageError
@@ -24,18 +25,20 @@ from vault.layout import (
     is_source,
 )
 from vault.merging import merge_cleanly
-from vault.pages.body import body_of, with_body
+from vault.pages.body import body_of
 from vault.pages.escape import as_code
+from vault.pages.page import SUMMARIES
 from vault.pages.parser import parse_page
-from vault.pages.writer import set_fields
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
-from vault.text import fold, text_of
+from vault.text import fold, one_line, text_of
 from vault.visibility import Visibility, is_page_for_this_machine
 from vault.wiki import Wiki
 
 INGEST = "ingest"  # the origin of a proposal that an ingest made
 CUES = "cues"  # the origin of one that gives pages their cues
+FRONT_MATTER = "front-matter"  # the origin of one that gives rough notes their fields
+RULE = "rule"  # the kind that selects drafts of rules
 # The model writes the overview in a marked region, which would not be read as prose.
 _REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
 _BY_HAND = "Copy what you want from the proposal by hand, then reject it."
@@ -51,6 +54,16 @@ class ReviewItem(NamedTuple):
     origin: str
     reason: str
     files: list[str]  # what accepting it would write or delete
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is the draft of a rule."""
+        return self.kind == "file" and _is_rule_draft(self.path)
+
+    @property
+    def group(self) -> str:
+        """What it is counted under: `rule`, a proposal's origin, `file` or `damaged`."""
+        return RULE if self.is_rule else self.origin or self.kind
 
     @property
     def finding(self) -> Finding:
@@ -74,7 +87,11 @@ def waiting(wiki: Wiki) -> list[ReviewItem]:
 
 def find_item(wiki: Wiki, name: str) -> ReviewItem:
     """Return the item with this id or path, or the only one whose id contains `name`."""
-    items = waiting(wiki)
+    return item_named(waiting(wiki), name)
+
+
+def item_named(items: Sequence[ReviewItem], name: str) -> ReviewItem:
+    """Return the one of `items` that `name` stands for, as `find_item` does."""
     found = [item for item in items if name in (item.id, item.path, mask(item.id))]
     found = found or [item for item in items if name and name in item.id]
     if len(found) == 1:
@@ -86,7 +103,11 @@ def find_item(wiki: Wiki, name: str) -> ReviewItem:
 
 def diff(wiki: Wiki, name: str) -> str:
     """What accepting would do now, as a unified diff. For a plain file, its text."""
-    item = find_item(wiki, name)
+    return item_diff(wiki, find_item(wiki, name))
+
+
+def item_diff(wiki: Wiki, item: ReviewItem) -> str:
+    """Return the diff of an item that is already found."""
     data = _read(wiki, item.path) or b""
     if not (proposal := read_proposal(item.path, data)):
         return mask("".join(diff_lines(item.path, None, data)))
@@ -125,7 +146,7 @@ def _item(wiki: Wiki, path: str) -> ReviewItem | None:
         return ReviewItem(name, path, "damaged", "", mask(error.message), [])
     if proposal is None:
         return (
-            ReviewItem(name, path, "file", "", _about(path), [])
+            ReviewItem(name, path, "file", "", _about(path, data), [])
             if _is_for_this_machine(data)
             else None
         )
@@ -138,12 +159,19 @@ def _item(wiki: Wiki, path: str) -> ReviewItem | None:
     return ReviewItem(name, path, "proposal", proposal.origin, proposal.reason, files)
 
 
-def _about(path: str) -> str:
+def _is_rule_draft(path: str) -> bool:
+    return path.startswith(f"{REVIEW_FOLDER}feedback/") and is_markdown(path)
+
+
+def _about(path: str, data: bytes) -> str:
     """Return what a file that is no proposal is, and what to do with it."""
     if path.startswith(f"{REVIEW_FOLDER}interrupted-"):
         return "What an interrupted command would have written. Copy what you want, then reject it."
-    if path.startswith(f"{REVIEW_FOLDER}feedback/"):
-        return f"A draft of a rule. Finish it with `lore feedback --draft {quote(path)}`."
+    if _is_rule_draft(path):
+        fields = parse_page(data).written
+        summary = next((str(fields[key]) for key in SUMMARIES if key in fields), "")
+        scope = f" ({fields['scope']})" if fields.get("scope") else ""
+        return one_line(mask(f"A draft of a rule{scope}: {summary or 'it has no words yet'}"))
     return f"A draft. Make it a page with `lore mv {quote(path)} pages/`."
 
 
@@ -186,7 +214,7 @@ def propose(
         check_target(change.wiki, edit.path)
     path, data = proposal_file(proposal)
     if once:
-        for older in _untouched_versions(change, proposal):
+        for older in untouched_proposals(change, topic(proposal)):
             if older != path:
                 change.delete(older)
     if change.read(path) is None:  # one that is there may have been edited by hand
@@ -201,16 +229,21 @@ def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
 
 def pages_with_cues_reviewed(now: Snapshot) -> set[str]:
     """Return the pages for which cues wait in review/, or were rejected on any machine."""
-    log = text_of(now.read(LOG_FILE))
-    rejected = re.findall(rf"review: {REJECTED} cues for `+ ?(.+?) ?`+$", log, re.M)
     proposed = (path for item in waiting(now.wiki) if item.origin == CUES for path in item.files)
-    return {*rejected, *proposed}
+    return {*pages_rejected(now, CUES), *proposed}
 
 
-def _untouched_versions(change: Change, proposal: Proposal) -> Iterator[str]:
-    """Yield the waiting proposals of the same topic that nobody has edited."""
-    start = REVIEW_FOLDER + topic(proposal)
-    for path in (path for path in review_paths(change.wiki) if path.startswith(start)):
+def pages_rejected(now: Snapshot, origin: str) -> set[str]:
+    """Return the pages for which cues or front matter, by `origin`, were rejected."""
+    log = text_of(now.read(LOG_FILE))
+    return set(re.findall(rf"review: {REJECTED} {origin} for `+ ?(.+?) ?`+$", log, re.M))
+
+
+def untouched_proposals(change: Change, start: str) -> Iterator[str]:
+    """Yield the waiting proposals whose id begins with `start`, and that nobody has edited."""
+    for path in review_paths(change.wiki):
+        if not path.startswith(REVIEW_FOLDER + start):
+            continue
         try:
             older = read_proposal(path, change.read(path) or b"")
         except LoreError:
@@ -227,40 +260,50 @@ def accept(wiki: Wiki, name: str, *, settings: bool = False, dry_run: bool = Fal
     """Apply a proposal through the gate. Only with `settings` may it change code or settings."""
     with editing(wiki) as change:
         item = find_item(wiki, name)
-        proposal = read_proposal(item.path, change.read(item.path) or b"")
-        if proposal is None:
-            raise LoreError(f"{item.path} is a plain file, not a proposal.", item.reason)
-        for edit in proposal.edits:
-            check_target(wiki, edit.path)
-            if is_setting(edit.path) and not settings:
-                hint = f"Read its diff, then run: lore review accept {quote(item.id)} --settings"
-                raise LoreError(f"This would change {edit.path}, a setting or code.", hint)
-            if (new := rebased(edit, change.read(edit.path))) is None:
-                change.delete(edit.path)
-            else:
-                change.write(edit.path, new)
-        if proposal.origin == INGEST:
-            check_quotes(change, proposal, item.path)
-        change.delete(item.path)
-        change.log("review", f"accepted `{item.id}`")
+        stage_acceptance(change, item, settings=settings)
         if not dry_run:
             keep_uncommitted(wiki, item.files)
         return change.apply(dry_run=dry_run)
+
+
+def stage_acceptance(change: Change, item: ReviewItem, *, settings: bool = False) -> None:
+    """Add a proposal's edits to a change, on top of what the change already holds."""
+    proposal = read_proposal(item.path, change.read(item.path) or b"")
+    if proposal is None:
+        raise LoreError(f"{item.path} is a plain file, not a proposal.", item.reason)
+    for edit in proposal.edits:
+        check_target(change.wiki, edit.path)
+        if is_setting(edit.path) and not settings:
+            hint = f"Read its diff, then run: lore review accept {quote(item.id)} --settings"
+            raise LoreError(f"This would change {edit.path}, a setting or code.", hint)
+        if (new := rebased(edit, change.read(edit.path))) is None:
+            change.delete(edit.path)
+        else:
+            change.write(edit.path, new)
+    if proposal.origin == INGEST:
+        check_quotes(change, proposal, item.path)
+    change.delete(item.path)
+    change.log("review", f"accepted `{item.id}`")
 
 
 def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
     """Remove an item from review/, and log that, so that it is not proposed again."""
     with editing(wiki) as change:
         item = find_item(wiki, name)
-        change.delete(item.path)
-        change.log("review", f"{REJECTED} `{item.id}`")
-        if item.origin == CUES:
-            # The next run would group the pages differently, so each is remembered by itself.
-            for path in item.files:
-                change.log("review", f"{REJECTED} cues for {as_code(path)}")
+        stage_rejection(change, item)
         if not dry_run:
             keep_uncommitted(wiki, [item.path])
         return change.apply(dry_run=dry_run)
+
+
+def stage_rejection(change: Change, item: ReviewItem) -> None:
+    """Add an item's removal to a change, with the log's record of it."""
+    change.delete(item.path)
+    change.log("review", f"{REJECTED} `{item.id}`")
+    if item.origin in (CUES, FRONT_MATTER):
+        # The next run would group the pages differently, so each is remembered by itself.
+        for path in item.files:
+            change.log("review", f"{REJECTED} {item.origin} for {as_code(path)}")
 
 
 def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
@@ -309,31 +352,9 @@ def rebased(edit: Edit, current: bytes | None) -> bytes | None:
     if id_of(current) == (edit.withheld or id_of(edit.base)) or current == edit.new:
         return edit.new
     if current is not None and edit.base is not None and edit.new is not None:
-        merged = merge_cleanly(edit.base, current, edit.new)
-        if merged is None and is_page(edit.path):
-            merged = _merged_by_field(edit.path, edit.base, current, edit.new)
+        versions = (edit.base, current, edit.new)
+        merged = composed(edit.path, *versions) if is_page(edit.path) else merge_cleanly(*versions)
         if merged is not None:
             return merged
     what = "was removed" if current is None else "has changed"
     raise LoreError(f"{edit.path} {what} since this was proposed, and the two clash.", _BY_HAND)
-
-
-def _merged_by_field(path: str, base: bytes, current: bytes, new: bytes) -> bytes | None:
-    """Merge two edits that set different fields of a page, which clash as neighbouring lines.
-
-    None if they do clash, or if `new` does more to the front matter than set fields.
-    """
-    pages = [parse_page(data) for data in (base, current, new)]
-    if any(page.problems or not page.has_front_matter for page in pages):
-        return None
-    old, own, proposed = (page.written for page in pages)
-    changes = {
-        key: proposed.get(key) for key in proposed | old if proposed.get(key) != old.get(key)
-    }
-    if any(own.get(key) not in (old.get(key), value) for key, value in changes.items()):
-        return None
-    with_new_body = with_body(base, body_of(new))
-    if set_fields(with_new_body, changes, path) != new:
-        return None
-    merged = merge_cleanly(base, current, with_new_body)
-    return merged and set_fields(merged, changes, path)

@@ -3,29 +3,44 @@
 The model's code is heavy, so only `--deep` imports it.
 """
 
+import sys
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable
 
+from loregate.cli.asking import can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import (
     Lines,
+    Warn,
     finding_lines,
     finding_totals,
+    print_lines,
     print_result,
     progress,
+    say,
     warn,
     write_warnings,
 )
+from loregate.gate.change import Outcome
 from loregate.gate.check import errors
+from loregate.rules.projection import project_if_installed
+from loregate.upkeep.decide import Decisions, accept_items, reject_items
 from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
-from loregate.upkeep.review import accept, diff, find_item, reject, waiting
+from loregate.upkeep.review import RULE, ReviewItem, item_diff, item_named, waiting
+from vault import posix
 from vault.display import count, json_data
-from vault.errors import UsageError
+from vault.errors import LoreError, UsageError
 from vault.wiki import Wiki, find_wiki
+
+_KEYS = {"a": "accept", "r": "reject", "s": "skip", "q": "quit", "": "quit"}
+_PROMPT = "[a]ccept, [r]eject, [s]kip or [q]uit? "
 
 
 @command(
     "Keep",
     switch("--deep", help="also have the model propose pages, links, notices and cues"),
+    switch("--front-matter", help="give each rough note its title, type and date at once"),
     DRY_RUN,
     JSON,
 )
@@ -37,6 +52,8 @@ def repair_command(args: Namespace) -> int:
     `lore review`. It exits with 1 if errors remain. Nothing is committed.
     """
     wiki = find_wiki(args.wiki)
+    if args.deep and args.front_matter:
+        raise UsageError("--deep and --front-matter are two runs.", "Run --front-matter first.")
     if args.deep:
         from loregate.synthesis.deep_repair import repair_with_model
 
@@ -45,7 +62,7 @@ def repair_command(args: Namespace) -> int:
         for finding in undone:
             warn(str(finding))
     else:
-        repairs = repair(wiki, dry_run=args.dry_run)
+        repairs = repair(wiki, dry_run=args.dry_run, front_matter=args.front_matter)
     print_result(args, repairs, _repair_lines(repairs, dry_run=args.dry_run))
     return 1 if errors(repairs.findings) else 0
 
@@ -72,11 +89,16 @@ def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
     argument(
         "action",
         nargs="?",
-        default="list",
         choices=("list", "show", "diff", "accept", "reject"),
-        help="what to do",
+        help="what to do (default: step through them at a terminal, and otherwise list)",
     ),
-    argument("id", nargs="?", metavar="ID", help="an item's id, or a unique part of it"),
+    argument("id", nargs="*", metavar="ID", help="an item's id, or a unique part of it"),
+    switch("--all", help="accept or reject everything that waits"),
+    argument(
+        "--kind",
+        action="append",
+        help="all of one kind: rule, proposal, file, or an origin such as repair or learn",
+    ),
     switch("--settings", help="let a proposal change settings or extensions"),
     DRY_RUN,
     JSON,
@@ -84,46 +106,166 @@ def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
 def review_command(args: Namespace) -> int:
     """List, show, accept or reject what waits in review/.
 
+      lore review accept ID ID      lore review accept --kind rule      lore review reject --all
+
     An accepted proposal passes the same checks as any change. If its page was edited since, the two
-    are merged when they do not clash, and otherwise nothing is written. Nothing is committed.
+    are merged when they do not clash. An item that fails keeps waiting, the others go through, and
+    it exits with 1. Only an accepted rule is committed.
     """
     wiki = find_wiki(args.wiki)
-    if (args.action == "list") != (args.id is None):
-        need = "takes no" if args.id else "needs an"
-        raise UsageError(f"`lore review {args.action}` {need} ID.", "`lore review` lists them.")
-    if args.action == "list":
-        _list_items(wiki, args)
-    elif args.action in ("show", "diff"):
-        _show_item(wiki, args)
+    _check_usage(args)
+    items = _chosen(waiting(wiki), args)
+    if args.action in ("accept", "reject"):
+        return _decide_items(wiki, items, args)
+    if args.action in ("show", "diff"):
+        _show_item(wiki, items[0], args)
+    elif items and not (args.action or args.json) and can_ask() and sys.stdout.isatty():
+        _step_through(wiki, items, args)
     else:
-        _decide_item(wiki, args)
+        _list_items(items, args)
     return 0
 
 
-def _list_items(wiki: Wiki, args: Namespace) -> None:
-    items = [item.masked() for item in waiting(wiki)]
+def _check_usage(args: Namespace) -> None:
+    """Raise unless the action has the ids that it needs, and no more."""
+    is_many = args.all or args.kind
+    if args.action in ("show", "diff"):
+        problem = "needs an ID, and only one" if len(args.id) != 1 or is_many else ""
+    elif args.action not in ("accept", "reject"):
+        problem = "takes no ID" if args.id else ""
+    elif args.id:
+        problem = "takes IDs or else --all or --kind, not both" if is_many else ""
+    else:
+        problem = "" if is_many else "needs an ID, --kind KIND or --all"
+    if problem:
+        raise UsageError(f"`lore review {args.action}` {problem}.", "`lore review list` has them.")
+
+
+def _chosen(items: list[ReviewItem], args: Namespace) -> list[ReviewItem]:
+    """Return the items that the arguments name. A wrong id raises before anything is decided."""
+    if args.id:
+        named = (item_named(items, name) for name in args.id)
+        return list({item.path: item for item in named}.values())
+    if not args.kind:
+        return items
+    kinds = {kind.lower().removesuffix("s") for kind in args.kind}
+    chosen = [item for item in items if not kinds.isdisjoint(_kinds_of(item))]
+    if items and not chosen and args.action in ("accept", "reject"):
+        message = f"Nothing of the kind {' or '.join(args.kind)} is waiting."
+        raise LoreError(message, f"These are: {_totals(items)}.")
+    return chosen
+
+
+def _kinds_of(item: ReviewItem) -> set[str]:
+    """Return the words that select an item, in the singular. A rule is not a mere `file`."""
+    return {RULE} if item.is_rule else {item.group.removesuffix("s"), item.kind}
+
+
+def _totals(items: list[ReviewItem]) -> str:
+    totals = Counter(item.group for item in items)
+    return ", ".join(f"{group} {total}" for group, total in totals.most_common())
+
+
+def _list_items(found: list[ReviewItem], args: Namespace) -> None:
+    items = [item.masked() for item in found]
     lines = []
     for item in items:
         lines.append(item.id)
         lines += [f"    {detail}" for detail in (item.reason, ", ".join(item.files)) if detail]
-    how = "Next: `lore review show ID`, then `accept ID` or `reject ID`. Part of an ID will do."
-    lines.append(f"{count(len(items), 'item')} waiting. {how}" if items else "Nothing is waiting.")
-    print_result(args, {"items": items, "findings": [item.finding for item in items]}, lines)
+    if items:
+        lines += [
+            f"{count(len(items), 'item')} waiting. By kind: {_totals(items)}.",
+            "Next: `lore review show ID`, then `accept` or `reject` with IDs, --kind KIND or --all."
+            " Part of an ID will do.",
+        ]
+    value = {"items": items, "findings": [item.finding for item in items]}
+    print_result(args, value, lines or ["Nothing is waiting."])
 
 
-def _show_item(wiki: Wiki, args: Namespace) -> None:
-    item = find_item(wiki, args.id)
-    text = diff(wiki, item.path)
+def _show_item(wiki: Wiki, item: ReviewItem, args: Namespace) -> None:
+    text = item_diff(wiki, item)
     item = item.masked()
     print_result(args, json_data(item) | {"diff": text}, [item.id, item.reason, "", text.rstrip()])
 
 
-def _decide_item(wiki: Wiki, args: Namespace) -> None:
-    if args.action == "accept":
-        outcome = accept(wiki, args.id, settings=args.settings, dry_run=args.dry_run)
-    else:
-        outcome = reject(wiki, args.id, dry_run=args.dry_run)
-    wrote, removed = ("Would write", "Would remove") if args.dry_run else ("Wrote", "Removed")
-    lines = [f"{wrote} {path}" for path in outcome.written]
-    lines += [f"{removed} {path}" for path in outcome.removed]
-    print_result(args, outcome, [*lines, *write_warnings(outcome)])
+def _decide_items(wiki: Wiki, items: list[ReviewItem], args: Namespace) -> int:
+    """Accept or reject the items, print what happened, and return the exit code."""
+    plain = []
+    if args.action == "accept" and not args.id:  # a plain file has nothing to apply
+        plain = [item for item in items if item.group == "file"]
+        items = [item for item in items if item.group != "file"]
+    done = _decide(wiki, args.action, items, args)
+    if len(args.id) == 1 and done.failed:
+        raise LoreError(done.failed[0].message, done.failed[0].hint)
+    lines = list(_decision_lines(done, dry_run=args.dry_run))
+    lines += [f"Left {item.id}: {item.reason}" for item in map(ReviewItem.masked, plain)]
+    if len(args.id) != 1:
+        verb = f"Would {args.action}" if args.dry_run else f"{args.action.capitalize()}ed"
+        left = f"; {len(done.failed)} failed, and still waiting" if done.failed else ""
+        total = f"{verb} {count(len(done.decided), 'item')}{left}."
+        lines.append(total if items or plain else "Nothing is waiting.")
+    print_result(args, done, lines)
+    return 1 if done.failed else 0
+
+
+def _decide(wiki: Wiki, action: str, items: list[ReviewItem], args: Namespace) -> Decisions:
+    """Accept or reject the items, and give the agent any rule that this made."""
+    if action == "reject":
+        return reject_items(wiki, items, dry_run=args.dry_run)
+    done = accept_items(wiki, items, settings=args.settings, dry_run=args.dry_run)
+    if not args.dry_run and any(item.is_rule and item.id in done.decided for item in items):
+        notices = project_if_installed(wiki)
+        if notices is None:
+            warn("Your agent lacks the new rules.", "Run `lore feedback-sync --write`.")
+        for notice in notices or ():
+            warn(notice)
+    return done
+
+
+def _decision_lines(done: Decisions, *, dry_run: bool) -> Lines:
+    wrote, removed = ("Would write", "Would remove") if dry_run else ("Wrote", "Removed")
+    yield from (f"{wrote} {path}" for path in done.written)
+    yield from (f"{removed} {path}" for path in done.removed)
+    yield from write_warnings(Outcome([], [], done.findings, done.not_committed))
+    for failure in done.failed:
+        yield Warn(f"{failure.id}: {failure.message}", failure.hint)
+
+
+def _step_through(wiki: Wiki, items: list[ReviewItem], args: Namespace) -> None:
+    """Show each item, and decide it with one key."""
+    say(f"{count(len(items), 'item')} waiting. By kind: {_totals(items)}.")
+    decided = 0
+    with posix.single_keys() as read_key:
+        for number, item in enumerate(items, 1):
+            say(f"\n[{number}/{len(items)}] {item.masked().id}\n{item.masked().reason}")
+            action = _ask_about(wiki, item, read_key)
+            if action == "quit":
+                break
+            if action != "skip":
+                done = _decide(wiki, action, [item], args)
+                print_lines(_decision_lines(done, dry_run=args.dry_run))
+                decided += len(done.decided)
+    verb = "Would decide" if args.dry_run else "Decided"
+    say(f"\n{verb} {decided} of {count(len(items), 'item')}.")
+
+
+def _ask_about(wiki: Wiki, item: ReviewItem, read_key: Callable[[], str]) -> str:
+    """Show an item's diff and return the action chosen. It asks again if the diff changes."""
+    while True:
+        shown = _diff_or_problem(wiki, item)
+        say(f"\n{shown.rstrip()}\n")
+        print(_PROMPT, end="", flush=True)
+        while (key := read_key()) not in _KEYS:
+            pass
+        action = _KEYS[key]
+        say(action)
+        if action in ("skip", "quit") or _diff_or_problem(wiki, item) == shown:
+            return action
+        say("This changed while you were reading it.")
+
+
+def _diff_or_problem(wiki: Wiki, item: ReviewItem) -> str:
+    try:
+        return item_diff(wiki, item)
+    except LoreError as error:
+        return error.with_hint

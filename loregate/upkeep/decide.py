@@ -1,0 +1,125 @@
+"""Accept or reject many items of the review queue at once. One that fails holds up no other."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from shlex import quote
+from typing import NamedTuple
+
+from loregate.gate.change import Change, Outcome, editing
+from loregate.gate.check import Finding, Refused, errors
+from loregate.gate.journal import keep_uncommitted
+from loregate.rules.feedback import Undecided, record_feedback
+from loregate.upkeep.review import ReviewItem, stage_acceptance, stage_rejection
+from vault.errors import LoreError
+from vault.wiki import Wiki
+
+Stage = Callable[[Change, ReviewItem], None]  # adds one decision's writes to a change
+
+
+class Failure(NamedTuple):
+    """An item that still waits, and why."""
+
+    id: str
+    message: str
+    hint: str
+
+
+class Decisions(NamedTuple):
+    """What became of the items. The first four fields are those of an `Outcome`."""
+
+    written: list[str]
+    removed: list[str]
+    findings: list[Finding]
+    not_committed: str
+    decided: list[str]  # ids
+    failed: list[Failure]
+
+
+def accept_items(
+    wiki: Wiki, items: Sequence[ReviewItem], *, settings: bool = False, dry_run: bool = False
+) -> Decisions:
+    """Apply proposals, and make rules of drafts. A rule is committed, as any new rule is."""
+    outcomes = []
+    failed = []
+    if proposals := [item for item in items if not item.is_rule]:
+        stage = partial(stage_acceptance, settings=settings)
+        targets = {path for item in proposals for path in item.files}
+        outcome, failed = _in_one_change(wiki, proposals, stage, targets, dry_run=dry_run)
+        outcomes.append(outcome)
+    for item in (item for item in items if item.is_rule):
+        try:
+            outcomes.append(record_feedback(wiki, "", {}, draft=item.path, dry_run=dry_run).outcome)
+        except Undecided as error:
+            hint = f"Decide them with: lore feedback --draft {quote(item.path)}"
+            failed.append(_failure(item, LoreError(error.message, hint)))
+        except LoreError as error:
+            failed.append(_failure(item, error))
+    return _decisions(items, outcomes, failed)
+
+
+def reject_items(wiki: Wiki, items: Sequence[ReviewItem], *, dry_run: bool = False) -> Decisions:
+    """Remove items from review/, and log that, so that they are not proposed again."""
+    paths = {item.path for item in items}
+    outcome, failed = _in_one_change(wiki, items, stage_rejection, paths, dry_run=dry_run)
+    return _decisions(items, [outcome], failed)
+
+
+def _in_one_change(
+    wiki: Wiki, items: Sequence[ReviewItem], stage: Stage, at_risk: set[str], *, dry_run: bool
+) -> tuple[Outcome, list[Failure]]:
+    """Stage every item that can be, and write them together.
+
+    Of the files `at_risk`, a copy is kept if git has none.
+    """
+    with editing(wiki) as change:
+        failed = _stage_each(change, items, stage, check=False)
+        if errors(change.findings()):
+            # Checking after each item is slow, so it is done only to find the ones at fault.
+            change.pending = {}
+            failed = _stage_each(change, items, stage, check=True)
+        if not change.pending:
+            return Outcome([], [], []), failed
+        if not dry_run:
+            keep_uncommitted(wiki, change.pending.keys() & at_risk)
+        return change.apply(dry_run=dry_run), failed
+
+
+def _stage_each(
+    change: Change, items: Sequence[ReviewItem], stage: Stage, *, check: bool
+) -> list[Failure]:
+    """Stage the items, and return those that fail. One that needs another is tried after it."""
+    while True:
+        failed: list[tuple[ReviewItem, LoreError]] = []
+        for item in items:
+            earlier = dict(change.pending)
+            try:
+                if change.read(item.path) is None:
+                    raise LoreError(f"{item.path} is no longer waiting.")
+                stage(change, item)
+                if check and errors(findings := change.findings()):
+                    raise Refused(findings)
+            except LoreError as error:
+                change.pending = earlier
+                failed.append((item, error))
+        if len(failed) in (0, len(items)):
+            return [_failure(item, error) for item, error in failed]
+        items = [item for item, _ in failed]
+
+
+def _failure(item: ReviewItem, error: LoreError) -> Failure:
+    return Failure(item.masked().id, error.message, error.hint)
+
+
+def _decisions(
+    items: Sequence[ReviewItem], outcomes: list[Outcome], failed: list[Failure]
+) -> Decisions:
+    left = {failure.id for failure in failed}
+    ids = (item.masked().id for item in items)
+    return Decisions(
+        written=sorted({path for outcome in outcomes for path in outcome.written}),
+        removed=sorted({path for outcome in outcomes for path in outcome.removed}),
+        findings=list(dict.fromkeys(each for outcome in outcomes for each in outcome.findings)),
+        not_committed=next((each.not_committed for each in outcomes if each.not_committed), ""),
+        decided=[name for name in ids if name not in left],
+        failed=failed,
+    )
