@@ -40,7 +40,7 @@ def accept_items(
 ) -> Decisions:
     """Apply proposals, and make rules of drafts. A rule is committed, as any new rule is."""
     outcomes = []
-    failed = []
+    failed: list[Failure] = []
     if proposals := [item for item in items if not item.is_rule]:
         stage = partial(stage_acceptance, settings=settings)
         targets = {path for item in proposals for path in item.files}
