@@ -4,13 +4,14 @@ import textwrap
 
 import schema
 from loregate.cli.commands import command_names, load_command
+from loregate.scaffold.template import RELEASE, running_commit
 
 # Each heading, with the commands that the short help describes. It only names the others, to fit
 # one screen.
 GROUPS = {
     "Write": ("new", "feedback", "ingest"),
     "Find": ("search", "ask", "serve"),
-    "Keep": ("sync", "lint", "review"),
+    "Keep": ("status", "sync", "review"),
     "Set up": ("init", "adopt", "install"),
 }
 _WIDTH = 80
@@ -41,7 +42,8 @@ def summaries(group: str) -> dict[str, str]:
 
 def version() -> str:
     """Return the line that `lore --version` prints."""
-    return f"lore, schema version {schema.version()}"
+    commit = running_commit() or "unknown"
+    return f"lore {RELEASE} (commit {commit}), schema version {schema.version()}"
 
 
 def _also(names: list[str]) -> list[str]:

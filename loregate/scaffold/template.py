@@ -17,6 +17,8 @@ from vault.machine import CODE_ROOT
 from vault.pages.yaml_text import YamlFault, read_mapping
 from vault.text import text_of
 
+RELEASE = "0.1.0"  # as in pyproject.toml, which a wiki does not have
+
 _FROM_HINT = "Name a Loregate checkout, git URL or wheel with `--from SOURCE`."
 _HOSTS = {"gh:": "https://github.com/", "gl:": "https://gitlab.com/"}
 
@@ -57,6 +59,16 @@ def fetched(
 def own_address() -> str:
     """Return the running code's template: its checkout, its package, or its wiki's record."""
     return str(_running_template() or _recorded_address(CODE_ROOT.parent))
+
+
+def running_commit() -> str:
+    """Return the running code's commit, with -dirty if it was edited. Empty if none is known."""
+    folder = _running_template()
+    if folder is None:
+        return str(recorded_answers(CODE_ROOT.parent).get("_commit") or "")
+    if not (folder / ".git").exists():
+        return _built_from(folder)
+    return git_line(folder, "describe", "--tags", "--always", "--long", "--dirty") or ""
 
 
 def upgrade_address(root: Path) -> str:
@@ -122,9 +134,17 @@ def _newest_release(folder: Path) -> str | None:
 
 def _commit(folder: Path) -> str | None:
     """Return the name of the commit that holds exactly this folder's files, if one does."""
-    if not (folder / ".git").exists() or git_line(folder, "status", "--porcelain", "-unormal"):
+    if not (folder / ".git").exists():
+        commit = _built_from(folder)
+        return commit if commit and not commit.endswith("-dirty") else None
+    if git_line(folder, "status", "--porcelain", "-unormal"):
         return None
     return git_line(folder, "describe", "--tags", "--always")
+
+
+def _built_from(package: Path) -> str:
+    """Return the commit that hatch_build.py recorded in a package, or ""."""
+    return text_of(read_optional(package / "COMMIT")).strip()
 
 
 def _without_password(text: str) -> str:

@@ -22,6 +22,7 @@ def test_an_installed_lore_makes_a_wiki_that_gates_and_upgrades(releases, tmp_pa
         [package] = tmp_path.glob("dist/*.whl")
     run(sys.executable, "-m", "venv", "--without-pip", "tool")
     run(*UV, "pip", "install", "--python", "tool/bin/python", package)
+    commit = run("git", "rev-parse", "--short", "HEAD", cwd=source).stdout.strip()
     shutil.rmtree(source)
     installed = {
         path.name.partition("-")[0] for path in tmp_path.glob("tool/lib/*/site-packages/*")
@@ -32,7 +33,9 @@ def test_an_installed_lore_makes_a_wiki_that_gates_and_upgrades(releases, tmp_pa
     wiki = RealWiki(tmp_path / "wiki")
     assert wiki.git("ls-files") == RealWiki(releases / "fresh").git("ls-files")
     assert "up to date" in run(tmp_path / "tool/bin/lore", "upgrade", cwd=wiki.root).stdout
+    assert commit in run("tool/bin/lore", "--version").stdout
     shutil.rmtree(tmp_path / "tool")
+    assert commit in wiki.lore("--version", check=True).stdout
     wiki.write("pages/kiln.md", page(updated=None))
     assert "`updated` is missing" in wiki.try_commit().said
     if kind == "wheel":

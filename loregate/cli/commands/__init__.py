@@ -21,6 +21,7 @@ MODULES = {
     "search": ("search", "reindex"),
     "servers": ("serve", "mcp"),
     "sessions": ("resume", "crystallize", "decline"),
+    "status": ("status",),
     "sync": ("sync",),
     "synthesis": ("ingest", "ask", "eval"),
     "upkeep": ("repair", "review"),
