@@ -4,9 +4,12 @@ It reads only what is on this machine, and asks no remote.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from shlex import quote
 from typing import NamedTuple
 
 from loregate.sessions.notices import FAILURE, recent
+from loregate.sessions.record import excerpt
+from loregate.sessions.unsaved import UnsavedSession, unsaved_sessions
 from loregate.sync import remote
 from loregate.sync.commit import preview_commit
 from loregate.sync.state import SyncReport, last_report, sync_settings, with_fallbacks
@@ -22,6 +25,7 @@ from vault.text import one_line
 from vault.wiki import Wiki
 
 KINDS = ("waiting", "held_back", "unsaved", "stale", "unsynced", "failed")
+_TASK_LENGTH = 200
 
 
 class StatusItem(NamedTuple):
@@ -65,6 +69,27 @@ def _in_inbox(wiki: Wiki) -> Iterator[StatusItem]:
         details = [each.removeprefix(f"{wiki.root}/") for each in inputs]
         summary = f"{count(len(inputs), 'document')} in the inbox"
         yield StatusItem("waiting", summary, "lore ingest", details)
+
+
+def _unsaved(wiki: Wiki) -> Iterator[StatusItem]:
+    """Yield the sessions whose work is not in the wiki. The command shows the newest one."""
+    if sessions := list(unsaved_sessions(wiki)):
+        summary = f"{count(len(sessions), 'session')} not in the wiki"
+        details = [_about_session(session) for session in sessions]
+        yield StatusItem("unsaved", summary, _resume_command(sessions[0]), details)
+
+
+def _about_session(session: UnsavedSession) -> str:
+    task = session.prompts[0] if session.prompts else f"edited {session.files[0]}"
+    return (
+        f"{session.project or session.folder}, {session.heading()}: {excerpt(task, _TASK_LENGTH)}"
+    )
+
+
+def _resume_command(session: UnsavedSession) -> str:
+    if session.project:
+        return f"lore resume {quote(session.project)}"
+    return f"cd {quote(session.folder)} && lore resume"
 
 
 def _stale_pages(wiki: Wiki) -> Iterator[StatusItem]:
@@ -136,6 +161,7 @@ def _failed_hooks(wiki: Wiki) -> Iterator[StatusItem]:
 _PARTS: tuple[Callable[[Wiki], Iterable[StatusItem]], ...] = (
     _in_review,
     _in_inbox,
+    _unsaved,
     _stale_pages,
     _uncommitted,
     _against_remote,

@@ -25,6 +25,7 @@ SHAPES = {
     "resume": "resume shop",
     "resume (no project)": "resume",
     "stats": "stats",
+    "status": "status",
     "stats --week": "stats --week 2026-W05",
     "reindex": "reindex",
     "lint": "lint",

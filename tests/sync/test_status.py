@@ -3,6 +3,7 @@
 import subprocess
 import tomllib
 
+from tests.support.lifecycle import add_project
 from tests.wikis import REPOSITORY, page
 
 
@@ -80,3 +81,13 @@ def test_the_version_names_the_release_and_its_commit(lore):
     commit = subprocess.run(head, cwd=REPOSITORY, capture_output=True, text=True).stdout.strip()
     shown = lore("--version").out
     assert shown.startswith(f"lore {release} (commit ") and (commit or "unknown") in shown
+
+
+def test_an_unsaved_session_comes_with_a_command_that_shows_it(wiki, agent, lore):
+    add_project(wiki, "shop", agent.folder)
+    wiki.commit()
+    agent.start(session="one")
+    agent.prompt("add retries to the importer")
+    [item] = lore("status", "--json").json["unsaved"]
+    assert item["command"] == "lore resume shop" and "add retries" in item["details"][0]
+    assert "add retries" in lore(*item["command"].split()[1:]).out
