@@ -44,6 +44,8 @@ SHAPES = {
     "crystallize": "crystallize ../closing.json --minimal",
     "feedback-sync": "feedback-sync --check",
     "feedback": f"feedback 'Cool slowly' {RULE}",
+    "rules": "rules",
+    "learn": "learn --no-model --dry-run",
     "capture": "capture --dry-run",
     "sync": "sync",
     "export": "export --okf ../bundle --dry-run",
