@@ -8,9 +8,13 @@ from typing import NamedTuple
 from loregate.gate.change import Change, Outcome, editing
 from loregate.gate.check import Finding, Refused, errors
 from loregate.gate.journal import keep_uncommitted
-from loregate.rules.feedback import Undecided, record_feedback
-from loregate.upkeep.review import ReviewItem, stage_acceptance, stage_rejection
+from loregate.rules.feedback import Recorded, Undecided, record_feedback
+from loregate.rules.rule import GLOBAL
+from loregate.upkeep.review import ReviewItem, scope_of_draft, stage_acceptance, stage_rejection
 from vault.errors import LoreError
+from vault.pages.page import Fields
+from vault.pages.parser import parse_page
+from vault.snapshot import read_as_git_does
 from vault.wiki import Wiki
 
 Stage = Callable[[Change, ReviewItem], None]  # adds one decision's writes to a change
@@ -33,12 +37,22 @@ class Decisions(NamedTuple):
     not_committed: str
     decided: list[str]  # ids
     failed: list[Failure]
+    notes: Sequence[str] = ()  # what each new rule was given, repeats or may contradict
 
 
 def accept_items(
-    wiki: Wiki, items: Sequence[ReviewItem], *, settings: bool = False, dry_run: bool = False
+    wiki: Wiki,
+    items: Sequence[ReviewItem],
+    *,
+    settings: bool = False,
+    scope: str = "",
+    dry_run: bool = False,
 ) -> Decisions:
-    """Apply proposals, and make rules of drafts. A rule is committed, as any new rule is."""
+    """Apply proposals, and make rules of drafts. A rule is committed, as any new rule is.
+
+    `scope` is for the drafts that have none.
+    """
+    notes: list[str] = []
     outcomes = []
     failed: list[Failure] = []
     if proposals := [item for item in items if not item.is_rule]:
@@ -48,13 +62,45 @@ def accept_items(
         outcomes.append(outcome)
     for item in (item for item in items if item.is_rule):
         try:
-            outcomes.append(record_feedback(wiki, "", {}, draft=item.path, dry_run=dry_run).outcome)
-        except Undecided as error:
-            hint = f"Decide them with: lore feedback --draft {quote(item.path)}"
-            failed.append(_failure(item, LoreError(error.message, hint)))
+            recorded = _accept_draft(wiki, item.path, scope, dry_run=dry_run)
         except LoreError as error:
             failed.append(_failure(item, error))
-    return _decisions(items, outcomes, failed)
+        else:
+            outcomes.append(recorded.outcome)
+            notes += _notes(recorded)
+    return _decisions(items, outcomes, failed)._replace(notes=notes)
+
+
+def _accept_draft(wiki: Wiki, path: str, default_scope: str, *, dry_run: bool) -> Recorded:
+    """Make a rule of a draft. What the draft leaves open gets its narrowest value."""
+    written = parse_page(read_as_git_does(str(wiki.root / path)) or b"").written
+    fields: Fields = {}
+    if "topic" not in written:  # an edit of a rule keeps that rule's reach
+        scope = scope_of_draft(written) or default_scope
+        fields["scope"] = scope or None
+        if scope == "global" and not written.keys() & {"targets", "promote_to_global"}:
+            fields |= {"targets": [GLOBAL], "promote_to_global": True}
+    try:
+        return record_feedback(wiki, "", fields, draft=path, dry_run=dry_run, project="")
+    except Undecided as error:
+        if "scope" in error.fields and "topic" not in written:
+            hint = "Run `lore review accept` for it with --scope project:SLUG or --scope global."
+        else:
+            hint = f"Finish it with: lore feedback --draft {quote(path)}"
+        raise LoreError(error.message, hint) from None
+
+
+def _notes(recorded: Recorded) -> list[str]:
+    """Return a line for the defaults that a new rule got, and one for each rule that is like it."""
+    lines = [other.sentence for other in recorded.related]
+    if recorded.decisions:
+        taken = (f"{each.field} {_shown(each.value)}" for each in recorded.decisions)
+        lines.insert(0, f"By default: {'; '.join(taken)}.")
+    return [f"{recorded.path}: {line}" for line in lines]
+
+
+def _shown(value: object) -> str:
+    return ", ".join(value) if isinstance(value, list) else str(value)
 
 
 def reject_items(wiki: Wiki, items: Sequence[ReviewItem], *, dry_run: bool = False) -> Decisions:

@@ -27,7 +27,7 @@ from vault.layout import (
 from vault.merging import merge_cleanly
 from vault.pages.body import body_of
 from vault.pages.escape import as_code
-from vault.pages.page import SUMMARIES
+from vault.pages.page import SUMMARIES, Fields
 from vault.pages.parser import parse_page
 from vault.secrets import mask
 from vault.snapshot import Snapshot, read_as_git_does
@@ -163,6 +163,15 @@ def _is_rule_draft(path: str) -> bool:
     return path.startswith(f"{REVIEW_FOLDER}feedback/") and is_markdown(path)
 
 
+def scope_of_draft(fields: Fields) -> str:
+    """Return where a draft's rule would hold, or "" if it does not say.
+
+    One that was taken from the global instructions has only a global summary, and stays global.
+    """
+    is_from_global = "global_summary" in fields and not fields.keys() & {"memory_summary", "topic"}
+    return str(fields.get("scope") or ("global" if is_from_global else ""))
+
+
 def _about(path: str, data: bytes) -> str:
     """Return what a file that is no proposal is, and what to do with it."""
     if path.startswith(f"{REVIEW_FOLDER}interrupted-"):
@@ -170,8 +179,8 @@ def _about(path: str, data: bytes) -> str:
     if _is_rule_draft(path):
         fields = parse_page(data).written
         summary = next((str(fields[key]) for key in SUMMARIES if key in fields), "")
-        scope = f" ({fields['scope']})" if fields.get("scope") else ""
-        return one_line(mask(f"A draft of a rule{scope}: {summary or 'it has no words yet'}"))
+        scope = scope_of_draft(fields) or ("an edit" if "topic" in fields else "no scope yet")
+        return one_line(mask(f"A draft of a rule ({scope}): {summary or 'it has no words yet'}"))
     return f"A draft. Make it a page with `lore mv {quote(path)} pages/`."
 
 

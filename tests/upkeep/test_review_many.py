@@ -76,6 +76,19 @@ def test_drafts_of_rules_are_accepted_with_the_rest(wiki, lore):
     assert "status: active" in rule.read_text() and not commit_errors(wiki)
 
 
+def test_a_draft_keeps_its_reach_and_only_one_without_takes_the_given_scope(wiki, lore):
+    with editing(wiki) as change:
+        draft_rule(change, "claude-learned", "Use uv, not pip", "CLAUDE.md:3")
+        draft_rule(change, "project-memory", "Use pip, not uv", "MEMORY.md:3")
+        change.apply()
+    result = lore("review", "accept", "--kind", "rule")
+    assert result.code == 1 and "--scope project:SLUG" in result.err and "priority 3" in result.out
+    assert "scope: global" in wiki.read("pages/feedback/use-uv-not-pip.md")
+    result = lore("review", "accept", "--all", "--scope", "project:shop")
+    assert result.code == 0 and "may contradict pages/feedback/use-uv-not-pip.md" in result.out
+    assert "project:shop" in wiki.read("pages/feedback/use-pip-not-uv.md")
+
+
 @pytest.mark.parametrize("at_once", [True, False])
 def test_three_slips_in_one_line_all_apply(wiki, lore, at_once):
     for name in ("firing", "glazes", "wedging"):

@@ -99,6 +99,7 @@ def _repair_lines(repairs: Repairs, *, dry_run: bool) -> Lines:
         action="append",
         help="all of one kind: rule, proposal, file, or an origin such as repair or learn",
     ),
+    argument("--scope", default="", help="global or project:SLUG, for drafts of rules with none"),
     switch("--settings", help="let a proposal change settings or extensions"),
     DRY_RUN,
     JSON,
@@ -212,7 +213,7 @@ def _decide(wiki: Wiki, action: str, items: list[ReviewItem], args: Namespace) -
     """Accept or reject the items, and give the agent any rule that this made."""
     if action == "reject":
         return reject_items(wiki, items, dry_run=args.dry_run)
-    done = accept_items(wiki, items, settings=args.settings, dry_run=args.dry_run)
+    done = accept_items(wiki, items, settings=args.settings, scope=args.scope, dry_run=args.dry_run)
     if not args.dry_run and any(item.is_rule and item.id in done.decided for item in items):
         notices = project_if_installed(wiki)
         if notices is None:
@@ -226,6 +227,7 @@ def _decision_lines(done: Decisions, *, dry_run: bool) -> Lines:
     wrote, removed = ("Would write", "Would remove") if dry_run else ("Wrote", "Removed")
     yield from (f"{wrote} {path}" for path in done.written)
     yield from (f"{removed} {path}" for path in done.removed)
+    yield from done.notes
     yield from write_warnings(Outcome([], [], done.findings, done.not_committed))
     for failure in done.failed:
         yield Warn(f"{failure.id}: {failure.message}", failure.hint)
