@@ -5,8 +5,7 @@ from pathlib import Path
 
 from tests.bench.harness import main
 
-NAMES = sorted(
-    {file.stem for file in Path(__file__).parent.glob("[a-z]*.py")} - {"harness", "long"}
-)
+NOT_BENCHMARKS = {"fit_meaning", "fit_recall", "harness", "long"}
+NAMES = sorted({file.stem for file in Path(__file__).parent.glob("[a-z]*.py")} - NOT_BENCHMARKS)
 
 main(*(importlib.import_module(f"tests.bench.{name}").run for name in NAMES))
