@@ -63,7 +63,8 @@ def test_every_command_takes_a_dashed_word_after_two_dashes(name):
     args = parse(parser, [*needed, "--", *words])
     for place, word in zip(places, words, strict=True):
         value = getattr(args, place.dest)
-        assert value == [word] or str(value) == word
+        values = value if isinstance(value, list) else [value]
+        assert [str(each) for each in values] == [word]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from loregate.cli.output import Lines, print_result, progress, warn
 from loregate.search.hits import Hit, Listed, refresh
 from loregate.search.meaning import update_vectors
 from loregate.search.search import Unread, closest, search
-from loregate.sessions.search import search_sessions
 from vault.display import count
 from vault.errors import UsageError
 from vault.text import one_line
@@ -60,6 +59,8 @@ def _search_sessions(wiki: Wiki, query: str, args: Namespace) -> int:
     if args.type or args.tag or args.sources or args.expand:
         message = "--sessions does not go with --type, --tag, --sources or --expand."
         raise UsageError(message, "Only --project and --limit narrow it.")
+    from loregate.sessions.search import search_sessions  # late: a search of pages is frequent
+
     hits = search_sessions(wiki, query, args.limit, args.project)
     texts = [f"{hit.title}\n{indent(hit.snippet, '  ')}" for hit in hits]
     days = count(wiki.settings["hooks"]["keep_days"], "day")
