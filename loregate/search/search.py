@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from loregate.search import ranking
-from loregate.search.fusion import fused_candidates
 from loregate.search.hits import Hit, Listed, hit_for, passages_of, with_code_marks
 from loregate.search.index import PAGES, SOURCES, Index, Progress, View
 from loregate.search.language import Analyzer
@@ -85,6 +84,8 @@ def search(
         ):
             found = ranker.best(limit + _SPARE_CANDIDATES, where)
         if near:
+            from loregate.search.fusion import fused_candidates  # late: most wikis need none
+
             found = fused_candidates(view, ranker, found, near, where, limit)
         hits = _ranked(view, found, limit)
         if expand:
