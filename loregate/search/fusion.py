@@ -14,12 +14,13 @@ from loregate.search.meaning import Nearness, nearest_passage
 from loregate.search.prompt import Prompt
 from loregate.search.ranking import Candidate, Filter, Ranker
 from loregate.search.relevance import MOST_PAGES, Match
+from loregate.search.tables import in_project
 from vault.text import fold, well_formed
 
 _MOST_LOOKED_UP = 500
 _LEAST_COSINE_FOR_SEARCH = 0.25
 _COSINE_WEIGHT_IN_SEARCH = 2.0
-_OWN_OR_GENERAL = "(projects = '' OR instr(projects, char(10) || ? || '/'))"
+_OWN_OR_GENERAL = f"(projects = '' OR {in_project('?')})"
 
 
 class FusedFeatures(NamedTuple):

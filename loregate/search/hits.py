@@ -15,7 +15,7 @@ _DEMOTION = {"superseded": 0.5, "deprecated": 0.5, "archived": 0.6, "overdue": 0
 
 # Only a file that could not be read has no title.
 _ALL_PAGES = "FROM documents WHERE title != ''"
-_OWN = "instr(projects, char(10) || :project || '/') > 0"
+_OWN = tables.in_project(":project")
 _PAGES_IN_FORCE = f"""{_ALL_PAGES} AND NOT replaced
     AND status NOT IN ('superseded', 'deprecated', 'archived')
     AND (type != 'feedback' OR projects = '' OR {_OWN})"""

@@ -26,6 +26,7 @@ from loregate.search.relevance import (
     chance,
     with_neighbours,
 )
+from loregate.search.tables import in_project
 from vault.text import fold, well_formed
 from vault.wiki import Wiki
 
@@ -39,9 +40,9 @@ _NOT_A_PROMPT = re.compile(r"\s*(/[\w:-]+(\s|$)|<[a-z]+[-_][\w-]+[\s>])")
 
 _MOST_MENTIONS = 50
 # The project's own pages first, and among them those that give more of the path.
-_MENTIONS = """SELECT id, files.path FROM files JOIN documents USING (id)
+_MENTIONS = f"""SELECT id, files.path FROM files JOIN documents USING (id)
     WHERE files.path IN (SELECT value FROM json_each(:endings))
-    AND (instr(projects, char(10) || :project || '/') OR projects = '' AND instr(files.path, '/'))
+    AND ({in_project(":project")} OR projects = '' AND instr(files.path, '/'))
     AND NOT replaced AND status NOT IN ('superseded', 'deprecated', 'archived')
     AND type NOT IN ('session-log', 'log')
     ORDER BY projects = '', length(files.path) DESC, updated DESC LIMIT :limit"""

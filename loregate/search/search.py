@@ -11,6 +11,7 @@ from loregate.search.language import Analyzer
 from loregate.search.meaning import nearness
 from loregate.search.query import LONGEST, Query, Term, parse
 from loregate.search.ranking import Candidate, Filter, Ranker
+from loregate.search.tables import in_project
 from vault.errors import UsageError
 from vault.layout import is_log
 from vault.links.resolver import Resolver, link_name
@@ -150,7 +151,7 @@ def _filter(kind: str | None, tag: str | None, project: str | None) -> Filter:
     asked = {
         "type = ?": kind,
         "instr(tags, char(10) || ? || '/')": tag and tag.lstrip("#").rstrip("/"),
-        "instr(projects, char(10) || ? || '/')": project,
+        in_project("?"): project,
     }
     given = {sql: well_formed(fold(value.strip())) for sql, value in asked.items() if value}
     return Filter(" AND ".join(given), tuple(given.values()))

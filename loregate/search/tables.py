@@ -66,6 +66,11 @@ class Document(NamedTuple):
     files: Sequence[str] = ()  # the paths and file names that it mentions
 
 
+def in_project(parameter: str) -> str:
+    """Return the SQL condition that a document is of the project whose folded slug is bound."""
+    return f"instr(projects, char(10) || {parameter} || '/') > 0"
+
+
 def scope(project: str) -> str:
     """The term that marks a project's pages, or with "" the general ones. No text gives it."""
     return f"§{zlib.crc32(project.encode(errors='replace')):x}"
