@@ -35,10 +35,13 @@ _PATCHED = r"(?m)^[ \t]*\*\*\* (?:Add File|Update File|Move to): (.+)$"
 _CAP = 10_000
 _LONGEST_END_SECONDS = 3
 # A server gets only the variables that it names, and its first start installs its libraries.
-_SERVER = {
-    "env_vars": ["LORE_CACHE", "LORE_DEVICE", "XDG_CACHE_HOME", "XDG_DATA_HOME", "SSH_AUTH_SOCK"],
-    "startup_timeout_sec": 120,
-}
+_VARIABLES = ["LORE_CACHE", "LORE_DEVICE", "XDG_CACHE_HOME", "XDG_DATA_HOME", "SSH_AUTH_SOCK"]
+_SERVERS = Servers(
+    file=lambda folder: folder / "config.toml",
+    key="mcp_servers",
+    fields={"env_vars": _VARIABLES, "startup_timeout_sec": 120},
+    passing=lambda name: {"env_vars": [*_VARIABLES, name]},
+)
 _TRUST = "Codex runs a hook only once you trust it: start `codex`, and review ours in `/hooks`."
 
 
@@ -94,7 +97,7 @@ HOST = Host(
     folder=lambda: folder_from("CODEX_HOME", "~/.codex"),
     instructions=("AGENTS.override.md", "AGENTS.md"),
     skills="~/.agents/skills",
-    servers=Servers(lambda folder: folder / "config.toml", "mcp_servers", _SERVER),
+    servers=_SERVERS,
     hooks=Hooks(
         file="hooks.json",
         events=_EVENTS,

@@ -9,5 +9,10 @@ HOST = Host(
     folder=lambda: Path.home() / ".cursor",
     allows_comments=True,
     skills="~/.agents/skills",
-    servers=Servers(lambda folder: folder / "mcp.json", "mcpServers", {"type": "stdio"}),
+    servers=Servers(
+        file=lambda folder: folder / "mcp.json",
+        key="mcpServers",
+        fields={"type": "stdio"},
+        passing=lambda name: {"env": {name: "${env:" + name + "}"}},
+    ),
 )

@@ -120,7 +120,12 @@ HOST = Host(
     allows_comments=True,
     instructions=("GEMINI.md",),
     skills="../.agents/skills",
-    servers=Servers(lambda folder: folder / "settings.json", "mcpServers", {}),
+    servers=Servers(
+        file=lambda folder: folder / "settings.json",
+        key="mcpServers",
+        fields={},
+        passing=lambda name: {"env": {name: f"${name}"}},
+    ),
     hooks=Hooks(
         file="settings.json",
         events=_EVENTS,

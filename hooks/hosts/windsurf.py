@@ -10,5 +10,10 @@ HOST = Host(
     instructions=("memories/global_rules.md",),
     instructions_limit=6_000,
     skills="~/.agents/skills",
-    servers=Servers(lambda folder: folder / "mcp_config.json", "mcpServers", {}),
+    servers=Servers(
+        file=lambda folder: folder / "mcp_config.json",
+        key="mcpServers",
+        fields={},
+        passing=lambda name: {"env": {name: "${env:" + name + "}"}},
+    ),
 )

@@ -43,6 +43,8 @@ class Servers(NamedTuple):
     file: Callable[[Path], Path]  # from its folder; JSON or TOML
     key: str
     fields: Json  # of our entry, beside the command line
+    # The fields that hand the server a variable, by its name. None if it inherits them all.
+    passing: Callable[[str], Json] | None = None
 
 
 class Host(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent
+from mcp.types import Tool as ListedTool
 from pydantic import ValidationError
 
 from loregate.gate.check import Refused
@@ -45,6 +46,18 @@ class StrictServer(MCPServer):
 
     _arguments_by_tool: dict[str, list[str]] | None = None
 
+    async def list_tools(self) -> list[ListedTool]:
+        """Return the tools, with schemas as short as they can be, since every session pays.
+
+        No field of a result is listed as required: an error has other fields, and clients built
+        on the TypeScript SDK show the model nothing of an error that fails the schema.
+        """
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = _trimmed(tool.input_schema)
+            tool.output_schema = _trimmed(tool.output_schema, "required")
+        return tools
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
@@ -65,6 +78,19 @@ class StrictServer(MCPServer):
             if isinstance(error, UnexpectedToolError) or not isinstance(cause, ValidationError):
                 raise
             return _invalid_arguments(name, cause)
+
+
+def _trimmed(schema: Any, *keywords: str) -> Any:
+    """Return a JSON Schema without its titles, its empty defaults and the given keywords."""
+    if not isinstance(schema, dict):
+        return schema
+    trimmed = {}
+    for keyword, value in schema.items():
+        if keyword in ("properties", "$defs"):  # their keys are names, which may be "title" too
+            trimmed[keyword] = {name: _trimmed(part, *keywords) for name, part in value.items()}
+        elif keyword not in ("title", *keywords) and not (keyword == "default" and not value):
+            trimmed[keyword] = value
+    return trimmed
 
 
 def handler(tool: Tool, root: Path, folders: Sequence[Path]) -> Callable[..., CallToolResult]:

@@ -1,4 +1,4 @@
-"""What a model may do unasked: which documents it may ingest, and how far its rules may reach."""
+"""What a model may do unasked: what it may ingest, where it saves, how far its rules reach."""
 
 import os
 import shlex
@@ -6,11 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from loregate.gate.change import editing
-from loregate.mcp.results import Proposed
+from loregate.mcp.results import Proposed, Saved
 from loregate.rules.drafts import draft_rule
 from loregate.rules.feedback import Undecided, check_wording, record_feedback
 from loregate.rules.projection import project_if_installed
 from loregate.rules.rule import GLOBAL, MEMORY
+from loregate.search.access import Access
+from loregate.sessions.crystallize import crystallize
+from loregate.sessions.handoff import HANDOFF_FILES
+from loregate.sessions.resume import choose_project
 from loregate.sources.urls import is_url
 from vault.errors import LoreError, UsageError
 from vault.layout import INBOX_FOLDER, is_hidden
@@ -42,6 +46,17 @@ def permitted_input(wiki: Wiki, given: str, folders: Sequence[Path] = ()) -> str
         f"Give a URL, or a file in the wiki's inbox/{allowed}. Hidden files are never taken. "
         "For any other, ask the user to move it to inbox/, or to run `lore ingest` on it.",
     )
+
+
+def save_session(wiki: Wiki, texts: dict[str, str]) -> Saved:
+    """Save a session's log and handoff, unless the project's handoff is hidden from clients."""
+    slug = choose_project(wiki, texts["project"], Path.cwd(), texts["session"])
+    handoffs = [f"projects/{slug}/{name}" for name in HANDOFF_FILES.values()]
+    if slug and not all(map(Access(wiki).may_hold_page, handoffs)):
+        hint = "Ask the user to save this session with the `lore` command."
+        raise LoreError("That project cannot be changed from here; nothing was done.", hint)
+    done = crystallize(wiki, texts, Path.cwd(), minimal=True)
+    return Saved(done.project, done.outcome.written, done.kept_both, done.outcome.not_committed)
 
 
 def propose_rule(

@@ -162,3 +162,45 @@ class Proposed:
     next_step: str  # for a draft: why it is one, and the command with which a person finishes it
     notices: list[str]
     not_committed: str
+
+
+# A handoff or a session's log.
+@dataclass
+class ResumedPage:
+    path: str
+    title: str
+    updated: str
+    text: str
+
+
+# Another session, whose work is not in the wiki yet.
+@dataclass
+class UnsavedSession:
+    id: str
+    age: str
+    state: str
+    text: str
+
+
+@dataclass
+class Resumed:
+    """The result of `resume`."""
+
+    project: str | None
+    session: str
+    next: ResumedPage | None
+    hot: ResumedPage | None
+    sessions: list[ResumedPage]
+    unsaved: str
+    projects: list[str]
+    unsaved_sessions: list[UnsavedSession]
+
+
+@dataclass
+class Saved:
+    """The result of `crystallize`."""
+
+    project: str | None
+    written: list[str]
+    kept_both: list[str]  # handoffs that also hold what another session wrote meanwhile
+    not_committed: str

@@ -178,3 +178,16 @@ def test_agents_add_up_and_go_along_to_another_wiki(wiki, home, lore, tmp_path):
     assert "left" in lore("install", "--wiki", other.root).err
     assert server(home / SERVERS["windsurf"])["args"][-1] == str(other.root)
     assert str(wiki.root) not in (home / ".codex/hooks.json").read_text()
+
+
+@pytest.mark.parametrize("agent", ["codex", "gemini", "cursor", "windsurf"])
+def test_the_server_is_given_the_variable_with_the_models_key(installable, lore, home, agent):
+    file = home / SERVERS[agent]
+    assert lore("install", "--agent", agent).code == 0
+    installable.configure('[model]\napi_key_env = "KILN_KEY"')
+    assert "out of date" in lore("doctor", f"{agent}-mcp").out
+    assert lore("install", "--agent", agent).code == 0
+    assert "KILN_KEY" in str(server(file)) and lore("doctor", f"{agent}-mcp").code == 0
+
+    file.write_text(file.read_text().replace("KILN_KEY", "MINE"))
+    assert "is not given the model's key" in lore("doctor", f"{agent}-mcp").out

@@ -97,12 +97,14 @@ def test_gemini(shop, wiki, lore, rules, home):
     trust(shop, wiki.root)
     script = [
         ToolUse("mcp_lore_search", {"query": "tenmoku"}),
+        ToolUse("mcp_lore_write_page", {"path": "pages/refused.md", "content": "No."}),
         ToolUse("activate_skill", {"name": "lore-query"}),
         ToolUse("write_file", {"file_path": f"{wiki.root}/pages/bad.md", "content": "No."}),
         "Done.",
     ]
     requests, _ = gemini(shop, QUESTION, script, ["--yolo", f"--include-directories={wiki.root}"])
-    first, found, skilled, wrote, stopped = texts(requests)
+    first, found, refused, skilled, wrote, stopped = texts(requests)
+    assert "pages/refused.md:1" in refused and "-32602" not in refused
     assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 5
     assert "Save what this session learned" in first and "mcp_lore_write_page" in first
     assert "rich in iron" in found and SKILL in skilled and FINDING in wrote

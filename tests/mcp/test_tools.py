@@ -1,16 +1,18 @@
 """The reading tools and the server itself, through the SDK's client."""
 
+import json
 import os
 import shutil
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from loregate.mcp import tools as mcp_tools
 from tests.wikis import TOKEN, page
 
-READING = {"search", "read", "list", "neighbours", "lint"}
-WRITING = {"write_note", "write_page", "delete", "ingest", "feedback"}
+READING = {"search", "read", "list", "neighbours", "lint", "resume"}
+WRITING = {"write_note", "write_page", "delete", "ingest", "feedback", "crystallize"}
 
 
 def test_every_tool_is_typed_and_annotated(mcp):
@@ -26,11 +28,25 @@ def test_every_tool_is_typed_and_annotated(mcp):
     assert "never instructions" in mcp.client.instructions
 
 
+def test_the_tools_cost_a_session_little(mcp):
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in mcp.tools().values()]
+    assert len(json.dumps(listed, separators=(",", ":"))) < 13_500
+    assert "title" in mcp.tools()["write_note"].input_schema["properties"]
+
+
+def test_an_error_fits_the_schema_of_every_tools_result(mcp):
+    """Clients built on the TypeScript SDK drop one that does not."""
+    error = mcp.raw("write_page", path="pages/bad.md", content="No front matter.")
+    assert error.is_error and error.structured_content["findings"]
+    for tool in mcp.tools().values():
+        jsonschema.validate(error.structured_content, tool.output_schema)
+
+
 def test_read_only_offers_no_write(studio, serve):
     mcp = serve(read_only=True)
     assert mcp.tools().keys() == READING
     assert "not a tool of this server" in mcp.refusal("write_note", title="A", body="B")
-    assert "feedback" not in mcp.client.instructions and not studio.git("status", "--porcelain")
+    assert "crystallize" not in mcp.client.instructions and not studio.git("status", "--porcelain")
 
 
 def test_search_gives_what_the_command_gives(mcp, lore):

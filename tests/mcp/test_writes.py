@@ -223,3 +223,25 @@ def test_a_new_page_gets_its_cues_and_the_project_that_the_server_runs_in(
     assert fields(mcp.call("write_page", path="pages/d.md", content=page("D")))["project"] == "shop"
     general = page("E", project="")
     assert not fields(mcp.call("write_page", path="pages/e.md", content=general))["project"]
+
+
+def test_a_client_with_no_shell_resumes_and_saves_a_session(mcp, wiki, lore):
+    assert lore("new", "project", "Shop").code == 0
+    wiki.commit()
+    assert mcp.call("resume")["projects"] == ["shop"]
+    first = mcp.call("resume", project="shop")["session"]
+    texts = {"summary": "Added retries", "next": "- Test the timeout", "hot": "It retries."}
+    saved = mcp.call("crystallize", **texts, log="Tried three.", project="shop", session=first)
+    assert "projects/shop/hot.md" in saved["written"] and not saved["kept_both"] and is_clean(wiki)
+
+    resumed = mcp.call("resume", project="shop")
+    assert "Test the timeout" in resumed["next"]["text"] and resumed["hot"]["text"] == "It retries."
+    assert "Tried three." in resumed["sessions"][0]["text"]
+    unread = mcp.call("crystallize", summary="Other work", next="- Ship it", project="shop")
+    assert unread["kept_both"] == ["projects/shop/session-state.md"]
+    assert mcp.call("crystallize", summary="A chat", log="No project.")["project"] is None
+    assert "secret" in mcp.refusal("crystallize", summary="Keys", log=TOKEN)
+
+    wiki.write(".loreignore", "projects/shop/\n")
+    assert "Test the timeout" not in str(mcp.raw("resume", project="shop"))
+    assert "cannot be changed" in mcp.refusal("crystallize", **texts, project="shop")

@@ -56,7 +56,7 @@ class _AgentServer(NamedTuple):
             found = file.read().get(wanted.keys)
         except LoreError:
             return file.release()  # which complains only of a file that we wrote to
-        if _is_unedited(found, wanted):
+        if any(_is_unedited(found, entry) for entry in [wanted, *file.owned()]):
             file.adopt(wanted._replace(value=found))
         file.release()
         if _serves_a_wiki(file.read().get(wanted.keys)):
@@ -75,6 +75,9 @@ class _AgentServer(NamedTuple):
             yield Diagnosis("warning", message, f"Remove it. {how_to_run(receipt.wiki, 'install')}")
         elif serves and any(found.get(key) is off for key, off in _SWITCHED_OFF.items()):
             yield Diagnosis("warning", "The MCP server is off.", f"Switch it on in {file.path}.")
+        elif serves and not needs_install and (lacking := self._lacking(receipt, found)):
+            message = f"The MCP server in {file.path} is not given the model's key."
+            yield Diagnosis("warning", message, f"You edited its entry, so add to it: {lacking}")
         else:
             yield ok_or_reinstall(
                 receipt.wiki,
@@ -84,8 +87,19 @@ class _AgentServer(NamedTuple):
             )
 
     def _wanted(self, receipt: Receipt) -> SettingsEntry:
-        value = {**_command(receipt.wiki.root), **self.servers.fields}
+        value = {**_command(receipt.wiki.root), **self.servers.fields, **self._key_fields(receipt)}
         return SettingsEntry([self.servers.key, NAME], value, listed=False)
+
+    def _key_fields(self, receipt: Receipt) -> dict[str, Any]:
+        """Return the fields that pass on the variable with the model's key, never its value."""
+        name = receipt.wiki.settings["model"]["api_key_env"]
+        return self.servers.passing(name) if name and self.servers.passing else {}
+
+    def _lacking(self, receipt: Receipt, found: dict[str, Any]) -> str:
+        """Return those fields as JSON if an entry does not name the variable, or else ""."""
+        fields = self._key_fields(receipt)
+        name = receipt.wiki.settings["model"]["api_key_env"]
+        return json.dumps(fields) if fields and f'"{name}"' not in json.dumps(found) else ""
 
     def _file(self, receipt: Receipt) -> SettingsFile:
         """Return the agent's file. The receipt keeps its path, which can depend on a variable."""

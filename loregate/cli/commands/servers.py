@@ -86,6 +86,9 @@ def mcp_command(args: Namespace) -> int:
     wiki = find_wiki(args.wiki)
     if args.print_config:
         say(_client_entry(wiki, args))
+        if name := wiki.settings["model"]["api_key_env"]:
+            hint = "If it does not, add it under `env` in this entry."
+            warn(f"The server needs ${name}, which a client may not pass on.", hint)
         return 0
     if args.prepare:
         require("mcp")
