@@ -13,7 +13,7 @@ from loregate.sources.document import Document, Job, Progress, Refusal
 from loregate.sources.extract import extract_limited, extractor_of, needs_libraries
 from loregate.sources.formats import SUFFIXES, format_named
 from loregate.sources.library import Library
-from loregate.sources.text import Provenance, Sheet, render_sheets
+from loregate.sources.text import Provenance, Sheet, loss_notice, render_sheets
 from loregate.sources.urls import is_url, storable
 from vault.environment import require
 from vault.errors import LoreError
@@ -175,7 +175,8 @@ def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> 
     allowed = wiki.settings["secrets"]["allow"]
     # Twice: escaping could break a secret up, and a page break could too.
     sheets = [_masked(sheet, allowed) for sheet in document.sheets]
-    unmasked = render_sheets(sheets)
+    losses = [mask(loss, allowed) for loss in document.losses]
+    unmasked = render_sheets(sheets, losses)
     body = mask(unmasked, allowed)
     was_masked = sheets != list(document.sheets) or body != unmasked
     has_secret = was_masked or bool(scan(f"{document.title}\n{document.author}", allowed))
@@ -201,7 +202,7 @@ def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> 
         local_only=_SECRET if has_secret else _why_local_only(wiki, raw.data, allowed),
     )
     name = title if is_url(given) and document.format == "html" else mask(stem)
-    notes = (*_notes(provenance), *map(mask, document.notes))
+    notes = (*_notes(provenance, losses), *map(mask, document.notes))
     return IncomingSource(given, raw.data, slugify(name), suffix, provenance, body, notes)
 
 
@@ -252,8 +253,10 @@ def _page_ranges(numbers: Sequence[int]) -> str:
     return ", ".join(ranges)[:_MAX_RANGES]
 
 
-def _notes(provenance: Provenance) -> Iterator[str]:
-    """Yield what the user should know about scanned and unread pages."""
+def _notes(provenance: Provenance, losses: Sequence[str]) -> Iterator[str]:
+    """Yield what the user should know about lost content, and scanned and unread pages."""
+    if losses:
+        yield loss_notice(losses)
     if provenance.scanned_pages:
         yield f"Pages read by OCR, which makes mistakes: {provenance.scanned_pages}"
     if provenance.unread_pages:

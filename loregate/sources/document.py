@@ -59,6 +59,8 @@ class Document(NamedTuple):
     scanned: Sequence[int] = ()  # the pages read by OCR
     notes: Sequence[str] = ()
     format: str = ""
+    losses: Sequence[str] = ()  # what it shows and the sheets lack, such as "2 embedded objects"
+    plain_reading: Sequence[str] = ()  # of each sheet; `losses.py` compares the sheet with it
 
 
 def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:

@@ -15,6 +15,7 @@ from importlib import import_module
 
 from loregate.sources.document import UNSUPPORTED, Document, Job, Refusal, is_unicode
 from loregate.sources.formats import FORMATS, Format, format_named, is_archive
+from loregate.sources.losses import lost_text
 from loregate.sources.text import Sheet
 from vault import posix
 from vault.environment import python_command
@@ -51,7 +52,8 @@ def extract(job: Job) -> Document:
     document: Document = import_module(f"loregate.sources.formats.{found.name}").extract(job)
     if not any(char.isalnum() for sheet in document.sheets for char in sheet.body):
         raise Refusal("it has no usable text")
-    return document._replace(format=found.name)
+    losses = [*document.losses, *lost_text(document.plain_reading, document.sheets)]
+    return document._replace(format=found.name, losses=losses, plain_reading=())
 
 
 def needs_libraries(job: Job) -> bool:
@@ -64,11 +66,16 @@ def needs_libraries(job: Job) -> bool:
 
 
 def extractor_of(format_name: str) -> str:
-    """Return the name and version of the library that reads a format."""
+    """Return the name and version of the library that reads a format.
+
+    Only text is stored verbatim. Any other format without a library is converted by our own code.
+    """
     from importlib.metadata import version  # slow to import, and the child does not need it
 
     library = format_named(format_name).library
-    return f"{library} {version(library)}" if library else "verbatim"
+    if library:
+        return f"{library} {version(library)}"
+    return "verbatim" if format_name == "text" else "loregate"
 
 
 def _recognise(job: Job) -> Format | None:

@@ -7,14 +7,18 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from vault.pages.body import find_front_matter
-from vault.text import digest, text_of
+from vault.text import digest, one_line, text_of
 
 PAGE_MARKER = re.compile(r"^<!-- page (\d{1,7}) -->$\n?", re.MULTILINE)
 MARGIN_START = "<!-- margin -->"
 MARGIN_END = "<!-- /margin -->"
 MARGIN = rf"{MARGIN_START}[^<]*+(?:<(?!!--)[^<]*+)*{MARGIN_END}"
 UNREAD = "<!-- no readable text on this page: a scan, a picture or a blank -->"
-MARKER = re.compile("|".join((PAGE_MARKER.pattern, MARGIN_START, MARGIN_END, UNREAD)), re.MULTILINE)
+LOSS_MARKER = re.compile(r"^<!-- (Not stored from the original: .*) -->$", re.MULTILINE)
+MARKER = re.compile(
+    "|".join((PAGE_MARKER.pattern, MARGIN_START, MARGIN_END, UNREAD, LOSS_MARKER.pattern)),
+    re.MULTILINE,
+)
 
 _COLOUR_CODE = r"\x1b\[[0-9;]*+m"  # as in a saved terminal log
 _CONTROLS = re.compile(
@@ -127,9 +131,22 @@ def render_tombstone(provenance: Provenance, removed: str, reason: str) -> bytes
     return render_source(kept, "This source was removed.\n")
 
 
-def render_sheets(sheets: Sequence[Sheet]) -> str:
-    """Return the body of a stored text: each sheet under its page marker, escaped."""
-    return "\n".join(_render_sheet(number, sheet) for number, sheet in enumerate(sheets, 1))
+def render_sheets(sheets: Sequence[Sheet], losses: Sequence[str] = ()) -> str:
+    """Return the body of a stored text: each sheet under its page marker, escaped.
+
+    Losses are named at the top in a marker, so that no quote can be taken from their examples.
+    """
+    body = "\n".join(_render_sheet(number, sheet) for number, sheet in enumerate(sheets, 1))
+    if not losses:
+        return body
+    first_marker, _, rest = body.partition("\n")
+    return f"{first_marker}\n\n<!-- {loss_notice(losses)} -->\n{rest}"
+
+
+def loss_notice(losses: Sequence[str]) -> str:
+    """Return one line that names a document's losses, and that cannot end a comment."""
+    named = inert(one_line("; ".join(losses))).replace("-->", "--\\>")
+    return f"Not stored from the original: {named}"
 
 
 def note_reference(label: object) -> str:

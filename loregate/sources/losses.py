@@ -1,0 +1,89 @@
+"""Compare a document's extracted text with a plain reading of the original, and name what is lost.
+
+A format makes the plain reading with as little code as it can, and with none of its converter's.
+Order, spacing, hyphenation, letter case and punctuation do not count, and neither do added words.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from unicodedata import normalize
+
+from loregate.sources.text import Sheet
+
+# A run of letters, a run of digits, or one character of a script that has no spaces.
+_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|[^\W_]")
+
+_MAX_SEARCHED = 500  # lost words on a page; past that, counting alone decides
+_EXAMPLES = 3
+_EXAMPLE_LENGTH = 60
+
+
+def lost_text(readings: Sequence[str], sheets: Sequence[Sheet]) -> list[str]:
+    """Return a phrase that names the words which the sheets lack, or nothing if they lack none.
+
+    `readings` has the plain reading of each sheet, with a paragraph or less on each line.
+    """
+    lost = []
+    for page, (reading, sheet) in enumerate(zip(readings, sheets, strict=False), 1):
+        stored = f"{sheet.head}\n{sheet.body}\n{sheet.foot}"
+        if any(_lost_lines(reading, stored)):
+            from vault.secrets import mask  # slow to import, and few documents get here
+
+            # Masked first, since an example that is cut short could hide a secret from the mask.
+            lost += [(page, *line) for line in _lost_lines(mask(reading), mask(stored))]
+    if not lost:
+        return []
+    examples = []
+    for page, line, _ in lost[:_EXAMPLES]:
+        short = line if len(line) <= _EXAMPLE_LENGTH else line[:_EXAMPLE_LENGTH] + "…"
+        examples.append(f'"{short}" (page {page})' if len(sheets) > 1 else f'"{short}"')
+    total = sum(count for _, _, count in lost)
+    others = " and elsewhere" if len(lost) > _EXAMPLES else ""
+    return [f"{total} word{'' if total == 1 else 's'} in {', '.join(examples)}{others}"]
+
+
+def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
+    """Yield each line of the reading that has lost words, and how many.
+
+    A word is lost if the stored text has it less often, and nowhere beside its neighbours. The
+    second test finds the line, and excuses a word that was only split or joined.
+    """
+    stored_words = _words(stored)
+    scarce = Counter(_words(reading)) - Counter(stored_words)
+    if not scarce:
+        return
+    letters = "".join(stored_words)
+    found_at = searched = 0
+    for line in reading.splitlines():
+        words = _words(line)
+        count = 0
+        for index, word in enumerate(words):
+            if scarce[word] <= 0:
+                continue
+            place = _find(letters, words, index, found_at) if searched < _MAX_SEARCHED else -1
+            if place >= 0:
+                found_at = place
+            else:
+                scarce[word] -= 1
+                searched += 1
+                count += 1
+        if count:
+            yield " ".join(line.split()), count
+
+
+def _find(letters: str, words: Sequence[str], index: int, likely_from: int) -> int:
+    """Return where a word stands in `letters` with two of its neighbours, or -1."""
+    last_start = max(len(words) - 3, 0)
+    starts = range(max(index - 2, 0), min(index, last_start) + 1)
+    for search_from in (likely_from, 0):
+        for start in starts:
+            place = letters.find("".join(words[start : start + 3]), search_from)
+            if place >= 0:
+                return place
+    return -1
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(normalize("NFKC", text).casefold())
