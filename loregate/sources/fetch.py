@@ -38,6 +38,7 @@ class Download(NamedTuple):
     data: bytes
     name: str
     charset: str
+    last_modified: str = ""
 
 
 class _Response(NamedTuple):
@@ -47,6 +48,7 @@ class _Response(NamedTuple):
     location: str
     charset: str
     media_type: str
+    last_modified: str
     body: bytes  # only of a success; it stops one byte past the limit
 
 
@@ -145,7 +147,10 @@ class _Connection:
         location = response.headers["location"] if response.has_redirect_location else ""
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         charset = response.charset_encoding or ""
-        return _Response(response.status_code, location, charset, media_type, body)
+        modified = response.headers.get("last-modified", "")
+        if modified == response.headers.get("date"):  # a page that is made for each request
+            modified = ""
+        return _Response(response.status_code, location, charset, media_type, modified, body)
 
     def _body(self, response: httpx.Response, limit: int) -> bytes:
         """Return the body, unpacked here since httpx would inflate a chunk without bound."""
@@ -183,7 +188,8 @@ class _Downloader:
             raise Refusal(f"the server answered with status {reply.status}")
         if len(reply.body) > limit:
             raise Refusal(f"it is larger than {megabytes} MB", _hint_to_raise("max_download_mb"))
-        return Download(reply.body, _file_name(url, reply.media_type), reply.charset)
+        name = _file_name(url, reply.media_type)
+        return Download(reply.body, name, reply.charset, reply.last_modified)
 
     def _follow(
         self, url: httpx.URL, limit: int, before: Callable[[httpx.URL], None]

@@ -47,6 +47,8 @@ class Provenance(NamedTuple):
 
     title: str = ""
     author: str = ""
+    date: str = ""  # the document's own, as exact as it is known
+    date_from: str = ""  # where that stands, such as "its metadata"
     origin: str = ""  # a URL, or a path with `~` for the home folder
     ingested: str = ""
     format: str = ""
