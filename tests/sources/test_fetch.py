@@ -70,7 +70,7 @@ def test_loopback_is_refused_before_any_request(web_site):
 
 def test_a_redirect_is_followed_and_the_page_named(web_site):
     web_site.routes |= {"/a": (302, {"Location": "/docs/kiln"}, b""), "/docs/kiln": PAGE}
-    assert fetch(web_site.url + "/a") == (PAGE[2], "kiln.html", "euc-kr")
+    assert fetch(web_site.url + "/a") == (PAGE[2], "kiln.html", "euc-kr", "")
 
 
 def test_each_redirect_is_checked_and_the_checked_address_is_used(web_site, lookups):
