@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loregate.gate.change import confined
+from loregate.sources.outcome import SourceOutcome
 from loregate.synthesis.ingest.batch import ingest
-from loregate.synthesis.ingest.report import IngestResult, IngestStep
+from loregate.synthesis.ingest.report import IngestStep
 from vault.errors import LoreError
 from vault.failures import explain
 from vault.layout import INBOX_FOLDER
@@ -29,7 +30,7 @@ class Drop:
     name: str
     upload: Path
     step: IngestStep | None = None
-    result: IngestResult | None = None
+    result: SourceOutcome | None = None
     notes: list[str] = field(default_factory=list)
 
     def note_step(self, step: IngestStep) -> None:
@@ -61,9 +62,9 @@ class Drops:
                 drop.result = self._ingest(drop)
             except Exception as error:
                 reason = explain(error, name_file=False).with_hint
-                drop.result = IngestResult(drop.name, "refused", reason=reason)
+                drop.result = SourceOutcome(drop.name, "refused", reason=reason)
 
-    def _ingest(self, drop: Drop) -> IngestResult:
+    def _ingest(self, drop: Drop) -> SourceOutcome:
         """Ingest one document. Its file is only a copy of the user's, so it goes in any case."""
         file = self.root / DROPS_FOLDER / drop.name
         try:

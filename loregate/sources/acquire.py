@@ -9,10 +9,12 @@ from itertools import groupby
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from loregate.sources.dates import find_date
 from loregate.sources.document import Document, Job, Progress, Refusal
 from loregate.sources.extract import extract_limited, extractor_of, needs_libraries
 from loregate.sources.formats import SUFFIXES, format_named
 from loregate.sources.library import Library
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.text import Provenance, Sheet, loss_notice, render_sheets
 from loregate.sources.urls import is_url, storable
 from vault.environment import require
@@ -47,20 +49,6 @@ class IncomingSource(NamedTuple):
     again: bool = False  # it is an original in sources/, named to have it extracted again
 
 
-class SourceOutcome(NamedTuple):
-    """What became of one input."""
-
-    input: str
-    status: str  # added, unchanged or refused
-    path: str | None = None
-    text_path: str | None = None
-    reason: str | None = None
-    notes: tuple[str, ...] = ()
-    title: str = ""
-    replaces: str = ""
-    stale: tuple[str, ...] = ()  # the pages that cite the version which it replaces
-
-
 class _Original(NamedTuple):
     """A document's bytes, as they were read or fetched."""
 
@@ -68,6 +56,7 @@ class _Original(NamedTuple):
     name: str
     origin: str  # relative to the wiki for a file inside it
     charset: str = ""
+    last_modified: str = ""
 
 
 def acquire(
@@ -109,9 +98,8 @@ def refused(given: str, error: LoreError) -> SourceOutcome:
 def unchanged(given: str, original: str, provenance: Provenance) -> SourceOutcome:
     """Return the outcome for an input whose content the wiki has already."""
     reason = f"The same content is already in {original}."
-    return SourceOutcome(
-        given, "unchanged", original, original + ".md", reason, title=provenance.title
-    )
+    outcome = SourceOutcome(given, "unchanged", original, original + ".md", reason)
+    return outcome._replace(title=provenance.title, date=provenance.date)
 
 
 def _read_input(wiki: Wiki, given: str) -> _Original:
@@ -121,7 +109,9 @@ def _read_input(wiki: Wiki, given: str) -> _Original:
         from loregate.sources.fetch import download  # needs the extra that was just installed
 
         found = download(given, wiki.settings["ingest"])
-        return _Original(found.data, found.name, storable(given), found.charset)
+        return _Original(
+            found.data, found.name, storable(given), found.charset, found.last_modified
+        )
     file = Path(os.path.expanduser(given))
     try:
         return _Original(_read_file(wiki, file), file.name, _origin(wiki, file.resolve()))
@@ -189,9 +179,12 @@ def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> 
         or _clean_field(_first_heading(sheets[0]))
         or _clean_field(stem)
     )
+    date, date_from = find_date(stem, title, body, document.date, raw.last_modified)
     provenance = Provenance(
         title=title or "Untitled",
         author=_clean_field(document.author),
+        date=date,
+        date_from=date_from,
         origin=mask(well_formed(raw.origin))[:_MAX_ORIGIN],
         ingested=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         format=document.format,

@@ -83,8 +83,9 @@ def dated(library: Library, path: str) -> Dated:
     path = library.original_of(path)
     about = library.provenance(text_path(path)) or Provenance()
     date = about.date
-    if not about.date_from and (text := library.text(path)):  # stored with no search for a date
-        date, _ = find_date(path.rpartition("/")[2], about.title, text.body)
+    if not date and (text := library.text(path)):  # added by hand, or by the first release
+        name = (about.origin or path).rpartition("/")[2]
+        date, _ = find_date(name, about.title, text.body)
     versions: list[str] = []
     older = about.replaces
     while older and older not in versions:

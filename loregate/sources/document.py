@@ -61,6 +61,7 @@ class Document(NamedTuple):
     format: str = ""
     losses: Sequence[str] = ()  # what it shows and the sheets lack, such as "2 embedded objects"
     plain_reading: Sequence[str] = ()  # of each sheet; `losses.py` compares the sheet with it
+    date: str = ""  # as its metadata gives it, in ISO 8601 or RFC 2822
 
 
 def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.sources.acquire import IncomingSource, SourceOutcome, refused, unchanged
+from loregate.sources.acquire import IncomingSource, refused, unchanged
 from loregate.sources.document import Refusal
 from loregate.sources.library import Library
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.text import MARKER, Provenance, render_source, render_tombstone
 from vault.dates import today
 from vault.errors import LoreError
@@ -133,6 +134,7 @@ def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOu
         title=provenance.title,
         replaces=old,
         stale=tuple(stale),
+        date=provenance.date,
     )
 
 
@@ -200,6 +202,8 @@ def _extract_again(change: Change, library: Library, incoming: IncomingSource) -
         raise Refusal(
             "its scanned pages cannot be read here, and would be lost", *incoming.notes[-1:]
         )
+    if not old.date:
+        old = old._replace(date=new.date, date_from=new.date_from)
     provenance = old._replace(
         extractor=new.extractor, scanned_pages=new.scanned_pages, unread_pages=new.unread_pages
     )

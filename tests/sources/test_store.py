@@ -5,7 +5,7 @@ import pytest
 from loregate.gate.change import editing
 from loregate.gate.lint import lint
 from loregate.sources import acquire as acquiring
-from loregate.sources.acquire import SourceOutcome
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.store import move_source, remove_source, store
 from loregate.sources.text import parse_source
 from tests.sources import samples

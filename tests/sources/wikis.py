@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from loregate.gate.change import editing
-from loregate.sources.acquire import SourceOutcome, acquire
+from loregate.sources.acquire import acquire
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.store import store
 from loregate.sources.text import parse_source, render_source
 from tests.sources.samples import pdf, prose

@@ -9,13 +9,14 @@ from pathlib import Path
 from loregate.cli.arguments import positive
 from loregate.cli.command import DRY_RUN, JSON, argument, command, switch
 from loregate.cli.output import Lines, Warn, print_lines, print_result, progress, warn
+from loregate.sources.outcome import SourceOutcome
 from loregate.synthesis.ask.answer import ask, last_conversation, save_conversation
 from loregate.synthesis.ask.evidence import PARTIAL, UNSUPPORTED, VERIFIED, Answer, Citation
 from loregate.synthesis.ask.save import Saved, save_answer
 from loregate.synthesis.evaluation.packet import packet_file, write_packet
 from loregate.synthesis.evaluation.run import evaluate
 from loregate.synthesis.evaluation.scores import MEANINGS, ON_ANSWERS, Score, shortfalls
-from loregate.synthesis.ingest.report import IngestResult, IngestStep
+from loregate.synthesis.ingest.report import IngestStep
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.wiki import Wiki, find_wiki
@@ -42,7 +43,7 @@ def ingest_command(args: Namespace) -> int:
     wiki = find_wiki(args.wiki)
     with _StageBar() as bar:
 
-        def show(result: IngestResult) -> None:
+        def show(result: SourceOutcome) -> None:
             bar.close()
             if not args.json:
                 print_lines(_document_lines(result))
@@ -87,7 +88,7 @@ class _StageBar(ExitStack):
         self._report(step.done, step.total)
 
 
-def _document_lines(result: IngestResult) -> Lines:
+def _document_lines(result: SourceOutcome) -> Lines:
     if result.status == "added":
         yield f"added: {result.input} -> {result.path}"
     elif result.input in (result.path, result.text_path):  # a source that is stored already

@@ -7,7 +7,8 @@ from shlex import quote
 
 from loregate.gate.change import Change, editing
 from loregate.gate.git_state import require_settled
-from loregate.sources.acquire import IncomingSource, SourceOutcome, acquire, refused, shown_input
+from loregate.sources.acquire import IncomingSource, acquire, refused, shown_input
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.store import store
 from loregate.synthesis import traces
 from loregate.synthesis.ingest import inbox
@@ -16,7 +17,7 @@ from loregate.synthesis.ingest.draft import Draft, make_draft
 from loregate.synthesis.ingest.filing import file_draft, file_synthesis, retire_older
 from loregate.synthesis.ingest.inbox import expand, export_sessions
 from loregate.synthesis.ingest.notes import chunks
-from loregate.synthesis.ingest.report import IngestReport, IngestResult, IngestStep, ShowProgress
+from loregate.synthesis.ingest.report import IngestReport, IngestStep, ShowProgress
 from loregate.synthesis.ingest.subject import Subject, subject_of
 from loregate.synthesis.models.asking import Model, NoModel, forget_unused, open_model
 from loregate.synthesis.models.protocol import ModelError, Unreachable
@@ -39,7 +40,7 @@ def ingest(
     commit: bool = True,
     folder: Path | None = None,
     progress: Callable[[IngestStep], None] | None = None,
-    on_result: Callable[[IngestResult], None] | None = None,
+    on_result: Callable[[SourceOutcome], None] | None = None,
 ) -> IngestReport:
     """Store each document as a source, and write its summary and the pages that it bears on.
 
@@ -83,7 +84,7 @@ class _Ingester:
 
     def take(
         self, found: IncomingSource | SourceOutcome, show_progress: ShowProgress
-    ) -> IngestResult:
+    ) -> SourceOutcome:
         """Ingest one document: ask the model with no lock held, then save in one change."""
         preview = Change(self.wiki)
         result = _stored(preview, found)
@@ -125,8 +126,8 @@ class _Ingester:
             return None, said
 
     def _planned(
-        self, preview: Change, subject: Subject, draft: Draft, result: IngestResult
-    ) -> IngestResult:
+        self, preview: Change, subject: Subject, draft: Draft, result: SourceOutcome
+    ) -> SourceOutcome:
         """Return what a dry run reports, without asking the model."""
         result = file_draft(preview, subject, draft, result)
         preview.apply(dry_run=True)
@@ -137,8 +138,8 @@ class _Ingester:
         return result.noting(note)._replace(synthesis="model")
 
     def _save(
-        self, change: Change, synthesis: Synthesis | None, draft: Draft, result: IngestResult
-    ) -> IngestResult:
+        self, change: Change, synthesis: Synthesis | None, draft: Draft, result: SourceOutcome
+    ) -> SourceOutcome:
         """Write and commit the synthesis, or else the draft."""
         if not result.path:
             return result
@@ -161,7 +162,7 @@ class _Ingester:
             return result._replace(error=f"{result.error or ''} {said}".strip())
         return result
 
-    def _message(self, result: IngestResult) -> str:
+    def _message(self, result: SourceOutcome) -> str:
         """Return the commit message for one document."""
         if result.status == "added":
             verb = "Ingest"
@@ -188,12 +189,12 @@ def _project_at(wiki: Wiki, folder: Path) -> str:
     return project_for(wiki, folder) or ""
 
 
-def _stored(change: Change, found: IncomingSource | SourceOutcome) -> IngestResult:
+def _stored(change: Change, found: IncomingSource | SourceOutcome) -> SourceOutcome:
     """Add a new document to `change`, and return the result so far."""
-    return IngestResult.of(store(change, found) if isinstance(found, IncomingSource) else found)
+    return store(change, found) if isinstance(found, IncomingSource) else found
 
 
-def _log_entry(result: IngestResult) -> str:
+def _log_entry(result: SourceOutcome) -> str:
     entry = f"[[{result.path}]]"
     if result.summary:
         verb = "drafted" if result.synthesis == "draft" else "summarised"
@@ -223,7 +224,7 @@ def _waiting(ingester: _Ingester, report: IngestReport) -> list[str | SourceOutc
 
 def _take(
     ingester: _Ingester, item: str | SourceOutcome, show_progress: ShowProgress
-) -> IngestResult:
+) -> SourceOutcome:
     """Extract and ingest one input. An error of its own refuses it, and the batch goes on."""
     wiki = ingester.wiki
     try:
@@ -236,14 +237,14 @@ def _take(
     except Busy:
         raise
     except LoreError as error:
-        return IngestResult.of(refused(_shown(item), error))
+        return refused(_shown(item), error)
     was_asked = ingester.model and not (ingester.outage or ingester.dry_run)
     if was_asked and result.path and result.error:
         inbox.give_up(wiki, result.path)
     return result
 
 
-def _cleared(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
+def _cleared(wiki: Wiki, given: str, result: SourceOutcome) -> SourceOutcome:
     """Take an ingested input out of the inbox, noting in the result if that fails."""
     try:
         return inbox.clear(wiki, given, result)

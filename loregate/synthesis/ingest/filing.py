@@ -5,10 +5,10 @@ from contextlib import suppress
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
+from loregate.sources.outcome import SourceOutcome
 from loregate.synthesis.ingest.compose import PageEdits, Synthesis
 from loregate.synthesis.ingest.draft import Draft, draft_page
 from loregate.synthesis.ingest.notes import Notes
-from loregate.synthesis.ingest.report import IngestResult
 from loregate.synthesis.ingest.subject import SEAL_FIELD, Subject
 from loregate.upkeep.review import propose
 from vault.errors import LoreError
@@ -20,8 +20,8 @@ _ORIGIN = "ingest"
 
 
 def file_draft(
-    change: Change, subject: Subject, draft: Draft, result: IngestResult
-) -> IngestResult:
+    change: Change, subject: Subject, draft: Draft, result: SourceOutcome
+) -> SourceOutcome:
     """Write the draft as the summary.
 
     A draft never replaces a summary, and never keeps its source from being stored.
@@ -37,8 +37,8 @@ def file_draft(
 
 
 def file_synthesis(
-    change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: IngestResult
-) -> IngestResult:
+    change: Change, subject: Subject, synthesis: Synthesis, draft: Draft, result: SourceOutcome
+) -> SourceOutcome:
     """Write the model's pages, and propose those that need approval.
 
     If the answer has any problem, all of it goes to review/ and the draft is written instead.
@@ -74,8 +74,8 @@ def _all_to_review(
     subject: Subject,
     files: dict[str, bytes],
     problems: list[str],
-    result: IngestResult,
-) -> IngestResult:
+    result: SourceOutcome,
+) -> SourceOutcome:
     """Propose all of the model's files as one, and report the first problem."""
     said = f"The model's pages for {subject.path} did not pass the checks."
     result = _propose(change, " ".join([said, *problems[:5]]), files, result)
@@ -83,15 +83,15 @@ def _all_to_review(
 
 
 def _propose(
-    change: Change, reason: str, files: dict[str, bytes], result: IngestResult
-) -> IngestResult:
+    change: Change, reason: str, files: dict[str, bytes], result: SourceOutcome
+) -> SourceOutcome:
     path = propose(change, reason, _ORIGIN, files, once=True)
     return result._replace(review=(*result.review, path)) if path else result
 
 
 def _set_aside(
-    change: Change, subject: Subject, notes: Notes, result: IngestResult
-) -> IngestResult:
+    change: Change, subject: Subject, notes: Notes, result: SourceOutcome
+) -> SourceOutcome:
     """List in review/ the claims whose quotes are not in the source."""
     if not notes.unverified:
         return result

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from loregate.sessions.session import sessions_folder
-from loregate.sources.acquire import SourceOutcome, refused, unchanged
+from loregate.sources.acquire import refused, unchanged
 from loregate.sources.library import Library
+from loregate.sources.outcome import SourceOutcome
 from loregate.sources.urls import is_url
-from loregate.synthesis.ingest.report import IngestResult
 from loregate.synthesis.ingest.subject import is_draft, summaries
 from vault.dates import local_minute
 from vault.errors import LoreError
@@ -107,7 +107,7 @@ def waiting(wiki: Wiki) -> list[str | SourceOutcome]:
     return [*files, *dict.fromkeys(url for file in lists for url in _urls(file))]
 
 
-def clear(wiki: Wiki, given: str, result: IngestResult) -> IngestResult:
+def clear(wiki: Wiki, given: str, result: SourceOutcome) -> SourceOutcome:
     """Take an ingested file or URL out of the inbox.
 
     A file goes only if sources/ holds the same bytes on this machine, at this moment.
