@@ -2,8 +2,8 @@
 
 Spacing, punctuation, Markdown's marks and the case of the first letter do not count: `words.py`
 strips them from both texts. A quote may leave out footnote marks and the margins at a page break,
-may skip text at an ellipsis, and may have an editor's brackets. A match proves that the words are
-there, not that they are fairly chosen.
+may skip text at an ellipsis, and may have an editor's brackets. Struck text is either quoted as
+struck or left out. A match proves that the words are there, not that they are fairly chosen.
 """
 
 import re
@@ -13,8 +13,17 @@ from functools import cached_property, lru_cache
 from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple
 
-from loregate.sources.text import MARGIN, MARKER, SourcePage, SourceText
-from loregate.sources.words import GRAM, Words
+from loregate.sources.text import (
+    MARGIN,
+    MARKER,
+    PLAIN_SIGNS,
+    RAISED_SIGNS,
+    SourcePage,
+    SourceText,
+    lowered,
+    raised,
+)
+from loregate.sources.words import GRAM, STRUCK, Words
 from vault.text import one_line
 
 MAX_OMISSION = 5000  # letters that one ellipsis may stand for
@@ -36,10 +45,17 @@ _LINK_TARGET = r"(?<=\])\([^()\s]{1,2000}\)"
 _BLOCKQUOTE = r"^ *+>[ >]*+"
 _NOTE_MARK = r"\[\^[\w-]{1,20}\](?!:)|\[\d{1,3}\]"
 _ALIASED_TARGET = r"\[\\?\[[^\[\]|\n]{1,500}\|"  # the start of `[[a|b]]`, which shows as b
+_FORMULA = r"\$(?P<kept>[^\s$](?:[^$\n]*[^\s$])?)\$(?!\d)"  # its dollar signs are not shown
 _ASIDES = (
     re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}|{_ALIASED_TARGET}", re.MULTILINE),
+    re.compile(_FORMULA),
+    STRUCK,
     re.compile(_NOTE_MARK),
 )
+# How people type a power or an index: `10^3`, `10^{-3}`, `10<sup>3</sup>`, `x_{1}`.
+_TYPED_POWER = re.compile(r"(?<!\[)\^(?:([-+−]?\d+)|[({]([^(){}]+)[)}])|<sup>([^<]+)</sup>")
+_TYPED_INDEX = re.compile(r"(?<=\d)_(\d+)|<sub>([^<]+)</sub>")
+_POWER = re.compile(f"[{RAISED_SIGNS}]+")
 _ESCAPE = re.compile(r"\\(?=[*^|#])")
 # A link to a page, which the quoter may add. A web address is a part of what is quoted.
 _LINK_IN_A_QUOTE = re.compile(
@@ -68,12 +84,13 @@ class Passage(NamedTuple):
 def find_quote(source: SourceText, quote: str, page: int | None = None) -> Passage | None:
     """Return where a quote stands. With `page`, only a passage that touches that page counts.
 
-    It is tried as written, then as a reader sees it, then without an editor's brackets.
+    It is tried as written, then as a reader sees it, then with its powers spelt in other ways, and
+    then without an editor's brackets.
     """
     if len(quote) > MAX_QUOTE:
         return None
     shown = _LINK_IN_A_QUOTE.sub(lambda link: link[1] or link[2] or "", _ESCAPE.sub("", quote))
-    for spelling in dict.fromkeys((quote, shown)):
+    for spelling in dict.fromkeys((quote, shown, *_with_powers_respelt(shown))):
         if found := _find(source, spelling, page):
             return found
     unedited = _BRACKETS.sub(_unedited, shown) if "[" in shown else shown
@@ -92,7 +109,9 @@ def parts_of(quote: str) -> list[Words]:
 
 def passage(source: SourceText, start: int, end: int) -> Passage:
     """Return a span of a source's body, with its pages and its text as one line."""
+    opening, closing = ("~~" if _is_struck(source.body, at) else "" for at in (start, end))
     text = one_line(MARKER.sub("", re.sub(MARGIN, "", source.body[start:end])))
+    text = opening + text + closing
     return Passage(_page_at(source, start), _page_at(source, end - 1), start, end, text)
 
 
@@ -111,11 +130,29 @@ def page_places(source: SourceText) -> dict[int, list[int]]:
     return places
 
 
+def _is_struck(body: str, offset: int) -> bool:
+    """Return whether an offset lies between the marks of struck text."""
+    start = max(offset - MAX_QUOTE, 0)
+    if body.find("~~", start, offset) < 0:
+        return False
+    nearby = STRUCK.finditer(body, start, offset + MAX_QUOTE)
+    return any(found.start() < offset < found.end() for found in nearby)
+
+
 def _page_at(source: SourceText, offset: int) -> int:
     """Return the number of the page that holds an offset of the body."""
     pages = pages_of(source)
     index = bisect_right(pages, offset, key=lambda page: page.start) - 1
     return pages[max(index, 0)].number
+
+
+def _with_powers_respelt(quote: str) -> Iterator[str]:
+    """Yield a quote with its powers and indices as a stored text has them, and then as TeX does."""
+    stored = _TYPED_POWER.sub(lambda power: raised("".join(power.groups(""))), quote)
+    stored = _TYPED_INDEX.sub(lambda index: lowered("".join(index.groups(""))), stored)
+    yield stored
+    plain = str.maketrans(RAISED_SIGNS, PLAIN_SIGNS)
+    yield _POWER.sub(lambda power: f"^{{{power[0].translate(plain)}}}", stored)
 
 
 def _unedited(brackets: re.Match[str]) -> str:
@@ -218,7 +255,9 @@ class Stretch:
         Splitting a book into words is slow, so for a few quotes try near a rare word first.
         """
         self._searches += 1
-        if len(self.text) > LONG_TEXT and self._searches <= _SEARCHES_WORTH_AN_INDEX:
+        is_worth_it = len(self.text) > LONG_TEXT and self._searches <= _SEARCHES_WORTH_AN_INDEX
+        # A few lines cannot tell whether they lie inside struck text.
+        if is_worth_it and not self._has_struck_lines:
             yield from self._near_a_rare_word(quote)
         yield 0, self
 
@@ -240,12 +279,19 @@ class Stretch:
                 yield start, Stretch(text[start:end])
 
     @cached_property
+    def _has_struck_lines(self) -> bool:
+        """Whether some struck text runs over the end of a line."""
+        if not any(mark in self.text for mark in ("~~", "</s>", "</del>", "</strike>")):
+            return False
+        return any("\n" in found[0] for found in STRUCK.finditer(self.text))
+
+    @cached_property
     def _words(self) -> Words:
         return Words(MARKER.sub(_blank, self.text))
 
     @cached_property
     def _without_asides(self) -> list[Words]:
-        """Its words without the first kind of aside, and then without both."""
+        """Its words without the first kind of aside, then also without the second, and so on."""
         text = self.text
         readings = []
         for aside in _ASIDES:
@@ -272,7 +318,8 @@ def stretch_of(text: str) -> Stretch:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return " " * len(match[0])  # the same length, so that offsets hold
+    """Return spaces for a match, but for its group `kept`. The length stays, so offsets hold."""
+    return (match.groupdict().get("kept") or "").center(len(match[0]))
 
 
 def _matching_spans(words: Words, parts: Sequence[Words]) -> Iterator[tuple[int, int]]:
@@ -333,6 +380,8 @@ def _same_words(words: Words, part: Words, start: int) -> bool:
     """
     end = start + len(part.letters)
     if not (words.is_edge(start) and words.is_edge(end)):
+        return False
+    if words.struck_within(start, end) != part.struck_within(0, len(part.letters)):
         return False
     return all(
         at - start in part.breaks or words.is_optional_break(at)

@@ -20,6 +20,10 @@ MARKER = re.compile(
     re.MULTILINE,
 )
 
+PLAIN_SIGNS = "0123456789+-"
+RAISED_SIGNS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
+LOWERED_SIGNS = "₀₁₂₃₄₅₆₇₈₉₊₋"
+
 _COLOUR_CODE = r"\x1b\[[0-9;]*+m"  # as in a saved terminal log
 _CONTROLS = re.compile(
     _COLOUR_CODE + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -156,15 +160,39 @@ def note_reference(label: object) -> str:
     return f"[^{label}]"
 
 
-def raised(number: str) -> str:
-    """Return a number as a superscript. Run together with its base, 10³ would read as 103."""
-    return number.translate(str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"))
+def raised(text: str) -> str:
+    """Return text as a superscript: `³`, `^n` or `^(n+1)`. Run together, 10³ would read as 103."""
+    return _script(text, "^", RAISED_SIGNS)
+
+
+def lowered(text: str) -> str:
+    """Return text as a subscript: `₂`, `_max` or `_(i+1)`."""
+    return _script(text, "_", LOWERED_SIGNS)
+
+
+def struck(text: str) -> str:
+    """Return text as struck out, line by line. A quote has to repeat the marks, or skip it all."""
+    # A tilde of its own would end the mark. A quote reads the two signs alike.
+    return re.sub(r"\S(?:.*\S)?", r"~~\g<0>~~", text.replace("~~", "").replace("~", "∼"))
 
 
 def inert(text: str) -> str:
     """Escape a text, so that it cannot act as a wikilink, marker, comment, image or HTML tag."""
     text = normalize("NFC", _CONTROLS.sub("", "\n".join(text.splitlines())))
     return "\n".join(_escaped_lines(_OUR_SYNTAX.sub(r"\\", text))).strip("\n")
+
+
+def _script(text: str, mark: str, signs: str) -> str:
+    """Return a number in Unicode's raised or lowered `signs`, and other text after `mark`."""
+    inside = text.strip()
+    plain = inside.replace("−", "-").replace("–", "-")
+    if all(char in PLAIN_SIGNS for char in plain):
+        written = plain.translate(str.maketrans(PLAIN_SIGNS, signs))
+    elif not any(char.isalnum() for char in inside):  # such as ® or †
+        written = inside
+    else:
+        written = mark + inside if inside.isalnum() else f"{mark}({inside})"
+    return text.replace(inside, written, 1)
 
 
 def _render_sheet(number: int, sheet: Sheet) -> str:

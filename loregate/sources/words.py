@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
@@ -35,11 +35,19 @@ _NUMBER_MARK = re.compile(r"(?<=\d)[．٫٬](?=\d)|(?<=[０-９])[，：／](?=[
 # Punctuation and Markdown's marks, where they are operators: `!=`, `!ready`, `~5`, `2^3`, `5 * 3`.
 _OPERATOR = re.compile(
     r"(?=[!*/^|~:#-])(?:[!^~/](?==)|(?<=\s)[*|:-](?==)|(?<![^\s(])!(?=[A-Za-z(])"
-    r"|(?<![~\w])~(?=\d)|(?<=[\w)])\^(?=[\w(])|(?<=\b[A-Z])#(?!\w)"
+    r"|(?<![~\w])~(?=\d)|(?<=[\w)])\^(?=[\w({])|(?<=\b[A-Z])#(?!\w)"
     r"|(?:(?<=\d )|(?<=\b[a-z] ))[*/](?=\s(?:\d|[b-z]\b))|(?<=\d)\*(?=\d))"
 )
 _AS_SYMBOL = dict(zip("!*/^|~:#-", "¬∗∕⌃∣∼∶♯∸", strict=True))
 _RAISED = re.compile("([²³¹¼-¾⁰-₟⅐-⅞])")  # folding these would turn 10² into 102
+_LOWERED_NUMBER = re.compile("[₀-₉]+")
+# Hebrew's and Arabic's vowel marks, and the stroke that stretches a word. Few people type them.
+_VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
+# Struck text, within a paragraph: between Markdown's marks, or the tags that a note may use.
+STRUCK = re.compile(
+    r"(?<![~\\])~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n))+(?<=\S)~~(?!~)"
+    r"|<(s|del|strike)>[^<]*</\1>"
+)
 
 
 class Words:
@@ -76,6 +84,12 @@ class Words:
         """Return the breaks strictly between two places."""
         return self.starts[bisect_right(self.starts, start) : bisect_right(self.starts, end - 1)]
 
+    def struck_within(self, start: int, end: int) -> list[int]:
+        """Return which of the letters between two places are struck, counted from `start`."""
+        if not self._struck:
+            return []
+        return [at - start for at in range(start, end) if at in self._struck]
+
     def is_edge(self, at: int) -> bool:
         """Return whether a quote may begin or end here without cutting a word or a number."""
         if at in (0, len(self.letters)):
@@ -110,6 +124,15 @@ class Words:
     def token_at(self, at: int) -> int:
         """Return the index of the token that holds a letter."""
         return bisect_right(self.starts, at) - 1
+
+    @cached_property
+    def _struck(self) -> set[int]:
+        """The places in `letters` of all struck text."""
+        places: set[int] = set()
+        for found in STRUCK.finditer(self.text):
+            first, last = (bisect_left(self.spans, (at,)) for at in found.span())
+            places.update(range(self.starts[first], self.starts[last]))
+        return places
 
     def _sides(self, at: int) -> tuple[str, str]:
         """Return the kinds of the tokens before and after a place."""
@@ -149,6 +172,8 @@ def _fold(token: str) -> str:
     """Return a token without Markdown's marks, and in one Unicode form."""
     if token.isascii():
         return token.replace("*", "").replace("\\", "").replace("_", "").replace("`", "")
-    pieces = _RAISED.split(token)
+    if _LOWERED_NUMBER.fullmatch(token):  # H₂O is typed H2O. In 10₂ it is part of a longer token.
+        return unicodedata.normalize("NFKC", token)
+    pieces = _RAISED.split(_VOWEL_MARKS.sub("", token) or token)
     pieces[::2] = (unicodedata.normalize("NFKC", piece) for piece in pieces[::2])
     return re.sub(r"[*_`\\]", "", re.sub("[‐‑‒–−]", "-", "".join(pieces)))
