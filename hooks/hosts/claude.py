@@ -9,6 +9,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
+from hooks.hosts import windsurf
 from loregate.agents.hosts import Hooks, Host, Json, Servers, text_at, usual_output
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.shell import with_command
@@ -102,7 +103,8 @@ HOST = Host(
     hooks=Hooks(
         file="settings.json",
         events=_EVENTS,
-        matchers={"PostToolUse": "|".join(_TOOLS), "PostToolUseFailure": "Bash"},
+        # Devin runs these hooks too, and matches its own names for the tools.
+        matchers={"PostToolUse": "|".join(_TOOLS | windsurf.TOOLS), "PostToolUseFailure": "Bash"},
         options=lambda _, seconds: {"timeout": seconds},
         cap=10_000,
         shows_notices=("session_start", "prompt", "stop"),

@@ -11,8 +11,10 @@ from loregate.agents.hosts import (
     Json,
     Servers,
     text_at,
+    usual_event,
     usual_output,
     with_skill_names,
+    with_tool,
 )
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.shell import with_command
@@ -28,10 +30,6 @@ _EVENTS = {
     "Stop": "stop",
     "SessionEnd": "session_end",
 }
-# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
-_CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
-_TEXTS = {"prompt": "prompt", "stop": "last_assistant_message"}
-_PATCHED = r"(?m)^[ \t]*\*\*\* (?:Add File|Update File|Move to): (.+)$"
 _CAP = 10_000
 _LONGEST_END_SECONDS = 3
 # A server gets only the variables that it names, and its first start installs its libraries.
@@ -47,20 +45,14 @@ _TRUST = "Codex runs a hook only once you trust it: start `codex`, and review ou
 
 def read(name: str, payload: Json) -> Event:
     """Return our event `name`, from the client's payload."""
-    event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
-    event = event._replace(subagent=text_at(payload, "agent_id"))
+    event = usual_event(name, payload)
     if name == "tool_used" and text_at(payload, "tool_name") == "Bash":
         # It reads files through the shell too, and does not pass on a command's exit status.
         command = text_at(payload, "tool_input", "command")
         return with_command(event, command, text_at(payload, "tool_response"), failed=None)
     if name == "tool_used" and text_at(payload, "tool_name") == "apply_patch":
-        paths = re.findall(_PATCHED, text_at(payload, "tool_input", "command"))
-        return event._replace(cause="write", paths=list(dict.fromkeys(map(str.strip, paths))))
-    return event._replace(
-        cause=text_at(payload, _CAUSES.get(name, "")),
-        text=text_at(payload, _TEXTS.get(name, "")),
-        repeated=payload.get("stop_hook_active") is True,
-    )
+        return with_tool(event, "write", patch=text_at(payload, "tool_input", "command"))
+    return event
 
 
 def write(name: str, reply: Reply, context: str) -> Json:

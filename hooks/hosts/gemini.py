@@ -15,8 +15,10 @@ from loregate.agents.hosts import (
     Json,
     Servers,
     text_at,
+    usual_event,
     usual_output,
     with_skill_names,
+    with_tool,
 )
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.shell import with_command
@@ -48,9 +50,6 @@ _MATCHERS = {
 }
 _FAILED = r"(?m)^(Exit Code: [1-9]\d*|Signal: .*)$"
 _AROUND_OUTPUT = rf"{_FAILED}|^Output: |^</?untrusted_context>$|^Process Group PGID: \d+$"
-# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
-_CAUSES = {"session_start": "source", "session_end": "reason"}
-_TEXTS = {"prompt": "prompt", "stop": "prompt_response"}
 _TRUST = (
     "Gemini CLI runs hooks and MCP servers only in folders that you trust: `/permissions trust`."
 )
@@ -58,20 +57,17 @@ _TRUST = (
 
 def read(name: str, payload: Json) -> Event:
     """Return our event `name`, from the client's payload."""
-    event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
+    event = usual_event(name, payload)
     if name == "tool_used":
         return _with_tool(event, payload)
     if name == "subagent_start":
         return event._replace(unheard=True)
-    cause = text_at(payload, _CAUSES.get(name, ""))
+    if name == "stop":
+        return event._replace(text=text_at(payload, "prompt_response"))
     if text_at(payload, "hook_event_name") == "PreCompress":
-        cause = "compact"
-    return event._replace(
-        cause=cause,
-        unheard=name == "session_start" and cause in ("clear", "compact"),
-        text=_as_typed(text_at(payload, _TEXTS.get(name, ""))),
-        repeated=payload.get("stop_hook_active") is True,
-    )
+        event = event._replace(cause="compact")
+    unheard = name == "session_start" and event.cause in ("clear", "compact")
+    return event._replace(unheard=unheard, text=_as_typed(event.text))
 
 
 def _with_tool(event: Event, payload: Json) -> Event:
@@ -87,7 +83,7 @@ def _with_tool(event: Event, payload: Json) -> Event:
     path = text_at(payload, "tool_input", "file_path")
     words = text_at(payload, "tool_input", "prompt")
     url = next((word for word in words.split() if word.startswith(("http://", "https://"))), "")
-    return event._replace(cause=cause, text=url, paths=[path] if path else [])
+    return with_tool(event, cause, path=path, url=url)
 
 
 def _with_command(event: Event, payload: Json) -> Event:

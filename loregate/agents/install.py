@@ -90,7 +90,7 @@ def install(wiki: Wiki, agents: Sequence[str] = ()) -> InstallReport:
             notes = _remove_earlier_install(old)
         instructions = {agent: _instruction_files(agent, receipt) for agent in receipt.agents}
         for instruction_files in instructions.values():
-            for file in instruction_files.files:
+            for file in (*instruction_files.files, *instruction_files.more_files):
                 receipt.may_create(Path(file))  # by a rule that is yet to be written
         receipt.save()
         trust(wiki.root)
@@ -204,7 +204,8 @@ def _instruction_files(agent: str, receipt: Receipt) -> InstructionFiles:
     """Return the files from which an agent reads its global rules."""
     host = load_host(agent)
     files = [str(receipt.folder(agent) / name) for name in host.instructions]
-    return InstructionFiles(files, host.instructions_limit)
+    more_files = [str(file) for file in host.more_instructions()]
+    return InstructionFiles(files, host.instructions_limit, more_files)
 
 
 def _remove_earlier_install(old: Receipt) -> list[str]:

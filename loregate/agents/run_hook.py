@@ -7,9 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, Hooks, load_host
+from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, Hooks, Json, load_host
 from loregate.sessions import notices
 from loregate.sessions.events import SECONDS, Event, Reply
 from loregate.sessions.record import masked
@@ -47,17 +46,22 @@ def handle_event(name: str, agent: str | None, wiki_folder: str | None) -> str:
     host = load_host(agent).hooks if agent in HOSTS else None
     if host is None or name not in host.events:
         raise LoreError(f"`{name}` is not an event of `{agent}`. Run `lore install`.")
-    return run_hook(wiki, host, name)
+    return run_hook(wiki, agent, host, name)
 
 
-def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
+def run_hook(wiki: Wiki, agent: str, host: Hooks, name: str) -> str:
     """Read the payload of the host's event `name` from stdin, and return what to print."""
     # These stand if the script fails, since the waiting notices are shown even then.
     event = Event(host.events[name], "", "")
     reply = Reply()
     context = ""
     with _deadline(wiki, name, SECONDS[event.name]), notices.noting_failure(wiki, name):
-        event = host.read(event.name, _read_payload())
+        payload = _read_payload()
+        if agent == DEFAULT_AGENT:
+            agent, host = _sender(payload, host)
+            if agent != DEFAULT_AGENT and _has_own_hooks(agent):
+                return ""  # they get the same event
+        event = host.read(event.name, payload)._replace(agent=agent)
         if not wiki.settings["hooks"]["enabled"]:
             return ""
         reply, context = _run_event_script(wiki, host, event)
@@ -67,6 +71,26 @@ def run_hook(wiki: Wiki, host: Hooks, name: str) -> str:
             reply = reply._replace(notices=_shortened(all_notices))
     output = host.write(name, reply, context)
     return json.dumps(output) if output else ""
+
+
+def _sender(payload: Json, hooks: Hooks) -> tuple[str, Hooks]:
+    """Return the agent that is running one of Claude Code's `hooks`, and how to serve it."""
+    for agent in HOSTS:
+        borrowed = load_host(agent).borrowed_hooks
+        if borrowed and borrowed.is_sender(payload):
+            # None of them is known to show a notice, so those wait for doctor or another agent.
+            return agent, hooks._replace(read=borrowed.read, write=borrowed.write, shows_notices=())
+    return DEFAULT_AGENT, hooks
+
+
+def _has_own_hooks(agent: str) -> bool:
+    """Whether the install has registered hooks in this agent's own files."""
+    if load_host(agent).hooks is None:
+        return False
+    from loregate.agents.receipt import read_receipt  # late: hardly any hook needs it
+
+    receipt = read_receipt()
+    return receipt is not None and agent in receipt.agents
 
 
 def _run_script(wiki: Wiki, name: str) -> None:
@@ -96,7 +120,7 @@ def _run_event_script(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str
     return reply, context
 
 
-def _read_payload() -> dict[str, Any]:
+def _read_payload() -> Json:
     """Return the JSON object that the agent wrote to stdin."""
     data = b"" if sys.stdin is None else sys.stdin.buffer.read(MAX_PAYLOAD_BYTES)
     hint = "If this goes on, run `lore upgrade`."

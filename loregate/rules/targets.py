@@ -30,6 +30,7 @@ class InstructionFiles(NamedTuple):
 
     files: Sequence[str] = ()  # the agent reads the first that has text, or else the last
     characters: int = 0  # of which it reads this many; 0 is all
+    more_files: Sequence[str] = ()  # like `files`, for a second program that reads all of its own
 
 
 class GlobalFile(NamedTuple):
@@ -85,11 +86,10 @@ _MEMORY_LIMIT = ReadLimit(claude.MEMORY_CHARACTERS, claude.MEMORY_LINES, False, 
 def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
     """Return each agent's global file, and Claude Code's memory of each known checkout."""
     agents = destinations.agent_names
-    global_files = {agent: _global_file(agent, destinations.config) for agent in agents}
     targets = [
         Target(found.path, agent, GLOBAL, found.limit)
-        for agent, found in global_files.items()
-        if found
+        for agent in agents
+        for found in _global_files(agent, destinations.config)
     ]
     if "claude" in agents and claude.memory_is_on(destinations.config):
         targets += _memory_targets(book, destinations)
@@ -143,10 +143,10 @@ def within_limit(path: Path, data: bytes, verb: str) -> bytes:
 
 def files_with(destinations: Destinations, *markers: str) -> Iterator[tuple[Path, Text]]:
     """Yield the agents' files that hold a marker. It searches, since a record could be lost."""
-    global_files = filter(
-        None, (_global_file(agent, destinations.config) for agent in destinations.agent_names)
-    )
-    files = [file for found in global_files for file in (found.path, *found.shadowed)]
+    files = []
+    for agent in destinations.agent_names:
+        for found in _global_files(agent, destinations.config):
+            files += [found.path, *found.shadowed]
     if "claude" in destinations.agent_names:
         files += sorted(destinations.config.glob(f"projects/*/memory/{claude.MEMORY_INDEX}"))
         if shared := claude.shared_memory_dir(destinations.config):
@@ -236,16 +236,23 @@ def _merged(targets: list[Target]) -> list[Target]:
     return list(by_file.values())
 
 
-def _global_file(agent: str, claude_home: Path) -> GlobalFile | None:
-    """None for an agent, such as Cursor, that keeps its global rules in no file."""
+def _global_files(agent: str, claude_home: Path) -> Iterator[GlobalFile]:
+    """Yield the files that take an agent's global rules. Cursor, for one, has none."""
     if agent == "claude":
-        return GlobalFile(claude_home / "CLAUDE.md")
-    names, characters = _stored_agents().get(agent, InstructionFiles())
-    if not (files := [Path(name) for name in names]):
-        return None
+        yield GlobalFile(claude_home / "CLAUDE.md")
+        return
+    names, characters, more_names = _stored_agents().get(agent, InstructionFiles())
+    if names:
+        yield _file_that_is_read(names, ReadLimit(characters) if characters else None)
+    if more_names:
+        yield _file_that_is_read(more_names, None)
+
+
+def _file_that_is_read(names: Sequence[str], limit: ReadLimit | None) -> GlobalFile:
+    files = [Path(name) for name in names]
     read = next((file for file in files[:-1] if (read_optional(file) or b"").strip()), files[-1])
     files.remove(read)
-    return GlobalFile(read, ReadLimit(characters) if characters else None, tuple(files))
+    return GlobalFile(read, limit, tuple(files))
 
 
 def _agents_file() -> Path:

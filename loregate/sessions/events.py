@@ -35,6 +35,7 @@ class Event(NamedTuple):
     repeated: bool = False  # a stop that a stop hook's refusal led to
     unheard: bool = False  # the agent takes no context now, so it waits for the next event
     subagent: str = ""  # the id of the subagent that it happened in, if the agent says
+    agent: str = ""  # the one that sent it, as `--agent` names it
 
     def in_wiki(self, root: Path, path: str) -> str | None:
         """Return one of `paths` as a path in the wiki. None if it lies elsewhere."""

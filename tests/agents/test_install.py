@@ -20,7 +20,12 @@ SERVERS = {
     "cursor": ".cursor/mcp.json",
     "windsurf": ".codeium/windsurf/mcp_config.json",
 }
-RULES = [".codex/AGENTS.md", ".gemini/GEMINI.md", ".codeium/windsurf/memories/global_rules.md"]
+RULES = [
+    ".codex/AGENTS.md",
+    ".gemini/GEMINI.md",
+    ".codeium/windsurf/memories/global_rules.md",
+    ".config/devin/AGENTS.md",
+]
 EVERY = [f"--agent={agent}" for agent in SERVERS]
 THEIRS = {
     CONFIG: '# Mine\r\nmodel = "x"  # why\r\n\r\n[mcp_servers.other]\r\ncommand = "y"',

@@ -70,6 +70,8 @@ class _AgentHooks(NamedTuple):
             ok=f"{len(wanted)} hooks are registered in {file.path}.",
             error=f"Hooks are missing or out of date in {file.path}.",
         )
+        if self.hooks.off is None:
+            return
         settings = self._file(receipt, self.hooks.settings).read()
         switch_keys, off_value = self.hooks.off
         if settings.get(switch_keys) is off_value:
