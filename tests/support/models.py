@@ -47,7 +47,7 @@ class MockModel(ThreadingHTTPServer):
 
     def reply_to(self, asked):
         self.asked.append(asked)
-        script = self._scripts.get(asked.task, [Raw(500, b"no reply is scripted")])
+        script = self._scripts.get(asked.task, [Raw(404, b"no reply is scripted")])
         reply = script.pop(0) if len(script) > 1 else script[0]
         reply = reply(asked.material) if callable(reply) else reply
         if isinstance(reply, Raw):

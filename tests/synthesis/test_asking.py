@@ -10,6 +10,7 @@ from loregate.synthesis.models.protocol import (
     MAX_REPLY_BYTES,
     TEXT,
     BadReply,
+    Declined,
     Rejected,
     Unreachable,
     object_of,
@@ -107,6 +108,61 @@ def test_a_server_without_schemas_or_a_busy_one_still_answers(wiki, model):
     model.on("", GOOD)
     assert ask(wiki) == GOOD
     assert json.dumps(SCHEMA) in model.asked[2].instructions
+
+
+def completion(usage=None, finish_reason="stop", **message):
+    choice = {"message": {"content": json.dumps(GOOD), **message}, "finish_reason": finish_reason}
+    return Raw(200, json.dumps({"choices": [choice], "usage": usage}).encode())
+
+
+def failure(status, message):
+    body = json.dumps({"error": {"message": message}}).encode()
+    return Raw(status, body, (("retry-after-ms", "1"),))
+
+
+@pytest.mark.parametrize("status", [408, 429, 500, 504])
+def test_a_passing_failure_is_tried_again_after_the_pause_it_asks_for(
+    wiki, model, monkeypatch, status
+):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    model.on("ask", Raw(status, headers=(("Retry-After", "8"),)), GOOD)
+    assert ask(wiki) == GOOD
+    assert sum(pauses) == pytest.approx(8, abs=1)
+
+
+def test_the_limit_goes_by_the_name_that_the_server_wants(wiki, model):
+    wiki.configure("max_tokens = 9")
+    model.on("ask", failure(400, "Use 'max_completion_tokens' instead."), GOOD)
+    assert ask(wiki) == GOOD
+    assert model.asked[1].body["max_completion_tokens"] == 9
+    assert "max_tokens" not in model.asked[1].body
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (completion(content=None, refusal="I cannot help."), "refused: I cannot help"),
+        (completion(finish_reason="content_filter"), "content filter"),
+        (failure(400, "Invalid prompt"), "400: Invalid prompt"),
+        (failure(500, "Could not decode"), "500: Could not decode"),
+        (failure(400, "request exceeds the available context size"), "-c 32768"),
+        (completion({"prompt_tokens": 4096}), "OLLAMA_CONTEXT_LENGTH=32768"),
+        (completion({"prompt_tokens": 2500}), "read 2500 tokens"),
+    ],
+)
+def test_the_failure_of_one_question_is_not_that_of_the_model(wiki, model, reply, said):
+    model.on("ask", reply)
+    model.on("", reply)
+    with pytest.raises(Declined) as caught:
+        ask(wiki, text="Stoneware matures.\n" * 1500)
+    assert said in caught.value.with_hint
+
+
+@pytest.mark.parametrize("tokens", [None, 0, 12, 4500])
+def test_a_prompt_that_was_read_whole_or_not_counted_passes(wiki, model, tokens):
+    model.on("ask", completion({"prompt_tokens": tokens}))
+    assert ask(wiki, text="Stoneware matures.\n" * 1500) == GOOD
 
 
 @pytest.mark.parametrize("named", [False, True])

@@ -205,7 +205,7 @@ def test_the_model_cannot_reach_rules_or_instructions(wiki, run, writer):
 def test_a_failed_model_keeps_the_source_and_a_later_run_finishes(wiki, lore, writer, guide):
     wiki.write("inbox/a.md", FIRING)
     wiki.write("inbox/b.md", another(guide).read_text())
-    writer.on("write", Raw(500, b"down"))
+    writer.on("write", Raw(401, b"down"))
     failed = lore("ingest", "--json")
     assert failed.code == 1 and len(writer.asked) == 2
     assert [it["synthesis"] for it in failed.json["sources"]] == ["draft", "draft"]

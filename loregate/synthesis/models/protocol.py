@@ -13,6 +13,7 @@ from vault.text import with_newlines
 Json = dict[str, Any]
 ModelSettings = Mapping[str, Any]
 MAX_REPLY_BYTES = 4 * 1024 * 1024
+ANOTHER_MODEL = "Another model may take it. Choose one under [model] in lore.toml."
 TEXT: Json = {"type": "string"}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _MAX_FLAWS = 10
@@ -42,6 +43,10 @@ class Unreachable(ModelError):
     """The backend itself failed, so the next question would fail too."""
 
 
+class Declined(ModelError):
+    """This one question was turned down, for its content or its length. Others may succeed."""
+
+
 class BadReply(ModelError):
     """The model answered, but not with what was asked for. Asking again may help."""
 
@@ -61,6 +66,18 @@ def too_slow(seconds: float) -> Unreachable:
     """Return the error for a model that ran out of time."""
     hint = "Under [model] in lore.toml, raise `timeout`, lower `chunk_size` or set `max_tokens`."
     return Unreachable(f"The model did not answer in {seconds:g} s.", hint)
+
+
+def too_long(settings: ModelSettings, cause: str) -> Declined:
+    """Return the error for a question that does not fit the model's context."""
+    # A question is at most three chunks, and a token is about three bytes or more.
+    tokens = max(8192, 1 << int(settings["chunk_size"]).bit_length())
+    hint = (
+        f"Raise the model's context to {tokens} tokens (Ollama: start it with "
+        f"OLLAMA_CONTEXT_LENGTH={tokens}; llama.cpp: `-c {tokens}`). Or, under [model] in "
+        "lore.toml, lower `chunk_size` to about the number of tokens in the context."
+    )
+    return Declined(cause, hint)
 
 
 def object_of(optional: tuple[str, ...] = (), /, **properties: Json) -> Json:

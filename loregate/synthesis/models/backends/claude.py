@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from loregate.synthesis.models.protocol import (
     Backend,
     BadReply,
+    Declined,
     ModelSettings,
     Request,
     Unreachable,
@@ -22,6 +24,8 @@ from vault.text import one_line
 _HINT = "See that `claude -p hello` works here, or choose another backend under [model]."
 # Set by a session that runs us. The child is no part of that session or of its project.
 _SESSION_VARIABLES = ("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SSE_PORT")
+# What the client says when the fault lies with one question, so that the next may succeed.
+_OF_ONE_REQUEST = re.compile(r"API Error: (400|413|500)|too long|usage policy", re.IGNORECASE)
 _AT_SIGN = r"\u0040"  # as JSON may spell it
 
 
@@ -79,6 +83,8 @@ def _reply(run: subprocess.CompletedProcess[bytes]) -> str:
     if run.returncode or result.get("is_error") or not result:
         said = result.get("result") or (run.stderr or run.stdout).decode(errors="replace")
         reason = one_line(said)[:300].rstrip(".") or f"exit code {run.returncode}"
+        if result.get("stop_reason") == "refusal" or _OF_ONE_REQUEST.search(reason):
+            raise Declined(f"`claude` did not take this one: {reason}.")
         raise Unreachable(f"`claude` failed: {reason}.", _HINT)
     # A model that answers in prose leaves `structured_output` out, and the exit code at 0.
     structured = result.get("structured_output")

@@ -6,15 +6,21 @@ The SDK is an extra, so all that uses it is in `openai_client`, which is importe
 import json
 
 from loregate.synthesis.models.protocol import (
+    ANOTHER_MODEL,
     Backend,
     BadReply,
+    Declined,
     Json,
     ModelSettings,
     Request,
     Unreachable,
+    too_long,
 )
 from vault.environment import require
 from vault.errors import LoreError
+from vault.text import one_line
+
+_SMALLEST_CONTEXT = 1000  # a lower count is a placeholder, or leaves out what the server had cached
 
 
 def missing(settings: ModelSettings) -> str:
@@ -31,19 +37,41 @@ def send(settings: ModelSettings, request: Request) -> str:
     from loregate.synthesis.models.backends import openai_client
 
     schema = {"name": request.task, "strict": True, "schema": _all_required(request.schema)}
-    response_format = {"type": "json_schema", "json_schema": schema}
-    data = openai_client.complete(settings, _body(settings, request), response_format)
+    body = _body(settings, request)
+    body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    data = openai_client.complete(settings, body)
     try:
-        choice = json.loads(data)["choices"][0]
-        content = choice["message"]["content"]
-    except (ValueError, LookupError, TypeError, RecursionError):
+        completion = json.loads(data)
+        choice = completion["choices"][0]
+        content = choice["message"].get("content")
+        refusal = choice["message"].get("refusal")
+        tokens_read = int((completion.get("usage") or {}).get("prompt_tokens") or 0)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         message = f"{settings['endpoint']} did not answer with a chat completion."
         raise Unreachable(message, openai_client.HINT) from None
+    if refusal:
+        raise Declined(f"The model refused: {one_line(str(refusal))[:300]}", ANOTHER_MODEL)
+    if choice.get("finish_reason") == "content_filter":
+        raise Declined("The server's content filter stopped the answer.", ANOTHER_MODEL)
+    _require_read_whole(settings, body, tokens_read)
     if choice.get("finish_reason") == "length":
         cut_off = BadReply("The answer was too long, and was cut off.")
         cut_off.reply = str(content or "")
         raise cut_off
     return content if isinstance(content, str) else ""
+
+
+def _require_read_whole(settings: ModelSettings, body: Json, tokens_read: int) -> None:
+    """Raise if the count of tokens shows that the server read only part of the prompt.
+
+    Ollama cuts a prompt that is longer than its context, and answers as if it had read it all.
+    """
+    prompt = " ".join(turn["content"] for turn in body["messages"])
+    has_more_words = len(prompt.replace(r"\n", " ").split()) > tokens_read  # the material is JSON
+    # A context is usually a power of two, and a cut prompt fills it to the last token.
+    is_full = tokens_read.bit_count() == 1 and len(prompt.encode()) > 2 * tokens_read
+    if tokens_read >= _SMALLEST_CONTEXT and (has_more_words or is_full):
+        raise too_long(settings, f"The server cut the question, and read {tokens_read} tokens.")
 
 
 def _all_required(schema: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Call an endpoint through the `openai` SDK, which retries a busy server or a lost connection.
+"""Call an endpoint through the `openai` SDK, which decides what is tried again, and when.
 
 The SDK's defaults suit OpenAI's own service. Here only lore.toml decides what is sent and where:
 no redirect is followed, no `OPENAI_*` variable is read, and a reply's size and time are limited.
@@ -6,6 +6,7 @@ no redirect is followed, no `OPENAI_*` variable is read, and a reply's size and 
 
 import contextlib
 import os
+import re
 import ssl
 import threading
 import time
@@ -20,9 +21,12 @@ import httpx2
 from loregate.synthesis.models.protocol import (
     MAX_REPLY_BYTES,
     BadReply,
+    Declined,
     Json,
+    ModelError,
     ModelSettings,
     Unreachable,
+    too_long,
     too_slow,
 )
 from vault.text import one_line
@@ -30,7 +34,8 @@ from vault.text import one_line
 HINT = "Check that the server runs, and `endpoint`, `name` and `api_key_env` under [model]."
 _PATH = "/chat/completions"
 _RETRIES = 2
-_BUSY = (429, 502, 503, 529)  # the statuses that are worth another try
+_OF_ONE_REQUEST = (400, 413, 422, 500)  # after these statuses, another document may still succeed
+_TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)", re.IGNORECASE)
 _ENVIRONMENT_LOCK = threading.Lock()  # the reader asks from several threads
 
 
@@ -50,22 +55,46 @@ with _sdk_variables_hidden():
     import openai
 
 
-def complete(settings: ModelSettings, body: Json, response_format: Json) -> bytes:
+def complete(settings: ModelSettings, body: Json) -> bytes:
     """Post a chat completion and return the reply's bytes, or raise a `ModelError`."""
     endpoint = settings["endpoint"]
     key = _api_key(settings)
     try:
         with _client(settings, key) as client:
-            try:
-                return _post(client, {**body, "response_format": response_format}, key)
-            except (openai.BadRequestError, openai.UnprocessableEntityError):
-                return _post(client, body, key)  # not every server knows `response_format`
+            while True:
+                try:
+                    return _post(client, body, key)
+                except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                    if not (adapted := _adapted(body, error.response.text)):
+                        raise
+                    body = adapted
     except openai.APIStatusError as error:
-        reason = _reason(error.response, key)
-        raise Unreachable(f"{endpoint} answered {error.status_code}: {reason}.", HINT) from None
+        raise _failure(settings, error, key) from None
     except (openai.APIConnectionError, httpx2.InvalidURL, ValueError) as error:
         cause = str(error.__cause__ or error).rstrip(".")
         raise Unreachable(f"{endpoint} cannot be reached: {cause}.", HINT) from None
+
+
+def _adapted(body: Json, complaint: str) -> Json | None:
+    """Return the request in a form that a server which has refused it may take, if one is left."""
+    adapted = dict(body)
+    if "max_tokens" in body and "max_completion_tokens" in complaint:  # its newer name
+        adapted["max_completion_tokens"] = adapted.pop("max_tokens")
+    elif "response_format" in body and not _TOO_LONG.search(complaint):
+        del adapted["response_format"]  # not every server knows it, and each words that its own way
+    else:
+        return None
+    return adapted
+
+
+def _failure(settings: ModelSettings, error: openai.APIStatusError, key: str) -> ModelError:
+    """Return the error for a server's last answer: of this one request, or of them all."""
+    message = f"{settings['endpoint']} answered {error.status_code}: {_reason(error, key)}."
+    if error.status_code not in _OF_ONE_REQUEST:
+        return Unreachable(message, HINT)
+    if error.status_code == 413 or _TOO_LONG.search(error.response.text):
+        return too_long(settings, message)
+    return Declined(message)
 
 
 def _api_key(settings: ModelSettings) -> str:
@@ -74,7 +103,7 @@ def _api_key(settings: ModelSettings) -> str:
     with _ENVIRONMENT_LOCK:
         key = os.environ.get(name, "").strip()
     if name and not (key and key.isascii() and key.isprintable()):
-        hint = "Export it, or remove `api_key_env` from lore.toml."
+        hint = "Export it (for an agent, then run `lore install`), or remove `api_key_env`."
         raise Unreachable(f"${name} does not hold a key for the model's endpoint.", hint)
     return key
 
@@ -99,9 +128,10 @@ def _post(client: openai.OpenAI, body: Json, key: str) -> bytes:
     return client.post(_PATH, body=body, cast_to=bytes, options={"headers": headers})
 
 
-def _reason(response: httpx2.Response, key: str) -> str:
+def _reason(error: openai.APIStatusError, key: str) -> str:
     """Return the start of a server's error text, on one line and without the key."""
-    said = one_line(response.content[:2000].decode(errors="replace"))
+    stated = error.body.get("message") if isinstance(error.body, dict) else None
+    said = one_line(str(stated or error.response.text)[:2000])
     if key:
         said = said.replace(key, "REDACTED(key)")
     return said[:300].rstrip(".") or "no reason"
@@ -150,15 +180,11 @@ class _LimitedClient(httpx2.Client):
         return bytes(data)
 
     def _retry_headers(self, reply: httpx2.Response) -> dict[str, str]:
-        """Return headers that make the SDK retry only a busy server, and not past the deadline."""
-        if reply.status_code not in _BUSY:
-            return {"x-should-retry": "false"}
+        """Return the headers by which the SDK retries, unless they pause past the deadline."""
         pause = reply.headers.get("retry-after", "")
-        if not pause.isdecimal():
-            return {}
-        if time.monotonic() + float(pause) >= self._deadline:
+        if pause.isdecimal() and time.monotonic() + float(pause) >= self._deadline:
             return {"x-should-retry": "false"}
-        return {"retry-after": pause}
+        return {name: value for name, value in reply.headers.items() if "retry" in name}
 
 
 def _proxy(url: str) -> str | None:
