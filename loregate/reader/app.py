@@ -17,7 +17,17 @@ from starlette.types import ASGIApp
 from loregate.gate.check import Refused, errors
 from loregate.reader.guard import STATIC, Guard, Tokens
 from loregate.reader.templating import FOLDER, html
-from loregate.reader.views import ask, browse, health, history, ingest, pages, review
+from loregate.reader.views import (
+    ask,
+    browse,
+    health,
+    history,
+    home,
+    ingest,
+    pages,
+    projects,
+    review,
+)
 from loregate.reader.visit import ReadOnly, Visit, Wikis
 from loregate.search.access import NotFound, Redactor
 from vault.errors import LoreError, UsageError
@@ -32,7 +42,9 @@ Handler = Callable[[Visit], Awaitable[Response]]
 
 # Each view, by its method and its path below /w/WIKI/.
 _VIEWS: dict[str, Callable[[Visit], Response]] = {
-    "GET ": browse.home,
+    "GET ": home.home,
+    "GET projects": projects.projects,
+    "GET projects/{slug}": projects.project,
     "GET pages": browse.pages,
     "GET sources": browse.sources,
     "GET read/{path:path}": pages.read,

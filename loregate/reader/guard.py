@@ -88,7 +88,7 @@ class Guard:
             return self._set_cookie(request)
         if self.tokens.is_token(request.cookies.get(self.tokens.cookie, "")):
             return None
-        return html("locked.html", status=403)
+        return html("locked.html", 403)
 
     def _set_cookie(self, request: Request) -> Response:
         """Move the token from the address bar into a cookie."""

@@ -18,7 +18,7 @@ from vault.display import count
 FOLDER = Path(__file__).parent
 
 
-def html(template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def html(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     """Render a template as a response."""
     text = _templates.get_template(template).render(values)
     return HTMLResponse(text.encode(errors="replace"), status)

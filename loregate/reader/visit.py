@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from loregate.reader.drops import Drops
+from loregate.reader.standing import Doubt, Standing
 from loregate.reader.templating import html
 from loregate.search.access import Access, NotFound
 from loregate.search.language import identify
@@ -28,6 +29,7 @@ from vault.layout import text_path
 from vault.machine import known_wikis
 from vault.pages.cards import Card, shown, visible_cards
 from vault.pages.escape import slugify
+from vault.pages.page import CodeCitation
 from vault.snapshot import Snapshot, working_tree
 from vault.wiki import Wiki, is_wiki
 
@@ -175,10 +177,20 @@ class Visit:
         """The projects' code. It can change while the wiki does not, so each request looks anew."""
         return Checkouts(self.wiki)
 
+    @property
+    def cited_code(self) -> dict[str, tuple[CodeCitation, ...]]:
+        """The citations of each page that cites code."""
+        return self.tree.once("cited code", lambda: citations_by_page(self.snapshot))
+
     def has_changed_code(self, path: str) -> bool:
         """Return whether code that a page cites is gone from this machine's checkout."""
-        cited = self.tree.once("cited code", lambda: citations_by_page(self.snapshot))
-        return self.checkouts.has_changed(cited.get(path, ()))
+        return self.checkouts.has_changed(self.cited_code.get(path, ()))
+
+    def doubt(self, path: str) -> Doubt | None:
+        """Return why a source is no longer to be relied on. None for a sound one, or a page."""
+        if not layout.is_source(path):
+            return None
+        return self.tree.once("standing", lambda: Standing(self.snapshot)).doubt(path)
 
     def shows(self, path: str) -> bool:
         """Whether a link to this very file would open."""

@@ -192,9 +192,14 @@ def _members(names: list[str]) -> str:
 
 def _projects(path: str, fields: Fields) -> list[str]:
     folder = path.split("/")[1:-1][:1] if path.startswith("projects/") else []
+    return folder + named_projects(fields)
+
+
+def named_projects(fields: Fields) -> list[str]:
+    """Return the projects that a page's `scope` and `project` name."""
     kind, _, slug = _text(fields, "scope").partition(":")
     scoped = [slug] if kind == "project" and slug else []
-    return folder + scoped + _texts(fields.get("project"))
+    return scoped + _texts(fields.get("project"))
 
 
 def _superseded(page: Page, fields: Fields) -> list[str]:

@@ -11,6 +11,7 @@ from vault.machine import trust
 VIEWS = [
     *("", "pages", "sources", "search?q=kiln", "search?q=unsee&fragment=1", "search", "graph"),
     *("graph.json", "health", "review", "ask", "ingest", "traces", "wikis", "read/log.md"),
+    *("projects", "?fragment=1"),
     *(
         "read/pages/kiln.md",
         "read/glaze",

@@ -2,7 +2,7 @@
 import "./drops.js";
 import "./finder.js";
 import "./passage.js";
-import { isDark, request } from "./page.js";
+import { fragment, isDark, request } from "./page.js";
 
 document.querySelector(".theme").addEventListener("click", () => {
   const wanted = isDark() ? "light" : "dark";
@@ -28,6 +28,14 @@ for (const form of document.querySelectorAll("form[data-busy]")) {
   const busy = { disabled: true, textContent: form.dataset.busy };
   form.addEventListener("submit", () => Object.assign(button, busy));
   addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent }));
+}
+
+// A part that is slow to work out comes after the rest of its page.
+for (const part of document.querySelectorAll("[data-load]")) {
+  fragment(part.dataset.load).then(
+    (html) => (part.innerHTML = html),
+    (error) => (part.textContent = error.message),
+  );
 }
 
 for (const save of document.querySelectorAll("details.save")) {

@@ -1,4 +1,4 @@
-"""Ways to find a page: the front page, the lists, search and the graph."""
+"""Ways to find a page: the lists, search and the graph."""
 
 import json
 from collections import Counter
@@ -8,22 +8,17 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from loregate.reader.markup.highlight import snippet
-from loregate.reader.markup.render import render
 from loregate.reader.visit import Visit
 from loregate.search.browse import list_entries
 from loregate.search.hits import Hit, list_pages
 from loregate.search.index import completed
 from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, parse
-from loregate.search.reading import load
 from loregate.search.search import closest, search
-from vault import layout
 from vault.links.graph import link_graph
-from vault.pages.body import body_start
 from vault.text import fold
 
 PER_PAGE = 100
-_ON_THE_HOME_PAGE = 8  # of the newest pages, and of the most linked
 # How many pages a search shows, and how many passages of sources.
 _HITS_WHILE_TYPING = (7, 3)
 _HITS_ON_A_PAGE = (40, 15)
@@ -37,30 +32,10 @@ class ShownHit(NamedTuple):
     words: Markup
 
 
-def home(visit: Visit) -> Response:
-    """Show the wiki's home page."""
-    snapshot = visit.snapshot
-    now = None
-    if visit.access.shows(layout.HOT_FILE):
-        text = load(visit.access, layout.HOT_FILE).text
-        now = render(visit, layout.HOT_FILE, text[body_start(text) :], title="")
-    graph = link_graph(snapshot)
-    recent = [path for path in _newest_first(visit) if not layout.is_log(path)]
-    root_files = [path for path in snapshot.files if layout.is_root_file(path)]
-    return visit.show(
-        "home.html",
-        now=now,
-        recent=recent[:_ON_THE_HOME_PAGE],
-        hubs=visit.tree.once("hubs", lambda: graph.hubs(_ON_THE_HOME_PAGE)),
-        links=len(graph.edges),
-        roots=sorted(filter(visit.access.shows, root_files)),
-    )
-
-
 def pages(visit: Visit) -> Response:
     """List the pages, newest first, or only those of one tag, folder or type."""
     cards = visit.cards
-    paths = _newest_first(visit)
+    paths = newest_first(visit)
     if tag := fold(visit["tag"]):
         visit.snapshot.pages(paths)  # parses them in one go
         paths = [path for path in paths if _has_tag(visit, path, tag)]
@@ -123,7 +98,8 @@ def search_results(visit: Visit) -> Response:
     return visit.show(template, query=query, pages=pages, sources=sources, others=others)
 
 
-def _newest_first(visit: Visit) -> list[str]:
+def newest_first(visit: Visit) -> list[str]:
+    """Return the paths of all pages that may be shown, the newest first."""
     cards = visit.cards
     return sorted(cards, key=lambda path: cards[path].updated, reverse=True)
 
