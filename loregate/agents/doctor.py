@@ -1,6 +1,7 @@
 """Check this machine's set-up: the install, the environment, the remote and the index."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Iterator
@@ -24,10 +25,16 @@ from vault.errors import LoreError
 from vault.failures import explain
 from vault.files import read_optional
 from vault.git import require_recent_git
+from vault.layout import WORKFLOW_FILE
 from vault.machine import CODE_ROOT, cache_dir, installed_wiki, known_wikis
+from vault.text import text_of
 from vault.wiki import Wiki, is_wiki
 
 _REMOTE_SECONDS = 10
+# The first version of each that runs on Node 24. GitHub has retired Node 20.
+_OLDEST_ACTIONS = {"checkout": 5, "setup-python": 6, "cache": 5}
+# An action that is pinned to a commit has its version in a comment.
+_ACTION = re.compile(r"""[ -]*uses: *["']?actions/([\w-]+)@(?:\w{40}["']? *# *)?v(\d+)""")
 _IMPORT_LIBRARIES = (
     "import sqlite3, ruamel.yaml.cyaml, jsonschema, regex, markdown_it, pathspec, Stemmer, "
     "pre_commit, tomlkit"
@@ -156,6 +163,19 @@ def _check_remote(wiki: Wiki) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", notice.message, remedy.strip())
 
 
+def _check_workflow(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Name the workflow's outdated actions. The file is its owner's, so no upgrade changes it."""
+    lines = text_of(read_optional(wiki.root / WORKFLOW_FILE)).split("\n")
+    outdated = []
+    for number, line in enumerate(lines, 1):
+        used = _ACTION.match(line)
+        if used and int(used[2]) < (oldest := _OLDEST_ACTIONS.get(used[1], 0)):
+            cause = f"actions/{used[1]}@v{used[2]} runs on a Node that GitHub has retired."
+            remedy = f"Change it to `actions/{used[1]}@v{oldest}` or later, and commit."
+            outdated.append(Diagnosis("warning", f"{WORKFLOW_FILE}:{number}: {cause}", remedy))
+    yield from outdated or [Diagnosis("ok", "No GitHub action is known to be outdated.")]
+
+
 def _check_index(wiki: Wiki) -> Iterator[Diagnosis]:
     """Bring the search index up to date. It is a cache, so to check it is to mend it."""
     indexed = refresh(wiki)
@@ -195,6 +215,7 @@ _HEALTH_CHECKS: dict[str, Callable[[Wiki], Iterator[Diagnosis]]] = {
     "environment": _check_environment,
     "settings": _check_settings,
     "remote": _check_remote,
+    "workflow": _check_workflow,
     "index": _check_index,
     "meaning": _meaning,
     "failures": _check_failures,

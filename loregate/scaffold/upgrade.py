@@ -37,13 +37,12 @@ from loregate.scaffold.template import (
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
 from vault.git import git_line
-from vault.layout import ANSWERS_FILE, CODE_FOLDER, MANIFEST_FILE
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, MANIFEST_FILE, WORKFLOW_FILE
 from vault.machine import CODE_ROOT, known_wikis
 from vault.wiki import Wiki
 
 _NOT_CODE = frozenset({"__pycache__", ".DS_Store"})
 _UNATTENDED_SECONDS = 60
-_WORKFLOW = ".github/workflows/checks.yml"
 _MOST_EDITS_SHOWN = 10
 
 Warn = Callable[[str, str], None]  # shows a message and its hint
@@ -209,7 +208,7 @@ def _answers(wiki: Wiki) -> dict[str, object]:
     """Return the answers that render the template as this wiki has it."""
     settings = wiki.settings["wiki"]
     answers = {key: settings[key] for key in ("name", "language", "id") if settings[key].strip()}
-    answers |= {"workflow": (wiki.root / _WORKFLOW).exists(), "starter": False}
+    answers |= {"workflow": (wiki.root / WORKFLOW_FILE).exists(), "starter": False}
     if created := recorded_answers(wiki.root).get("created"):
         answers["created"] = str(created)
     return answers

@@ -8,7 +8,8 @@ import pytest
 from tests.support.lifecycle import lend_code
 from tests.support.scaffold import run
 from tests.wikis import make_wiki
-from vault.machine import installed_wiki
+from vault.layout import WORKFLOW_FILE
+from vault.machine import CODE_ROOT, installed_wiki
 
 
 @pytest.mark.parametrize(
@@ -78,3 +79,15 @@ def test_what_the_last_sync_held_back_is_cleared_by_the_next(wiki, lore):
     assert "This is from the last sync" in lore("doctor", "remote").out
     lore("sync")
     assert "Held back" not in lore("doctor", "remote").out
+
+
+def test_a_workflow_with_actions_for_a_retired_node_is_reported(installable, wiki, lore):
+    lore("install")
+    current = next((CODE_ROOT / "template").glob("*/workflows/checks.yml")).read_text()
+    wiki.write(WORKFLOW_FILE, current)
+    assert "retired" not in lore("doctor", "workflow").out
+    old = current.replace("checkout@v6", "checkout@v4")
+    old = old.replace("python@v6", f"python@{'a' * 40} # v5.6.0")
+    wiki.write(WORKFLOW_FILE, old.replace("\n", "\r\n"))
+    said = lore("doctor", "workflow").out
+    assert "checks.yml:11: actions/checkout@v4" in said and "actions/setup-python@v6" in said
