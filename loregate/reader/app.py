@@ -149,6 +149,8 @@ def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
         findings = []
         if isinstance(error, NotFound):
             hint = "It may have been moved or renamed. Press `/` to search for it."
+            if visit["cited"] or visit["quote"]:
+                hint = "It is gone, or was never here, so what cites it cannot be checked."
         if isinstance(error, Refused):
             findings = Redactor(visit.access).findings(errors(error.findings), refusal=True)
             message = "The checks refused this, and nothing was written."

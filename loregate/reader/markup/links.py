@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from loregate.reader.standing import EDITED, OUTDATED
 from loregate.reader.visit import Visit
 from loregate.search.reading import load
 from loregate.sources import code
@@ -45,7 +46,7 @@ def citations_by_link(
         targets = {link: destination(visit, page, link, citation) for link in citation.links}
         if not any(target.kind == "source" for target in targets.values()):
             targets |= {link: destination(visit, page, link, citation) for link in citation.nearby}
-        with_the_quote = [link for link in targets if targets[link].verdict == Verdict(VERIFIED)]
+        with_the_quote = [link for link in targets if _holds(targets[link].verdict)]
         sources = [link for link in targets if targets[link].kind == "source"]
         if not citation.quote:
             unquoted[citation.link] = citation
@@ -58,6 +59,10 @@ def citations_by_link(
     return unquoted | verified | failed
 
 
+def _holds(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.state in (VERIFIED, OUTDATED)
+
+
 def destination(visit: Visit, page: str, link: Link, citation: Citation | None) -> Destination:
     """Return where a link on `page` leads. A link to a hidden file looks like a link to none."""
     target = visit.snapshot.resolver.resolve(link, page) or ""
@@ -65,7 +70,7 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     if is_image(visit, target):
         return Destination(visit.url(f"image/{target}"), typed, "image")
     if not (target and visit.shows(target)):
-        return _unopenable(visit, target, typed, citation)
+        return _unopenable(visit, link, target, typed, citation)
     is_source = layout.is_source(target)
     quote = ""
     verdict = None
@@ -89,25 +94,36 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     return Destination(url, name, "page", verdict)
 
 
-def _unopenable(visit: Visit, target: str, name: str, citation: Citation | None) -> Destination:
+def _unopenable(
+    visit: Visit, link: Link, target: str, name: str, citation: Citation | None
+) -> Destination:
     """Return the destination of a link to nothing, or to a file that the reader does not serve."""
     is_file = target and not layout.is_markdown(target) and visit.access.visibility.allows(target)
     verdict = None
-    if citation and citation.quote:
+    url = ""
+    if citation and (citation.quote or layout.is_source(link.target)) and not is_file:
+        verdict = Verdict(FAILED, "What it cites is gone, or was never here.")
+        url = visit.link(link.target, cited=1)  # which opens a panel that says so
+    elif citation and citation.quote:
         verdict = Verdict(FAILED, "There is no text to check this quote against.")
-    return Destination("", name, "file" if is_file else "missing", verdict)
+    return Destination(url, name, "file" if is_file else "missing", verdict)
 
 
 def check_quote(visit: Visit, target: str, anchor: str, quote: str) -> Verdict:
     """Look for a quote in a page or a source. For a source, this is the commit check's code."""
 
     def compute() -> Verdict:
+        doubt = visit.doubt(target)
+        if doubt and doubt.state == EDITED:
+            return Verdict(FAILED, doubt.reason)
         if layout.is_source(target):
             verifier = SourceVerifier(target, visit.snapshot, visit.snapshot)
             if problem := verifier.problem(quote, anchor):
                 return Verdict(FAILED, f"It {problem.message}. {problem.hint}")
         elif not find_quote(load(visit.access, target).quotable, quote):
             return Verdict(FAILED, "The page does not have these words now.")
+        if doubt:
+            return Verdict(OUTDATED, doubt.reason)
         return Verdict(VERIFIED if quote else UNQUOTED)
 
     # A file that git ignores can change while the tree stays the same.

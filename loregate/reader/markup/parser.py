@@ -26,6 +26,7 @@ from loregate.reader.markup.links import (
     Verdict,
     element_id,
 )
+from loregate.reader.standing import OUTDATED
 from loregate.sources.code import CODE_CHANGED
 from vault.pages.anchors import anchor_key
 
@@ -45,11 +46,12 @@ _WHY_NO_LINK = {"missing": "There is no such page yet", "file": "This file is no
 _BADGES = {
     VERIFIED: "Verified",
     FAILED: "Not verified",
+    OUTDATED: "Older version",
     UNQUOTED: "No quote",
     CHANGED: CODE_CHANGED,
     UNCHECKED: "Not checked here",
 }
-_WORST_FIRST = (FAILED, UNQUOTED, VERIFIED)
+_WORST_FIRST = (FAILED, OUTDATED, UNQUOTED, VERIFIED)
 _NOWHERE = Destination("", "", "file")
 
 

@@ -1,10 +1,17 @@
 // A citation opens its passage beside the page.
-import { fragment, isPlainClick } from "./page.js";
+import { element, fragment, isPlainClick } from "./page.js";
 
 const dialog = document.querySelector("#passage");
 
 function showQuote(within) {
   within.querySelector("mark.quote")?.scrollIntoView({ block: "center" });
+}
+
+function showFailure(message) {
+  const title = element("h2", {}, "Not verified");
+  const close = element("form", { method: "dialog" }, element("button", {}, "Close"));
+  const banner = element("p", { className: "banner bad" }, message);
+  dialog.replaceChildren(element("header", {}, title, close, banner));
 }
 
 addEventListener("click", async (event) => {
@@ -13,8 +20,8 @@ addEventListener("click", async (event) => {
   event.preventDefault();
   try {
     dialog.innerHTML = await fragment(link.href);
-  } catch {
-    return location.assign(link.href); // the whole page says what is wrong
+  } catch (error) {
+    showFailure(error.message);
   }
   if (!dialog.open) dialog.showModal();
   showQuote(dialog);

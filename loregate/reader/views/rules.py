@@ -37,6 +37,7 @@ class RuleRow(NamedTuple):
     path: str
     about: str  # its reach, or why it should be in no file
     places: list[Place]
+    warnings: list[str]  # where its deny patterns are not enforced
 
 
 class ShownRules(NamedTuple):
@@ -70,10 +71,10 @@ def rules_shown(visit: Visit, redactor: Redactor, project: str = "") -> ShownRul
     rows = []
     for slug in dict.fromkeys([*in_force, *held]):
         path = paths.get(slug, f"{layout.FEEDBACK_FOLDER}{slug}.md")
-        places = list(_places(slug, report))
-        if slug in valid and valid[slug].deny:
-            places += [Place("not enforced", "", why) for why in deny_warnings(visit.wiki, path)]
-        rows.append(redactor.scrubbed(RuleRow(path, _about(visit, path, valid.get(slug)), places)))
+        rule = valid.get(slug)
+        warnings = deny_warnings(visit.wiki, path) if rule and rule.deny else []
+        row = RuleRow(path, _about(visit, path, rule), list(_places(slug, report)), warnings)
+        rows.append(redactor.scrubbed(row))
     cap = (sum(rule.is_global for rule in book.rules), book.cap)
     return ShownRules(rows, redactor.scrubbed(list(_notices(report))), cap)
 
