@@ -8,14 +8,25 @@ from loregate.gate.check import Finding
 from loregate.search.index import Progress
 from loregate.search.query import LONGEST
 from loregate.search.search import search
+from loregate.sources.dates import Dated
 from loregate.sources.quotes import find_quote
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
-from loregate.synthesis.ingest.related import page_excerpts
+from loregate.synthesis.ingest.disputes import later_side
+from loregate.synthesis.ingest.related import cited_sources, page_excerpts
 from loregate.synthesis.ingest.subject import is_draft
 from loregate.synthesis.models.asking import Model, ask_once, cached_answer, open_model
-from loregate.synthesis.models.protocol import TEXT, BadReply, Json, Rejected, list_of, object_of
+from loregate.synthesis.models.protocol import (
+    TEXT,
+    Json,
+    ModelError,
+    Rejected,
+    Unreachable,
+    list_of,
+    object_of,
+)
 from loregate.synthesis.page_access import PageNames, is_ordinary, is_readable
+from loregate.synthesis.sentences import sentences, sources_of
 from vault.links.graph import link_graph
 from vault.pages.cards import RETIRED
 from vault.pages.escape import link_label
@@ -53,6 +64,15 @@ class Issue(NamedTuple):
     other: str = ""
     other_line: int = 0
     title: str = ""  # of a missing page
+    order: str = ""  # of a contradiction: which side has the later source, as a sentence
+
+
+class _Passage(NamedTuple):
+    """Where a page has the words that the model quoted, and the sources that they rest on."""
+
+    path: str
+    line: int  # 0 if it does not have them
+    sources: list[Dated]
 
 
 class Audit(NamedTuple):
@@ -92,6 +112,8 @@ def audit(
             if progress:
                 progress(seeds.index(seed), len(seeds))
             material = {"pages": page_excerpts(now, group, 2 * model.chunk_size)}
+            if sources := cited_sources(now, group):
+                material["cited_sources"] = sources
             if cached_answer(model, "audit", material, _SCHEMA) is None:
                 allowance -= 1
             if allowance < 0:
@@ -152,7 +174,9 @@ def _ask(model: Model, now: Snapshot, material: Json, unread: dict[str, str]) ->
     except Rejected as rejection:
         answer = rejection.answer
         unread[paths[0]] = f"A report was dropped. {rejection.problems[0]}"
-    except BadReply as error:
+    except Unreachable:
+        raise
+    except ModelError as error:  # of this group alone
         unread |= dict.fromkeys(paths, error.message)
         return []
     return [it for it in _located(now, paths, answer) if isinstance(it, Issue)]
@@ -167,25 +191,48 @@ def _located(now: Snapshot, paths: list[str], answer: Json) -> Iterator[Issue | 
         if path not in paths or ("other" in entry and (other not in paths or other == path)):
             yield f"`{path}` and `{other}` must be different pages among those given."
             continue
-        line = _line(now, path, entry["passage"])
+        here = _find(now, path, entry["passage"])
         # A report that quotes no other page points at that page's start.
-        other_line = _line(now, other, entry["other_passage"]) if "other_passage" in entry else 1
-        if not line:
+        there = _Passage(other, 1, [])
+        if "other_passage" in entry:
+            there = _find(now, other, entry["other_passage"])
+        if not here.line:
             yield f"{path} does not say `{entry['passage'][:200]}`."
-        elif not other_line:
+        elif not there.line:
             yield f"{other} does not say `{entry['other_passage'][:200]}`."
         else:
             why = one_line(entry["why"])[:_MAX_WHY]
             title = link_label(entry.get("title", ""))
-            yield Issue(kind, path, line, why, other, other_line, title[:120])
+            order = _order(here, there) if kind == "contradictions" else ""
+            yield Issue(kind, path, here.line, why, other, there.line, title[:120], order)
 
 
-def _line(now: Snapshot, path: str, passage: str) -> int:
-    """Return the line on which a page has `passage`, or 0."""
+def _find(now: Snapshot, path: str, passage: str) -> _Passage:
+    """Look for a passage in a page. If it cites nothing, it rests on the page's `sources`."""
     content = text_as_saved(now.read(path))
-    start = now.page(path).body_start
-    found = find_quote(SourceText(None, content[start:]), passage)
-    return line_at(content, start + found.start) if found else 0
+    page = now.page(path)
+    found = find_quote(SourceText(None, content[page.body_start :]), passage)
+    if not found:
+        return _Passage(path, 0, [])
+    start, end = page.body_start + found.start, page.body_start + found.end
+    quoted = [it for it in sentences(content, page.body_start) if it.start < end and it.end > start]
+    cited = sources_of(now, path, [link for sentence in quoted for link in sentence.links])
+    listed = sources_of(now, path, [link for link in page.links if link.field == "sources"])
+    return _Passage(path, line_at(content, start), cited or listed)
+
+
+def _order(one: _Passage, other: _Passage) -> str:
+    """Return a sentence that says which of two passages has the later source, if that is known."""
+
+    def cited(passage: _Passage) -> str:
+        names = ", ".join(source.shown for source in passage.sources)
+        return f"{passage.path} cites {names or 'no source'}"
+
+    side = later_side(one.sources, other.sources)
+    if side == "unknown":
+        return f"It is not known which is the later: {cited(one)}, and {cited(other)}."
+    later, earlier = (one, other) if side == "old" else (other, one)
+    return f"{cited(later)}, which is the later; {cited(earlier)}."
 
 
 def _still_open(names: PageNames, issue: Issue) -> Issue | None:
@@ -214,7 +261,8 @@ def _identity(issue: Issue) -> object:
 def _finding_of(issue: Issue) -> Finding:
     rule, severity, template = _RULES[issue.kind]
     message = f"{template.format_map(issue._asdict())} {issue.why}".strip()
-    return Finding(issue.path, issue.line, rule, message, _HINT, severity)
+    hint = f"{issue.order} Cite both, the later first. {_HINT}" if issue.order else _HINT
+    return Finding(issue.path, issue.line, rule, message, hint, severity)
 
 
 def omissions(result: Audit) -> Iterator[Finding]:

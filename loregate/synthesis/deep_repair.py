@@ -243,7 +243,8 @@ def _with_reference(names: PageNames, issue: Issue, field: str) -> bytes:
     data = now.read(path) or b""
     heads = {"contradictions": "[!warning] Disagrees with", "filled": "[!note] Answered in"}
     if head := heads.get(issue.kind):
-        data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {as_text(issue.why)}")
+        why = as_text(f"{issue.why} {issue.order}")
+        data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {why}")
     if not now.page(path).has_front_matter:
         return data if head else edits.inserted(data, f"See also {link}.")
     listed = now.fields(path).get(field)

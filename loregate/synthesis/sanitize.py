@@ -14,6 +14,14 @@ _WEB_LINK = re.compile(r"!?\[(?!\^)([^\[\]\n]{0,500})\]\(([^()\s]{0,2000}+)[^()\
 _ACTIVE = re.compile(
     r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=\])\(|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
 )
+# A viewer without mathematics reads a formula as Markdown. A backslash would change the formula,
+# so a space disarms what could be a tag, an image or an address there, and the rest stays.
+_ACTIVE_IN_FORMULA = re.compile(
+    r"<(?=[/?%!]|[\w.+-]{1,200}[:@]|[A-Za-z][\w-]{0,200}(?:/?>|\s{1,200}[A-Za-z_:>/]))"
+    r"|^[-+*>.)\d \t]{0,40}<(?=[A-Za-z])|!(?=\[[^^])"
+    r"|\](?=\((?![^()\n:/&]{0,200}\))|:\s{0,20}\S{0,200}[/:.]\w)",
+    re.M,
+)
 # The model has not seen the code, and what follows such an address would escape the rules below.
 _CODE_ADDRESS = re.compile(r"<(?=code:)", re.I)
 # Obsidian's Dataview runs these as code.
@@ -29,9 +37,10 @@ def sanitized(text: str, names: PageNames, material: str = "") -> str:
     text = _SCRIPT.sub("", text).replace("<!--", "<\\!--").replace("%%", _PERCENTS)
     text = _CODE_ADDRESS.sub("&lt;", text)
     text = sub_in_prose(_FOOTNOTE, lambda _: "", text)
-    text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text)
+    text = sub_in_prose(_WEB_LINK, lambda found: _address(found, material), text, in_formulas=False)
     text = sub_in_prose(_WIKILINK, lambda found: _link(found, names), text, in_formulas=False)
-    text = sub_in_prose(_ACTIVE, lambda found: f"\\{found[0]}", text)
+    text = sub_in_prose(_ACTIVE, lambda found: f"\\{found[0]}", text, in_formulas=False)
+    text = sub_in_prose(_ACTIVE_IN_FORMULA, lambda found: f"{found[0]} ", text)
     text = sub_in_prose(re.compile(_PERCENTS), lambda _: "%\\%", text)
     return text.replace("\x01", "%").strip()
 

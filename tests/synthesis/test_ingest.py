@@ -95,7 +95,8 @@ def test_only_untouched_text_of_the_model_is_replaced_directly(wiki, run, guide,
     fix = entry("Open it cold.[^c1]", path=paths[0], replaces="The kiln waits.[^1]")
     source = run(writing(fix, overview="Second."), given=another(guide))
     assert (source["pages"], len(source["review"])) == (([], 2) if edited else (paths, 0))
-    assert (COOLING in wiki.read(paths[0]), "First" in wiki.read(paths[1])) == (edited, edited)
+    assert ("Open it" in wiki.read(paths[0]), "Second" in wiki.read(paths[1])) == (not edited,) * 2
+    assert COOLING in wiki.read(paths[0])
 
 
 def test_no_lock_is_held_and_an_edit_made_meanwhile_survives(wiki, run):

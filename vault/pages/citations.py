@@ -42,7 +42,7 @@ def find_citations(content: str, prose: str, links: list[Link]) -> Iterator[Cita
 
 def find_quotations(body: str) -> list[str]:
     """Return what a body's prose shows as someone's words, whether or not it says whose."""
-    page = _read(body, 0)
+    page = cited_text(body, 0)
     words: list[str] = []
     for block in page.blocks:
         if block.kind == QUOTE:
@@ -57,7 +57,7 @@ def find_quotations(body: str) -> list[str]:
 
 def find_claims(content: str, body_start: int) -> Iterator[Claim]:
     """Yield the sentences of a page that bear a footnote's mark."""
-    page = _read(content, body_start)
+    page = cited_text(content, body_start)
     for block in page.blocks:
         if block.kind == NOTE or MARK not in page.text[block.start : block.end]:
             continue
@@ -68,7 +68,8 @@ def find_claims(content: str, body_start: int) -> Iterator[Claim]:
                 yield Claim(text, page.lines(end - len(text)), links_of(cited))
 
 
-def _read(content: str, body_start: int) -> CitedText:
+def cited_text(content: str, body_start: int) -> CitedText:
+    """Return a page's blocks, links and footnote marks."""
     prose = find_prose(content, body_start)
     return CitedText(content, prose.text, LinkScanner(content, LineFinder(content)).in_prose(prose))
 

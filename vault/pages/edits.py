@@ -54,17 +54,19 @@ def inserted_after(data: bytes, line: int, words: str) -> bytes:
 
 
 def replaced(data: bytes, passage: str, words: str) -> bytes | None:
-    """Return a page with a passage replaced, or None unless its body has that exactly once.
-
-    White space may differ.
-    """
+    """Return a page with a passage replaced, or None unless its body has that exactly once."""
     text = text_of(data, keep_invalid=True)
+    span = find_passage(text, passage)
+    if span is None:
+        return None
+    return with_text(data, text[: span[0]] + with_newlines(words) + text[span[1] :])
+
+
+def find_passage(text: str, passage: str) -> tuple[int, int] | None:
+    """Return where a page's body has a passage, if exactly once. White space may differ."""
     pattern = re.compile(r"\s+".join(map(re.escape, passage.split())))
     found = list(pattern.finditer(text, body_start(text)))
-    if len(found) != 1:
-        return None
-    start, end = found[0].span()
-    return with_text(data, text[:start] + with_newlines(words) + text[end:])
+    return found[0].span() if len(found) == 1 else None
 
 
 def with_footnotes(data: bytes, notes: list[str]) -> bytes:

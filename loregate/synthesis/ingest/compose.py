@@ -12,9 +12,10 @@ from loregate.gate.engine import gate
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis.cues import CUE_LIST, with_cues
+from loregate.synthesis.ingest.disputes import Dispute, contradicted_passage, revised
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
-from loregate.synthesis.ingest.related import page_excerpts, pages_to_update
+from loregate.synthesis.ingest.related import cited_sources, page_excerpts, pages_to_update
 from loregate.synthesis.ingest.report import ShowProgress
 from loregate.synthesis.ingest.subject import (
     MAX_DESCRIPTION,
@@ -22,6 +23,7 @@ from loregate.synthesis.ingest.subject import (
     Subject,
     is_sealed,
     sealed,
+    source_material,
     summary_page,
     without_unused_footnotes,
 )
@@ -35,10 +37,11 @@ from vault.files import is_read_only
 from vault.pages import edits
 from vault.pages.body import body_of, with_body
 from vault.pages.escape import as_text, link_label
-from vault.pages.prose import has_open_fence
-from vault.pages.writer import render_page
+from vault.pages.parser import parse_page
+from vault.pages.prose import Span, has_open_fence
+from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot
-from vault.text import one_line
+from vault.text import one_line, text_of
 
 _MAX_TITLE = 120
 _OPTIONAL = ("cues",)
@@ -75,8 +78,14 @@ def synthesise(
     show_progress("writing", 0, 1)
     paths = pages_to_update(now, subject, notes.topics)
     seen = {path: preview.read(path) for path in paths}
-    material = {"title": subject.title, "notes": [part.material for part in parts]}
-    material |= {"pages": page_excerpts(now, paths, model.chunk_size)}
+    pages = page_excerpts(now, paths, model.chunk_size)
+    material = {
+        "title": subject.title,
+        "source": source_material(subject.dated),
+        "notes": [part.material for part in parts],
+        "pages": [{**page, "description": _description(seen[page["path"]])} for page in pages],
+        "cited_sources": cited_sources(now, paths),
+    }
     if not summary_only and _has_overview(now):
         seen[overview.FILE] = preview.read(overview.FILE)
         material |= _overviews(seen[overview.FILE], model.chunk_size // 4)
@@ -103,6 +112,8 @@ class PageEdits:
         self._names.planned[subject.summary] = subject.title
         self.files: dict[str, bytes] = {}
         self.held: dict[str, str] = {}  # those of `files` that a person must approve, and why
+        self.disputes: list[Dispute] = []
+        self.descriptions: dict[str, str] = {}  # new ones for pages that a person wrote
         self.problems: list[str] = []
         placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
         for path, entry in placed:
@@ -122,10 +133,10 @@ class PageEdits:
         """
         path = str(entry["path"]).strip()
         title = _label(entry["title"], _MAX_TITLE)
-        if not entry["text"].strip():
-            return None
         if path in self._seen and is_ordinary(self._now, path):
             return path
+        if not entry["text"].strip():
+            return None
         if path in self._seen or path in self._now.files or not title:
             hint = "A new page needs a title, and no path."
             self.problems.append(f"`{path}` is not a page that can be updated. {hint}")
@@ -140,24 +151,72 @@ class PageEdits:
         return path
 
     def _page(self, path: str, entry: Json) -> None:
-        """Add an entry's text to its page, or correct a passage with it."""
+        """Work an entry's text and description into its page."""
         old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
         is_ours = is_sealed(old)
+        new = self._with_text(path, old, entry)
+        if description := self._new_description(path, new, entry):
+            if is_ours or path in self.held or not _description(new):
+                new = set_fields(new, {"description": description}, path)
+            else:
+                self.descriptions[path] = description
+        if new != old:
+            new = edits.touched(with_cues(new, path, entry.get("cues", ())), path)
+            self.files[path] = sealed(new, path) if is_ours else new
+
+    def _with_text(self, path: str, old: bytes, entry: Json) -> bytes:
+        """Return a page with an entry's text added, or set against the passage that it disputes."""
         body = body_of(old)
         footnotes = Footnotes(self._subject, body)
         words = self._words(entry["text"], footnotes, body)
-        if "[^" not in words:
-            words += ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + footnotes.cite()
-        if words in body:
-            return
-        new = self._corrected(path, old, entry["replaces"], words)
-        if new and is_ours:
+        if not words or words in body:
+            return old
+        passage = self._passage(path, old, entry["replaces"].strip(), words)
+        if passage is None:
+            words = footnotes.cited(words)
+            if words in body:
+                return old
+            new = edits.inserted(old, words, entry["section"])
+            return edits.with_footnotes(new, footnotes.added)
+        new, dispute, doubt = revised(self._now, path, old, passage, words, footnotes)
+        if dispute:
+            self.disputes.append(dispute)
+        if doubt:
+            self.held[path] = doubt
+        if is_sealed(old):
             new = with_body(new, without_unused_footnotes(body_of(new)))
-        new = edits.with_footnotes(
-            new or edits.inserted(old, words, entry["section"]), footnotes.added
-        )
-        new = edits.touched(with_cues(new, path, entry.get("cues", ())), path)
-        self.files[path] = sealed(new, path) if is_ours else new
+        elif dispute:
+            self.held[path] = "It would replace text that a person wrote."
+        used = [note for note in footnotes.added if note.partition(":")[0] in body_of(new)]
+        return edits.with_footnotes(new, used)
+
+    def _passage(self, path: str, old: bytes, replaces: str, words: str) -> Span | None:
+        """Return where the passage is that the words dispute. None if they are only to be added."""
+        passage = None
+        if replaces:
+            passage = edits.find_passage(text_of(old, keep_invalid=True), replaces)
+        if replaces and path in self._seen:
+            if self._change.read(path) != self._seen[path]:
+                self.held[path] = "It changed while the model was working."
+            elif passage is None:
+                problem = f"`replaces` must stand in {path} exactly once: `{replaces[:200]}`"
+                self.problems.append(problem)
+        return passage or contradicted_passage(old, words, self._subject.path)
+
+    def _new_description(self, path: str, data: bytes, entry: Json) -> str:
+        """Return the description that a page should get, or "" if it keeps its own.
+
+        It never takes the side of a claim that does not lead, whatever the model sent.
+        """
+        if not parse_page(data).has_front_matter:
+            return ""
+        present = _description(data)
+        wanted = _label(entry["description"], MAX_DESCRIPTION) or present
+        for dispute in self.disputes:
+            if dispute.page == path and dispute.is_outdated(wanted):
+                leading = _label(dispute.leading, MAX_DESCRIPTION)
+                wanted = leading if dispute.is_outdated(present) else present
+        return "" if wanted == present else wanted
 
     def _new_page(self, path: str, entry: Json) -> bytes:
         """Return a sealed concept page that has only its title."""
@@ -167,19 +226,6 @@ class PageEdits:
         optional = {"description": description or None, "project": self._subject.project or None}
         page = render_page({**fields, **optional}, f"# {as_text(title)}")
         return sealed(page.encode(), path)
-
-    def _corrected(self, path: str, old: bytes, passage: str, words: str) -> bytes | None:
-        """Return the page with the passage replaced; None if the words are to be added instead."""
-        if not passage.strip() or path not in self._seen:
-            return None
-        new = edits.replaced(old, passage, words)
-        if self._change.read(path) != self._seen[path]:
-            self.held[path] = "It changed while the model was working."
-        elif new is None:
-            self.problems.append(f"`replaces` must stand in {path} exactly once: `{passage[:200]}`")
-        elif not is_sealed(old):
-            self.held[path] = "It would replace text that a person wrote."
-        return new
 
     def _summary(self, answer: Json) -> None:
         """Make the source's summary page."""
@@ -218,6 +264,8 @@ class PageEdits:
         old = self._change.read(overview.FILE)
         inside = overview.split(old)[1]
         words = self._words(text, None, inside)
+        if any(dispute.later == "old" and dispute.is_outdated(words) for dispute in self.disputes):
+            return
         if words and words != overview.words_of(inside):
             self.files[overview.FILE] = overview.with_overview(old, words)
             if inside != overview.split(self._seen[overview.FILE])[1]:
@@ -243,6 +291,10 @@ class PageEdits:
 def _label(text: str, limit: int) -> str:
     """Return one line of plain words for a field, where a link would count as one."""
     return link_label(text)[:limit].strip()
+
+
+def _description(data: bytes | None) -> str:
+    return str(parse_page(data or b"").written.get("description") or "")
 
 
 def _has_overview(now: Snapshot) -> bool:

@@ -1,12 +1,14 @@
 """Put a draft or a synthesis into a change: into the wiki where that is safe, or else review/."""
 
+from collections.abc import Container
 from contextlib import suppress
 
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
-from loregate.sources.outcome import SourceOutcome
+from loregate.sources.outcome import ChangedClaim, SourceOutcome
 from loregate.synthesis.ingest.compose import PageEdits, Synthesis
+from loregate.synthesis.ingest.disputes import Dispute
 from loregate.synthesis.ingest.draft import Draft, draft_page
 from loregate.synthesis.ingest.notes import Notes
 from loregate.synthesis.ingest.subject import SEAL_FIELD, Subject
@@ -15,8 +17,16 @@ from vault.errors import LoreError
 from vault.layout import REVIEW_FOLDER, stem
 from vault.pages.escape import as_text
 from vault.pages.writer import set_fields
+from vault.secrets import mask
 
 _ORIGIN = "ingest"
+_OUTCOMES = {"disputed": "Disputed", "replaced": "Replaced", "proposed": "For review"}
+# What the page's source and the new one are called, by the side that is the later.
+_ORDERS = {
+    "old": ("the later source", "the earlier source"),
+    "new": ("the earlier source", "the later source"),
+    "unknown": ("the other source", "the new source"),
+}
 
 
 def file_draft(
@@ -48,7 +58,9 @@ def file_synthesis(
     result = _set_aside(change, subject, notes, result)
     if problems := [*notes.problems, *plan.problems]:
         drafted = file_draft(change, subject, draft, result)
+        drafted = _naming_claims(change, plan.disputes, plan.files, drafted)
         return _all_to_review(change, subject, plan.files, problems, drafted)
+    result = _naming_claims(change, plan.disputes, plan.held, result)
     direct = [path for path in plan.files if path not in plan.held]
     for path in direct:
         change.write(path, plan.files[path])
@@ -57,6 +69,10 @@ def file_synthesis(
         change.write(subject.summary, set_fields(edited, {SEAL_FIELD: None}, subject.summary))
     for path, why in plan.held.items():
         result = _propose(change, f"From {subject.path}. {why}", {path: plan.files[path]}, result)
+    for path, description in plan.descriptions.items():
+        page = set_fields(change.read(path) or b"", {"description": description}, path)
+        why = f"From {subject.path}. A new description for a page that a person wrote."
+        result = _propose(change, why, {path: page}, result)
     pages = tuple(path for path in direct if path != subject.summary)
     return result._replace(summary=subject.summary, synthesis="model", pages=pages)
 
@@ -67,6 +83,38 @@ def retire_older(change: Change, subject: Subject) -> None:
     if path and change.before.fields(path).get("status") in (None, "draft"):
         with suppress(LoreError):  # marking it stale failed too, and has named it
             change.write(path, set_fields(change.read(path) or b"", {"status": "superseded"}, path))
+
+
+def _naming_claims(
+    change: Change, disputes: list[Dispute], waiting: Container[str], result: SourceOutcome
+) -> SourceOutcome:
+    """Name each disputed or replaced claim in the result, in its notes and in the log."""
+    for dispute in disputes:
+        if dispute.page in waiting:
+            outcome = "proposed"
+        else:
+            outcome = "disputed" if dispute.old_sources else "replaced"
+        paths = tuple(source.path for source in dispute.old_sources)
+        new = mask(dispute.new)
+        claims = [
+            ChangedClaim(dispute.page, outcome, mask(old), paths, new, dispute.later)
+            for old in dispute.old
+        ]
+        result = result._replace(claims=(*result.claims, *claims))
+        for side in _sides(dispute):
+            result = result.noting(mask(f"{_OUTCOMES[outcome]} in {dispute.page}, {side}"))
+            change.log("claim", f"{_OUTCOMES[outcome].lower()} in [[{dispute.page[:-3]}]],", side)
+    return result
+
+
+def _sides(dispute: Dispute) -> list[str]:
+    """Return a line for each claim of a dispute, with its source and date. The leader is first."""
+    old_order, new_order = _ORDERS[dispute.later]
+    cited = ", ".join(source.shown for source in dispute.old_sources)
+    old_side = f"{old_order} {cited}" if cited else "the page's uncited claim"
+    old = [f"{old_side}: {claim}" for claim in dispute.old]
+    new = [f"{new_order} {dispute.source.shown}: {dispute.new}"]
+    return old + new if dispute.later == "old" else new + old
 
 
 def _all_to_review(

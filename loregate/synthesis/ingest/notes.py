@@ -8,7 +8,7 @@ from loregate.sources.text import SourceText
 from loregate.sources.verify import Quote, invented_quotes, quote_problem, verified_quote
 from loregate.synthesis import traces
 from loregate.synthesis.ingest.report import ShowProgress
-from loregate.synthesis.ingest.subject import Subject
+from loregate.synthesis.ingest.subject import Subject, source_material
 from loregate.synthesis.models.asking import Model, ask_once
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
 
@@ -70,6 +70,7 @@ def take_notes(model: Model, subject: Subject, show_progress: ShowProgress) -> N
         traces.record("chunk", {"chunk": chunk.text}, source=subject.path, pages=pages)
         material = {
             "title": subject.title,
+            "source": source_material(subject.dated),
             "part": f"{number} of {len(all_chunks)}",
             "text": chunk.text,
         }

@@ -8,9 +8,10 @@ from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, parse
 from loregate.search.search import search
 from loregate.synthesis.ingest.notes import pieces
-from loregate.synthesis.ingest.subject import Subject
+from loregate.synthesis.ingest.subject import Subject, source_material
 from loregate.synthesis.models.protocol import Json
 from loregate.synthesis.page_access import is_ordinary, is_readable
+from loregate.synthesis.sentences import sources_of
 from vault.pages.body import body_of
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
@@ -56,6 +57,12 @@ def probably_affected(now: Snapshot, subject: Subject, passages: list[str]) -> l
 
     pages = (hit for hit in hits if is_readable(now, hit.path) and hit.type != SUMMARY_TYPE)
     return [hit.path for hit in pages if is_likely(hit)][:MOST_PAGES]
+
+
+def cited_sources(now: Snapshot, paths: list[str]) -> list[Json]:
+    """Return the name and date of each source that these pages cite, for a question."""
+    cited = (it for path in paths for it in sources_of(now, path, now.page(path).links))
+    return [source_material(source) for source in dict.fromkeys(cited)]
 
 
 def page_excerpts(now: Snapshot, paths: list[str], size: int) -> list[Json]:

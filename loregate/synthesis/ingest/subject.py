@@ -8,9 +8,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from loregate.gate.change import Change
+from loregate.sources.dates import Dated, dated
 from loregate.sources.library import Library
 from loregate.sources.text import SourceText
 from loregate.sources.verify import REFERENCE, Quote
+from loregate.synthesis.models.protocol import Json
 from loregate.synthesis.page_access import free_path
 from vault.dates import today
 from vault.errors import LoreError
@@ -34,6 +36,7 @@ class Subject(NamedTuple):
     path: str
     title: str
     text: SourceText
+    dated: Dated
     summary: str  # where its summary is, or will be
     state: str  # of the summary: missing, draft or written
     supersedes: str = ""  # the summary of its previous version
@@ -57,11 +60,17 @@ def subject_of(now: Snapshot, path: str, project: str = "") -> Subject:
     title = text.provenance.title if text.provenance else path.rpartition("/")[2]
     known = dict(summaries(now))
     older = known.get(text.provenance.replaces, "") if text.provenance else ""
+    source = (path, title, text, dated(library, path))
     if summary := known.get(path):
         state = "draft" if is_draft(now, summary) else "written"
         project = str(now.fields(summary).get("project") or "")
-        return Subject(path, title, text, summary, state, older, project)
-    return Subject(path, title, text, free_path(now, title, "-summary"), "missing", older, project)
+        return Subject(*source, summary, state, older, project)
+    return Subject(*source, free_path(now, title, "-summary"), "missing", older, project)
+
+
+def source_material(source: Dated) -> Json:
+    """Return a source's name and date, as a model is told them."""
+    return {"path": source.path, "title": source.title, "date": source.when}
 
 
 def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
@@ -111,6 +120,18 @@ class Footnotes:
         self._last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", body)), default=0)
         self.added: list[str] = []
         self.problems: list[str] = []
+
+    @property
+    def own(self) -> set[str]:
+        """The labels of the footnotes that cite the subject."""
+        starts = (f"[[{self.subject.path}]]", f"[[{self.subject.path}#")
+        return {label for note, label in self._labels.items() if note.startswith(starts)}
+
+    def cited(self, words: str) -> str:
+        """Return the words, with a citation of the whole source if they have none."""
+        if "[^" in words:
+            return words
+        return words + ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + self.cite()
 
     def cite(self, quote: Quote | None = None) -> str:
         """Return the reference to put in the text. With no quote, it cites the whole source."""

@@ -1,0 +1,218 @@
+"""Work a model's correction into a page, so that no cited claim is lost.
+
+The model only points at a passage and gives the new source's words. Code decides by the sources'
+dates which claim leads, and keeps the other one below it, in a callout.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loregate.sources.dates import Dated
+from loregate.synthesis.ingest.subject import Footnotes
+from loregate.synthesis.sentences import (
+    LINE_START,
+    Sentence,
+    differ_in_one_point,
+    give_other_figures,
+    plain,
+    sentences,
+    sides_with,
+    sources_of,
+)
+from vault.pages import edits
+from vault.pages.body import body_start
+from vault.pages.prose import Span
+from vault.pages.quotations import NOTE_MARK
+from vault.snapshot import Snapshot
+from vault.text import fold, line_at, text_of, with_text
+
+_EARLIER = "An earlier source disagrees"
+_ANOTHER = "Another source disagrees"
+_CALLOUT = re.compile(rf"^> \[!warning\] (?:{_EARLIER}|{_ANOTHER})\n(?:>.*\n?)*", re.M)
+_MARKS = rf"(?:{NOTE_MARK.pattern})+"
+_ENDS_A_SENTENCE = re.compile(r"[.!?。！？|][*_)\"”]*\Z")
+_CUT = "\0"  # stands where a sentence was, until its line is tidied
+_EMPTIED_LINE = rf"{LINE_START}{_CUT}[{_CUT} ]*(?:\n|\Z)"
+
+
+class Dispute(NamedTuple):
+    """Claims of a page, and what a new source says in their place."""
+
+    page: str
+    old: list[str]
+    old_sources: list[Dated]  # none if the claims cite none
+    new: str
+    source: Dated
+
+    @property
+    def later(self) -> str:
+        """Which side has the later source: old, new or unknown."""
+        return later_side(self.old_sources, [self.source])
+
+    @property
+    def leading(self) -> str:
+        """The words that the page puts first. If no date settles it, the new ones."""
+        return " ".join(self.old) if self.later == "old" else self.new
+
+    def is_outdated(self, text: str) -> bool:
+        """Return whether a text, such as a description, takes the side that does not lead."""
+        behind = self.new if self.later == "old" else " ".join(self.old)
+        return sides_with(text, behind, self.leading)
+
+
+class Revision(NamedTuple):
+    """A page after a correction."""
+
+    data: bytes
+    dispute: Dispute | None = None
+    doubt: str = ""  # why a person must look at it
+
+
+def later_side(old: Sequence[Dated], new: Sequence[Dated]) -> str:
+    """Return the side that has a source later than all of the other's: old, new or unknown."""
+    for side, own, others in (("old", old, new), ("new", new, old)):
+        if others and any(all(map(source.is_later_than, others)) for source in own):
+            return side
+    return "unknown"
+
+
+def contradicted_passage(data: bytes, words: str, source: str) -> Span | None:
+    """Return where a page has a sentence that the words repeat with another number, or a "not".
+
+    A model does not always say that it contradicts something. A source does not dispute itself.
+    """
+    text = text_of(data, keep_invalid=True)
+    known = sentences(text, body_start(text))
+    said = {each.plain for each in sentences(words) if not each.is_heading}
+    said -= {each.plain for each in known}
+    for old in _outside_callouts(text, known):
+        if old.is_heading or any(link.target == source for link in old.links):
+            continue
+        if any(differ_in_one_point(old.plain, new) for new in said):
+            return old.start, old.end
+    return None
+
+
+def revised(
+    now: Snapshot, path: str, data: bytes, passage: Span, words: str, footnotes: Footnotes
+) -> Revision:
+    """Return a page in which the model's words stand against a passage.
+
+    Sentences that the words repeat stay where they are, and gain the new source's citation.
+    """
+    text = text_of(data, keep_invalid=True)
+    known = sentences(text, body_start(text))
+    old = [it for it in known if it.start < passage[1] and it.end > passage[0]]
+    words = _as_whole_sentences(text, passage, old, _CALLOUT.sub("", words).strip())
+    said = {fold(each.plain): each for each in sentences(words)}
+    changes = {it: _confirmed(it, said.get(fold(it.plain)), footnotes) for it in old}
+    new = _new_claims(words, known, footnotes)
+    if not new:
+        return Revision(with_text(data, _rewritten(text, changes)))
+    claims = [it for it in old if not it.is_heading]
+    opposed = [it for it in claims if fold(it.plain) not in said]
+    opposed = opposed or [it for it in claims if give_other_figures(it.plain, plain(new))]
+    if not opposed:  # it only adds to the passage
+        data = with_text(data, _rewritten(text, changes))
+        return Revision(edits.inserted_after(data, line_at(text, passage[1] - 1), new))
+
+    standing = _outside_callouts(text, opposed)
+    opposed = standing or opposed
+    source = footnotes.subject.dated
+    links = [link for sentence in opposed for link in sentence.links]
+    cited = [it for it in sources_of(now, path, links) if it.path != source.path]
+    dispute = Dispute(path, [it.plain for it in opposed], cited, plain(new), source)
+    if dispute.later == "old" or not standing:
+        behind = new
+        line = line_at(text, opposed[-1].end - 1)
+    else:
+        behind = "\n\n".join(sentence.text for sentence in opposed)
+        if text[: opposed[0].start].rpartition("\n")[2].strip():  # the line has begun already
+            new = re.sub(LINE_START, "", new, count=1)
+        changes |= dict.fromkeys(opposed, _CUT) | {opposed[0]: new}
+        line = line_at(text, opposed[0].start) + new.count("\n")
+    data = with_text(data, _rewritten(text, changes))
+    if cited or not standing:
+        data = edits.inserted_after(data, line, _callout(dispute, behind))
+    return Revision(data, dispute, _doubt(now, dispute, is_recorded=not standing))
+
+
+def _doubt(now: Snapshot, dispute: Dispute, *, is_recorded: bool) -> str:
+    """Return why code cannot settle which claim leads, or ""."""
+    if is_recorded:
+        return "It disputes a claim that is disputed already."
+    if not dispute.old_sources and dispute.page in now.files:
+        of_page = sources_of(now, dispute.page, now.page(dispute.page).links)
+        if any(source.is_later_than(dispute.source) for source in of_page):
+            return "It would replace an uncited claim, which may be from a later source."
+    return ""
+
+
+def _as_whole_sentences(text: str, passage: Span, old: list[Sentence], words: str) -> str:
+    """Return the words with the rest of the sentences in which the passage begins and ends."""
+    if not old:
+        return words
+    before = text[old[0].start : passage[0]]
+    after = re.sub(rf"{_MARKS}(?=[\s.|]*\Z)", "", text[passage[1] : old[-1].end])
+    if not _ENDS_A_SENTENCE.search(plain(words)):
+        return before + words + after
+    starts_a_sentence = not (words[0].islower() or words[0].isdigit())
+    return words if starts_a_sentence else before + words
+
+
+def _confirmed(old: Sentence, repeated: Sentence | None, footnotes: Footnotes) -> str:
+    """Return a sentence with the citations of the new source that its repetition has."""
+    labels = repeated.labels if repeated else []
+    added = [it for it in labels if it in footnotes.own and it not in old.labels]
+    is_prose = not (old.is_heading or old.text.endswith(("|", "```", "~~~")))
+    return old.text + "".join(f"[^{label}]" for label in added if is_prose)
+
+
+def _new_claims(words: str, known: list[Sentence], footnotes: Footnotes) -> str:
+    """Return the words without what the page has already, and citing the new source alone.
+
+    Changed words may not borrow the citation of another source, whose own sentence is kept.
+    """
+    on_page = {fold(sentence.plain) for sentence in known}
+    said = sentences(words)
+    fresh = [it for it in said if fold(it.plain) not in on_page]
+    if any(footnotes.own.intersection(it.labels) for it in fresh):
+        # The others retell the page's side.
+        fresh = [it for it in fresh if not it.labels or footnotes.own.intersection(it.labels)]
+    if all(it.is_heading for it in fresh):
+        return ""
+    words = _rewritten(words, {it: _CUT for it in said if it not in fresh}).strip()
+    words = NOTE_MARK.sub(lambda mark: mark[0] if mark[1] in footnotes.own else "", words)
+    return footnotes.cited(words)
+
+
+def _outside_callouts(text: str, found: list[Sentence]) -> list[Sentence]:
+    """Return the sentences that are not in the record of an earlier dispute."""
+    spans = [callout.span() for callout in _CALLOUT.finditer(text)]
+    return [it for it in found if not any(start <= it.start < end for start, end in spans)]
+
+
+def _rewritten(text: str, changes: dict[Sentence, str]) -> str:
+    """Return a text with sentences changed. A line or a paragraph that is left empty goes too."""
+    for sentence in sorted(changes, key=lambda it: -it.start):
+        text = text[: sentence.start] + changes[sentence] + text[sentence.end :]
+    text = re.sub(rf"(?m)(?<=\n\n)(?:{_EMPTIED_LINE})+\n|^{_EMPTIED_LINE}", "", text)
+    return re.sub(f" {_CUT}|{_CUT} ?", "", text)
+
+
+def _callout(dispute: Dispute, words: str) -> str:
+    """Return the callout that holds the claim which does not lead, and both sources' dates."""
+
+    def named(sources: list[Dated]) -> str:
+        return ", ".join(f"[[{source.path}]] ({source.when})" for source in sources)
+
+    old, new = named(dispute.old_sources), named([dispute.source])
+    order = {
+        "old": f"Earlier: {new}. Later: {old}.",
+        "new": f"Earlier: {old}. Later: {new}.",
+        "unknown": f"It is not known which is the later: {old or 'the page'} or {new}.",
+    }
+    is_earlier = dispute.later == ("old" if plain(words) == dispute.new else "new")
+    lines = [f"[!warning] {_EARLIER if is_earlier else _ANOTHER}", *words.split("\n")]
+    return "\n".join(f"> {line}".rstrip() for line in [*lines, "", order[dispute.later]])
