@@ -39,6 +39,15 @@ def _page_findings(now: Snapshot, path: str) -> Iterator[Finding]:
         yield from (Finding.of(path, fault) for fault in faults if fault.message not in common)
         if rule := valid_rule(now, path):
             yield from _scope_findings(now, rule)
+            yield from _deny_findings(now, rule)
+
+
+def _deny_findings(now: Snapshot, rule: rules.Rule) -> Iterator[Finding]:
+    """Yield each deny pattern of an active rule that the client would never apply."""
+    if rule.status == "active":
+        line = now.page(rule.path).line_of("deny")
+        for dead in rule.dead_patterns:
+            yield Finding(rule.path, line, "dead-deny-pattern", dead.message, dead.hint)
 
 
 def _scope_findings(now: Snapshot, rule: rules.Rule) -> Iterator[Finding]:
@@ -92,6 +101,7 @@ CHECK = Check(
         "over-cap": Rule("error", "More rules ask for the global layer than it holds."),
         "failed-gate": Rule("warning", "A rule asks for the global layer but fails a gate."),
         "unknown-project": Rule("warning", "A rule's scope names no project of this wiki."),
+        "dead-deny-pattern": Rule("warning", "A rule's `deny` pattern is one that does nothing."),
         "misplaced-rule": Rule("warning", "A page's type and folder disagree about being a rule."),
     },
     run,

@@ -84,6 +84,12 @@ class Result:
         """Return the flattened text of each request of one kind, in order."""
         return ["\n".join(strings(r)) for r in self.requests if request_kind(r) == kind]
 
+    def tool_results(self) -> list[Json]:
+        """Return the result of each tool, in order. A refused one has `is_error`."""
+        contents = [event["message"]["content"] for event in self.events if event["type"] == "user"]
+        blocks = [block for content in contents if isinstance(content, list) for block in content]
+        return [block for block in blocks if block["type"] == "tool_result"]
+
     def reached_model(self, text: str, kind: str = "main") -> bool:
         """Tell whether any request of that kind contained `text`."""
         return any(text in request for request in self.sent(kind))

@@ -18,10 +18,10 @@ def patterns_by_checkout(book: Rulebook) -> dict[Path, list[str]]:
     """Return the deny patterns of the projects' active rules, by the top of each checkout."""
     patterns: dict[Path, set[str]] = defaultdict(set)
     for rule in book.rules:
-        if rule.status == "active" and rule.deny:
+        if rule.status == "active" and rule.patterns_for_client:
             for top in checkout_tops(book, rule.project):
                 if not _why_too_wide(book, top):
-                    patterns[top].update(rule.deny)
+                    patterns[top].update(rule.patterns_for_client)
     return {top: sorted(found) for top, found in patterns.items()}
 
 
@@ -44,7 +44,7 @@ def why_not_writable(top: Path) -> str:
 
 
 def enforcement(book: Rulebook, rule: Rule) -> tuple[list[str], list[str]]:
-    """Return the files that hold all of an active rule's patterns, and why any other does not."""
+    """Return the files that hold an active rule's working patterns, and why any other does not."""
     files: list[str] = []
     causes = []
     if not rule.project:
@@ -80,7 +80,7 @@ def _why_too_wide(book: Rulebook, top: Path) -> str:
 
 def _holds(file: Path, rule: Rule) -> bool:
     denied = claude.denied_in(file)
-    return all(pattern in denied for pattern in rule.deny)
+    return all(pattern in denied for pattern in rule.working_patterns)
 
 
 def _lacks(file: Path) -> str:

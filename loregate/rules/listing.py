@@ -23,7 +23,7 @@ class ListedRule(NamedTuple):
     status: str  # the page's; or invalid, private or elsewhere for a page that is not read
     scope: str
     live: list[str]  # the files that hold its words
-    deny: list[str]
+    deny: list[str]  # its patterns that work
     enforced: list[str]  # the files that hold its deny patterns
     notes: list[str]  # why it is not live, or not enforced, where its page asks to be
 
@@ -60,7 +60,9 @@ def _listed(wiki: Wiki, book: Rulebook, report: ProjectionReport, rule: Rule) ->
         notes.append("It is not promoted, and `targets` lacks `project-memory`.")
     enforced, warnings = _enforcement(wiki, book, rule)
     summary = rule.summary(GLOBAL) if rule.is_global else rule.memory_summary
-    deny = [mask(pattern) for pattern in rule.deny]
+    deny = [mask(pattern) for pattern in rule.working_patterns]
+    if rule.status == "active":
+        notes += [mask(f"{dead.message} {dead.hint}") for dead in rule.dead_patterns]
     return ListedRule(
         rule.slug,
         rule.path,
@@ -93,7 +95,7 @@ def _why_not_live(report: ProjectionReport, rule: Rule) -> Iterator[str]:
 
 def _enforcement(wiki: Wiki, book: Rulebook, rule: Rule) -> tuple[list[str], list[str]]:
     """Return the files that enforce a rule, and a warning for each place where none does."""
-    if not rule.deny or rule.status != "active":
+    if not rule.working_patterns or rule.status != "active":
         return [], []
     files, causes = enforcement(book, rule)
     if causes and (cause := _why_nothing_is_enforced(wiki)):

@@ -117,7 +117,7 @@ def project_if_installed(wiki: Wiki) -> list[str] | None:
 def deny_patterns(wiki: Wiki) -> list[str]:
     """Return the `deny` entries of the committed global rules, for the client's permissions."""
     live = read_rulebook(wiki, "head").global_rules
-    return sorted({pattern for rule in live for pattern in rule.deny})
+    return sorted({pattern for rule in live for pattern in rule.patterns_for_client})
 
 
 def remove_rules(wiki_id: str, claude_home: Path | None = None) -> tuple[list[Path], list[str]]:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from loregate.rules.deny_syntax import DeadPattern, find_dead
 from vault.errors import Problem
 from vault.invisible import first_invisible
 from vault.layout import FEEDBACK_FOLDER, is_feedback
@@ -59,6 +60,24 @@ class Rule(NamedTuple):
     def is_remembered(self) -> bool:
         """Whether it belongs in a project's memory."""
         return self.status == "active" and MEMORY in self.targets and self.sensitivity in SHAREABLE
+
+    @property
+    def dead_patterns(self) -> list[DeadPattern]:
+        """What is wrong with each of its deny patterns that does nothing."""
+        found = (find_dead(pattern, is_global=not self.project) for pattern in self.deny)
+        return [dead for dead in found if dead]
+
+    @property
+    def working_patterns(self) -> list[str]:
+        """Its deny patterns that the client applies."""
+        dead = [each.pattern for each in self.dead_patterns]
+        return [pattern for pattern in self.deny if pattern not in dead]
+
+    @property
+    def patterns_for_client(self) -> list[str]:
+        """Its deny patterns that may match. The client complains of an invalid one."""
+        dead = [each.pattern for each in self.dead_patterns if each.is_certain]
+        return [pattern for pattern in self.deny if pattern not in dead]
 
     def reaches(self, layer: str) -> bool:
         """Return whether it belongs in a layer."""

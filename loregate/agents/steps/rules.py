@@ -10,6 +10,7 @@ from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.rules.denials import LOCAL_SETTINGS, patterns_by_checkout, why_not_writable
+from loregate.rules.deny_syntax import find_dead
 from loregate.rules.projection import ProjectionReport, deny_patterns, project_rules, remove_rules
 from loregate.rules.rulebook import read_rulebook
 from loregate.rules.targets import Destinations
@@ -17,6 +18,7 @@ from vault.errors import LoreError
 from vault.failures import explain
 from vault.files import read_optional, write_atomic
 from vault.git import git_line
+from vault.secrets import mask
 
 _LOCK_WAIT_SECONDS = 3
 # The line end in front keeps it off a last line that has none, and leaves with it.
@@ -78,9 +80,17 @@ def _diagnose_denials(receipt: Receipt) -> Iterator[Diagnosis]:
     yield ok_or_reinstall(
         receipt.wiki,
         not _claude_settings(receipt).differs(wanted),
-        ok=f"Patterns in `permissions.deny`: {len(wanted)}.",
+        ok=f"Patterns in `permissions.deny`: {_count_working(wanted, is_global=True)}.",
         error="`permissions.deny` differs from the wiki's rules.",
     )
+    for rule in read_rulebook(receipt.wiki, "head").rules:
+        if rule.status == "active":
+            for dead in rule.dead_patterns:
+                yield Diagnosis("warning", mask(f"{rule.path}: {dead.message}"), mask(dead.hint))
+
+
+def _count_working(entries: list[SettingsEntry], *, is_global: bool) -> int:
+    return sum(not find_dead(entry.value, is_global=is_global) for entry in entries)
 
 
 def _wanted_denials(receipt: Receipt) -> list[SettingsEntry]:
@@ -145,7 +155,7 @@ def _diagnose_project_denials(receipt: Receipt) -> Iterator[Diagnosis]:
             yield ok_or_reinstall(
                 receipt.wiki,
                 not differs,
-                ok=f"Patterns in {file.path}: {len(wanted)}.",
+                ok=f"Patterns in {file.path}: {_count_working(wanted, is_global=False)}.",
                 error=f"{file.path} differs from the project's rules.",
             )
 
