@@ -8,8 +8,10 @@ from vault.wiki import Wiki
 
 REPOSITORY = Path(__file__).parent.parent
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"  # in two parts, or it would be found here
-_FOREIGN = ("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "GEMINI", "HYPO_", "LORE_", "XDG_", "GIT_")
+_FOREIGN = ("CLAUDE", "ANTHROPIC", "CODEX", "OPENAI", "GEMINI", "COPILOT", "OPENCODE")
+_FOREIGN += ("CURSOR", "DEVIN", "HYPO_", "LORE_", "XDG_", "GIT_")
 _KEPT = ("LORE_CACHE", "LORE_SHARED", "LORE_TEST_", "CLAUDE_BIN", "CODEX_BIN", "GEMINI_BIN")
+_KEPT += ("COPILOT_BIN", "OPENCODE_BIN")
 _KEPT += ("GIT_DEFAULT_",)  # to run the tests on SHA-256 or reftable repositories
 _GIT_CONFIG = """\
 [user]

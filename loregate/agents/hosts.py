@@ -1,7 +1,7 @@
 """What must be known of an agent to connect it and to serve its hooks.
 
 To add an agent, write hooks/hosts/NAME.py with a `HOST`, and add NAME to `HOSTS` beside it.
-Install, uninstall, doctor and the rules all follow from that. copilot.py is a plain one.
+Install, uninstall, doctor and the rules all follow from that. codex.py is a plain one.
 """
 
 import importlib
@@ -14,10 +14,12 @@ from loregate.sessions.events import Event, Reply
 from vault.text import well_formed
 
 Json = dict[str, Any]
+Output = Json | list[Json]  # of a hook; of a list, each item is printed on its own line
 
 # hooks/ imports this subject, so it is found by name, like a plugin.
 HOSTS: tuple[str, ...] = importlib.import_module("hooks.hosts").HOSTS
 DEFAULT_AGENT = "claude"
+OTHER_NAMES = {"devin": "windsurf"}  # that `--agent` takes
 
 # The usual payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
@@ -35,7 +37,7 @@ class Hooks(NamedTuple):
     cap: int  # on injected text, in UTF-16 units
     shows_notices: Collection[str]  # at these events of ours, a message reaches the user
     read: Callable[[str, Json], Event]  # our event's name, and the payload
-    write: Callable[[str, Reply, str], Json]  # the agent's event name, the reply, its context
+    write: Callable[[str, Reply, str], Output]  # the agent's event name, the reply, its context
     settings: str = ""  # the file that can switch them off
     off: tuple[list[str], bool] | None = None  # the keys and the value there that do so
     trust: str = ""  # what its user must do before it runs them
@@ -49,7 +51,7 @@ class BorrowedHooks(NamedTuple):
 
     is_sender: Callable[[Json], bool]  # of this payload
     read: Callable[[str, Json], Event]  # as in `Hooks`
-    write: Callable[[str, Reply, str], Json]
+    write: Callable[[str, Reply, str], Output]
 
 
 class Servers(NamedTuple):
@@ -60,6 +62,9 @@ class Servers(NamedTuple):
     fields: Json  # of our entry, beside the command line
     # The fields that hand the server a variable, by its name. None if it inherits them all.
     passing: Callable[[str], Json] | None = None
+    has_args: bool = True  # or else `command` is a list, of the program and its arguments
+    # What the agent adds to a file that lacks it. We add it first, so that it leaves with us.
+    file_defaults: Mapping[str, str] = {}
 
 
 class Host(NamedTuple):

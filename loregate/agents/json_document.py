@@ -29,6 +29,8 @@ _UP_TO_A_COMMENT = re.compile(
     r"(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z)|.?)",
     re.DOTALL,
 )
+# In a text without comments. Strings, and a comma with nothing before it, are matched to be kept.
+_TRAILING_COMMA = re.compile(r'(?P<kept>"(?>(?:[^"\\]++|\\.)*)"?|[\[{,]\s*+,)|,(?=\s*+[\]}])')
 _DECODER = json.JSONDecoder()
 
 
@@ -42,13 +44,20 @@ class _Member(NamedTuple):
 
 
 class JsonDocument(SettingsDocument):
-    """JSON settings, which may hold comments if `comments` says so."""
+    """JSON settings, which may hold `comments` and `trailing_commas` if those say so."""
 
     def __init__(
-        self, path: Path, data: bytes | None, blanks: Blanks, *, comments: bool = False
+        self,
+        path: Path,
+        data: bytes | None,
+        blanks: Blanks,
+        *,
+        comments: bool = False,
+        trailing_commas: bool = False,
     ) -> None:
         super().__init__(path, data, blanks)
         self.comments = comments
+        self.trailing_commas = trailing_commas
         if not self.text.strip():
             self.text = "{}" + self._saved.newline
         self._parse()
@@ -89,6 +98,8 @@ class JsonDocument(SettingsDocument):
 
     def _parse(self) -> Any:
         text = without_comments(self.text) if self.comments else self.text
+        if self.trailing_commas:
+            text = _TRAILING_COMMA.sub(lambda found: found["kept"] or " ", text)
         return parse_object(text, self.path, FAULT_HINT, sentence=f"It {FAULT_SENTENCE}")
 
     def _add_member(self, keys: list[str], name: str | None, value: Any) -> None:
@@ -139,6 +150,8 @@ def _with_member(text: str, keys: Keys, name: str | None, value: Any, newline: s
     if comment and not gap.strip(" \t"):
         gap = inner_line  # on the same line, a `//` comment would swallow the member
     member = _render(name, value, gap, indent)
+    if "," in bare[last.end : end]:  # a trailing comma, so the new member gets one too
+        return text[:place] + gap + member + "," + text[place:]
     return text[: last.end] + "," + comment + gap + member + text[place:]
 
 
@@ -151,16 +164,17 @@ def _without_member(text: str, keys: Keys) -> str:
     member = members[index]
     before = text[: member.start]
     after = text[member.end :]
-    if index < len(members) - 1:  # its comma follows it
-        comma = bare.index(",", member.end)
-        return before + (text[member.end : comma] + text[comma + 1 :]).lstrip()
-    if index > 0:  # it is the last, so its comma precedes it
+    if (comma := bare.find(",", member.end, end)) >= 0:  # its comma follows it
+        after = text[member.end : comma] + text[comma + 1 :]
+        if index < len(members) - 1:
+            return before + after.lstrip()
+    elif index > 0:  # it is the last, so its comma precedes it
         comma = bare.index(",", members[index - 1].end)
         before = before[:comma] + before[comma + 1 :]
     elif not (before[start + 1 :] + text[member.end : end - 1]).strip():  # it is all there is
         return text[: start + 1] + text[end - 1 :]
     joined = before.rstrip() + after
-    if without_comments(joined).endswith(bare[member.end :]):
+    if without_comments(joined).endswith(without_comments(after)):
         return joined
     return before + after  # a `//` comment must keep the line end that closes it
 

@@ -91,18 +91,29 @@ class OwnLinks(OwnPaths[Path]):
 
 
 class SealedFiles(OwnPaths[str]):
-    """Text files, each in a folder of its own. Ours end in an intact `SEAL`."""
+    """Text files, each in a folder of its own. Ours end in an intact seal."""
+
+    seal = SEAL
 
     def _read(self, path: Path) -> str | None:
         sealed = os.fsdecode(read_optional(path) or b"")
-        text = SEAL.split(sealed).text
-        return text if sealed == SEAL.append(text) else None
+        text = self.seal.split(sealed).text
+        return text if sealed == self.seal.append(text) else None
 
     def _write(self, path: Path, content: str) -> None:
         self.receipt.will_change(path)
-        write_atomic(path, os.fsencode(SEAL.append(content)))
+        write_atomic(path, os.fsencode(self.seal.append(content)))
 
     def _remove(self, path: Path) -> None:
         super()._remove(path)
         with suppress(OSError):  # the user has put something else in it
             path.parent.rmdir()
+
+
+class SealedScripts(SealedFiles):
+    """JavaScript files, in a folder that is not ours."""
+
+    seal = SEAL._replace(template=SEAL.template.replace("<!--", "/*").replace("-->", "*/"))
+
+    def _remove(self, path: Path) -> None:
+        OwnPaths._remove(self, path)

@@ -70,7 +70,8 @@ def run_hook(wiki: Wiki, agent: str, host: Hooks, name: str) -> str:
             all_notices = [*reply.notices, *_waiting_notices(wiki)]
             reply = reply._replace(notices=_shortened(all_notices))
     output = host.write(name, reply, context)
-    return json.dumps(output) if output else ""
+    lines = output if isinstance(output, list) else [output]
+    return "\n".join(json.dumps(line) for line in lines if line)
 
 
 def _sender(payload: Json, hooks: Hooks) -> tuple[str, Hooks]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from loregate.agents.hosts import DEFAULT_AGENT, load_host
 from loregate.agents.json_document import JsonDocument
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_document import ABSENT, Keys, SettingsDocument, SettingsEntry
@@ -32,13 +33,13 @@ class SettingsFile:
         owner: str,
         is_ours: Callable[[Any], bool] | None = None,
         *,
-        comments: bool = False,
+        agent: str = DEFAULT_AGENT,  # whose JSON may hold comments or trailing commas
     ) -> None:
         self.receipt = receipt
         self.path = path
         self.owner = owner
         self.is_ours = is_ours
-        self.comments = comments
+        self.host = load_host(agent)
         self.new_mode: int | None = None  # should the file have to be made
         self._by_owner = receipt.part("entries", str(path))
 
@@ -100,7 +101,13 @@ class SettingsFile:
             from loregate.agents.toml_document import TomlDocument
 
             return TomlDocument(self.path, data, blanks)
-        return JsonDocument(self.path, data, blanks, comments=self.comments)
+        return JsonDocument(
+            self.path,
+            data,
+            blanks,
+            comments=self.host.allows_comments,
+            trailing_commas=self.host.allows_trailing_commas,
+        )
 
     def _edit(self, document: SettingsDocument, wanted: Entries) -> list[SettingsEntry]:
         """Bring the document into line, and return the entries that are ours afterwards.

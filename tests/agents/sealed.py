@@ -9,6 +9,7 @@ import threading
 import pytest
 
 _INHERITED = ("PATH", "HOME", "LORE_CACHE", "GIT_CONFIG_NOSYSTEM", "CODEX_HOME", "GEMINI_CLI_HOME")
+_INHERITED += ("COPILOT_HOME",)
 _LONGEST_SECONDS = 240
 
 

@@ -1,11 +1,13 @@
-"""What reaches the model, through the real Codex and Gemini CLI."""
+"""What reaches the model, through the real Codex, Gemini CLI, Copilot CLI and OpenCode."""
 
 import pytest
 
 from loregate.sessions.record import recent_entries
 from loregate.sessions.session import read_session, sessions_folder
 from tests.agents.real_codex import codex, is_subagents
+from tests.agents.real_copilot import copilot
 from tests.agents.real_gemini import QUIET, gemini, trust
+from tests.agents.real_opencode import opencode
 from tests.agents.sealed import require
 from tests.mock_model import ToolUse, strings
 from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
@@ -161,3 +163,80 @@ def test_gemini_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore, rul
     assert after_read.count(NAMES) == read_again.count(NAMES) == 1
     assert "Look around" in subagent and subagent.count(NAMES) == subagent.count(STATE) == 1
     assert EXPLAINS not in read_again and EXPLAINS in after_error
+
+
+@pytest.fixture
+def remote(shop, wiki, tmp_path):
+    """The remote to which the end of a turn pushes a page that is not yet committed."""
+    wiki.write("lore.toml", wiki.read("lore.toml").replace("automatic = false", ""))
+    wiki.commit()
+    run("git", "init", "-q", "--bare", bare := tmp_path / "remote.git")
+    run("git", "-C", wiki.root, "remote", "add", "origin", bare)
+    run("git", "-C", wiki.root, "push", "-qu", "origin", "main")
+    return bare
+
+
+def check_whole_session(wiki, lore, remote, requests):
+    """Check a run of: search, write a bad page, write a good one, read, fail, and a subagent."""
+    first, found, wrote, _, read, failed, subagent, subagent_read, *_ = texts(requests)
+    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 5
+    assert "Save what this session learned" in first
+    assert "rich in iron" in found and FINDING in wrote
+    assert NAMES not in wrote and NAMES in read
+    assert EXPLAINS not in read and EXPLAINS in failed
+    assert "Look around" in subagent and subagent.count(STATE) == subagent_read.count(NAMES) == 1
+    (session,) = (file.stem for file in sessions_folder(wiki).glob("*.json"))
+    assert f"Session: {session}" in failed and read_session(wiki, session).ended
+    recorded = [(entry.kind, entry.text) for entry in recent_entries(wiki, session)]
+    assert [text for kind, text in recorded if kind == "prompt"] == [QUESTION]
+    wait_for(lambda: "good.md" in run("git", "-C", remote, "ls-tree", "-r", "main").stdout)
+    assert "No hook has failed" in lore("doctor", "failures").out
+    return recorded
+
+
+def test_copilot(remote, shop, wiki, lore, home, monkeypatch):
+    monkeypatch.setenv("COPILOT_HOME", str(home / "elsewhere"))
+    connect(wiki, lore, "copilot")
+    read = ToolUse("view", {"path": f"{shop}/src/retry.py"})
+    task = {"agent_type": "general-purpose", "name": "n", "description": "d", "mode": "sync"}
+    script = [
+        ToolUse("lore-search", {"query": "tenmoku"}),
+        ToolUse("create", {"path": f"{wiki.root}/pages/bad.md", "file_text": "No."}),
+        ToolUse("create", {"path": f"{wiki.root}/pages/good.md", "file_text": page("Good")}),
+        read,
+        ToolUse("bash", {"command": f"lore resume | grep Session; {FAILING}", "description": "d"}),
+        ToolUse("task", {"prompt": "Look around", **task}),
+        read,
+        "Seen.",
+        ToolUse("skill", {"skill": "lore-query"}),
+    ]
+    requests, printed = copilot(shop, QUESTION, script, ["--allow-all"])
+    check_whole_session(wiki, lore, remote, requests)
+    assert all(text in texts(requests)[-1] for text in (SKILL, "Before you stop"))
+    assert "lore: This session's work is not in the wiki yet. `/lore-crystallize" in printed
+    assert lore("uninstall").code == 0
+    assert not [*home.glob("elsewhere/hooks"), *home.glob("elsewhere/mcp-config.json")]
+
+
+def test_opencode(remote, shop, wiki, lore, rules, home):
+    mine = '{\n  // Mine\n  "permission": {"external_directory": "allow"},\n}\n'
+    rules.put(mine, settings := home / ".config/opencode/opencode.jsonc")
+    rules.put("Always wear an apron.\n", home / ".claude/CLAUDE.md")
+    connect(wiki, lore, "opencode")
+    read = ToolUse("read", {"filePath": f"{shop}/src/retry.py"})
+    task = {"subagent_type": "general", "description": "d"}
+    script = [
+        ToolUse("lore_search", {"query": "tenmoku"}),
+        ToolUse("write", {"filePath": f"{wiki.root}/pages/bad.md", "content": "No."}),
+        ToolUse("write", {"filePath": f"{wiki.root}/pages/good.md", "content": page("Good")}),
+        read,
+        ToolUse("bash", {"command": f"lore resume | grep Session; {FAILING}", "description": "d"}),
+        ToolUse("task", {"prompt": "Look around", **task}),
+        read,
+        "Seen.",
+        "Done.",
+    ]
+    requests, _ = opencode(shop, QUESTION, script)
+    assert ("reply", "Done.") in check_whole_session(wiki, lore, remote, requests)
+    assert "Always wear an apron" in texts(requests)[0]
+    assert (lore("uninstall").code, settings.read_text()) == (0, mine)

@@ -1,15 +1,22 @@
-"""Register the hooks in an agent's user settings. Whether to trust them is left to the user."""
+"""Register the hooks in an agent's user settings, or give it the plugin that calls them.
 
+Whether to trust them is left to the user.
+"""
+
+import json
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, Hooks, load_host
+from loregate.agents.own_paths import SealedScripts
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
-from loregate.agents.steps import Diagnosis, Step, ok_or_reinstall
+from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.sessions.events import SECONDS
+from vault.text import text_of
 
 # The client waits a little longer than a hook gives itself, so that a hook can record its failure.
 _GRACE_SECONDS = 2
@@ -17,7 +24,9 @@ _GRACE_SECONDS = 2
 
 def step(agent: str, hooks: Hooks) -> Step:
     """Return the step that registers one agent's hooks."""
-    actions = _AgentHooks(agent, hooks)
+    actions = (
+        _AgentPlugin(agent, hooks, hooks.plugin) if hooks.plugin else _AgentHooks(agent, hooks)
+    )
     return Step(
         f"{agent}-hooks",
         actions.apply,
@@ -101,8 +110,61 @@ class _AgentHooks(NamedTuple):
 
     def _file(self, receipt: Receipt, name: str) -> SettingsFile:
         path = receipt.folder(self.agent) / name
-        comments = load_host(self.agent).allows_comments
-        return SettingsFile(receipt, path, f"{self.agent}-hooks", is_ours, comments=comments)
+        return SettingsFile(receipt, path, f"{self.agent}-hooks", is_ours, agent=self.agent)
+
+
+class _AgentPlugin(NamedTuple):
+    """Our plugin in the folder of an agent that runs no commands as hooks."""
+
+    agent: str
+    hooks: Hooks
+    source: Path
+
+    def apply(self, receipt: Receipt) -> list[str]:
+        """Write the plugin, unless the user has a file of their own in its place."""
+        copy = self._copy(receipt)
+        copy.apply()
+        return [f"{file} is yours or was edited, so it is not updated." for file in copy.taken]
+
+    def renew(self, receipt: Receipt) -> list[str]:
+        """Bring the plugin up to date. One that the user has deleted stays so."""
+        if self._path(receipt).exists():
+            self._copy(receipt).apply()
+        return []
+
+    def reverse(self, receipt: Receipt) -> list[str]:
+        """Delete the plugin, unless the user has edited it."""
+        path = self._path(receipt)
+        SealedScripts(receipt, {}, [path]).apply()
+        return [f"{path} is yours or was edited, so it stays."] if path.exists() else []
+
+    def diagnose(self, receipt: Receipt) -> Iterator[Diagnosis]:
+        """Say whether the plugin is there and up to date."""
+        path = self._path(receipt)
+        copy = self._copy(receipt)
+        if copy.taken:
+            message = f"{path} is yours or was edited, so hooks and rules may not reach the model."
+            remedy = f"To get ours, move it away. {how_to_run(receipt.wiki, 'install')}"
+            yield Diagnosis("warning", message, remedy)
+        else:
+            error = f"The plugin {path} is missing or out of date."
+            yield ok_or_reinstall(receipt.wiki, not copy.due, f"The plugin is {path}.", error)
+
+    def _copy(self, receipt: Receipt) -> SealedScripts:
+        """Return the plugin's copy, with this install's values in its `SETUP`."""
+        events = {}
+        for name, event in self.hooks.events.items():
+            events[name] = self.hooks.options(event, SECONDS[event] + _GRACE_SECONDS)
+        for name, matcher in self.hooks.matchers.items():
+            events[name]["matcher"] = matcher
+        rules = receipt.folder(self.agent) / load_host(self.agent).instructions[-1]
+        setup = {"launcher": str(receipt.wiki.launcher), "rules": str(rules), "events": events}
+        filled = f"const SETUP = {json.dumps(setup, indent=2)}"
+        text = text_of(self.source.read_bytes()).replace("const SETUP = {}", filled)
+        return SealedScripts(receipt, {self._path(receipt): text}, [])
+
+    def _path(self, receipt: Receipt) -> Path:
+        return receipt.folder(self.agent) / self.hooks.file
 
 
 def _command(receipt: Receipt, arguments: str) -> str:

@@ -1,11 +1,11 @@
 """Register the MCP server with an agent. An entry that the user has made their own stays."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from loregate.agents.hosts import Servers, load_host
+from loregate.agents.hosts import Servers
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_document import ABSENT, SettingsEntry
 from loregate.agents.settings_file import SettingsFile
@@ -44,7 +44,7 @@ class _AgentServer(NamedTuple):
         found = file.read().get(wanted.keys)
         if _is_unedited(found, wanted) and not _serves_this_wiki(found, wanted):
             file.adopt(wanted._replace(value=found))
-        file.new_mode = 0o600  # an agent keeps keys and accounts in this file
+        self._claim_defaults(receipt, self.servers.file_defaults)
         notes = file.claim([wanted])
         return [] if _serves_this_wiki(found, wanted) else notes
 
@@ -59,7 +59,8 @@ class _AgentServer(NamedTuple):
         if any(_is_unedited(found, entry) for entry in [wanted, *file.owned()]):
             file.adopt(wanted._replace(value=found))
         file.release()
-        if _serves_a_wiki(file.read().get(wanted.keys)):
+        self._claim_defaults(receipt, {})
+        if _wiki_served(file.read().get(wanted.keys)):
             return [f"{file.path}: the server `{NAME}` is yours or was edited, so it stays."]
         return []
 
@@ -87,7 +88,8 @@ class _AgentServer(NamedTuple):
             )
 
     def _wanted(self, receipt: Receipt) -> SettingsEntry:
-        value = {**_command(receipt.wiki.root), **self.servers.fields, **self._key_fields(receipt)}
+        command = _command(receipt.wiki.root, has_args=self.servers.has_args)
+        value = {**command, **self.servers.fields, **self._key_fields(receipt)}
         return SettingsEntry([self.servers.key, NAME], value, listed=False)
 
     def _key_fields(self, receipt: Receipt) -> dict[str, Any]:
@@ -101,38 +103,52 @@ class _AgentServer(NamedTuple):
         name = receipt.wiki.settings["model"]["api_key_env"]
         return json.dumps(fields) if fields and f'"{name}"' not in json.dumps(found) else ""
 
-    def _file(self, receipt: Receipt) -> SettingsFile:
+    def _claim_defaults(self, receipt: Receipt, defaults: Mapping[str, str]) -> None:
+        """Make these the file's keys that we fill in for the agent. A user's own value stays."""
+        if self.servers.file_defaults:
+            entries = [SettingsEntry([key], value, listed=False) for key, value in defaults.items()]
+            self._file(receipt, "defaults").claim(entries)
+
+    def _file(self, receipt: Receipt, part: str = "mcp") -> SettingsFile:
         """Return the agent's file. The receipt keeps its path, which can depend on a variable."""
         path_today = self.servers.file(receipt.folder(self.agent))
-        path = receipt.part("servers").setdefault(self.agent, str(path_today))
-        comments = load_host(self.agent).allows_comments
-        return SettingsFile(receipt, Path(path), f"{self.agent}-mcp", comments=comments)
+        path = Path(receipt.part("servers").setdefault(self.agent, str(path_today)))
+        if path.parent == path_today.parent and not path.exists():  # the user has renamed it
+            path = path_today
+            receipt.part("servers")[self.agent] = str(path)
+        file = SettingsFile(receipt, path, f"{self.agent}-{part}", agent=self.agent)
+        file.new_mode = 0o600  # an agent keeps keys and accounts in this file
+        return file
 
 
-def _command(root: Path, *options: str) -> dict[str, Any]:
+def _command(root: Path, *options: str, has_args: bool = True) -> dict[str, Any]:
     """Return the fields that start a wiki's server.
 
     They name the wiki, or a client started in another wiki's folder would be served that one.
     """
-    return {"command": str(root / LAUNCHER), "args": ["mcp", "--wiki", str(root), *options]}
+    launcher = str(root / LAUNCHER)
+    args = ["mcp", "--wiki", str(root), *options]
+    return {"command": launcher, "args": args} if has_args else {"command": [launcher, *args]}
 
 
-def _serves_a_wiki(found: Any) -> bool:
-    """Whether an entry starts some wiki's server, whatever else the user has added to it."""
-    if not isinstance(found, dict) or not isinstance(found.get("args"), list):
-        return False
-    return str(found.get("command")).endswith("/.lore/lore") and found["args"][:1] == ["mcp"]
+def _wiki_served(entry: Any) -> Path | None:
+    """Return the wiki whose server an entry starts, whatever else the user has added to it."""
+    match entry:
+        case {"command": str(path), "args": ["mcp", *_]} | {"command": [str(path), "mcp", *_]}:
+            if path.endswith(f"/{LAUNCHER}"):
+                return Path(path).parent.parent
+    return None
 
 
 def _serves_this_wiki(found: Any, wanted: SettingsEntry) -> bool:
     """Whether an entry starts this wiki's server, perhaps with options of the user's."""
-    return _serves_a_wiki(found) and found["command"] == wanted.value["command"]
+    return _wiki_served(found) == _wiki_served(wanted.value)
 
 
 def _is_unedited(found: Any, wanted: SettingsEntry) -> bool:
     """Whether an entry is as an install wrote it, for this wiki or for one elsewhere."""
-    if not _serves_a_wiki(found):
+    its_wiki = _wiki_served(found)
+    if its_wiki is None:
         return False
     written = {key: value for key, value in found.items() if key not in _WRITTEN_BY_AGENTS}
-    its_wiki = Path(found["command"]).parent.parent
-    return written == {**wanted.value, **_command(its_wiki)}
+    return written == {**wanted.value, **_command(its_wiki, has_args="args" in wanted.value)}

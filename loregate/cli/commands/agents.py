@@ -10,7 +10,7 @@ from loregate.agents.companion import hypomnema
 from loregate.agents.companion.capture import CaptureReport, capture, discard
 from loregate.agents.companion.proposals import CAPTURED, REFUSED, UNCHANGED, CaptureRequest
 from loregate.agents.doctor import areas, diagnose, diagnose_steps
-from loregate.agents.hosts import HOSTS, load_host
+from loregate.agents.hosts import HOSTS, OTHER_NAMES, load_host
 from loregate.agents.install import (
     InstallReport,
     finish_install,
@@ -56,8 +56,9 @@ _SCHEDULE_HEADINGS = {
             "--agent",
             action="append",
             default=[],
+            type=lambda name: OTHER_NAMES.get(name, name),
             choices=sorted(HOSTS),
-            help="an agent to connect; repeatable (default: claude)",
+            help="an agent to connect; repeatable; devin means windsurf (default: claude)",
         ),
         switch("--git-only", help="only arm this clone's git hooks"),
     ),
@@ -118,11 +119,24 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
             "\nFor Claude Desktop, add this to claude_desktop_config.json (Settings > Developer):",
             f"  {client_config(wiki.root)}",
         ]
+    if outcome.changed:
+        lines += _other_agents(outcome.agents)
     if not earlier and has_history():
         lines.append("\n`lore learn` proposes rules and pages from your past sessions and notes.")
     print_result(args, outcome, lines)
     _set_up_meaning(wiki, args, is_first_install=not earlier)
     return 1 if outcome.problems else 0
+
+
+def _other_agents(connected: list[str]) -> Lines:
+    """Yield a line for each agent that is left to connect, or that lacks Claude Code's hooks."""
+    for agent in HOSTS:
+        host = load_host(agent)
+        if agent not in connected:
+            if host.folder().is_dir():
+                yield f"{host.title} is here too. `lore install --agent {agent}` connects it."
+        elif host.borrowed_hooks and not host.hooks and "claude" not in connected:
+            yield f"{host.title} runs Claude Code's hooks. `lore install --agent claude` adds them."
 
 
 def _set_up_meaning(wiki: Wiki, args: Namespace, *, is_first_install: bool) -> None:
