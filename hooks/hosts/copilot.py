@@ -94,6 +94,7 @@ HOST = Host(
     allows_comments=True,
     instructions=("copilot-instructions.md",),
     skills="skills",  # with $COPILOT_HOME set, it does not look in ~/.agents/skills
+    # A server inherits the variables. Naming one would pass `${NAME}` itself while it is unset.
     servers=Servers(lambda folder: folder / "mcp-config.json", "mcpServers", {}),
     hooks=Hooks(
         file="hooks/lore.json",

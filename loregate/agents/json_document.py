@@ -1,6 +1,6 @@
 """Edit an agent's JSON settings, comments and all, so that every other byte stays as it was.
 
-Places are found in a copy of the text with spaces for its comments, which is called `bare`.
+Places are found in `bare`: a copy of the text with spaces for its comments and trailing commas.
 """
 
 import json
@@ -75,7 +75,7 @@ class JsonDocument(SettingsDocument):
         parent = list(keys[:-1])
         if not parent or self.get(parent) or json.dumps(parent) not in self.blanks:
             return
-        start, end = _span(without_comments(self.text), parent)
+        start, end = _span(_bare(self.text), parent)
         blank = self.blanks.pop(json.dumps(parent))
         if _has_new_comment(self.text[start:end], blank):
             return
@@ -99,7 +99,7 @@ class JsonDocument(SettingsDocument):
     def _parse(self) -> Any:
         text = without_comments(self.text) if self.comments else self.text
         if self.trailing_commas:
-            text = _TRAILING_COMMA.sub(lambda found: found["kept"] or " ", text)
+            text = _bare(text)
         return parse_object(text, self.path, FAULT_HINT, sentence=f"It {FAULT_SENTENCE}")
 
     def _add_member(self, keys: list[str], name: str | None, value: Any) -> None:
@@ -113,7 +113,7 @@ class JsonDocument(SettingsDocument):
             wanted = "a list" if kind is list else "an object"
             raise self._error(f"`{'.'.join(keys)}` is not {wanted}")
         elif not container:
-            start, end = _span(without_comments(self.text), keys)
+            start, end = _span(_bare(self.text), keys)
             blank = self.text[start:end] if keys else self._original
             self.blanks.setdefault(json.dumps(keys), blank)
         self.text = _with_member(self.text, keys, name, value, self._saved.newline)
@@ -128,9 +128,17 @@ def without_comments(text: str) -> str:
     return _UP_TO_A_COMMENT.sub(blank_out, text)
 
 
+def _bare(text: str) -> str:
+    """Return the text with spaces for its comments and its trailing commas."""
+    text = without_comments(text)
+    if not re.search(r",\s*[\]}]", text):  # most files have none, and some are large
+        return text
+    return _TRAILING_COMMA.sub(lambda found: found["kept"] or " ", text)
+
+
 def _with_member(text: str, keys: Keys, name: str | None, value: Any, newline: str) -> str:
     """Return the text with a member added at the end of the container at `keys`."""
-    bare = without_comments(text)
+    bare = _bare(text)
     start, end = _span(bare, keys)
     indented = _INDENTATION.search(bare)
     indent = indented[1] if indented else "  "
@@ -150,21 +158,21 @@ def _with_member(text: str, keys: Keys, name: str | None, value: Any, newline: s
     if comment and not gap.strip(" \t"):
         gap = inner_line  # on the same line, a `//` comment would swallow the member
     member = _render(name, value, gap, indent)
-    if "," in bare[last.end : end]:  # a trailing comma, so the new member gets one too
+    if "," in without_comments(comment):  # a trailing comma, so the new member gets one too
         return text[:place] + gap + member + "," + text[place:]
     return text[: last.end] + "," + comment + gap + member + text[place:]
 
 
 def _without_member(text: str, keys: Keys) -> str:
     """Return the text without a member and its comma, but with every comment near it."""
-    bare = without_comments(text)
+    bare = _bare(text)
     start, end = _span(bare, keys[:-1])
     members = _members(bare, start)
     index = _index_of(members, keys[-1])
     member = members[index]
     before = text[: member.start]
     after = text[member.end :]
-    if (comma := bare.find(",", member.end, end)) >= 0:  # its comma follows it
+    if (comma := without_comments(text).find(",", member.end, end)) >= 0:  # its comma follows it
         after = text[member.end : comma] + text[comma + 1 :]
         if index < len(members) - 1:
             return before + after.lstrip()

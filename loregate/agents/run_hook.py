@@ -79,7 +79,7 @@ def _sender(payload: Json, hooks: Hooks) -> tuple[str, Hooks]:
     for agent in HOSTS:
         borrowed = load_host(agent).borrowed_hooks
         if borrowed and borrowed.is_sender(payload):
-            # None of them is known to show a notice, so those wait for doctor or another agent.
+            # A notice is shown only once, so it waits for an agent that surely shows it.
             return agent, hooks._replace(read=borrowed.read, write=borrowed.write, shows_notices=())
     return DEFAULT_AGENT, hooks
 

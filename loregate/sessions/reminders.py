@@ -60,6 +60,11 @@ def ask_to_rewrite_hot(wiki: Wiki, session: Session) -> str:
     return ""
 
 
+def is_own_request(wiki: Wiki, prompt: str) -> bool:
+    """Return whether a prompt is our refusal of a stop, which some agents send as the user's."""
+    return prompt.strip() == _REWRITE_HOT.format(root=wiki.root)
+
+
 def suggest_ingest(wiki: Wiki, session: Session, fetched: str) -> list[Section]:
     """Return a suggestion to keep what the model read on the web. `fetched` may be its URL."""
     if not (wiki.settings["hooks"]["suggest_ingest"] and session.first_time("ingest")):

@@ -30,6 +30,7 @@ TOML_PARTS = [
     "[[skills.config]]\nwhen = 2026-01-05",
 ]
 GAPS = st.sampled_from(["", " ", "\n  ", '// a, "b}\n', "/* ], */", " /* c\n// */ ", " // d\n\n"])
+WITH_COMMAS = '{ "a" : ",}" , "hooks" : { "Stop" : [ 1 , ] , } , }'
 TOKENS = '{ "a" : "//" , "hooks" : { "Stop" : [ ] , "b" : [ 1 , 2 ] } , "mcp_servers" : { } }'
 
 
@@ -58,6 +59,23 @@ def test_comments_survive_in_json(tokens, order, data):
     for entry in order:
         document.remove(document.find(entry))
     assert document.data() == text.encode()
+
+
+@given(st.permutations([SERVER, HOOK]), st.data())
+def test_trailing_commas_survive_in_json(order, data):
+    text = "".join(data.draw(GAPS) + token for token in WITH_COMMAS.split())
+    document = JsonDocument(PATH, text.encode(), {}, comments=True, trailing_commas=True)
+    document.add(SERVER), document.add(HOOK)
+    assert (document.get(["a"]), document.get(HOOK.keys)) == (",}", [1, HOOK.value])
+    for entry in order:
+        document.remove(document.find(entry))
+    assert document.data() == text.encode()
+
+
+@pytest.mark.parametrize("text", ["{,}", '{"a": [ ,]}', '{"a": 1,,}', '{"a":,}'])
+def test_a_comma_must_follow_something(text):
+    with pytest.raises(LoreError, match="not valid JSON"):
+        JsonDocument(PATH, text.encode(), {}, trailing_commas=True)
 
 
 @given(st.sampled_from([["a"], ["hooks", "b", 0], ["hooks", "b", 1], ["mcp_servers"]]), st.data())

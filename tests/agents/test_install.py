@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from loregate.agents.json_document import without_comments
+from loregate.agents.json_document import JsonDocument, without_comments
 from loregate.agents.receipt import receipt_file
 from tests.agents.test_install_claude import files_of
 from tests.support.lifecycle import lend_code
@@ -17,6 +17,7 @@ CONFIG, GEMINI = ".codex/config.toml", ".gemini/settings.json"
 SERVERS = {
     "codex": CONFIG,
     "gemini": GEMINI,
+    "copilot": ".copilot/mcp-config.json",
     "cursor": ".cursor/mcp.json",
     "windsurf": ".codeium/windsurf/mcp_config.json",
 }
@@ -25,6 +26,7 @@ RULES = [
     ".gemini/GEMINI.md",
     ".codeium/windsurf/memories/global_rules.md",
     ".config/devin/AGENTS.md",
+    ".copilot/copilot-instructions.md",
 ]
 EVERY = [f"--agent={agent}" for agent in SERVERS]
 THEIRS = {
@@ -196,3 +198,58 @@ def test_the_server_is_given_the_variable_with_the_models_key(installable, lore,
 
     file.write_text(file.read_text().replace("KILN_KEY", "MINE"))
     assert "is not given the model's key" in lore("doctor", f"{agent}-mcp").out
+
+
+OPENCODE = ".config/opencode"
+SCHEMA = "https://opencode.ai/config.json"
+
+
+def opencode_settings(file):
+    return JsonDocument(file, file.read_bytes(), {}, comments=True, trailing_commas=True).get([])
+
+
+@pytest.mark.parametrize(
+    ("name", "mine"),
+    [
+        ("opencode.json", None),
+        ("opencode.json", '{"$schema": "mine.json", "mcp": {},}'),
+        ("opencode.jsonc", '{\r\n\t"mcp": {\r\n\t\t"a": {}, // Mine\r\n\t},\r\n}'),
+    ],
+)
+def test_opencode_is_connected_and_leaves_no_trace(wiki, home, lore, rules, name, mine):
+    file = home / OPENCODE / name
+    if mine:
+        rules.put(mine, file)
+        (home / OPENCODE / "plugins").mkdir()
+    before = files_of(home)
+    installed = lore("install", "--agent=opencode")
+    assert (installed.code, installed.err, lore("doctor").code) == (0, "", 0)
+    settings = opencode_settings(file)
+    command = [str(wiki.launcher), "mcp", "--wiki", str(wiki.root)]
+    assert settings["mcp"]["lore"] == {"type": "local", "command": command}
+    assert settings["$schema"] in (SCHEMA, "mine.json")  # or the client would edit the file
+    assert not (home / OPENCODE / "AGENTS.md").exists()  # which would hide a CLAUDE.md
+    assert lore("rules", "--json").out.count(f"{OPENCODE}/lore-rules.md") == 1
+    assert lore("install", "--json").json["changed"] == []
+    assert (lore("uninstall").code, files_of(home)) == (0, before)
+
+
+def test_opencodes_settings_may_be_renamed_and_its_plugin_edited(home, lore, rules):
+    lore("install", "--agent=opencode")
+    (plugin := home / OPENCODE / "plugins/lore.js").unlink()
+    assert lore("doctor", "opencode-hooks").code == 1 and lore("install").code == 0
+    file = (home / OPENCODE / "opencode.json").rename(home / OPENCODE / "opencode.jsonc")
+    rules.edit("15_000", "5_000", plugin)
+    assert "was edited" in lore("doctor", "opencode-hooks").out
+    assert lore("doctor", "opencode-mcp").code == 0
+    assert "was edited, so it stays" in lore("uninstall").err
+    assert "5_000" in plugin.read_text() and "lore" not in file.read_text()
+
+
+def test_install_names_the_agents_that_are_left(home, lore, rules):
+    (home / ".copilot").mkdir()
+    rules.put("Mine\n", singular := home / ".config/devin/AGENT.md")
+    said = lore("install", "--agent=devin").out
+    assert "`lore install --agent copilot` connects" in said and "opencode" not in said
+    assert "`lore install --agent claude` adds" in said
+    assert rules.entries(singular) and not singular.with_name("AGENTS.md").exists()

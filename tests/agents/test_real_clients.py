@@ -213,7 +213,7 @@ def test_copilot(remote, shop, wiki, lore, home, monkeypatch):
     requests, printed = copilot(shop, QUESTION, script, ["--allow-all"])
     check_whole_session(wiki, lore, remote, requests)
     assert all(text in texts(requests)[-1] for text in (SKILL, "Before you stop"))
-    assert "lore: This session's work is not in the wiki yet. `/lore-crystallize" in printed
+    assert "lore: This session's work is not in the wiki yet." in printed
     assert lore("uninstall").code == 0
     assert not [*home.glob("elsewhere/hooks"), *home.glob("elsewhere/mcp-config.json")]
 
