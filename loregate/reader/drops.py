@@ -1,9 +1,10 @@
 """Documents that were dropped on the reader. One thread ingests them, in order."""
 
+import os
 import queue
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,14 +13,18 @@ from loregate.gate.change import confined
 from loregate.sources.outcome import SourceOutcome
 from loregate.synthesis.ingest.batch import ingest
 from loregate.synthesis.ingest.report import IngestStep
+from vault.display import count
 from vault.errors import LoreError
 from vault.failures import explain
 from vault.layout import INBOX_FOLDER
 from vault.locks import locked
+from vault.pages.escape import unused_path
+from vault.text import few
 from vault.wiki import Wiki
 
 # Hidden, so that a scheduled `lore ingest` does not take the same file.
 DROPS_FOLDER = f"{INBOX_FOLDER}.dropped"
+UNFINISHED = ".upload-"  # begins the name of a file that is still arriving
 _MAX_FINISHED_SHOWN = 50
 
 
@@ -28,10 +33,16 @@ class Drop:
     """One uploaded document, and how far its ingest has come."""
 
     name: str
-    upload: Path
+    upload: Path  # under its own name, in a folder of its own
     step: IngestStep | None = None
     result: SourceOutcome | None = None
     notes: list[str] = field(default_factory=list)
+    was_seen: bool = False  # whether its result has been on screen
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether it was refused, or ingested only in part."""
+        return bool(self.result and (self.result.status == "refused" or self.result.error))
 
     def note_step(self, step: IngestStep) -> None:
         """Record the step that the ingest has reached."""
@@ -47,11 +58,16 @@ class Drops:
         self._waiting = queue.SimpleQueue[Drop]()
         self._worker = threading.Thread(target=self._work, daemon=True)
 
+    @property
+    def unseen(self) -> list[Drop]:
+        """The drops that are under way, or have failed without the user seeing it."""
+        return [it for it in self.all if not it.result or (it.has_failed and not it.was_seen)]
+
     def add(self, drop: Drop) -> None:
         """Queue a document. Only the server's own thread calls this."""
         recent = self.all[:_MAX_FINISHED_SHOWN]
-        unfinished = [older for older in self.all[_MAX_FINISHED_SHOWN:] if not older.result]
-        self.all = [drop, *recent, *unfinished]
+        unseen = [older for older in self.all[_MAX_FINISHED_SHOWN:] if not older.was_seen]
+        self.all = [drop, *recent, *unseen]
         self._waiting.put(drop)
         if not self._worker.is_alive():
             self._worker.start()
@@ -71,24 +87,43 @@ class Drops:
             drop.upload.replace(file)
             report = ingest(Wiki(self.root), [str(file)], progress=drop.note_step)
         finally:
-            drop.upload.unlink(missing_ok=True)
+            shutil.rmtree(drop.upload.parent, ignore_errors=True)
             file.unlink(missing_ok=True)
         drop.notes = report.notes
         return report.sources[0]
 
 
 @contextmanager
-def leaving_no_drops(wiki: Wiki) -> Iterator[None]:
-    """Clear the folder before and after, unless another reader is running and may be using it."""
+def keeping_drops(wiki: Wiki, warn: Callable[[str], None]) -> Iterator[None]:
+    """Move the drops that were never ingested to the inbox, before and after, and say so.
+
+    While another reader is running, they may be its own, and are left to it.
+    """
     lock = wiki.state / "drops.lock"
 
-    def clear() -> None:
+    def rescue() -> None:
         with suppress(LoreError, OSError), locked(lock, timeout=0):
-            shutil.rmtree(confined(wiki, DROPS_FOLDER))
+            if names := _move_to_inbox(wiki):
+                amount = count(len(names), "dropped file")
+                warn(f"{amount} not ingested yet: {few(names, 5)}. `lore ingest` finishes that.")
 
-    clear()
+    rescue()
     with ExitStack() as stack:
-        stack.callback(clear)
+        stack.callback(rescue)
         with suppress(OSError):  # a wiki that cannot be written can still be read
             stack.enter_context(locked(lock, shared=True))
         yield
+
+
+def _move_to_inbox(wiki: Wiki) -> list[str]:
+    """Empty the folder of drops into the inbox, and return the new paths."""
+    folder = confined(wiki, DROPS_FOLDER)
+    moved = []
+    for file in sorted([*folder.glob("*"), *folder.glob("*/*")]):
+        if file.is_file() and not file.name.startswith(UNFINISHED):
+            name = Path(file.name.lstrip("."))  # the inbox passes over a hidden file
+            free = unused_path(name.stem, name.suffix, os.listdir(folder.parent))
+            file.rename(folder.parent / free)
+            moved.append(INBOX_FOLDER + free)
+    shutil.rmtree(folder, ignore_errors=True)
+    return moved

@@ -4,11 +4,12 @@ import contextlib
 import os
 import socket
 import webbrowser
+from collections.abc import Callable
 
 import uvicorn
 
 from loregate.reader.app import build_app
-from loregate.reader.drops import leaving_no_drops
+from loregate.reader.drops import keeping_drops
 from loregate.reader.guard import Tokens
 from vault import posix
 from vault.errors import LoreError
@@ -40,9 +41,9 @@ class Reader(contextlib.AbstractContextManager["Reader"]):
         )
         self._server = uvicorn.Server(config)
 
-    def serve(self) -> None:
-        """Answer requests until Ctrl-C or `stop`."""
-        with contextlib.suppress(KeyboardInterrupt), leaving_no_drops(self._wiki):
+    def serve(self, warn: Callable[[str], None] = print) -> None:
+        """Answer requests until Ctrl-C or `stop`. `warn` is told of drops that were left undone."""
+        with contextlib.suppress(KeyboardInterrupt), keeping_drops(self._wiki, warn):
             self._server.run([self._socket])
 
     def stop(self) -> None:

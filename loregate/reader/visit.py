@@ -3,16 +3,17 @@
 import os
 import threading
 import zlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from loregate.gate.check import Finding
 from loregate.reader.drops import Drops
 from loregate.reader.standing import Doubt, Standing
 from loregate.reader.templating import html
@@ -50,6 +51,15 @@ class Turn:
     saved: Saved | None = None
 
 
+class Notice(NamedTuple):
+    """One thing that came of a decision in Review."""
+
+    tone: str  # good, warning, bad, or empty
+    heading: str
+    text: str
+    findings: Sequence[Finding] = ()
+
+
 class TreeCache:
     """One state of the working tree, and what has been worked out from it."""
 
@@ -76,6 +86,7 @@ class ServedWiki:
         self.base = f"/w/{quote(self.key)}/"
         self.drops = Drops(root)
         self.conversations: dict[str, list[Turn]] = {}
+        self.outcomes: dict[str, list[Notice]] = {}
         self._lock = threading.Lock()
         self._last: TreeCache | None = None
 
@@ -129,6 +140,7 @@ class Visit:
         self.served = served
         self.wiki = Wiki(served.root)
         self.base = served.base
+        self.form = form
         self._given = {**request.query_params, **form, **request.path_params}
 
     def __getitem__(self, name: str) -> str:

@@ -260,6 +260,7 @@ def _use_draft(
     decided = {key: written[key] for key in (*DECISIONS, "promote_to_global") if key in written}
     source = {"source": written["source"]} if "source" in written and not topic else {}
     change.delete(path)
+    change.log("review", f"accepted `{path.removeprefix(REVIEW_FOLDER).removesuffix('.md')}`")
     details = body_of(data).strip()
     rule = rule or next(iter(summaries.values()), "")
     return rule, topic, decided | source | summaries | given, details

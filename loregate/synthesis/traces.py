@@ -13,10 +13,13 @@ from typing import Any, NamedTuple
 from loregate.synthesis.models.protocol import each_text, safe_text
 from vault.errors import LoreError
 from vault.files import read_lines, write_atomic
-from vault.text import digest
+from vault.text import digest, few
 from vault.wiki import Wiki
 
 Event = dict[str, Any]
+
+DONE, UNFINISHED = "done", "unfinished"
+_GAVE_UP = "gave up"  # the event of a question to the model that no try answered
 
 _current: ContextVar[Path | None] = ContextVar("trace", default=None)
 
@@ -29,19 +32,24 @@ class Run(NamedTuple):
     started: str
     questions: int
     outcome: str  # "done", the error, or "unfinished" if it was killed or is still going
+    subject: str = ""  # its question, or its documents
 
 
 @contextlib.contextmanager
-def run(wiki: Wiki, name: str) -> Iterator[None]:
+def run(wiki: Wiki, name: str, subject: str = "") -> Iterator[None]:
     """Record what happens inside. Within another run, it only adds to that one."""
     if _current.get() or os.environ.get("LORE_TRACE", "").lower() in ("", "0", "off", "false"):
-        yield
+        try:
+            yield
+        except LoreError as error:  # the outer run may catch it, and go on
+            record(_GAVE_UP, task=name, error=error.message)
+            raise
         return
     _folder(wiki).mkdir(parents=True, exist_ok=True, mode=0o700)
     file = _folder(wiki) / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.getpid()}.jsonl"
     token = _current.set(file)
-    outcome = "done"
-    record("start", name=name)
+    outcome = DONE
+    record("start", name=name, **({"subject": subject} if subject else {}))
     try:
         yield
     except BaseException as error:
@@ -66,7 +74,24 @@ def record(event: str, texts: Mapping[str, str] | None = None, **fields: Any) ->
 
 def runs(wiki: Wiki) -> list[Run]:
     """Return the recorded runs, oldest first."""
-    return [_summary(file) for file in sorted(_folder(wiki).glob("*.jsonl"))]
+    return [summary(file.stem, _read(file)) for file in sorted(_folder(wiki).glob("*.jsonl"))]
+
+
+def summary(run_id: str, recorded: list[Event]) -> Run:
+    """Return what a run was about, and how it ended."""
+    first, last = (recorded[0], recorded[-1]) if recorded else ({}, {})
+    questions = sum(event["event"] == "ask" for event in recorded)
+    outcome = last["outcome"] if last.get("event") == "end" else UNFINISHED
+    results = [event for event in recorded if event["event"] == "source"]
+    # An ingest gets over some of its model's failures, so only its results tell.
+    judged = results or [it for it in recorded if it["event"] == _GAVE_UP] or recorded[-2:-1]
+    failed = [it for it in judged if it.get("error") or it.get("status") == "refused"]
+    if failed and outcome == DONE:
+        outcome = failed[0].get("error") or failed[0].get("reason", "refused")
+    documents = [Path(it["input"]).name for it in failed + results if "input" in it]
+    documents = documents or [it["source"] for it in recorded if "source" in it]
+    subject = first.get("subject") or few(list(dict.fromkeys(documents)), 3)
+    return Run(run_id, first.get("name", ""), first.get("time", ""), questions, outcome, subject)
 
 
 def events(wiki: Wiki, name: str) -> list[Event]:
@@ -111,11 +136,3 @@ def _only(files: list[Path], prefix: str, noun: str) -> Path:
 
 def _read(file: Path) -> list[Event]:
     return [event for event in read_lines(file) if "event" in event]
-
-
-def _summary(file: Path) -> Run:
-    recorded = _read(file) or [{"event": ""}]
-    first, last = recorded[0], recorded[-1]
-    questions = sum(event["event"] == "ask" for event in recorded)
-    outcome = last["outcome"] if last["event"] == "end" else "unfinished"
-    return Run(file.stem, first.get("name", ""), first.get("time", ""), questions, outcome)

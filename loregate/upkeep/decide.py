@@ -9,6 +9,7 @@ from loregate.gate.change import Change, Outcome, editing
 from loregate.gate.check import Finding, Refused, errors
 from loregate.gate.journal import keep_uncommitted
 from loregate.rules.feedback import Recorded, Undecided, record_feedback
+from loregate.rules.projection import project_if_installed
 from loregate.rules.rule import GLOBAL
 from loregate.upkeep.review import ReviewItem, scope_of_draft, stage_acceptance, stage_rejection
 from vault.errors import LoreError
@@ -26,6 +27,7 @@ class Failure(NamedTuple):
     id: str
     message: str
     hint: str
+    findings: Sequence[Finding] = ()  # the errors, if the checks refused it
 
 
 class Decisions(NamedTuple):
@@ -69,6 +71,16 @@ def accept_items(
             outcomes.append(recorded.outcome)
             notes += _notes(recorded)
     return _decisions(items, outcomes, failed)._replace(notes=notes)
+
+
+def project_new_rules(wiki: Wiki, items: Sequence[ReviewItem], done: Decisions) -> list[str]:
+    """Give the agents any rule that accepting `items` made, and return what to warn of."""
+    if not any(item.is_rule and item.masked().id in done.decided for item in items):
+        return []
+    notices = project_if_installed(wiki)
+    if notices is None:
+        return ["Your agent lacks the new rules. Run `lore feedback-sync --write`."]
+    return notices
 
 
 def _accept_draft(wiki: Wiki, path: str, default_scope: str, *, dry_run: bool) -> Recorded:
@@ -153,7 +165,8 @@ def _stage_each(
 
 
 def _failure(item: ReviewItem, error: LoreError) -> Failure:
-    return Failure(item.masked().id, error.message, error.hint)
+    findings = errors(error.findings) if isinstance(error, Refused) else []
+    return Failure(item.masked().id, error.message, error.hint, findings)
 
 
 def _decisions(

@@ -42,7 +42,7 @@ RULE = "rule"  # the kind that selects drafts of rules
 # The model writes the overview in a marked region, which would not be read as prose.
 _REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
 _BY_HAND = "Copy what you want from the proposal by hand, then reject it."
-REJECTED = "rejected"
+ACCEPTED, REJECTED = "accepted", "rejected"
 
 
 class ReviewItem(NamedTuple):
@@ -92,7 +92,8 @@ def find_item(wiki: Wiki, name: str) -> ReviewItem:
 
 def item_named(items: Sequence[ReviewItem], name: str) -> ReviewItem:
     """Return the one of `items` that `name` stands for, as `find_item` does."""
-    found = [item for item in items if name in (item.id, item.path, mask(item.id))]
+    found = [item for item in items if name in (item.id, item.path)]
+    found = found or [item for item in items if name in (mask(item.id), mask(item.path))]
     found = found or [item for item in items if name and name in item.id]
     if len(found) == 1:
         return found[0]
@@ -138,7 +139,7 @@ def _edit_lines(wiki: Wiki, edit: Edit) -> Iterator[str]:
 
 def _item(wiki: Wiki, path: str) -> ReviewItem | None:
     """Read a file in review/. None if it concerns another machine's page."""
-    name = path.removeprefix(REVIEW_FOLDER).removesuffix(".md")
+    name = _id_of(path)
     data = _read(wiki, path) or b""
     try:
         proposal = read_proposal(path, data)
@@ -159,6 +160,10 @@ def _item(wiki: Wiki, path: str) -> ReviewItem | None:
     return ReviewItem(name, path, "proposal", proposal.origin, proposal.reason, files)
 
 
+def _id_of(path: str) -> str:
+    return path.removeprefix(REVIEW_FOLDER).removesuffix(".md")
+
+
 def _is_rule_draft(path: str) -> bool:
     return path.startswith(f"{REVIEW_FOLDER}feedback/") and is_markdown(path)
 
@@ -172,10 +177,25 @@ def scope_of_draft(fields: Fields) -> str:
     return str(fields.get("scope") or ("global" if is_from_global else ""))
 
 
+def lacks_scope(wiki: Wiki, item: ReviewItem) -> bool:
+    """Return whether an item is the draft of a new rule, and does not say where that holds."""
+    if not item.is_rule:
+        return False
+    fields = parse_page(_read(wiki, item.path) or b"").written
+    return "topic" not in fields and not scope_of_draft(fields)
+
+
 def _about(path: str, data: bytes) -> str:
     """Return what a file that is no proposal is, and what to do with it."""
     if path.startswith(f"{REVIEW_FOLDER}interrupted-"):
         return "What an interrupted command would have written. Copy what you want, then reject it."
+    if path.startswith(f"{REVIEW_FOLDER}{INGEST}-") and path.endswith("-unverified.md"):
+        return (
+            "Claims that an ingest left out, because the model's quotes for them are not in the "
+            "source. They may be invented. Check them against it, then reject this."
+        )
+    if path.startswith(f"{REVIEW_FOLDER}conflict-"):
+        return "A version of a file that two machines changed. Copy what you want, then reject it."
     if _is_rule_draft(path):
         fields = parse_page(data).written
         summary = next((str(fields[key]) for key in SUMMARIES if key in fields), "")
@@ -236,6 +256,15 @@ def was_rejected(log: bytes | None, proposal: Proposal) -> bool:
     return f"{REJECTED} `{topic(proposal)}" in text_of(log)
 
 
+def past_decision(wiki: Wiki, name: str) -> str:
+    """Return ACCEPTED or REJECTED, as the log last says of an item's id or path; or else ""."""
+    log = text_of(_read(wiki, LOG_FILE))
+    item_id = _id_of(name)
+    places = {each: log.rfind(f"review: {each} `{item_id}`") for each in (ACCEPTED, REJECTED)}
+    last = max(places, key=places.__getitem__)
+    return last if places[last] >= 0 else ""
+
+
 def pages_with_cues_reviewed(now: Snapshot) -> set[str]:
     """Return the pages for which cues wait in review/, or were rejected on any machine."""
     proposed = (path for item in waiting(now.wiki) if item.origin == CUES for path in item.files)
@@ -292,7 +321,7 @@ def stage_acceptance(change: Change, item: ReviewItem, *, settings: bool = False
     if proposal.origin == INGEST:
         check_quotes(change, proposal, item.path)
     change.delete(item.path)
-    change.log("review", f"accepted `{item.id}`")
+    change.log("review", f"{ACCEPTED} `{item.id}`")
 
 
 def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:

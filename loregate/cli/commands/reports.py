@@ -162,7 +162,8 @@ def trace_command(args: Namespace) -> int:
 
 
 def _run_line(run: traces.Run) -> str:
-    return f"{run.id}  {run.name}  {count(run.questions, 'question')}  {run.outcome}"
+    name = f"{run.name}: {run.subject}" if run.subject else run.name
+    return f"{run.id}  {name}  {count(run.questions, 'question')}  {run.outcome}"
 
 
 def _event_line(event: traces.Event) -> str:

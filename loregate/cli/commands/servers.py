@@ -50,7 +50,7 @@ def serve_command(args: Namespace) -> int:
         sys.stdout.flush()
         if sys.stdout.isatty() and not args.no_open:
             threading.Thread(target=reader.open_browser, daemon=True).start()
-        reader.serve()
+        reader.serve(warn)
     return 0
 
 

@@ -24,8 +24,7 @@ from loregate.cli.output import (
 )
 from loregate.gate.change import Outcome
 from loregate.gate.check import errors
-from loregate.rules.projection import project_if_installed
-from loregate.upkeep.decide import Decisions, accept_items, reject_items
+from loregate.upkeep.decide import Decisions, accept_items, project_new_rules, reject_items
 from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
 from loregate.upkeep.review import RULE, ReviewItem, item_diff, item_named, waiting
 from vault import posix
@@ -214,11 +213,8 @@ def _decide(wiki: Wiki, action: str, items: list[ReviewItem], args: Namespace) -
     if action == "reject":
         return reject_items(wiki, items, dry_run=args.dry_run)
     done = accept_items(wiki, items, settings=args.settings, scope=args.scope, dry_run=args.dry_run)
-    if not args.dry_run and any(item.is_rule and item.id in done.decided for item in items):
-        notices = project_if_installed(wiki)
-        if notices is None:
-            warn("Your agent lacks the new rules.", "Run `lore feedback-sync --write`.")
-        for notice in notices or ():
+    if not args.dry_run:
+        for notice in project_new_rules(wiki, items, done):
             warn(notice)
     return done
 

@@ -1,28 +1,30 @@
-// Send dropped files one at a time, and follow their progress.
+// Send dropped files, and follow their progress.
 import { base, element, fragment, request } from "./page.js";
 
 const POLL_MS = 400;
 const input = document.querySelector(".dropzone input");
 const uploads = document.querySelector("#uploads");
 const drops = document.querySelector("#drops");
-let sending = Promise.resolve();
-let polling = Promise.resolve();
-let timer;
+const stopped = document.querySelector("#stopped");
+let unsent = 0;
+let isPolling = false;
+let hasNews = false;
 
-function send(files) {
-  for (const file of files) {
-    const state = element("span", { className: "pill accent" }, "sending");
-    const bar = element("progress", { ariaLabel: "Progress" });
-    const row = element("li", { className: "drop" }, element("b", {}, file.name), state, bar);
-    uploads.prepend(row);
-    sending = sending.then(() => upload(file)).then(
-      () => row.remove(),
-      (error) => {
-        Object.assign(state, { className: "pill bad", textContent: "refused" });
-        bar.replaceWith(element("small", {}, error.message));
-      },
-    );
+async function send(file) {
+  const state = element("span", { className: "pill accent" }, "sending");
+  const bar = element("progress", { ariaLabel: "Progress" });
+  const row = element("li", { className: "drop" }, element("b", {}, file.name), state, bar);
+  uploads.prepend(row);
+  unsent += 1;
+  try {
+    await upload(file);
+    row.dataset.sent = "";
+    poll();
+  } catch (error) {
+    Object.assign(state, { className: "pill bad", textContent: "refused" });
+    bar.replaceWith(element("small", {}, error.message));
   }
+  unsent -= 1;
 }
 
 async function upload(file) {
@@ -33,34 +35,43 @@ async function upload(file) {
   });
   const query = new URLSearchParams({ name: file.name });
   await request(`${base}ingest?${query}`, { method: "POST", body: file });
-  await poll();
 }
 
-/** In a chain, so that an older answer never replaces a newer one. */
-function poll() {
-  polling = polling.then(async () => {
-    clearTimeout(timer);
-    try {
+/** One request at a time, so that an older answer never replaces a newer one. */
+async function poll() {
+  hasNews = true;
+  if (isPolling) return;
+  isPolling = true;
+  stopped.hidden = true;
+  try {
+    while (hasNews || drops.querySelector("[data-busy]")) {
+      hasNews = false;
+      const sent = uploads.querySelectorAll("[data-sent]");
       drops.innerHTML = await fragment(`${base}ingest`);
-    } catch (error) {
-      drops.replaceChildren(element("li", { className: "banner bad" }, error.message));
+      for (const row of sent) row.remove();
+      await new Promise((done) => setTimeout(done, POLL_MS));
     }
-    if (drops.querySelector("[data-busy]")) timer = setTimeout(poll, POLL_MS);
-  });
-  return polling;
+  } catch (error) {
+    Object.assign(stopped, { hidden: false, textContent: error.message });
+  }
+  isPolling = false;
 }
 
 if (input) {
   input.addEventListener("change", () => {
-    send([...input.files]);
+    [...input.files].forEach(send);
     input.value = "";
   });
   for (const kind of ["dragover", "dragleave", "drop"]) {
     addEventListener(kind, (event) => {
       event.preventDefault();
       document.body.classList.toggle("dragging", kind === "dragover");
-      if (kind === "drop") send([...event.dataTransfer.files]);
+      if (kind === "drop") [...event.dataTransfer.files].forEach(send);
     });
   }
+  // Leaving would cut off what has not arrived, so the browser asks first.
+  addEventListener("beforeunload", (event) => {
+    if (unsent) event.preventDefault();
+  });
   if (drops.querySelector("[data-busy]")) poll();
 }

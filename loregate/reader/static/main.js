@@ -22,13 +22,28 @@ for (const dialog of document.querySelectorAll("dialog")) {
   });
 }
 
+// A form that takes time is sent once, and says that it is working.
 for (const form of document.querySelectorAll("form[data-busy]")) {
-  const button = form.querySelector("button");
-  const { textContent } = button;
-  const busy = { disabled: true, textContent: form.dataset.busy };
-  form.addEventListener("submit", () => Object.assign(button, busy));
-  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent }));
+  form.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  });
+  form.addEventListener("submit", (event) => {
+    if (form.ariaBusy) return event.preventDefault();
+    const button = event.submitter ?? form.querySelector("button");
+    const { textContent } = button;
+    form.ariaBusy = "true";
+    Object.assign(button, { disabled: true, textContent: form.dataset.busy });
+    const restore = () => {
+      form.ariaBusy = null;
+      Object.assign(button, { disabled: false, textContent });
+    };
+    addEventListener("pageshow", restore, { once: true }); // when Back returns here
+  });
 }
+
+document.querySelector("[data-all]")?.addEventListener("change", ({ target }) => {
+  for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+});
 
 // A part that is slow to work out comes after the rest of its page.
 for (const part of document.querySelectorAll("[data-load]")) {

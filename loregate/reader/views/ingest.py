@@ -1,13 +1,14 @@
 """Drop a document, and watch it become a source."""
 
 import secrets
+import shutil
 from pathlib import Path
 
 from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from loregate.gate.change import confined
-from loregate.reader.drops import DROPS_FOLDER, Drop
+from loregate.reader.drops import DROPS_FOLDER, UNFINISHED, Drop
 from loregate.reader.visit import Visit
 from loregate.search.access import Redactor
 from loregate.sources.formats import TITLES
@@ -26,6 +27,8 @@ def dropped(visit: Visit) -> Response:
         redactor = Redactor(visit.access)
         results = [redactor.scrubbed(result) for result in results]
     shown = list(zip(drops, results, strict=True))
+    for drop, result in shown:
+        drop.was_seen = result is not None
     return visit.show(template, drops=shown, limit=limit, formats=TITLES)
 
 
@@ -33,12 +36,13 @@ async def upload(visit: Visit) -> Response:
     """Take one document, and queue its ingest. The request's body is the file itself."""
     visit.require_own_wiki()
     name = _plain_name(visit["name"])
-    file = confined(visit.wiki, f"{DROPS_FOLDER}/.upload-{secrets.token_hex(8)}")
-    file.parent.mkdir(parents=True, exist_ok=True)
+    folder = confined(visit.wiki, f"{DROPS_FOLDER}/{secrets.token_hex(8)}")
+    folder.mkdir(parents=True)
     try:
-        await _receive(visit, file)
+        await _receive(visit, folder / UNFINISHED)
+        file = (folder / UNFINISHED).rename(folder / name)
     except BaseException:
-        file.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
         raise
     visit.served.drops.add(Drop(name, file))
     return Response(status_code=202)

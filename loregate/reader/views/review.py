@@ -1,71 +1,211 @@
-"""The review queue: each item's diff, and the decision on it."""
+"""The review queue: each item's diff, and the decision on one item or on many."""
+
+import secrets
+from collections import Counter
+from contextlib import suppress
+from typing import NamedTuple
 
 from starlette.responses import Response
 
 from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
-from loregate.reader.visit import Visit
+from loregate.reader.views.projects import shown_projects
+from loregate.reader.visit import Notice, Visit
+from loregate.search.access import Redactor
+from loregate.upkeep.decide import Decisions, accept_items, project_new_rules, reject_items
 from loregate.upkeep.review import (
+    ACCEPTED,
+    REJECTED,
     ReviewItem,
-    accept,
     check_still_applies,
-    diff,
-    find_item,
     is_setting,
-    reject,
+    item_diff,
+    item_named,
+    lacks_scope,
+    past_decision,
     waiting,
 )
+from vault.display import count
 from vault.errors import LoreError
-from vault.text import digest
+from vault.text import digest, few
+
+MAX_AT_ONCE = 100
+_MAX_OUTCOMES = 50  # that are remembered, for the tabs that show them
+_SEEN = "seen:"  # begins the name of a checkbox, whose value is the digest of that item's diff
+
+
+class OpenItem(NamedTuple):
+    """An item with what accepting it would do now."""
+
+    item: ReviewItem
+    diff: str
+    clash: str  # why it no longer applies
+    needs_scope: bool
+
+    @property
+    def seen(self) -> str:
+        """What a form sends back, to show which diff was read."""
+        return digest(self.diff)
+
+    @property
+    def is_too_long(self) -> bool:
+        """Whether the reader shows only a part of its diff."""
+        return self.diff.count("\n") > MAX_ROWS
+
+    @property
+    def changes_settings(self) -> bool:
+        """Whether it would change settings or code."""
+        return any(map(is_setting, self.item.files))
+
+    @property
+    def can_be_accepted(self) -> bool:
+        """Whether the reader offers to accept it."""
+        applies = self.item.kind == "proposal" or self.item.is_rule
+        return applies and not (self.clash or self.is_too_long or self.changes_settings)
 
 
 def queue(visit: Visit) -> Response:
-    """Show the review queue."""
-    items = waiting(visit.wiki)
-    if not items:
-        return visit.show("review.html", items=[])
-    item = next((each for each in items if each.id == visit["id"]), items[0])
-    text, refusal = _diff(visit, item)
-    return visit.show(
-        "review.html",
-        items=items,
-        item=item,
-        rows=diff_rows(text) if text else [],
-        refusal=refusal,
-        seen=digest(text),
-        is_too_long=text.count("\n") > MAX_ROWS,
-        changes_settings=any(map(is_setting, item.files)),
-    )
+    """Show one item of the queue or, with `kind`, all of that kind, to decide them together."""
+    return _show(visit, visit["id"], visit.served.outcomes.get(visit["outcome"], []))
 
 
 def accept_item(visit: Visit) -> Response:
-    """Accept an item of the review queue."""
-    accept(visit.wiki, _unchanged_item(visit).path)
-    return visit.redirect("review", done="accepted")
+    """Accept the posted items."""
+    return _decide(visit, ACCEPTED)
 
 
 def reject_item(visit: Visit) -> Response:
-    """Reject an item of the review queue."""
-    reject(visit.wiki, _unchanged_item(visit).path)
-    return visit.redirect("review", done="rejected")
+    """Reject the posted items."""
+    return _decide(visit, REJECTED)
 
 
-def _unchanged_item(visit: Visit) -> ReviewItem:
-    """Return the posted item. Refuse it if a sync or an editor changed it after it was shown."""
-    visit.require_own_wiki()
-    item = find_item(visit.wiki, visit["item"])
-    text, _ = _diff(visit, item)
-    if digest(text) != visit["seen"]:
-        hint = "Nothing was written. Open it again, and read what it would do now."
-        raise LoreError("This item has changed since you read it.", hint)
-    return item
+def _show(visit: Visit, name: str, notices: list[Notice], status: int = 200) -> Response:
+    items = waiting(visit.wiki)
+    chosen = [item for item in items if visit["kind"] in (item.group, "all")]
+    is_many = bool(chosen)
+    if not is_many:
+        asked = _find(items, name)
+        chosen = [asked] if asked else items[:1]
+        if name and not asked and not notices:
+            notices = [_already_decided(visit, name)]
+    return visit.show(
+        "review.html",
+        status,
+        items=items,
+        kinds=Counter(item.group for item in items).most_common(),
+        opened=[_open(visit, item) for item in chosen[:MAX_AT_ONCE]],
+        more=len(chosen[MAX_AT_ONCE:]),
+        is_many=is_many,
+        notices=notices,
+        projects=shown_projects(visit),
+        scrubbed=Redactor(visit.access).scrubbed,
+        diff_rows=diff_rows,
+    )
 
 
-def _diff(visit: Visit, item: ReviewItem) -> tuple[str, str]:
-    """Return an item's diff, if it has one, and the reason why it cannot be accepted, if any."""
-    text = ""
+def _find(items: list[ReviewItem], name: str) -> ReviewItem | None:
+    with suppress(LoreError):
+        return item_named(items, name)
+    return None
+
+
+def _open(visit: Visit, item: ReviewItem) -> OpenItem:
+    text = clash = ""
     try:
-        text = diff(visit.wiki, item.path)
+        text = item_diff(visit.wiki, item)
         check_still_applies(visit.wiki, item)
     except LoreError as error:
-        return text, error.with_hint
-    return text, ""
+        clash = error.with_hint
+    return OpenItem(item, text, clash, lacks_scope(visit.wiki, item))
+
+
+def _decide(visit: Visit, decision: str) -> Response:
+    """Decide each posted item that is still as it was read, and tell what became of every one."""
+    visit.require_own_wiki()
+    read = {key.removeprefix(_SEEN): visit[key] for key in visit.form if key.startswith(_SEEN)}
+    if visit["item"]:
+        read[visit["item"]] = visit["seen"]
+    if not read:
+        return _show(visit, "", [Notice("warning", "Nothing was chosen.", "Tick the items.")], 400)
+    notices = []
+    ready = []
+    # Under the lock, so that of two requests for one item the second finds it gone.
+    with visit.wiki.lock():
+        items = waiting(visit.wiki)
+        gone = [name for name in read if not _find(items, name)]
+        for name, seen in read.items():
+            if not (item := _find(items, name)):
+                notices.append(_already_decided(visit, name))
+            elif obstacle := _obstacle(visit, _open(visit, item), seen, decision):
+                notices.append(Notice("bad", f"Not {decision}: {_name_of(item)}.", obstacle))
+            else:
+                ready.append(item)
+        if decision == ACCEPTED:
+            done = accept_items(visit.wiki, ready, scope=visit["scope"])
+        else:
+            done = reject_items(visit.wiki, ready)
+    notices = _told(visit, decision, ready, done) + notices
+    if not done.decided and not gone:
+        return _show(visit, visit["item"], notices, 409)
+    key = secrets.token_hex(6)
+    visit.served.outcomes[key] = notices
+    for old in list(visit.served.outcomes)[:-_MAX_OUTCOMES]:
+        visit.served.outcomes.pop(old, None)
+    following = items[items.index(ready[0]) + 1 :] if len(ready) == 1 else []
+    return visit.redirect(
+        "review",
+        done=decision if done.decided else "",
+        outcome=key,
+        kind=visit["kind"],
+        id=following[0].masked().id if following else "",
+    )
+
+
+def _obstacle(visit: Visit, opened: OpenItem, seen: str, decision: str) -> str:
+    """Return why the reader will not decide an item, or ""."""
+    if opened.seen != seen:
+        return "It has changed since you read it. Read what it would do now."
+    if decision == ACCEPTED and opened.is_too_long:
+        return "It is too long to show in full, so it is accepted only in a terminal."
+    if decision == ACCEPTED and opened.needs_scope and not visit["scope"]:
+        return "Choose where this rule holds."
+    return ""
+
+
+def _already_decided(visit: Visit, name: str) -> Notice:
+    """Return what became of an item that no longer waits."""
+    if decision := past_decision(visit.wiki, name):
+        return Notice("warning", f"Already {decision}.", f"`{name}` is not decided again.")
+    return Notice("warning", "No longer waiting.", f"`{name}` was removed or replaced.")
+
+
+def _told(visit: Visit, decision: str, items: list[ReviewItem], done: Decisions) -> list[Notice]:
+    """Return the notices for what was decided, and for what failed."""
+    by_id = {item.masked().id: item for item in items}
+    decided = [by_id[name] for name in done.decided]
+    notices = []
+    if decided:
+        amount = f" {count(len(decided), 'item')}" if len(decided) > 1 else ""
+        said = [f"{few([_name_of(item) for item in decided], 3)}."]
+        if decision == REJECTED or not all(item.is_rule for item in decided):
+            said.append("The next `lore sync` commits this.")
+        notices.append(Notice("good", f"{decision.capitalize()}{amount}.", " ".join(said)))
+    if decision == ACCEPTED:
+        notices += [Notice("", "", note) for note in done.notes]
+        warnings = [done.not_committed and f"It is not committed. {done.not_committed}"]
+        warnings += project_new_rules(visit.wiki, items, done)
+        notices += [Notice("warning", "", warning) for warning in warnings if warning]
+    for failure in done.failed:
+        heading = f"Not {decision}: {_name_of(by_id[failure.id])}."
+        if failure.findings:
+            findings = Redactor(visit.access).findings(failure.findings, refusal=True)
+            notices.append(Notice("bad", heading, "The checks refused it.", findings))
+        else:
+            notices.append(Notice("bad", heading, f"{failure.message} {failure.hint}"))
+    return notices
+
+
+def _name_of(item: ReviewItem) -> str:
+    """Return what to call an item in a sentence."""
+    if item.is_rule:
+        return f"the rule `{item.id.rpartition('/')[2]}`"
+    return f"the change to {few(item.files, 2)}" if item.files else item.path

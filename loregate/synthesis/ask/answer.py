@@ -75,16 +75,16 @@ def ask(
     """
     question = _checked(question)
     earlier = earlier[-MAX_TURNS:]
-    with traces.run(wiki, "ask"):
-        retriever = _first_reading(wiki, question, earlier)
+    with traces.run(wiki, "ask", question):
         if not use_model:
-            return _passages(retriever, question)
+            return _passages(wiki, question)
         try:
-            return _answered(model or open_model(wiki), retriever, question, earlier)
+            model = model or open_model(wiki)
+            return _answered(model, _first_reading(wiki, question, earlier), question, earlier)
         except NoModel as absence:
-            return _passages(retriever, question)._replace(note=absence.with_hint)
+            return _passages(wiki, question)._replace(note=absence.with_hint)
         except ModelError as error:
-            return _passages(retriever, question)._replace(error=error.with_hint)
+            return _passages(wiki, question)._replace(error=error.with_hint)
 
 
 def last_conversation(wiki: Wiki) -> list[Answer]:
@@ -199,11 +199,13 @@ def with_marks(text: str, numbers: Sequence[int]) -> str:
     return text + gap + "".join(f"[^{number}]" for number in numbers)
 
 
-def _passages(retriever: Retriever, question: str) -> Answer:
+def _passages(wiki: Wiki, question: str) -> Answer:
     """Return an answer of passages alone.
 
     The best of the pages and of the sources. Each is checked as a model's quote would be.
+    Only the question's own words count: with no model, nothing can tell what a follow-up means.
     """
+    retriever = _first_reading(wiki, question, ())
     citations: list[Citation] = []
     for kind, most in (("page", 3), ("source", _BEST_PASSAGES)):
         for one in (one for one in retriever.evidence if one.kind == kind and one.best):

@@ -57,22 +57,31 @@ function point(page) {
   canvas.style.cursor = page === null ? "" : "pointer";
 }
 
+/** The point between the first two pointers, and how far apart they are. One alone has no span. */
+function grip(held) {
+  const [a, b = a] = held.values();
+  return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2, span: Math.hypot(a.x - b.x, a.y - b.y) };
+}
+
 function followPointer() {
-  let last = null;
+  const held = new Map(); // where each finger, or the mouse, last was
   let travelled = 0;
+  const hold = (event) => held.set(event.pointerId, { x: event.offsetX, y: event.offsetY });
   canvas.onpointerdown = (event) => {
-    [last, travelled] = [event, 0];
+    if (!held.size) travelled = 0;
+    hold(event);
     canvas.setPointerCapture(event.pointerId);
   };
   canvas.onpointermove = (event) => {
-    if (!last) return point(pageUnder(event));
-    if (!event.isPrimary) return;
-    const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
-    travelled += Math.hypot(right, down);
-    last = event;
-    camera.move(right, down);
+    if (!held.has(event.pointerId)) return point(pageUnder(event));
+    const before = grip(held);
+    hold(event);
+    const now = grip(held);
+    travelled += Math.hypot(now.x - before.x, now.y - before.y);
+    camera.move(now.x - before.x, now.y - before.y);
+    if (before.span && now.span) camera.zoom(now.span / before.span, now.x, now.y);
   };
-  canvas.onpointerup = canvas.onpointercancel = () => (last = null);
+  canvas.onpointerup = canvas.onpointercancel = (event) => held.delete(event.pointerId);
   canvas.onpointerleave = () => point(null);
   canvas.onclick = (event) => {
     const page = pageUnder(event);
