@@ -7,7 +7,7 @@ from loregate.gate.check import Check, Finding, Rule, Scope
 from vault.layout import is_markdown, is_source
 from vault.links.resolver import link_name
 from vault.pages.anchors import has_anchor
-from vault.pages.page import Link
+from vault.pages.page import BLOCK, Link
 from vault.snapshot import Snapshot
 
 _BAR_HINT = "Write it as `\\|`, or run `lore repair`."
@@ -19,7 +19,7 @@ def run(scope: Scope) -> Iterator[Finding]:
     origin = cache(scope.origin)
     disturbed = [] if scope.is_lint else list(_disturbed(scope))
     own = set(scope.paths)
-    names = set(map(link_name, disturbed))
+    names = scope.link_names(disturbed)
     for path in scope.linkers(disturbed):
         for link in now.page(path).links:
             if path not in own and link_name(link.target) not in names:
@@ -82,6 +82,9 @@ def _broken(scope: Scope, link: Link, path: str, old_path: str | None) -> Findin
     if target:
         message = f"{link.shown} names no section of its page."
         hint = f"See the headings of {target}."
+    elif link.form == BLOCK:
+        message = f"{link.shown} names no block."
+        hint = "Give the block its `id::` again, or remove the reference."
     else:
         namesakes = scope.now.resolver.namesakes(link_name(link.target))
         message = f"{link.shown} leads to nothing yet."

@@ -1,7 +1,7 @@
 """Dates as people spell them."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -24,6 +24,9 @@ def local_minute(timestamp: float) -> str:
 
 def date_readings(spelling: str) -> list[str]:
     """Return each ISO date that a spelling can mean: none, one, or two as for 01/02/2026."""
+    if len(spelling) == 13 and spelling.isascii() and spelling.isdigit():
+        # Milliseconds since 1970, as Dendron writes. UTC, so that every machine reads one day.
+        return [datetime.fromtimestamp(int(spelling) // 1000, UTC).date().isoformat()]
     parts = _parts(spelling) if len(spelling) < 60 else []
     if len(parts) != 3:
         return []

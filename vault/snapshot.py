@@ -13,7 +13,7 @@ from vault.git import SUBMODULE, SYMLINK, git, git_line, git_paths, read_blobs
 from vault.layout import INBOX_FOLDER
 from vault.links.resolver import Resolver
 from vault.pages.cached import PageCache
-from vault.pages.page import Fields, Page
+from vault.pages.page import DENDRON, LOGSEQ, Fields, Page
 from vault.pages.types import PageTypes
 from vault.patterns import Patterns
 from vault.settings import Settings
@@ -81,7 +81,7 @@ class Snapshot:
         self.symlinks = symlinks
         self._on_disk = on_disk
         self._held: dict[str, bytes] = {}
-        self._pages: dict[str, Page] = {}
+        self._parsed: dict[str, dict[str, Page]] = {}  # by dialect, and then by blob id
         self._fields: dict[str, Fields] = {}
         self._made_from: tuple[object, list[str]] = (None, [])
 
@@ -103,7 +103,7 @@ class Snapshot:
         symlinks |= self.symlinks - set(changes)
         result = Snapshot(self.wiki, files, symlinks, on_disk=self._on_disk)
         result._held = {path: data for path, data in self._held.items() if path not in changes}
-        result._pages = self._pages
+        result._parsed = self._parsed
         result._made_from = (self.files, list(changes))
         return result
 
@@ -166,7 +166,7 @@ class Snapshot:
         """Parse Markdown files; by default, every page."""
         blobs = {path: self.files[path] for path in (self.page_paths if paths is None else paths)}
         if unknown := [blob for blob in blobs.values() if blob not in self._pages]:
-            self._pages.update(PageCache(self.wiki.state).get(unknown))
+            self._pages.update(PageCache(self.wiki.state, self.dialect).get(unknown))
             if unparsed := [path for path, blob in blobs.items() if blob not in self._pages]:
                 self._parse(unparsed)
         return {path: self._pages[blob] for path, blob in blobs.items()}
@@ -178,19 +178,28 @@ class Snapshot:
         parsed = {}
         for path, data in self.read_many(paths):
             # Stored under the id of what was really read: a file on disk may have changed since.
-            self._pages[self.files[path]] = parsed[blob_id(data, self.wiki)] = parse_page(data)
-        PageCache(self.wiki.state).put(parsed, self.files.values())
+            page = parse_page(data, self.dialect)
+            self._pages[self.files[path]] = parsed[blob_id(data, self.wiki)] = page
+        PageCache(self.wiki.state, self.dialect).put(parsed, self.files.values())
 
     def fields(self, path: str) -> Fields:
         """A page's front matter in its clean form."""
         if path not in self._fields:
-            self._fields[path] = self.types.tidy(self.page(path).written)
+            self._fields[path] = self.types.tidy(self.page(path).given)
         return self._fields[path]
 
     def title(self, path: str) -> str:
         """Return a page's title, or else its file's name."""
         title = self.fields(path).get("title")
-        return title if isinstance(title, str) and title.strip() else layout.stem(path)
+        return title if isinstance(title, str) and title.strip() else self.file_title(path)
+
+    def file_title(self, path: str) -> str:
+        """Return the title that a page's file name spells."""
+        if self.dialect == LOGSEQ:
+            from vault.pages.dialects import logseq_name
+
+            return logseq_name(path)
+        return layout.stem(path)
 
     def is_page(self, path: str) -> bool:
         """Whether a file here is held to a page's rules."""
@@ -213,7 +222,25 @@ class Snapshot:
     @cached_property
     def resolver(self) -> Resolver:
         """Finds where links lead among these files."""
+        # Late imports: only a wiki of that dialect pays for them.
+        if self.dialect == DENDRON:
+            from vault.links.dendron import DendronResolver
+
+            return DendronResolver.of(self)
+        if self.dialect == LOGSEQ:
+            from vault.links.logseq import LogseqResolver
+
+            return LogseqResolver.of(self)
         return Resolver(self.files)
+
+    @cached_property
+    def dialect(self) -> str:
+        """The tool whose way of writing links the pages follow."""
+        return str(self.settings["pages"]["dialect"])
+
+    @cached_property
+    def _pages(self) -> dict[str, Page]:
+        return self._parsed.setdefault(self.dialect, {})
 
     @cached_property
     def types(self) -> PageTypes:

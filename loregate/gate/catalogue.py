@@ -9,6 +9,7 @@ from urllib.parse import quote
 from vault.layout import is_log
 from vault.pages.cards import Card, cards, shown
 from vault.pages.escape import as_text, link_label
+from vault.pages.page import OBSIDIAN
 from vault.regions import fill_region, generated_lines
 from vault.secrets import mask
 from vault.snapshot import Snapshot
@@ -63,9 +64,14 @@ def page_link(path: str, title: str, bar: str = "|") -> str:
     A shorter form would depend on files that only this machine has.
     """
     if re.search(r"[\[\]|#^`<>\\]|%%", path) or shown(path) != path:
-        return f"[{as_text(title)}]({quote(path, errors='replace')})"
+        return _markdown_link(path, title)
     label = link_label(title)
     return f"[[{path[:-3]}{bar}{label}]]" if label else f"[[{path[:-3]}]]"
+
+
+def _markdown_link(path: str, title: str) -> str:
+    """Return a link to a page that means the same in every dialect."""
+    return f"[{as_text(title)}]({quote(path, errors='replace')})"
 
 
 def _lines(path: str, snapshot: Snapshot) -> list[str]:
@@ -73,7 +79,7 @@ def _lines(path: str, snapshot: Snapshot) -> list[str]:
     _, render = _REGIONS[path.lower()]
     shared = {page: card for page, card in cards(snapshot).items() if not card.scope}
     # Masked as a whole too: a title and the words after it can look like a secret together.
-    return mask("\n".join(render(shared))).strip("\n").splitlines()
+    return mask("\n".join(render(shared, snapshot.dialect))).strip("\n").splitlines()
 
 
 def _known_lines(path: str, snapshots: Sequence[Snapshot]) -> Iterator[str]:
@@ -83,7 +89,7 @@ def _known_lines(path: str, snapshots: Sequence[Snapshot]) -> Iterator[str]:
         yield from _lines(path, snapshot)
 
 
-def _catalogue(pages: Cards) -> Iterator[str]:
+def _catalogue(pages: Cards, dialect: str) -> Iterator[str]:
     """Yield index.md's list of pages, under a heading for each type."""
     by_type: dict[str, list[str]] = {}
     for path in sorted(pages, key=lambda path: pages[path].updated, reverse=True):
@@ -96,18 +102,19 @@ def _catalogue(pages: Cards) -> Iterator[str]:
         if here := listed.intersection(paths):
             yield f"\n## {as_text(kind)}\n"
             ordered = sorted(here, key=lambda path: (fold(pages[path].name(path)), path))
-            yield from (_catalogue_line(path, pages[path]) for path in ordered)
+            yield from (_catalogue_line(path, pages[path], dialect) for path in ordered)
         if here and len(here) < len(paths):
             yield f"\n*…and {len(paths) - len(here):,} older; `lore search` finds them.*"
 
 
-def _catalogue_line(path: str, card: Card) -> str:
+def _catalogue_line(path: str, card: Card, dialect: str) -> str:
+    link = page_link if dialect == OBSIDIAN else _markdown_link
     state = f" ({card.status.lower()})" if card.is_retired else ""
     about = f" — {as_text(card.description)}" if card.description else ""
-    return f"- {page_link(path, card.name(path))}{state}{about}"
+    return f"- {link(path, card.name(path))}{state}{about}"
 
 
-def _project_table(pages: Cards) -> Iterator[str]:
+def _project_table(pages: Cards, _dialect: str) -> Iterator[str]:
     """Yield hot.md's table of current projects, the latest first."""
     latest: dict[str, str] = {}
     for path in pages:
@@ -136,7 +143,7 @@ def _project_row(pages: Cards, folder: str, latest: str) -> str:
 
 
 # For each file, the name of its region and what writes the lines in it.
-_REGIONS: dict[str, tuple[str, Callable[[Cards], Iterator[str]]]] = {
+_REGIONS: dict[str, tuple[str, Callable[[Cards, str], Iterator[str]]]] = {
     "index.md": ("CATALOGUE", _catalogue),
     "hot.md": ("PROJECTS", _project_table),
 }

@@ -104,13 +104,18 @@ class Scope:
     def linkers(self, disturbed: Iterable[str] = ()) -> list[str]:
         """Return the files among `paths` whose links count, and any that link to `disturbed`."""
         own = set(filter(self.now.has_links, self.paths))
-        names = {link_name(path) for path in disturbed}
+        names = self.link_names(disturbed)
         pages = self.now.pages({*own, *filter(self.now.has_links, self._may_link_to(names))})
         return sorted(
             path
             for path, page in pages.items()
             if path in own or any(link_name(link.target) in names for link in page.links)
         )
+
+    def link_names(self, paths: Iterable[str]) -> set[str]:
+        """Return the `link_name` of every link that may lead to these files, or may have led."""
+        sides = (self.now, self.before)
+        return {name for path in paths for side in sides for name in side.resolver.link_names(path)}
 
     def _may_link_to(self, names: set[str]) -> list[str]:
         """Return the files that the cache does not know to be free of links by these names.
@@ -119,7 +124,8 @@ class Scope:
         """
         if not names:
             return []
-        cleared = PageCache(self.now.wiki.state).not_linking_to(names, self.now.files.values())
+        cache = PageCache(self.now.wiki.state, self.now.dialect)
+        cleared = cache.not_linking_to(names, self.now.files.values())
         return [path for path, blob in self.now.files.items() if blob not in cleared]
 
     def origin(self, path: str) -> str | None:

@@ -14,7 +14,7 @@ from loregate.search.ranking import Candidate, Filter, Ranker
 from loregate.search.tables import in_project
 from vault.errors import UsageError
 from vault.layout import is_log
-from vault.links.resolver import Resolver, link_name
+from vault.links.resolver import Resolver
 from vault.text import fold, well_formed
 from vault.wiki import Wiki
 
@@ -90,7 +90,7 @@ def search(
             found = fused_candidates(view, ranker, found, near, where, limit)
         hits = _ranked(view, found, limit)
         if expand:
-            hits += _linked_pages(view, ranker, hits, where)
+            hits += _linked_pages(wiki, view, ranker, hits, where)
         return Results(with_code_marks(wiki, view, hits), _unread(view))
 
     return Index(wiki, SOURCES if sources else PAGES, progress).ask(answer)
@@ -162,12 +162,14 @@ def _unread(view: View) -> list[Unread]:
     return [Unread(*row) for row in view.db.execute(sql)]
 
 
-def _linked_pages(view: View, ranker: Ranker, hits: list[Hit], where: Filter) -> list[Hit]:
+def _linked_pages(
+    wiki: Wiki, view: View, ranker: Ranker, hits: list[Hit], where: Filter
+) -> list[Hit]:
     """Each says why it is there. Those tied to more hits, or nearer the query, come first."""
     ids = dict(view.db.execute("SELECT path, id FROM documents WHERE title != ''"))
     allowed = view.db.execute(f"SELECT path FROM documents WHERE {where.sql or 1}", where.values)
     fresh = {path for (path,) in allowed if path in ids} - {hit.path for hit in hits}
-    resolver = Resolver(ids)
+    resolver = _resolver(wiki, ids)
     reasons: dict[str, dict[Hit, str]] = {}
     for hit in hits[:_STRONG_HITS]:
         if hit.score < _STRONG_SHARE * hits[0].score:
@@ -184,11 +186,22 @@ def _linked_pages(view: View, ranker: Ranker, hits: list[Hit], where: Filter) ->
     return [hit._replace(why="; ".join(reasons[hit.path].values())) for hit in best]
 
 
+def _resolver(wiki: Wiki, paths: Iterable[str]) -> Resolver:
+    """Return the resolver for the indexed pages. A dialect's needs more than their paths."""
+    if wiki.settings["pages"]["dialect"] == "obsidian":
+        return Resolver(paths)
+    from vault.snapshot import working_tree  # late: most wikis need none
+
+    return working_tree(wiki).resolver
+
+
 def _around(view: View, resolver: Resolver, path: str) -> Iterator[tuple[str, str]]:
     for source, lines in view.db.execute(_LINKS + "path = ?", (path,)):
         for target, field in _resolved(resolver, source, lines):
             yield target, _RELATIONS.get(field, _LINKED)[0]
-    for source, lines in view.db.execute(_LINKS + "instr(lines, ?)", (f"\n{link_name(path)}\t",)):
+    names = resolver.link_names(path)
+    sign = f"\n{names.pop()}\t" if len(names) == 1 else "\n"  # with several names, try every link
+    for source, lines in view.db.execute(_LINKS + "instr(lines, ?)", (sign,)):
         for target, field in _resolved(resolver, source, lines):
             if target == path and not is_log(source):
                 yield source, _RELATIONS.get(field, _LINKED)[1]

@@ -142,6 +142,7 @@ class _DocumentReader:
         self.root, self.files = index.wiki.root, files
         self.documents = self._source if index.corpus == SOURCES else self._page
         self.analyzer = Analyzer(index.wiki.settings["wiki"]["language"])
+        self.dialect = index.wiki.settings["pages"]["dialect"]
         self.visibility = Visibility(index.wiki)
         self.types = PageTypes.on_disk(self.root)
 
@@ -164,10 +165,10 @@ class _DocumentReader:
         if not self.visibility.allows_page(path):
             return []
         data = self._read(path, MAX_PAGE_BYTES)
-        page = parse_page(data)
+        page = parse_page(data, self.dialect)
         if not is_page_for_this_machine(page):
             return []
-        fields = self.types.tidy(page.written)
+        fields = self.types.tidy(page.given)
         return [page_document(path, data, page, fields, self.analyzer)]
 
     def _source(self, path: str) -> list[Document]:

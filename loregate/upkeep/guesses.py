@@ -11,12 +11,14 @@ from vault.links.editing import Splice
 from vault.links.graph import needs_links
 from vault.links.resolver import is_target, link_name
 from vault.pages.cards import cards
-from vault.pages.page import Link
+from vault.pages.page import OBSIDIAN, Link
 from vault.snapshot import Snapshot
 from vault.text import fold
 
 _MIN_TYPO_LENGTH = 5
 _MAX_TYPO_LENGTH = 80
+# A label such as `dev.ref.python`, `notes/python` or an address, which no one writes as words.
+_LIKE_A_TARGET = re.compile(r"\S*\w[./]+\w\S*")
 
 
 class Guesser:
@@ -33,12 +35,17 @@ class Guesser:
         """The file that it led to before a plain rename, or the only one of that name or title."""
         if was := self.head.resolver.resolve(link, self._origins.get(path, path)):
             return self._renamed.get(was)  # a deleted page is not to be replaced by a namesake
+        # In a dialect, a title is the last part of many names, and an unwritten note is usual.
+        if self._may_be_reversed(link, path) or not (link.markdown or self.now.dialect == OBSIDIAN):
+            return None
         # The folder says something, when the name is a common one.
         names = self._by_file_name if "/" in link.target else self._by_name
         return _only(names.get(_plain(link.target), set()), link, path)
 
     def likely(self, link: Link, path: str) -> str | None:
         """The only page whose name is one slip of the fingers away. Numbers must be the same."""
+        if link.form or self._may_be_reversed(link, path):
+            return None
         name = _plain(link.target)
         if name not in self._near:
             near = {each for slip in _slips(name) for each in self._by_slip.get(slip, ())}
@@ -56,9 +63,22 @@ class Guesser:
         edits = [Splice(*link.target_span, editing.as_written(link, target, content))]
         is_plain = not (link.markdown or link.embed or link.field or "/" in link.target)
         reads_as_words = " " in link.target or want in self._by_name.get(_plain(link.target), ())
-        if is_plain and reads_as_words and "|" not in content[slice(*link.span)]:
+        has_bar = "|" in content[slice(*link.span)]
+        if is_plain and reads_as_words and not has_bar and self.now.dialect == OBSIDIAN:
             edits.append(Splice(link.span[1] - 2, link.span[1] - 2, f"|{link.target}"))
         return edits
+
+    def _may_be_reversed(self, link: Link, path: str) -> bool:
+        """Return whether a link may be `[[label|note]]`, as Dendron and GitHub's wikis have it.
+
+        What looks like its target is then its label, which must not be overwritten.
+        """
+        other = link.label.partition("#")[0].strip()
+        if not other or ("/" in link.target and link_name(link.target) == link_name(other)):
+            return False
+        names = (other, other.replace(" ", "-"))
+        is_a_file = any(self.now.resolver.find(name, path) for name in names)
+        return is_a_file or bool(_LIKE_A_TARGET.fullmatch(other))
 
     @cached_property
     def _origins(self) -> dict[str, str]:

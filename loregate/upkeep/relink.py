@@ -13,8 +13,7 @@ from vault.errors import LoreError
 from vault.layout import stem
 from vault.links import editing
 from vault.links.editing import Splice, all_links, linking_files, spliced, target_of, targets
-from vault.links.resolver import Resolver
-from vault.pages.page import Link, Page
+from vault.pages.page import LOGSEQ, Link, Page
 from vault.pages.parser import parse_page
 from vault.snapshot import Snapshot
 from vault.text import fold, text_as_saved, text_of
@@ -38,7 +37,7 @@ class Relinker:
         self.moves = moves
         self.earlier = earlier or {}
         self.old = snapshot.resolver
-        self.new = Resolver(dict.fromkeys(moves.get(path, path) for path in snapshot.files))
+        self.new = self.old.moved(moves)
         self.record: Spellings = {}
 
     def affected(self) -> list[str]:
@@ -102,7 +101,8 @@ class Relinker:
             is_unmoved = (home, want) == (path, old)
             stays = is_unmoved or editing.place_of(link, home) in (want, want[:-3])
         else:
-            stays = stem(old) == stem(want)
+            # Logseq's links go by title, alias or block, whatever the file is called.
+            stays = stem(old) == stem(want) or self.snapshot.dialect == LOGSEQ
         if stays and target_of(self.new, link, home) == want:
             return None
         if target := editing.new_target(link, home, want, self.new, style):
@@ -144,7 +144,7 @@ class Relinker:
 
     def _verify(self, path: str, links: list[Link], data: bytes, edited: list[Link]) -> None:
         """Read the result again: a name can hold a character that ends the link early."""
-        after = all_links(parse_page(data), text_as_saved(data))
+        after = all_links(parse_page(data, self.snapshot.dialect), text_as_saved(data))
         home = self.moves.get(path, path)
         changed = set(edited)
         if len(after) != len(links):
@@ -188,10 +188,19 @@ def why_left(snapshot: Snapshot, path: str) -> str:
     return f"{layout.IGNORE_FILE} names it" if path in snapshot.ignored else ""
 
 
+def _is_queried(snapshot: Snapshot, data: bytes, titles: set[str]) -> bool:
+    """Return whether a Logseq page has one of these names in a `{{query}}`."""
+    if snapshot.dialect != LOGSEQ:
+        return False
+    queries = fold(" ".join(re.findall(r"\{\{query.*", text_of(data))))
+    return any(f"[[{title}]]" in queries for title in titles)
+
+
 def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
-    """Yield a note for each canvas, base or piece of HTML that may name one of the files."""
+    """Yield a note for each canvas, base, query or piece of HTML that may name one of the files."""
     names = {fold(path.rpartition("/")[2]) for path in paths if not layout.is_hidden(path)}
     stems = {layout.stem(name) for name in names}
+    titles = {fold(snapshot.file_title(path)) for path in paths}
     boards = [
         path for path in snapshot.files if path.endswith(_BOARDS) and path != "dashboard.base"
     ]
@@ -203,5 +212,7 @@ def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
         addresses = _HTML_ADDRESS.findall(text_of(data)) if b"=" in data else []
         if any(fold(unquote(each)).rpartition("/")[2] in names for each in addresses):
             yield f"{path} may name it in HTML, which is left as it is."
+        elif _is_queried(snapshot, data, titles):
+            yield f"{path} names it in a query, which is left as it is."
         elif path in paths and addresses:
             yield f"{path} has relative addresses in HTML, which are left as they are."

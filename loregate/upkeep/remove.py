@@ -125,6 +125,10 @@ def _unlink(change: Change, path: str, removed: set[str], left: list[str]) -> li
     content = text_as_saved(data)
     links = all_links(snapshot.page(path), content)
     dead = [link for link in links if target_of(snapshot.resolver, link, path) in removed]
+    # Where a dialect's link needs no file, it stays as its own tool would leave it.
+    dead = [link for link in dead if not change.after.resolver.needs_no_file(link)]
+    if not dead:
+        return []
     if why := why_left(snapshot, path):
         left.append(f"{on_lines('Links are left in', path, [x.line for x in dead])}: {why}.")
         return []

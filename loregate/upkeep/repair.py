@@ -1,9 +1,13 @@
-"""Make the mechanical fixes at once, and propose the others in review/."""
+"""Make the mechanical fixes at once, and propose the others in review/.
+
+No fix or proposal edits a query, a template or a formula: see `verbatim`.
+"""
 
 import contextlib
 import difflib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from loregate.gate.change import Change, editing
@@ -13,6 +17,7 @@ from loregate.upkeep.duplicates import duplicate_pairs
 from loregate.upkeep.guesses import Guesser
 from loregate.upkeep.merge import plan_merge
 from loregate.upkeep.review import FRONT_MATTER, pages_rejected, propose, untouched_proposals
+from loregate.upkeep.verbatim import Templates, Verbatim, keeps_verbatim
 from vault.dates import today
 from vault.display import count
 from vault.errors import LoreError
@@ -20,11 +25,12 @@ from vault.layout import LOG_FILE, is_feedback
 from vault.links.editing import Splice, spliced
 from vault.links.graph import link_graph
 from vault.pages.cards import visible_cards
+from vault.pages.page import LOGSEQ, OBSIDIAN, Link
 from vault.pages.writer import mend_quoting, set_fields
 from vault.patterns import Patterns
 from vault.secrets import mask, scan
 from vault.snapshot import Snapshot, committed
-from vault.text import text_as_saved
+from vault.text import text_as_saved, text_of
 from vault.wiki import Wiki
 
 MAX_MERGES = 10
@@ -87,18 +93,41 @@ def _fix(change: Change, find: Callable[[Snapshot], Fixes]) -> list[Fix]:
 
 def _quotes(now: Snapshot) -> Fixes:
     """Yield the pages whose front matter only lacked quotes."""
+    templates = Templates(now)
     for path, data in now.read_many(path for path, page in now.pages().items() if page.problems):
-        if mended := mend_quoting(data):
+        mended = None if path in templates else mend_quoting(data)
+        if mended and not _changes_a_verbatim_line(text_of(data), text_of(mended)):
             yield path, mended, "quoted its front matter"
+
+
+def _changes_a_verbatim_line(old: str, new: str) -> bool:
+    """Return whether a line that differs has a part of a query, a template or a formula."""
+    verbatim = Verbatim(old)
+    kept = set(new.split("\n"))
+    lines = re.finditer(".+", old)
+    return any(line[0] not in kept and verbatim.touches(line.span()) for line in lines)
+
+
+def _editable(
+    now: Snapshot, links: Iterable[tuple[str, Link]]
+) -> Iterator[tuple[str, bytes, list[Link]]]:
+    """Yield each page with its bytes, and those of its `links` that a repair may edit."""
+    if not now.settings["pages"]["repair_links"]:
+        return
+    templates = Templates(now)
+    for path, pairs in itertools.groupby(links, lambda pair: pair[0]):
+        if path not in templates:
+            data = now.read(path) or b""
+            verbatim = Verbatim(text_as_saved(data))
+            yield path, data, [link for _, link in pairs if not verbatim.touches(link.span)]
 
 
 def _links(now: Snapshot, head: Snapshot) -> Fixes:
     """Yield the pages with broken links whose file is beyond doubt, mended."""
     guesser = Guesser(now, head)
-    for path, dangling in itertools.groupby(link_graph(now).dangling, lambda pair: pair[0]):
-        broken = (link for _, link in dangling if not now.resolver.is_beyond(link, path))
+    for path, data, dangling in _editable(now, link_graph(now).dangling):
+        broken = (link for link in dangling if not now.resolver.is_beyond(link, path))
         found = {link: want for link in broken if (want := guesser.obvious(link, path))}
-        data = (now.read(path) or b"") if found else b""
         content = text_as_saved(data)
         edits = {link: guesser.splices(link, path, found[link], content) for link in found}
         if mended := [f"{link.shown} now leads to {found[link]}" for link in edits if edits[link]]:
@@ -108,10 +137,11 @@ def _links(now: Snapshot, head: Snapshot) -> Fixes:
 
 def _table_bars(now: Snapshot) -> Fixes:
     """Yield the pages in which an alias's bar split a table's cell, mended."""
-    for path, page in now.pages(filter(now.has_links, now.files)).items():
-        if bars := [link.bare_bar for link in page.links if link.bare_bar]:
-            data = spliced(now.read(path) or b"", (Splice(bar, bar, "\\") for bar in bars))
-            yield path, data, "escaped alias bars in a table"
+    pages = now.pages(filter(now.has_links, now.files))
+    split = ((path, link) for path in pages for link in pages[path].links if link.bare_bar)
+    for path, data, links in _editable(now, split):
+        if escapes := [Splice(link.bare_bar, link.bare_bar, "\\") for link in links]:
+            yield path, spliced(data, escapes), "escaped alias bars in a table"
 
 
 def _withdraw_refused(change: Change) -> list[Finding]:
@@ -157,17 +187,20 @@ def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
     """Yield the fixes that are guesses: mistyped links and types, and merges."""
     yield from _typos(snapshot, Guesser(snapshot, head))
     yield from _mistyped_types(snapshot)
+    if snapshot.dialect != OBSIDIAN or not snapshot.settings["pages"]["repair_links"]:
+        return  # a merge rewrites links, and elsewhere takes a note out of its hierarchy
     for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
         with contextlib.suppress(LoreError):  # lint still names the two
             reason = f"Merge {path} into {twin}, which says nearly the same."
-            yield reason, plan_merge(snapshot, path, twin).files
+            files = plan_merge(snapshot, path, twin).files
+            if keeps_verbatim(snapshot, files, Templates(snapshot)):
+                yield reason, files
 
 
 def _typos(snapshot: Snapshot, guesser: Guesser) -> Iterator[Suggestion]:
     """Yield a suggestion for each link that is one slip away from a page's name."""
-    for path, dangling in itertools.groupby(link_graph(snapshot).dangling, lambda pair: pair[0]):
-        guesses = {link: want for _, link in dangling if (want := guesser.likely(link, path))}
-        data = (snapshot.read(path) or b"") if guesses else b""
+    for path, data, dangling in _editable(snapshot, link_graph(snapshot).dangling):
+        guesses = {link: want for link in dangling if (want := guesser.likely(link, path))}
         content = text_as_saved(data)
         for want in sorted(set(guesses.values())):
             links = [link for link in guesses if guesses[link] == want]
@@ -199,14 +232,19 @@ def _described(guessed: dict[str, str]) -> str:
 
 def _completed_pages(snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str], bytes]]:
     """Yield each page that lacks a title, a known type or a date: path, guesses and new bytes."""
+    if snapshot.dialect == LOGSEQ:  # front matter would displace `title::`, and rename the page
+        return
+    templates = Templates(snapshot)
     optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
     for path, card in visible_cards(snapshot).items():
         is_whole = card.title and card.updated and card.type in snapshot.types.names
         if is_whole or path in optional or is_feedback(path) or snapshot.page(path).problems:
             continue
         with contextlib.suppress(LoreError):
-            if guessed := _guessed_fields(snapshot, path):
-                yield path, guessed, set_fields(snapshot.read(path) or b"", guessed, path)
+            if path not in templates and (guessed := _guessed_fields(snapshot, path)):
+                data = set_fields(snapshot.read(path) or b"", guessed, path)
+                if keeps_verbatim(snapshot, {path: data}, templates):
+                    yield path, guessed, data
 
 
 def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:

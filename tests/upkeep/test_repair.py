@@ -1,3 +1,5 @@
+import random
+
 from loregate.upkeep.review import waiting
 from tests.bench.harness import synthetic_page
 from tests.support.upkeep import commit_errors, contents
@@ -64,3 +66,70 @@ def test_guesses_and_deletions_wait_in_review(wiki, lore):
     assert wiki.read("pages/firing.md").count(text.splitlines()[8]) == 1
     assert "One more thing." in wiki.read("pages/firing.md")
     assert lore("repair").code == 0 and waiting(wiki) == []
+
+
+VERBATIM = [
+    "```dataview\nLIST FROM @\n```",
+    "<details>\n```dataview\nLIST FROM @\n```\n</details>",
+    "> [!note]\n> ```base\n> filters: @\n> ```",
+    "```math\n@\n```",
+    "`= @.file.name`",
+    '`$= dv.pages("@")`',
+    "{{query (and @)}}",
+    "#+BEGIN_QUERY\n{:query @}\n#+END_QUERY",
+    '<% tp.file.include("@") %>',
+    '<%*\nconst a = "%%";\n\ntR += "@"\n-%>',
+    "{{ link @ }}",
+    '{% include "@" %}',
+    "{% raw %}\n@\n{% endraw %}",
+    "{{#each a}} @ {{/each}}",
+    "- Day\n  template:: day\n\t- @",
+    "$a@b$",
+    "$ a@b $",
+    "$$\n@\n$$",
+    "a $$x\n\n@ y$$",
+    "\\( @ \\)",
+    "\\[\n@\n\\]",
+    "\\begin{align}\n@\n\\end{align}",
+]
+# One is mended at once, one by a proposal, and one would follow a merge.
+MENDABLE = ["[[Soil pH]]", "[x](old/soil-ph.md)", "[[fireing]]", "[[firing-copy]]"]
+
+
+def test_no_repair_or_proposal_edits_a_query_a_template_or_a_formula(wiki, lore):
+    chance = random.Random(15)
+    wiki.write("pages/soil-ph.md", page("Acidity"))
+    wiki.write("pages/firing.md", synthetic_page(1, 1))
+    wiki.write("pages/firing-copy.md", synthetic_page(1, 1) + "\nOne more thing.\n")
+    passages = [form.replace("@", link) for form in VERBATIM for link in MENDABLE]
+    passages += [f"| A |\n|---|\n| {cell} |" for cell in ("{{ [[a|b]] }}", "\\( [[a|b]] \\)")]
+    chance.shuffle(passages)
+    bodies = {}
+    for number in range(30):
+        body = "\n\n".join(["[[Soil  pH]]", *passages[number::30], "For $5, [[Soil  pH]] or $6.\n"])
+        bodies[f"pages/p{number}.md"] = body.replace("\n", chance.choice(["\n", "\r\n"]))
+        wiki.write(f"pages/p{number}.md", page(f"P{number}", "") + bodies[f"pages/p{number}.md"])
+    whole = {
+        "Templates/day.md": "[[Soil pH]] [[fireing]]\n",
+        "pages/made.md": '---\ntitle: <% tp.date("a: b") %>: c\ntype: note\n---\n',
+    }
+    for path, text in whole.items():
+        wiki.write(path, text)
+    lore("repair", "--front-matter")
+    assert waiting(wiki) == []
+    for path, body in bodies.items():
+        assert wiki.read(path).endswith(body.replace("[[Soil  pH]]", "[[soil-ph|Soil  pH]]"))
+    assert {path: wiki.read(path) for path in whole} == whole
+
+
+def test_what_may_be_a_label_is_never_overwritten(wiki, lore):
+    wiki.write("pages/dev.ref.typescript.md", page("Typescript"))
+    wiki.write("pages/soil-ph.md", page("Acidity"))
+    wiki.write("pages/firing.md", page("F"))
+    links = (
+        "[[Typescript|dev.ref.typescript]] [[Typescript|dev.unwritten#a]] [[Acidity|Soil pH]]\n"
+        "[[Fireing|soil-ph]] [see [[Soil pH]]](https://example.org)\n"
+    )
+    wiki.write("pages/a.md", page("A", links))
+    lore("repair")
+    assert wiki.read("pages/a.md") == page("A", links) and waiting(wiki) == []

@@ -10,7 +10,7 @@ from vault import layout
 from vault.layout import is_markdown
 from vault.links.resolver import Resolver, find_named, named_targets
 from vault.pages.front_matter import read_front_matter
-from vault.pages.page import Link, Page
+from vault.pages.page import TAG, Link, Page
 from vault.pages.prose import hide
 from vault.snapshot import Snapshot
 from vault.text import decode, fold
@@ -56,7 +56,7 @@ def all_links(page: Page, content: str) -> list[Link]:
 
 def is_bare(link: Link) -> bool:
     """Return whether a link is only a name in a property, without brackets."""
-    return link.span == link.target_span
+    return link.span == link.target_span and not link.form
 
 
 def target_of(resolver: Resolver, link: Link, path: str) -> str | None:
@@ -75,14 +75,13 @@ def targets(resolver: Resolver, page: Page, path: str) -> Iterator[str | None]:
 def unlinking(link: Link, content: str) -> list[Splice]:
     """Turn a link into the words that it showed. The two ends go, so a link within it is safe."""
     start, end = link.span
-    if is_bare(link):
+    if is_bare(link) or link.form == TAG:
         return []
-    opening = start + link.embed + (1 if link.markdown else 2)
     if not link.markdown:
-        bar = content.find("|", start, end)
-        has_alias = bar >= 0 and not link.embed and content[bar + 1 : end - 2].strip()
-        closing = end - 2 if has_alias or bar < 0 else bar - (content[bar - 1] == "\\")
-        return [Splice(start, bar + 1 if has_alias else opening), Splice(closing, end)]
+        anchor = f"#{link.anchor}" if link.anchor and not link.form else ""
+        words = link.label if link.label and not link.embed else link.target + anchor
+        return [Splice(start, end, words)]
+    opening = start + link.embed + 1
     closing = content.rfind("](", start, link.target_span[0])
     if closing < 0:  # `[label]: target`
         return [Splice(start, end)]
@@ -131,10 +130,11 @@ def new_target(link: Link, path: str, want: str, resolver: Resolver, style: str)
     """A target that leads from `path` to `want`. `style` is "relative", "whole" or "short"."""
     drops_suffix = is_markdown(want) and not is_markdown(link.target)
     places = [want[:-3], want] if drops_suffix else [want]
-    for place in places:
-        for target in _forms(link, path, place, style, len(resolver.namesakes(want)) == 1):
-            if target_of(resolver, link._replace(target=target), path) == want:
-                return target
+    unique = len(resolver.namesakes(want)) == 1
+    usual = (target for place in places for target in _forms(link, path, place, style, unique))
+    for target in (*resolver.spellings(link, path, want), *usual):
+        if target_of(resolver, link._replace(target=target), path) == want:
+            return target
     return None
 
 
@@ -147,6 +147,10 @@ def style_of(link: Link, path: str, target: str) -> str:
 
 def as_written(link: Link, target: str, content: str) -> str:
     """Return a target as it must be typed: percent-encoded, in a Markdown link."""
+    if link.form == TAG and link.span == link.target_span:
+        from vault.pages.dialects import as_tag  # only a dialect has such links
+
+        return as_tag(link, target)
     if not link.markdown:
         return target
     start, end = link.target_span

@@ -10,7 +10,7 @@ from vault import layout
 from vault.layout import TEXT_SUFFIX
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named, link_name, named_targets
 from vault.pages.cards import cards, shown
-from vault.pages.page import Link, Page
+from vault.pages.page import DENDRON, Link, Page
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
 
@@ -42,9 +42,10 @@ class Graph:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._resolver = snapshot.resolver
+        self._dialect = snapshot.dialect
         self._cards = cards(snapshot)
         self.pages = [path for path, card in self._cards.items() if card.is_visible]
-        self.dangling: list[tuple[str, Link]] = []  # links that lead to no file
+        self.dangling: list[tuple[str, Link]] = []  # links that lead to no file, and should
         roots = sorted(filter(snapshot.has_links, filter(layout.is_root_file, snapshot.files)))
         self._nodes = {path: path for path in (*self.pages, *roots)} | _sources(snapshot)
         linkers = snapshot.pages(
@@ -109,6 +110,8 @@ class Graph:
 
     def orphans(self) -> list[str]:
         """Pages that nothing links to, less those that are found in another way."""
+        if self._dialect == DENDRON:  # its hierarchy leads to every note
+            return []
         reached = {edge.target for edge in self.edges}
         summaries = {path for path in self.pages if self._cards[path].type == SUMMARY_TYPE}
         cites = [edge for edge in self.edges if edge.kind == "cites"]
@@ -141,6 +144,8 @@ class Graph:
         for link in page.links:
             if found := resolver.resolve(link, path):
                 yield found, link.field, link.line
+            elif resolver.needs_no_file(link):
+                yield from ((each, link.field, link.line) for each in resolver.matches(link))
             else:
                 self.dangling.append((path, link))
         for field, name in named_targets(page):
@@ -162,7 +167,7 @@ def needs_links(path: str) -> bool:
     """Return whether a page is found only by links, unlike a rule, a log or a journal."""
     parts = path.split("/")
     in_project = parts[0] == "projects" and len(parts) > 2 and parts[2] in _PROJECT_PARTS
-    found_anyway = in_project or parts[0] == "journal" or path == STARTER_PAGE
+    found_anyway = in_project or parts[0] in ("journal", "journals") or path == STARTER_PAGE
     return not (found_anyway or layout.is_feedback(path) or layout.is_log(path))
 
 

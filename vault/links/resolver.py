@@ -1,7 +1,7 @@
 """The one link resolver. It follows Obsidian, and ignores letter case and Unicode form."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from vault.layout import INBOX_FOLDER, REVIEW_FOLDER, is_hidden, is_markdown, is_source, stem
@@ -26,7 +26,7 @@ def link_name(path: str) -> str:
 
 
 class Resolver:
-    """Finds which of a set of files a link leads to."""
+    """Finds which of a set of files a link leads to. Each other dialect has a subclass."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = list(paths)
@@ -63,13 +63,38 @@ class Resolver:
         return path[:-3] if is_markdown(path) else path
 
     def is_beyond(self, link: Link, source: str) -> bool:
-        """Whether a Markdown link leads where we do not look: a folder, a dot-file, outside."""
+        """Whether a link needs no file, or leads to a folder, a dot-file or outside the wiki."""
+        if self.needs_no_file(link):
+            return True
         folder = source.rpartition("/")[0]
         place = posixpath.normpath(posixpath.join("/wiki", folder, link.target))
         place = place.removeprefix("/wiki") if not link.target.startswith("/") else place
         leaves = posixpath.normpath(posixpath.join(folder, link.target)).startswith("..")
         unseen = is_hidden(place) or place[1:].startswith(_NOT_TARGETS)
         return link.markdown and (leaves or unseen or fold(place.strip("/")) in self._folders)
+
+    def needs_no_file(self, link: Link) -> bool:
+        """Whether the dialect finds nothing wrong with this link when it leads to no file."""
+        return False
+
+    def matches(self, link: Link) -> list[str]:
+        """Return the files that a link with a wildcard stands for, in a dialect that has those."""
+        return []
+
+    def link_names(self, path: str) -> set[str]:
+        """Return the `link_name` of each way to link to this file."""
+        return {link_name(path)}
+
+    def spellings(self, link: Link, source: str, want: str) -> Iterable[str]:
+        """Return a dialect's own ways to write a link from `source` to `want`, the best first."""
+        return ()
+
+    def moved(self, moves: Mapping[str, str]) -> "Resolver":
+        """Return the resolver for after these files have moved."""
+        return Resolver(self._paths_after(moves))
+
+    def _paths_after(self, moves: Mapping[str, str]) -> Iterable[str]:
+        return dict.fromkeys(moves.get(path, path) for path in self._paths)
 
     def _with_a_part_starting(self, name: str) -> Iterator[str]:
         """Yield the paths in which a folder's or the file's name starts with `name`."""

@@ -9,7 +9,7 @@ from vault.text import LineFinder, fold
 
 _HASHED = re.compile(r"^[ >]{0,12}(?:[-*+] )?(#{1,6})[ \t]+([^\r\n]*)", re.M)
 _UNDERLINED = re.compile(r"^ {0,3}([^\s#>|*+-][^\r\n]*)\r?\n {0,3}(=+|--+)[ \t]*\r?$", re.M)
-_BLOCK_ID = re.compile(r"\^([A-Za-z0-9-]+)[ \t|]*\r?$", re.M)
+_BLOCK_ID = re.compile(r"\^([A-Za-z0-9_-]+)[ \t|]*\r?$", re.M)
 _HTML_ID = re.compile(r"""<\w+ [^<>]{0,200}?\b(?:id|name)=["']([^"'<>]{1,200})["']""")
 
 

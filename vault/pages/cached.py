@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from vault.cache import ALL_CODE, Cache, code_stamp
 from vault.layout import is_type_schema
 from vault.links.resolver import link_name
-from vault.pages.page import Page
+from vault.pages.page import OBSIDIAN, Page
 
 if TYPE_CHECKING:
     from vault.snapshot import Snapshot
@@ -22,9 +22,9 @@ _SPARE_FACTS = 500
 class PageCache:
     """Parsed pages. The names that each links to are kept apart, to be read without the page."""
 
-    def __init__(self, state: Path) -> None:
-        self._pages = Cache(state, "pages")
-        self._link_names = Cache(state, "link-names")
+    def __init__(self, state: Path, dialect: str = OBSIDIAN) -> None:
+        self._pages = Cache(state, "pages", f"{code_stamp()} {dialect}")
+        self._link_names = Cache(state, "link-names", self._pages.version)
 
     def get(self, blobs: Collection[str]) -> dict[str, Page]:
         """Return those of the pages that are cached."""
@@ -55,11 +55,12 @@ def per_page(
 ) -> dict[str, Fact]:
     """Return a small fact about each of `paths`, calling `compute` only for new pages.
 
-    A fact may depend on a page's bytes and on the wiki's types, but not on the page's path.
+    A fact may depend on a page's bytes and the wiki's types and dialect, but not on its path.
     """
     blobs = snapshot.files
     schemas = sorted(blob for path, blob in blobs.items() if is_type_schema(path))
-    cache = Cache(snapshot.wiki.state, name, " ".join([code_stamp(*ALL_CODE), *schemas]))
+    version = " ".join([code_stamp(*ALL_CODE), snapshot.dialect, *schemas])
+    cache = Cache(snapshot.wiki.state, name, version)
     # One entry holds them all, since callers want every page's fact at once.
     facts: dict[str, Fact] = cache.get("facts") or {}
     if unknown := [path for path in paths if blobs[path] not in facts]:

@@ -7,7 +7,7 @@ from vault.dates import date_readings
 from vault.invisible import first_invisible
 from vault.layout import stem
 from vault.pages.cached import per_page
-from vault.pages.page import Fields
+from vault.pages.page import LOGSEQ, Fields
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 from vault.text import one_line, well_formed
@@ -57,6 +57,11 @@ def cards(snapshot: Snapshot) -> dict[str, Card]:
     if snapshot not in _cards:
         facts = per_page(snapshot, "cards", snapshot.page_paths, read)
         _cards[snapshot] = {path: Card(*values) for path, values in facts.items()}
+        if snapshot.dialect == LOGSEQ:  # `a___b.md` is no name to show
+            _cards[snapshot] = {
+                path: card._replace(title=card.title or shown(snapshot.file_title(path)))
+                for path, card in _cards[snapshot].items()
+            }
     return _cards[snapshot]
 
 

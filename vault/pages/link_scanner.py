@@ -1,10 +1,10 @@
 """Find wikilinks and Markdown links in a page's prose and properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from vault.pages.page import Link
+from vault.pages.page import Fields, Link
 from vault.pages.prose import Prose, hide
 from vault.text import LineFinder
 
@@ -19,7 +19,7 @@ _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 
 
 class LinkScanner:
-    """Finds the links of one page."""
+    """Finds the links of one page, as Obsidian writes them. `dialects` has the other scanners."""
 
     def __init__(self, content: str, lines: LineFinder) -> None:
         self.content = content
@@ -43,6 +43,14 @@ class LinkScanner:
         # `[["a", "b"]]` is a list of lists.
         return [link._replace(field=key.lower()) for link in links if '"' not in link.target]
 
+    def implied_fields(self, written: Fields, body_start: int) -> Fields:
+        """Return the fields that a dialect gives under other names, or outside front matter."""
+        return {}
+
+    def block_ids(self, prose: Prose) -> Iterable[str]:
+        """Return the anchors that a dialect has besides headings and `^block`."""
+        return ()
+
     def _wikilinks(
         self, text: str, span: tuple[int, int], tables: frozenset[int]
     ) -> Iterator[Link]:
@@ -63,6 +71,7 @@ class LinkScanner:
                 (start, start + len(target.strip())),
                 embed=bool(found[1]),
                 bare_bar=found.start(3) if found[3] and not escaped and line in tables else 0,
+                label=self.content[found.start(3) + 1 : found.end(3)].strip() if found[3] else "",
             )
 
     def _markdown_links(self, text: str) -> Iterator[Link]:

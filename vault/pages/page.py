@@ -7,6 +7,8 @@ from vault.errors import Problem
 Fields = dict[str, Any]
 SUMMARIES = ("memory_summary", "global_summary")  # a rule's own words
 IN_NOTE, BY_MARK, IN_PROSE = "footnote", "mark", "prose"  # the values of `Citation.place`
+OBSIDIAN, DENDRON, LOGSEQ = "obsidian", "dendron", "logseq"  # the values of `[pages] dialect`
+TAG, BLOCK = "tag", "block"  # the values of `Link.form`
 
 SINGLE_MARKS = "'‘’‚"
 # A quotation mark is closed only by one of its own family.
@@ -26,10 +28,14 @@ class Link(NamedTuple):
     embed: bool = False
     field: str = ""  # the property that holds it, in lower case
     bare_bar: int = 0  # the offset of an alias bar that splits a table cell
+    label: str = ""  # the words that it shows in place of its target; not for a Markdown link
+    form: str = ""  # in a dialect, `#tag` and `((block))` are links too
 
     @property
     def shown(self) -> str:
         """The link as a message names it."""
+        if self.form:
+            return self.label if self.form == TAG else f"(({self.target}))"
         address = self.target + (f"#{self.anchor}" if self.anchor else "")
         return f"({address})" if self.markdown else f"[[{address}]]"
 
@@ -77,7 +83,7 @@ class CodeCitation(NamedTuple):
 
 
 class Page(NamedTuple):
-    """A parsed page. It depends on the bytes alone, so it is cached by blob id."""
+    """A parsed page. It depends on the bytes and the dialect alone, so it is cached by blob id."""
 
     written: Fields  # keys as typed and scalars as text; `PageTypes.tidy` gives the clean form
     key_lines: dict[str, int]  # by lower-case key
@@ -89,6 +95,12 @@ class Page(NamedTuple):
     anchors: frozenset[str] = frozenset()
     citations: tuple[Citation, ...] = ()
     code_citations: tuple[CodeCitation, ...] = ()
+    implied: Fields = {}  # noqa: RUF012 (never changed) - our fields, where a dialect has its own
+
+    @property
+    def given(self) -> Fields:
+        """The front matter, and what else the dialect says of the page, such as `title::`."""
+        return self.implied | self.written if self.implied else self.written
 
     def line_of(self, key: str) -> int:
         """Return the line of a key in the front matter, or else 1."""

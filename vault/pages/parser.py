@@ -8,7 +8,7 @@ from vault.pages.anchors import find_anchors, find_headings
 from vault.pages.code_citations import find_code_citations
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.page import MARKS, SUMMARIES, Citation, Link, Page
+from vault.pages.page import MARKS, OBSIDIAN, SUMMARIES, Citation, Link, Page
 from vault.pages.prose import find_prose
 from vault.text import LineFinder, decode, undecodable_line
 
@@ -21,7 +21,7 @@ PLAIN_TEXT = ("title", *SUMMARIES)  # brackets there are not links
 _ABSENT = FrontMatter(0, 0, 0, [], [])
 
 
-def parse_page(data: bytes) -> Page:
+def parse_page(data: bytes, dialect: str = OBSIDIAN) -> Page:
     """Parse a page. Its offsets count the characters of `text_as_saved(data)`."""
     too_large = len(data) > MAX_PAGE_BYTES
     text = decode(data[: MAX_PAGE_BYTES // 8] if too_large else data)
@@ -44,12 +44,23 @@ def parse_page(data: bytes) -> Page:
     if line := undecodable_line(text):
         problem = Problem(line, "encoding", "This is not UTF-8 text.", "Save the file as UTF-8.")
         page = page._replace(problems=(problem,))
-    return _with_body(page, content, front, lines)
+    return _with_body(page, content, front, lines, dialect)
 
 
-def _with_body(page: Page, content: str, front: FrontMatter, lines: LineFinder) -> Page:
-    prose = find_prose(content, front.body_start)
-    scanner = LinkScanner(content, lines)
+def link_scanner(content: str, lines: LineFinder, dialect: str) -> LinkScanner:
+    """Return what finds the links of a text in this dialect."""
+    if dialect == OBSIDIAN:
+        return LinkScanner(content, lines)
+    from vault.pages.dialects import SCANNERS  # most wikis need not compile its patterns
+
+    return SCANNERS[dialect](content, lines)
+
+
+def _with_body(
+    page: Page, content: str, front: FrontMatter, lines: LineFinder, dialect: str
+) -> Page:
+    prose = find_prose(content, front.body_start, dialect)
+    scanner = link_scanner(content, lines, dialect)
     properties = [
         link
         for key, _, start, end in front.entries
@@ -63,9 +74,10 @@ def _with_body(page: Page, content: str, front: FrontMatter, lines: LineFinder) 
         problems=markers or page.problems,
         links=(*properties, *links),
         headings=tuple(headings),
-        anchors=frozenset(find_anchors(prose.text, headings)),
-        citations=_citations(content, prose.text, links),
+        anchors=frozenset([*find_anchors(prose.text, headings), *scanner.block_ids(prose)]),
+        citations=_citations(content, prose.text, [link for link in links if not link.form]),
         code_citations=tuple(find_code_citations(content, prose.code_addresses)),
+        implied=scanner.implied_fields(page.written, front.body_start),
     )
 
 

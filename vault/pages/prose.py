@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from vault.pages.code_citations import ADDRESS, quotes_after
+from vault.pages.page import LOGSEQ, OBSIDIAN
 from vault.regions import find_regions
 from vault.text import LineFinder
 
@@ -26,6 +27,9 @@ _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
 # The group is a sign that may belong to a formula: not escaped, and not in a link or an address.
 _DOLLAR = re.compile(r"\\.|\[\[[^\[\]\r\n]*\]\]|\]\([^\s()\[\]]*\)|https?://[^\s{}]*|(\$)")
 _DOLLARS_FIRST = re.compile(r"^[ \t>]*(?=\$\$)", re.M)
+_LOGSEQ_CODE = (
+    r"^[ \t]*(?:- )?(?:```|~~~|#\+BEGIN_(?:QUERY|SRC|EXAMPLE|EXPORT|COMMENT))|\{\{query\b"
+)
 _BLANK_LINE = re.compile(r"\n[ \t>]*\r?\n")
 
 
@@ -42,11 +46,14 @@ class Prose(NamedTuple):
         return hide(self.text, self.formulas)
 
 
-def find_prose(content: str, body_start: int = 0) -> Prose:
+def find_prose(content: str, body_start: int = 0, dialect: str = OBSIDIAN) -> Prose:
     """Return a page with its front matter, code, comments and generated regions overwritten."""
     text = hide(content, [(0, body_start)])
     text = hide(text, [(region.start, region.end) for region in find_regions(text)])
-    code, table_lines = _blocks(text, body_start)
+    if dialect == LOGSEQ:
+        code, table_lines = list(_logseq_code(text)), frozenset[int]()
+    else:
+        code, table_lines = _blocks(text, body_start)
     text = hide(text, code)
     spans = list(_inline_spans(content, text, table_lines))
     formulas = tuple(span for span in spans if text[span[0]] == "$")
@@ -114,6 +121,18 @@ def _blocks(text: str, body_start: int) -> tuple[list[Span], frozenset[int]]:
         elif token.type == "table_open":
             table_lines.update(range(first + 1, last + 1))
     return code, frozenset(table_lines)
+
+
+def _logseq_code(text: str) -> Iterator[Span]:
+    """Yield the fences, queries and literal blocks of a Logseq page, where no indent is code."""
+    closers = {"`": "```", "~": "~~~", "#": "(?i)#\\+END_[A-Z]+", "{": r"(?m)\}\}|$"}
+    position = 0
+    while opener := re.compile(_LOGSEQ_CODE, re.M | re.I).search(text, position):
+        closer = re.compile(closers[opener[0].lstrip(" \t-")[0]]).search(text, opener.end())
+        if closer is None:
+            return
+        position = closer.end()
+        yield opener.start(), position
 
 
 def _inline_spans(content: str, text: str, table_lines: frozenset[int]) -> Iterator[Span]:

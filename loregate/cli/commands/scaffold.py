@@ -164,7 +164,7 @@ def _adoption_steps(plan: AdoptionPlan) -> Iterator[tuple[str, str]]:
         yield "retire", "Hypomnema's git hook, as .git/hooks/pre-commit.hypomnema"
     for table, values in plan.settings.items():
         for key, value in values.items():
-            if value:
+            if value or value is False:
                 yield "set", f"[{table}] {key} = {_setting_text(value)}"
     for path, why in plan.held.items():
         yield "leave out", f"{path}, which {why}"
@@ -175,6 +175,8 @@ def _adoption_steps(plan: AdoptionPlan) -> Iterator[tuple[str, str]]:
 
 def _setting_text(value: Any) -> str:
     """Return a setting's text, or the first few entries of its list."""
+    if isinstance(value, bool):
+        return str(value).lower()
     words = [value] if isinstance(value, str) else list(value)
     shown = ", ".join(words[:_MOST_VALUES_SHOWN])
     hidden = len(words) - _MOST_VALUES_SHOWN
@@ -185,7 +187,7 @@ def _steps_after_adoption(root: Path, plan: AdoptionPlan) -> Lines:
     steps = {"install": "connect your agent", "search WORDS": "find a page"}
     if plan.format.name == "hypomnema":
         steps["install"] = "take over from Hypomnema"
-    if plan.findings:
+    if plan.offers_repair:
         steps["repair --dry-run"] = "see what can be mended mechanically"
     yield "Every commit there is now checked. Next:\n"
     yield f"  cd {shlex.quote(str(root))}"

@@ -29,10 +29,12 @@ CHECKLIST = "MIGRATION-adoption.md"
 _INTRODUCTION = """\
 # After adoption
 
-Adoption changed no page, so these are left for you. `lore repair` does the mechanical part: it
-quotes front matter, escapes bars in tables and mends links that have one obvious target.
-`lore repair --dry-run` shows that first, and `lore lint` shows what is left. Delete this file when
-you no longer need it.
+Adoption changed no page, so these are left for you. `lore lint` shows what is left at any time.
+Delete this file when you no longer need it.
+"""
+_REPAIR = """
+`lore repair` does the mechanical part: it quotes front matter, escapes bars in tables and mends
+links that have one obvious target. `lore repair --dry-run` shows that first.
 """
 _HELD = (
     "Git passes over these until you add them. Put each right, then run `git add --force FILE`."
@@ -44,8 +46,14 @@ _ERRORS = (
 )
 
 
-def checklist(held: Mapping[str, str], notes: Sequence[str], findings: list[Finding]) -> str:
+def checklist(
+    held: Mapping[str, str], notes: Sequence[str], findings: list[Finding], *, offers_repair: bool
+) -> str:
     """Return the text of the checklist, or "" when there is nothing to do."""
+    if not offers_repair:
+        findings = [
+            each._replace(hint="") if "lore repair" in each.hint else each for each in findings
+        ]
     secrets = [each for each in findings if each.rule == "secret"]
     faults = [each for each in errors(findings) if each.rule != "secret"]
     sections = [
@@ -56,7 +64,8 @@ def checklist(held: Mapping[str, str], notes: Sequence[str], findings: list[Find
         ("Warnings", "These never stop a commit.", list(_warning_totals(findings))),
     ]
     text = "".join(_section(heading, about, items) for heading, about, items in sections if items)
-    return mask(_INTRODUCTION + text) if text else ""
+    introduction = _INTRODUCTION + _REPAIR if offers_repair else _INTRODUCTION
+    return mask(introduction + text) if text else ""
 
 
 def remarks(notes: Snapshot, kind: VaultKind, added: Collection[str]) -> Iterator[str]:

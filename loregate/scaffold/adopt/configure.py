@@ -12,6 +12,7 @@ from loregate.scaffold.adopt.survey import HYPOMNEMA, VaultKind
 from loregate.scaffold.release import Release
 from vault.files import read_optional
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
+from vault.pages.page import OBSIDIAN
 from vault.patterns import Patterns
 from vault.settings import Settings
 from vault.snapshot import Snapshot
@@ -19,6 +20,8 @@ from vault.snapshot import Snapshot
 _WHY = {
     "front_matter_optional": "These need no front matter. Narrow this as you add it.",
     "exclude": "These are not pages: they are checked only for secrets, and are not searched.",
+    "dialect": "Links are read as this tool reads them.",
+    "repair_links": "Many links looked broken. If they are read rightly, delete the next line.",
     "own_fields": "You fill these fields in your own way, so their values are not checked.",
     "unknown-type": "Your types are too many or too free to list in types/.",
     "unknown-tag": "Your tags follow no vocabulary. To keep one, list it in SCHEMA.md.",
@@ -34,6 +37,7 @@ class Configuration(NamedTuple):
     files: dict[str, bytes]
     tables: Settings  # what lore.toml gains
     notes: list[str]
+    trusts_links: bool  # False if a large share of them look broken
 
 
 def configure(notes: Snapshot, head: Snapshot, kind: VaultKind, release: Release) -> Configuration:
@@ -46,21 +50,38 @@ def configure(notes: Snapshot, head: Snapshot, kind: VaultKind, release: Release
     files = {IGNORE_FILE: _ignore_file(notes, head, release, ignored.lines)}
     said = ignored.notes + unscanned.notes
     if SETTINGS_FILE in notes.files:
-        return Configuration(files, {}, said)
+        broken = habits.many_broken_links(notes)
+        return Configuration(files, {}, said + _about_broken_links(broken), not broken)
     template = release[SETTINGS_FILE].data
-    pages = {"exclude": habits.not_pages(notes, kind) + unscanned.lines}
+    pages: dict[str, Any] = {"exclude": habits.not_pages(notes, kind) + unscanned.lines}
+    if kind.dialect != OBSIDIAN:
+        pages["dialect"] = kind.dialect
     notes = notes.changed(files | {SETTINGS_FILE: with_tables(template, {"pages": pages})})
     declared = hypomnema.declared_types(notes) if kind is HYPOMNEMA else []
     types = habits.own_types(notes, declared)
     notes = notes.changed(types or {})
     pages["front_matter_optional"] = habits.pages_without_fields(notes, kind)
     pages["own_fields"] = habits.own_fields(notes)
+    if broken := habits.many_broken_links(notes):
+        pages["repair_links"] = False
+    said += _about_broken_links(broken)
     scopes = hypomnema.scope_slugs(notes)
     said += hypomnema.hypomnema_notes(notes, scopes)
     severity = _severity(notes, kind, has_free_types=types is None)
     tables: Settings = {"severity": severity, "pages": pages, "rules.scopes": scopes}
     files |= (types or {}) | {SETTINGS_FILE: with_tables(template, tables)}
-    return Configuration(files, tables, said)
+    return Configuration(files, tables, said, not broken)
+
+
+def _about_broken_links(how_many: str) -> list[str]:
+    """Return the note that many links look broken, or none if `how_many` is empty."""
+    if not how_many:
+        return []
+    return [
+        f"{how_many} links look broken, so Loregate may not know this vault's dialect, and offers "
+        "no repair. Compare a few that `lore lint` names with your editor. `dialect`, under "
+        f"[pages] in `{SETTINGS_FILE}`, can be obsidian, dendron or logseq."
+    ]
 
 
 def _translated(notes: Snapshot, name: str) -> hypomnema.Translation:
@@ -86,7 +107,7 @@ def _ignore_file(notes: Snapshot, head: Snapshot, release: Release, lines: list[
 def _severity(notes: Snapshot, kind: VaultKind, has_free_types: bool) -> dict[str, str]:
     """Return the rules to turn down for this vault, and how far."""
     severity = {"unknown-type": "off"} if has_free_types else {}
-    if habits.tags_freely(notes):
+    if kind.dialect != OBSIDIAN or habits.tags_freely(notes):
         severity["unknown-tag"] = "off"
     if unsearched_folders(notes, kind)["sources"]:
         severity |= {"source-changed": "warning", "source-removed": "warning"}
@@ -101,7 +122,7 @@ def with_tables(template: bytes, tables: Settings) -> bytes:
     document = tomlkit.parse(text)
     for name, values in tables.items():
         for key, value in values.items():
-            if value:
+            if value or value is False:
                 _add_setting(_table_named(document, name), key, value)
     return tomlkit.dumps(document).encode()
 
@@ -116,10 +137,13 @@ def _table_named(document: tomlkit.TOMLDocument, name: str) -> Table:
     return table
 
 
-def _add_setting(table: Table, key: str, value: str | list[str]) -> None:
+def _add_setting(table: Table, key: str, value: bool | str | list[str]) -> None:
     """Add a setting under the comment that explains it. A long list gets a line for each item."""
     if key in _WHY:
         table.add(tomlkit.comment(_WHY[key]))
+    if isinstance(value, bool):
+        table.add(key, value)
+        return
     if isinstance(value, str):
         table.add(_storable(key), _storable(value))
         return

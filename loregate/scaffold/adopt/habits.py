@@ -10,24 +10,24 @@ from collections.abc import Collection, Iterable, Iterator
 
 from loregate.gate.check import Scope
 from loregate.gate.engine import all_checks
-from loregate.scaffold.adopt.survey import HYPOMNEMA, OKF, VaultKind
+from loregate.scaffold.adopt.survey import HYPOMNEMA, LOGSEQ, OKF, VaultKind
 from loregate.scaffold.export.stand_ins import RESERVED
+from loregate.upkeep.verbatim import is_named_for_templates, named_templates
 from vault import layout
-from vault.files import read_json
+from vault.links import logseq
+from vault.links.graph import link_graph
+from vault.pages.page import OBSIDIAN
 from vault.patterns import Patterns, literal
 from vault.snapshot import Snapshot
 from vault.text import fold
 
 MAX_NAMED_PAGES = 20
 MAX_OWN_TYPES = 50
+# With this many broken links, and this share of all, we may be misreading the vault.
+MANY_BROKEN_LINKS = 5
+LARGE_SHARE = 0.3
 
-_TEMPLATE_FOLDER = re.compile(r"[\W\d]*templates?", re.I)
 _PLACEHOLDER = re.compile(rb"\{\{|<%|\$\{")
-_TEMPLATE_SETTINGS = {
-    ".obsidian/templates.json": "folder",
-    ".obsidian/plugins/templater-obsidian/data.json": "templates_folder",
-    ".obsidian/daily-notes.json": "template",
-}
 _TYPE_NAME = re.compile(r"\w[\w +-]{0,60}")
 
 
@@ -35,13 +35,16 @@ def not_pages(notes: Snapshot, kind: VaultKind) -> list[str]:
     """Return patterns for the Markdown that is no page: templates, drawings, a tool's files."""
     root = notes.wiki.root
     patterns = [pattern for pattern in kind.not_pages if (root / pattern[1:]).exists()]
-    patterns += sorted({*_named_templates(notes), *_template_folders(notes)})
+    patterns += sorted({*named_templates(notes), *_template_folders(notes)})
     if (root / "node_modules").is_dir():
         patterns.append("node_modules/")
     if any(path.endswith(".excalidraw.md") for path in notes.files):
         patterns.append("*.excalidraw.md")
     if kind is OKF:
         patterns += _listings(notes)
+    if kind is LOGSEQ:
+        hidden = re.findall(r'"/?([^"]+?)/?"', logseq.setting(logseq.config_text(notes), "hidden"))
+        patterns += ["**/logseq/bak/", "**/logseq/version-files/", *map(literal, hidden)]
     return patterns
 
 
@@ -72,6 +75,8 @@ def pages_without_fields(notes: Snapshot, kind: VaultKind) -> list[str]:
     """Return the narrowest `front_matter_optional` that lets the next loose note pass."""
     pages = [path for path in notes.pages() if not layout.is_feedback(path)]
     loose = {path for path in pages if _lacks_fields(notes, path, kind)}
+    if kind.dialect != OBSIDIAN:  # its own tool writes the next note, with no `type`
+        return ["*.md", f"!/{layout.FEEDBACK_FOLDER}**"]
     if not loose:
         return []
     if 2 * len(loose) >= len(pages) and kind is not HYPOMNEMA:
@@ -93,6 +98,16 @@ def tags_freely(notes: Snapshot) -> bool:
     findings = all_checks()["tags"].run(Scope(notes, notes, notes.files))
     straying = {finding.path for finding in findings}
     return 2 * len(straying) > tagged
+
+
+def many_broken_links(notes: Snapshot) -> str:
+    """Return "N of M" if a large share of the links lead to no file, or else ""."""
+    pages = notes.pages(filter(notes.has_links, notes.files)).values()
+    total = sum(bool(link.target) and not link.form for page in pages for link in page.links)
+    dangling = (pair for pair in link_graph(notes).dangling if not pair[1].form)
+    broken = sum(not notes.resolver.is_beyond(link, path) for path, link in dangling)
+    is_many = broken >= max(MANY_BROKEN_LINKS, LARGE_SHARE * total)
+    return f"{broken:,} of {total:,}" if is_many else ""
 
 
 def _readable(notes: Snapshot) -> Iterator[str]:
@@ -122,32 +137,15 @@ def _folders_without_fields(pages: Collection[str], loose: Collection[str]) -> I
             yield f"{literal(folder).rstrip('/')}/*.md"
 
 
-def _named_templates(notes: Snapshot) -> Iterator[str]:
-    """Yield a pattern for each template or folder of them that Obsidian's settings name."""
-    root = notes.wiki.root
-    for file, key in _TEMPLATE_SETTINGS.items():
-        settings = read_json(root / file)
-        named = settings.get(key) if isinstance(settings, dict) else None
-        if isinstance(named, str) and (place := named.strip("/ ")):
-            if any(path.startswith(f"{place}/") for path in notes.files):
-                yield f"{literal(place)}/"
-            elif (page := f"{place.removesuffix('.md')}.md") in notes.files:
-                yield literal(page)
-
-
 def _template_folders(notes: Snapshot) -> Iterator[str]:
     """Yield a pattern for each folder that is named for templates and holds some.
 
     Only `templates/` at the top goes by its name alone. Another may hold notes about templates.
     """
     for path in notes.page_paths:
-        folder = next(filter(_is_named_for_templates, layout.parents(path)), "")
+        folder = next(filter(is_named_for_templates, layout.parents(path)), "")
         if folder and (fold(folder) == "templates" or _PLACEHOLDER.search(notes.read(path) or b"")):
             yield f"{literal(folder)}/"
-
-
-def _is_named_for_templates(folder: str) -> bool:
-    return bool(_TEMPLATE_FOLDER.fullmatch(folder.rpartition("/")[2]))
 
 
 def _listings(notes: Snapshot) -> list[str]:

@@ -13,12 +13,10 @@ from loregate.scaffold.adopt import hypomnema
 from loregate.scaffold.adopt.checklist import CHECKLIST, about_editor_files, checklist, remarks
 from loregate.scaffold.adopt.configure import configure
 from loregate.scaffold.adopt.survey import (
-    MARKDOWN,
-    OKF,
     Survey,
     VaultKind,
-    looks_like_okf,
     recognise,
+    recognise_by_notes,
     survey,
 )
 from loregate.scaffold.create import is_taken, with_our_lines
@@ -54,6 +52,12 @@ class AdoptionPlan(NamedTuple):
     settings: Settings
     notes: list[str]
     findings: list[Finding]
+    trusts_links: bool = True  # False if a large share of them look broken
+
+    @property
+    def offers_repair(self) -> bool:
+        """Whether to suggest `lore repair`: not for notes that we may be misreading."""
+        return self.trusts_links and bool(self.findings)
 
 
 def plan_adoption(root: Path, release: Release, leftovers: Collection[str] = ()) -> AdoptionPlan:
@@ -75,8 +79,7 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
     head = committed(wiki)
     moved = displaced_pages(found.notes)
     notes = _with_moves(found.notes, moved)
-    if kind is MARKDOWN and looks_like_okf(notes):
-        kind = OKF
+    kind = recognise_by_notes(notes, kind)
 
     # The files that the vault gains.
     setup = configure(notes, head, kind, release)
@@ -108,7 +111,8 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
         if path in created:
             created[path] = File(data)
     listed = [each for each in findings if _may_be_named(after, each.path)]
-    if CHECKLIST not in notes.files and (text := checklist(held, to_decide, listed)):
+    text = checklist(held, to_decide, listed, offers_repair=setup.trusts_links)
+    if text and CHECKLIST not in notes.files:
         created[CHECKLIST] = File(text.encode(errors="replace"))
     return AdoptionPlan(
         format=kind,
@@ -124,6 +128,7 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
         settings=setup.tables,
         notes=to_decide,
         findings=findings,
+        trusts_links=setup.trusts_links,
     )
 
 

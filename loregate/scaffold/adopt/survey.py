@@ -1,6 +1,7 @@
 """Whether a folder can be adopted, which files it has, and which kind of vault it is."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 from shlex import quote
@@ -11,7 +12,8 @@ from loregate.scaffold.export.stand_ins import RESERVED
 from loregate.scaffold.template import recorded_answers
 from vault.errors import LoreError
 from vault.git import git, git_line, git_paths
-from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, is_markdown
+from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, is_hidden, is_markdown
+from vault.pages import page
 from vault.pages.parser import parse_page
 from vault.snapshot import Snapshot, id_on_disk, is_large
 from vault.wiki import Wiki, is_wiki
@@ -26,6 +28,7 @@ class VaultKind(NamedTuple):
     not_pages: tuple[str, ...] = ()  # patterns for its tool's own Markdown
     not_for_git: tuple[str, ...] = ()  # patterns for its tool's caches
     has_originals: bool = False  # its sources/ holds documents that never change, as ours does
+    dialect: str = page.OBSIDIAN  # how its links are written
 
 
 HYPOMNEMA = VaultKind(
@@ -51,6 +54,20 @@ MARIMO = VaultKind(
     has_originals=True,
 )
 OKF = VaultKind("okf", "an OKF bundle", has_originals=True)
+DENDRON = VaultKind(
+    "dendron",
+    "a Dendron workspace",
+    ("dendron.yml", "dendron.code-workspace", "root.schema.yml"),
+    not_for_git=("/.dendron.cache.json", "/.dendron.port", "/.dendron.ws", "/.next/"),
+    dialect=page.DENDRON,
+)
+LOGSEQ = VaultKind(
+    "logseq",
+    "a Logseq graph",
+    ("logseq/config.edn", "logseq/pages-metadata.edn", "logseq/custom.css", "logseq/bak"),
+    not_for_git=("/logseq/.recycle/", "/logseq/bak/", "/logseq/version-files/"),
+    dialect=page.LOGSEQ,
+)
 FOAM = VaultKind("foam", "a Foam vault", (".foam", ".vscode/foam.json"))
 OBSIDIAN = VaultKind("obsidian", "an Obsidian vault", (".obsidian",))
 MARKDOWN = VaultKind("markdown", "a folder of notes")
@@ -116,18 +133,42 @@ def recognise(root: Path) -> VaultKind:
     index = root / "index.md"
     if index.is_file() and "okf_version" in parse_page(index.read_bytes()).key_lines:
         return OKF
-    for kind in (HYPOMNEMA, KIOKU, MARIMO, FOAM, OBSIDIAN):
+    for kind in (HYPOMNEMA, KIOKU, MARIMO, DENDRON, LOGSEQ, FOAM, OBSIDIAN):
         if any(os.path.exists(root / sign) for sign in kind.signs):
             return kind
     return MARKDOWN
 
 
-def looks_like_okf(notes: Snapshot) -> bool:
+def recognise_by_notes(notes: Snapshot, kind: VaultKind) -> VaultKind:
+    """Return the kind of a vault whose tool's files lie in a subfolder, or were never copied."""
+    if kind not in (MARKDOWN, OBSIDIAN, FOAM):
+        return kind
+    pages = [path for path in notes.files if is_markdown(path) and not is_hidden(path)]
+    for tool in (DENDRON, LOGSEQ):
+        endings = [f"/{sign}" for sign in tool.signs]
+        homes = {
+            path[: 1 - len(end)] for path in notes.files for end in endings if path.endswith(end)
+        }
+        if 2 * sum(path.startswith(tuple(homes)) for path in pages) > len(pages):
+            return tool
+    if kind is not MARKDOWN:
+        return kind
+    with_its_fields = [
+        each for each in notes.pages().values() if {"id", "desc"} <= each.key_lines.keys()
+    ]
+    if 2 * len(with_its_fields) > len(pages):
+        return DENDRON
+    if any(re.fullmatch(r"journals/\d{4}_\d\d_\d\d\.md", path) for path in pages):
+        return LOGSEQ
+    return OKF if _looks_like_okf(notes) else kind
+
+
+def _looks_like_okf(notes: Snapshot) -> bool:
     """Return whether these are an undeclared bundle: all typed, and with no wikilink."""
     pages = notes.pages()
     concepts = [path for path in pages if path.rpartition("/")[2] not in RESERVED]
     is_typed = all(isinstance(notes.fields(path).get("type"), str) for path in concepts)
-    links = (link for page in pages.values() for link in page.links)
+    links = (link for each in pages.values() for link in each.links)
     return bool(concepts) and is_typed and all(link.markdown for link in links)
 
 

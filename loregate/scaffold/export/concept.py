@@ -17,9 +17,8 @@ from vault.links.editing import Splice, place_of, spliced, unlinking
 from vault.links.resolver import RELATIONS, find_named
 from vault.pages.escape import as_text
 from vault.pages.front_matter import read_front_matter
-from vault.pages.link_scanner import LinkScanner
-from vault.pages.page import Fields, Link, Page
-from vault.pages.parser import PLAIN_TEXT, parse_page
+from vault.pages.page import BLOCK, LOGSEQ, Fields, Link, Page
+from vault.pages.parser import PLAIN_TEXT, link_scanner, parse_page
 from vault.pages.writer import set_fields
 from vault.pages.yaml_text import YamlFault, parse_events, plain_tag
 from vault.regions import find_regions, marker
@@ -53,6 +52,8 @@ class Linker:
         """Return where a link leads in the bundle, or None if that is left out."""
         if found := self.now.resolver.resolve(link, path):
             return found if found in self.exported else None
+        if self.now.resolver.needs_no_file(link):
+            return None
         is_relative = link.markdown or link.target.startswith(("./", "../"))
         place = (place_of(link, path) if is_relative else link.target).lstrip("/")
         if not _HAS_SUFFIX.search(place):
@@ -70,16 +71,31 @@ class Linker:
             return [Splice(*link.target_span, address(place))] if is_found else []
         where = (address(place) if link.target else "") + _fragment(link.anchor, place)
         image_mark = "!" if link.embed and _IMAGE.search(place) else ""
-        return [Splice(*link.span, f"{image_mark}[{_label(link, content)}]({where})")]
+        return [Splice(*link.span, f"{image_mark}[{self._label(link, place)}]({where})")]
+
+    def _label(self, link: Link, place: str) -> str:
+        """Return the words that a wikilink shows."""
+        is_size = link.embed and re.fullmatch(r"\d+(?:x\d+)?", link.label)
+        if link.label and not is_size:
+            return re.sub(r"(?<!\\)\||\\$", r"\\\g<0>", link.label)
+        if link.form == BLOCK:
+            return as_text(self.now.title(place))
+        # In Logseq, what comes before a slash is part of the name, and no folder.
+        name = link.target if self.now.dialect == LOGSEQ else posixpath.basename(link.target)
+        section = link.anchor.replace("#", " > ").replace("page=", "page ")
+        return as_text(" > ".join(filter(None, [name, section])))
 
 
 def page_concept(linker: Linker, path: str) -> bytes:
     """Return a page as a concept. Only the fields that must change are written again."""
     content = _without_regions(_normalized(linker.now.read(path) or b""))
-    page = parse_page(content.encode())
+    page = parse_page(content.encode(), linker.now.dialect)
     data = linker.rewrite(content, [link for link in page.links if not link.field], path).encode()
     old = page.written
     new = {key: _relinked(linker, path, key.lower(), value) for key, value in old.items()}
+    new = page.implied | new
+    if "title" not in page.key_lines:
+        new["title"] = new.get("title") or linker.now.file_title(path)
     new = _with_standard_fields(new, "reference" if layout.is_root_file(path) else "note", path)
     new = _with_sources(new, linker, page, path)
     if gone := dict.fromkeys(old.keys() - new.keys()):
@@ -113,15 +129,6 @@ def source_concept(data: bytes, path: str, original: bytes | None = None) -> byt
 def address(path: str) -> str:
     """Return the link target for a path of the bundle."""
     return "/" + _encoded(path)
-
-
-def _label(link: Link, content: str) -> str:
-    """Return the words that a wikilink shows."""
-    alias = content[link.span[0] : link.span[1] - 2].partition("|")[2].strip()
-    if alias and not (link.embed and re.fullmatch(r"\d+(?:x\d+)?", alias)):  # that is a size
-        return re.sub(r"(?<!\\)\||\\$", r"\\\g<0>", alias)
-    section = link.anchor.replace("#", " > ").replace("page=", "page ")
-    return as_text(" > ".join(filter(None, [posixpath.basename(link.target), section])))
 
 
 def _fragment(anchor: str, place: str) -> str:
@@ -183,8 +190,9 @@ def _without_regions(content: str) -> str:
     return content
 
 
-def _links_in(value: str, key: str) -> list[Link]:
-    return LinkScanner(value, LineFinder(value)).in_property(key, (0, len(value)))
+def _links_in(linker: Linker, value: str, key: str) -> list[Link]:
+    scanner = link_scanner(value, LineFinder(value), linker.now.dialect)
+    return scanner.in_property(key, (0, len(value)))
 
 
 def _relinked(linker: Linker, path: str, key: str, value: Any) -> Any:
@@ -198,7 +206,7 @@ def _relinked(linker: Linker, path: str, key: str, value: Any) -> Any:
         return {name: _relinked(linker, path, key, item) for name, item in value.items()}
     if not isinstance(value, str):
         return value
-    if links := _links_in(value, key):
+    if links := _links_in(linker, value, key):
         return linker.rewrite(value, links, path)
     if key in RELATIONS and (found := find_named(linker.now.resolver, key, value.strip(), path)):
         return f"/{found}" if found in linker.exported else None
@@ -250,7 +258,7 @@ def _listed_entries(linker: Linker, path: str, item: Any) -> Iterator[Fields]:
         yield item | {"resource": name or ", ".join(map(str, item.values()))}
         return
     name = str(item).strip()
-    if links := _links_in(name, "sources"):
+    if links := _links_in(linker, name, "sources"):
         places = filter(None, (linker.place(link, path) for link in links))
         yield from (_source_entry(linker, place) for place in places)
     elif found := find_named(linker.now.resolver, "sources", name, path):

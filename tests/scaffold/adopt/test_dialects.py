@@ -1,0 +1,185 @@
+"""Dendron and Logseq vaults, and one whose dialect is unknown, from adoption onwards."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loregate.upkeep.review import waiting
+from tests.support.adopt import contents
+from vault.links.graph import link_graph
+from vault.pages.parser import parse_page
+from vault.snapshot import working_tree
+from vault.wiki import Wiki
+
+BLOCK = "64a1b2c3-0000-4000-8000-0123456789ab"
+
+
+def note(title, body="", desc=""):
+    dates = "updated: 1767225600000\ncreated: 1600000000000"
+    return f"---\nid: x{len(title)}\ntitle: {title}\ndesc: '{desc}'\n{dates}\n---\n{body}"
+
+
+DENDRON = {
+    "dendron.yml": (
+        "version: 5\nworkspace:\n  vaults:\n    - fsPath: vault\n      name: main\n"
+        "    - fsPath: more/clay\n      selfContained: true\n    - fsPath: away\n"
+    ),
+    "vault/root.md": note(
+        "Root",
+        "[[Typescript|dev.ref.typescript]] [[C# | dev.ref.typescript#set-up]] [[dev.ref]]\n"
+        "![[dev.ref.typescript#set-up,1:#*]] ![[dev.ref.typescript#^begin:#^my_id]] ![[day.*]]\n"
+        "[[Theirs|dendron://clay/glaze]] [[dendron://away/far]] #to.do, @ann. #none a@b.c #1\n"
+        "![](/assets/images/a.png) [[Gone|dev.gone]]\n\n| A |\n|---|\n| [[Ours|glaze]] |\n",
+    ),
+    "vault/dev.ref.typescript.md": note("Typescript", "## Set up\n\nText ^my_id\n", "Typed"),
+    "vault/day.1.md": note("1"),
+    "vault/glaze.md": note("Glaze"),
+    "vault/tags.to.do.md": note("Do"),
+    "vault/user.ann.md": note("Ann"),
+    "vault/assets/images/a.png": "",
+    "more/clay/notes/glaze.md": note("Glaze"),
+}
+LOGSEQ = {
+    "logseq/config.edn": (
+        '{;; :journal/page-title-format "yyyy"\n :journal/page-title-format "EEE, dd.MM.yyyy"\n'
+        ' :hidden ["/old"]}'
+    ),
+    "logseq/bak/pages/Kiln/2026.md": "title:: Oven\n",
+    "old/a.md": "- ![](gone.png)\n",
+    "journals/2026_01_05.md": (
+        "## Today\n\t- [[clay/red]] [it]([[Clay/Blue]]) [[clay/white]] [[C#]] [[Soil pH]]\n"
+        f"\t\t- #oven #[[hot box]] (({BLOCK})) {{{{embed [[Why?]]}}}} [[Tue, 06.01.2026]]\n"
+        "- {{query [[soil-ph]]}} ![](../assets/a.png){:height 1}\n"
+        "- #+BEGIN_QUERY\n  {:query [[soil-ph]]}\n  #+END_QUERY\n- ```\n  [[soil-ph]]\n  ```\n"
+    ),
+    "journals/2026_01_06.md": "tags:: glaze, unwritten\n\n- [[Jan 5th, 2026]] #glaze\n",
+    "pages/kiln-file.md": "title:: Kiln\nalias:: oven, [[hot box]]\n\n- Text\n",
+    "pages/clay___red.md": f"- Red\n  id:: {BLOCK}\n",
+    "pages/clay%2Fblue.md": "- Blue [[Kiln|as Obsidian writes]]\n",
+    "pages/clay.white.md": "- White\n",
+    "pages/C%23.md": "- Sharp\n",
+    "pages/Why%3F.md": "- Because\n",
+    "pages/glaze.md": "- Shiny\n",
+    "pages/soil-ph.md": "- Sour\n",
+    "assets/a.png": "",
+}
+
+
+@pytest.fixture
+def adopted(notes, adopt, monkeypatch):
+    def make(files):
+        vault = notes(files)
+        report = adopt(vault, "--json").json
+        monkeypatch.chdir(vault.root)
+        return vault, report
+
+    return make
+
+
+def linked_from(vault, path):
+    return {edge.target for edge in link_graph(working_tree(Wiki(vault.root))).outgoing(path)}
+
+
+def assert_repair_changes_nothing(vault, lore):
+    before = contents(vault.root)
+    assert lore("repair", "--front-matter").out.startswith("Nothing to repair.")
+    assert contents(vault.root) == before
+
+
+def test_dendron(adopted, lore, gated, tmp_path):
+    vault, report = adopted(DENDRON)
+    assert report["format"] == "dendron"
+    assert [each["message"] for each in report["findings"]] == [
+        "[[dev.gone]] leads to nothing yet."
+    ]
+    others = {path for path in DENDRON if path.endswith(".md")} - {"vault/root.md"}
+    assert linked_from(vault, "vault/root.md") == others
+    assert "[Typescript](vault/dev.ref.typescript.md) — Typed" in vault.read("index.md")
+    assert working_tree(Wiki(vault.root)).fields("vault/root.md")["updated"] == "2026-01-01"
+    assert_repair_changes_nothing(vault, lore)
+
+    assert lore("export", "--okf", tmp_path / "out").code == 0
+    exported = (tmp_path / "out/vault/root.md").read_text()
+    assert "[Typescript](/vault/dev.ref.typescript.md)" in exported and " #none " in exported
+
+    renames = {"dev.ref.typescript": "ts", "tags.to.do": "tags.later", "user.ann": "ann"}
+    for old, new in renames.items():
+        assert lore("mv", old, new).code == 0
+    assert lore("mv", "more/clay/notes/glaze.md", "slip").code == 0
+    assert lore("mv", "vault/assets/images/a.png", "vault/assets/b.png").code == 0
+    expected = DENDRON["vault/root.md"].replace("dev.ref.typescript", "ts")
+    expected = expected.replace("#to.do, @ann", "#later, [[ann]]").replace("images/a", "b")
+    assert vault.read("vault/root.md") == expected.replace("clay/glaze", "clay/slip")
+    assert gated(vault) == []
+    assert lore("rm", "ts").code == 0
+    assert "\nTypescript C# [[dev.ref]]\n" in vault.read("vault/root.md")
+
+
+def test_logseq(adopted, lore, gated, tmp_path):
+    vault, report = adopted(LOGSEQ)
+    day = "journals/2026_01_05.md"
+    assert (report["format"], report["findings"]) == ("logseq", [])
+    assert "logseq/bak" not in vault.git("ls-files")
+    pages = {path for path in LOGSEQ if path.startswith("pages/")}
+    others = {"journals/2026_01_06.md"}
+    assert linked_from(vault, day) == (pages | others) - {"pages/glaze.md", "pages/soil-ph.md"}
+    assert linked_from(vault, "journals/2026_01_06.md") == {day, "pages/glaze.md"}
+    assert linked_from(vault, "pages/clay%2Fblue.md") == {"pages/kiln-file.md"}
+    assert "[clay/red](pages/clay___red.md)" in vault.read("index.md")
+    hits = lore("search", "text", "--expand", "--json").out
+    assert '"Kiln"' in hits and day in hits
+    assert_repair_changes_nothing(vault, lore)
+
+    assert lore("export", "--okf", tmp_path / "out").code == 0
+    exported = (tmp_path / "out" / day).read_text()
+    assert "[clay/red](/pages/clay___red.md) [it](/pages/clay%252Fblue.md)" in exported
+
+    for old, new in {"kiln-file": "k", "clay___red": "clay___brown", "glaze": "a, b"}.items():
+        assert lore("mv", old, new).code == 0
+    assert "in a query" in lore("mv", "soil-ph", "acid").out
+    assert vault.read(day) == LOGSEQ[day].replace("clay/red", "clay/brown")
+    assert vault.read("journals/2026_01_06.md") == (
+        "tags:: [[a, b]], unwritten\n\n- [[Jan 5th, 2026]] #[[a, b]]\n"
+    )
+    assert gated(vault) == []
+    vault.git("commit", "-qm", "Move", "--no-verify")
+    (vault.root / "pages/Why%3F.md").unlink()
+    assert gated(vault) == []
+    vault.write("pages/clay___brown.md", "- Another block\n")
+    assert gated(vault) == [(day, "broken-link")]
+
+
+@pytest.mark.parametrize(
+    ("files", "kind"),
+    [
+        ({"notes/dendron.yml": "", "notes/v/a.md": "", ".obsidian/app.json": "{}"}, "dendron"),
+        ({"a.b.md": note("B")}, "dendron"),
+        ({"g/logseq/config.edn": "{}", "g/pages/a.md": ""}, "logseq"),
+        ({"journals/2026_01_05.md": ""}, "logseq"),
+        ({"sample/dendron.yml": "", "sample/a.md": "", "b.md": "", "c.md": ""}, "markdown"),
+    ],
+)
+def test_a_tool_is_recognised_without_its_files_at_the_top(files, kind, plan):
+    assert plan(files).format.name == kind
+
+
+def test_no_repair_is_offered_for_an_unknown_dialect(notes, adopt, lore):
+    links = " ".join(f"[[Soil pH|{number}]] [[soil-phh]]" for number in range(3))
+    vault = notes({"a.md": links, "soil-ph.md": "", "b.md": "---\ntitle: a: b\n---\n"})
+    said = adopt(vault).out
+    for text in (said, vault.read("MIGRATION-adoption.md")):
+        assert "6 of 6 links look broken, so Loregate may not know this vault's dialect" in text
+        assert "lore repair" not in text
+    lore("repair", "--wiki", vault.root)
+    assert vault.read("a.md") == links and waiting(Wiki(vault.root)) == []
+
+
+PIECES = [*"[]()|#@!\\ \n\t-`$a", "[[", "]]", "{{embed ", "}}", "tags:: ", f"(({BLOCK}))", "pages/"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30), st.sampled_from(["dendron", "logseq"]))
+def test_a_target_lies_within_its_link(pieces, dialect):
+    text = "".join(pieces)
+    for link in parse_page(text.encode(), dialect).links:
+        assert link.span[0] <= link.target_span[0] <= link.target_span[1] <= link.span[1]
+        assert link.form or link.markdown or text[slice(*link.target_span)] == link.target
