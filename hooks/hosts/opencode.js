@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises"
 
 // `lore install` fills this in: the wiki's launcher, the file of rules, and each event's options.
 const SETUP = {}
+const TOAST = { variant: "info", duration: 15_000 }
 
 // Resolves to a hook's output, which is empty if it fails in any way.
 function runHook(event, payload) {
@@ -30,20 +31,20 @@ export const Lore = async ({ client, directory }) => {
   const sessions = new Map() // by id: { ids, opening, reply }
   let turnEnded = Promise.resolve()
 
+  // Both are async, so that the caller can catch every failure: none may stop the session.
+  const toast = async (message) => client.tui.showToast({ body: { message, ...TOAST } })
+  const parentOf = async (id) => (await client.session.get({ path: { id } })).data.parentID
+
   // Tells the hook of an event, shows its notices, and resolves to its context for the model.
   async function send(event, session, fields = {}) {
     const output = await runHook(event, { ...session.ids, cwd: directory, ...fields })
-    if (output.systemMessage) {
-      const body = { message: output.systemMessage, variant: "info", duration: 15_000 }
-      client.tui.showToast({ body }).catch(() => {})
-    }
+    if (output.systemMessage) toast(output.systemMessage).catch(() => {})
     return output.hookSpecificOutput?.additionalContext ?? ""
   }
 
   // A resumed session has no event of its own, so each one starts with its first prompt here.
   async function start(id) {
-    const found = await client.session.get({ path: { id } }).catch(() => ({}))
-    const parent = found.data?.parentID // a subagent is a session within another
+    const parent = await parentOf(id).catch(() => "") // a subagent is a session within another
     const top = sessions.get(parent)?.ids.session_id ?? parent
     const session = { ids: parent ? { session_id: top, agent_id: id } : { session_id: id } }
     const event = parent ? "SubagentStart" : "SessionStart"
