@@ -50,6 +50,7 @@ _VIEWS: dict[str, Callable[[Visit], Response]] = {
     "GET read/{path:path}": pages.read,
     "GET history/{path:path}": history.history,
     "GET image/{path:path}": pages.image,
+    "GET mermaid.js": pages.mermaid_script,
     "GET search": browse.search_results,
     "GET graph": browse.graph,
     "GET graph.json": browse.graph_data,

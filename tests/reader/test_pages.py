@@ -127,13 +127,17 @@ ACTIVE = [
     *("[a](javascript:x())", "[a](data:text/html,x)", "![a](//example.com/a.png)", "<br>"),
     *('[[kiln|<i onclick=x()>"]]', '[^"><i>]', '[^"><i>]: [[kiln]] "<i>"', "[a](lore-link:7)"),
     *("[[", "]]", "![", "](kiln.md)", "`", "```", "==", "\n", "\n\n", "> [!note] ", "# ", "- "),
+    *("<div>", "</div>", "</main>", "<table>", "<form>", '<a href="javascript:x()">', "</a>", "$"),
+    *('<a title="[[kiln]] $x$" id=main>', "<p title='&#xFDD0;0&#xFDD1;'>", "$\\text{<script>}$"),
+    *("<math><style>", "<svg onload=x()>", "^[", "]", "![[note]]", "![[kiln]]", " #tag", "$$"),
     *("\ufdd00\ufdd1", "&#xFDD0;9&#xFDD1;", "%%", "<!--", "|", " ^a", "www.example.com", "- [x] "),
 ]
 
 
 def assert_inert(tree):
     main = tree.main
-    assert not main.select("script, style, iframe, .prose i, .prose b, [style]")
+    assert not main.select("script, style, iframe, [style], .prose :is(form, svg, #main)")
+    assert not tree.select(".prose aside, body > aside")  # no text leaves its frame
     for tag in main.find_all(True):
         assert not [name for name in tag.attrs if name.startswith("on")]
         assert tag.get("src", "/w/").startswith("/w/")

@@ -26,10 +26,15 @@ def find_headings(content: str, prose: str, lines: LineFinder) -> list[Heading]:
 def find_anchors(prose: str, headings: list[Heading]) -> Iterator[str]:
     """Yield the key of each heading, block id and HTML id."""
     for heading in headings:
-        yield anchor_key(heading.text)
-        yield anchor_key(re.sub(r"\]\([^()]*\)|<[^<>]*>|%%[^%]*%%| \^[\w-]+$", "", heading.text))
+        yield from heading_keys(heading.text)
     yield from (f"^{found[1].lower()}" for found in _BLOCK_ID.finditer(prose))
     yield from (anchor_key(found[1]) for found in _HTML_ID.finditer(prose))
+
+
+def heading_keys(heading: str) -> tuple[str, str]:
+    """Return the keys by which a link may name a heading: as it is typed, and as it reads."""
+    shown = re.sub(r"\]\([^()]*\)|<[^<>]*>|%%[^%]*%%| \^[\w-]+$", "", heading)
+    return anchor_key(heading), anchor_key(shown)
 
 
 def has_anchor(page: Page, anchor: str) -> bool:

@@ -1,9 +1,9 @@
 """Where a page's links lead in the reader, and whether its quotes hold."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from loregate.reader.markup.anchors import Anchors
 from loregate.reader.standing import EDITED, OUTDATED
 from loregate.reader.visit import Visit
 from loregate.search.reading import load
@@ -12,11 +12,9 @@ from loregate.sources.library import Library
 from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
-from vault.pages.anchors import anchor_key
 from vault.pages.page import IN_PROSE, Citation, CodeCitation, Link, page_anchor
 
-# No SVG: it is text, which could not be masked, and it can hold a script.
-IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif")
+IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg")
 VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
 CHANGED, UNCHECKED = "changed", "unchecked"  # only of code
 
@@ -35,6 +33,8 @@ class Destination(NamedTuple):
     name: str  # what to call it, when the link has no words of its own
     kind: str  # page, source, image, file, code or missing
     verdict: Verdict | None = None  # of a citation
+    path: str = ""  # of a page
+    element: str = ""  # the id of a place on that page
 
 
 def citations_by_link(
@@ -88,10 +88,14 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
         url = visit.link(source, page=number, quote=url_quote)
         return Destination(url, name, "source", verdict)
     name = visit.title(target) if "/" in link.target and not link.anchor else typed
-    url = visit.link(target, quote=url_quote) if link.target else ""
-    if link.anchor:
-        url += f"#{element_id(link.anchor.rpartition('#')[2])}"
-    return Destination(url, name, "page", verdict)
+    url = visit.link(target, quote=url_quote)
+    if not link.anchor:
+        return Destination(url, name, "page", verdict, target)
+    anchors = visit.tree.once(
+        ("anchors", target), lambda: Anchors(visit.snapshot.page(target).headings)
+    )
+    element = anchors.id_of(link.anchor)
+    return Destination(f"{url}#{element}", name, "page", verdict, target, element)
 
 
 def _unopenable(
@@ -146,13 +150,3 @@ def is_image(visit: Visit, path: str) -> bool:
     if path.rpartition(".")[2].lower() not in IMAGE_TYPES or path not in visit.snapshot.files:
         return False
     return path in visit.access and visit.access.visibility.allows(path)
-
-
-def element_id(anchor: str) -> str:
-    """Return the HTML id of a heading or a `^block`.
-
-    It has a prefix, so that a page cannot take an id that the reader's own scripts use.
-    """
-    if re.fullmatch(r"\^[\w-]+", anchor):
-        return f"b-{anchor[1:].lower()}"
-    return f"h-{anchor_key(anchor)}"

@@ -9,25 +9,37 @@ from markupsafe import Markup, escape
 from loregate.reader.markup.highlight import END, START, with_highlight
 from loregate.reader.markup.links import Destination, check_code, citations_by_link, destination
 from loregate.reader.markup.parser import (
+    NOWHERE,
     SLOT_END,
-    SLOT_SCHEME,
     SLOT_START,
     Heading,
+    ParsedText,
     Slot,
     TextLinks,
-    to_html,
 )
+from loregate.reader.markup.typesetting import Typesetter
 from loregate.reader.visit import Visit
+from loregate.search.reading import load
+from vault import layout
+from vault.errors import LoreError
+from vault.files import read_json
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
+from vault.pages.body import body_start
 from vault.pages.citations import find_citations
 from vault.pages.code_citations import ADDRESS, find_code_citations
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import Link
 from vault.pages.parser import MAX_PAGE_BYTES
-from vault.pages.prose import find_comments, find_prose
+from vault.pages.prose import Prose, Span, find_comments, find_prose
 from vault.text import LineFinder
 
+MAX_EMBED_DEPTH = 4
+MAX_EMBEDS = 200
+
+_TOO_MUCH = "this page embeds too much to show it all"
 _WEB_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
+_ID = re.compile(r'(<[^<>]*?) id="[^"]*"')
+_MARGIN = re.compile(r"^[ \t>*+-]*")
 _LIST_NUMBER = re.compile(rf"^([ >]*+)({START}?)([0-9]{{1,9}})({END}?)([.)] )", re.MULTILINE)
 # The characters of our own marks, which a text must not be able to bring along.
 _RESERVED = dict.fromkeys(map(ord, (SLOT_START, SLOT_END, START, END)), "\ufffd")
@@ -40,6 +52,7 @@ class Rendered(NamedTuple):
     title: str = ""  # of a first heading that was taken out, to stand as the page's own
     outline: tuple[Heading, ...] = ()
     verdicts: tuple[str, ...] = ()  # one for each citation
+    title_id: str = ""
 
 
 def render(
@@ -62,16 +75,94 @@ def render(
         # A mark in the number of a list's item would end the list, so it moves behind the number.
         text = _LIST_NUMBER.sub(r"\1\3\5\2\4", text)
     if len(text) <= MAX_PAGE_BYTES:
-        with_slots, links = _with_slots(visit, path, _without_comments(text))
-        html, heading, outline = to_html(with_slots, links, title)
+        view = _View(visit, path)
+        parsed = view.parse(path, text)
+        heading = None if title is None else parsed.take_title(title)
+        html = parsed.html(parsed.tokens, view.embed, breaks=_keeps_line_breaks(visit, path))
         marked = with_highlight(html) if highlight else html
         if marked is not None:
-            verdicts = [slot.destination.verdict for slot in links.slots]
+            verdicts = [slot.destination.verdict for slot in parsed.links.slots]
             states = tuple(verdict.state for verdict in verdicts if verdict)
-            return Rendered(marked, heading, tuple(outline), states)
+            rendered = Rendered(marked, "", tuple(parsed.outline), states)
+            return (
+                rendered._replace(title=heading.text, title_id=heading.id) if heading else rendered
+            )
     # Too long to parse, or the highlight begins or ends in something that Markdown does not show.
     exact = Markup('<pre class="exact">{}</pre>').format(text[:MAX_PAGE_BYTES])
     return Rendered(with_highlight(exact) or exact)
+
+
+class _View:
+    """One text and the pages that it embeds, which share the limits on a view's work."""
+
+    def __init__(self, visit: Visit, path: str) -> None:
+        self._visit = visit
+        self._typesetter = Typesetter()
+        self._parsed: dict[str, ParsedText] = {}
+        self._within = [(path, "")]  # the page and the place of each embed that is being written
+        self._embeds_left = MAX_EMBEDS
+        self._characters_left = MAX_PAGE_BYTES  # to read, and to write as HTML
+
+    def parse(self, path: str, text: str) -> ParsedText:
+        """Parse a text, with its links resolved as from the page at `path`."""
+        with_slots, links = _with_slots(
+            self._visit, path, _without_comments(text), self._typesetter
+        )
+        return ParsedText(with_slots, links, self._typesetter)
+
+    def embed(self, target: Destination) -> Markup:
+        """Return a page, a section or a block below a link to it; or the link, and why no more."""
+        link = Slot("", target).html
+        try:
+            html = self._embedded(target)
+        except _NotEmbedded as why:
+            return Markup('{} <span class="not-embedded">({})</span>').format(link, str(why))
+        frame = Markup('<div class="embed"><div class="embed-title">{}</div>{}</div>')
+        return frame.format(link, Markup(_ID.sub(r"\1", str(html))))  # ids are its own page's
+
+    def _embedded(self, target: Destination) -> Markup:
+        place = (target.path, target.element)
+        if place in self._within:
+            raise _NotEmbedded("it embeds itself")
+        if len(self._within) > MAX_EMBED_DEPTH:
+            raise _NotEmbedded("embedded too deeply to show")
+        if self._embeds_left == 0 or self._characters_left < 0:
+            raise _NotEmbedded(_TOO_MUCH)
+        self._embeds_left -= 1
+        parsed = self._page(target.path)
+        tokens = parsed.part(target.element) if target.element else parsed.tokens
+        if target.element and not tokens:
+            raise _NotEmbedded("the page has no such section or block")
+        self._within.append(place)
+        breaks = _keeps_line_breaks(self._visit, target.path)
+        html = parsed.html(tokens, self.embed, breaks=breaks, home=self._visit.link(target.path))
+        self._within.pop()
+        self._characters_left -= len(html)
+        return html
+
+    def _page(self, path: str) -> ParsedText:
+        """Read and parse a page once, as its own view would: masked, and only if it is visible."""
+        if path not in self._parsed:
+            try:
+                text = load(self._visit.access, path).text
+            except LoreError:
+                raise _NotEmbedded("it cannot be read") from None
+            self._characters_left -= len(text)
+            if self._characters_left < 0:
+                raise _NotEmbedded(_TOO_MUCH)
+            self._parsed[path] = self.parse(path, text[body_start(text) :].translate(_RESERVED))
+        return self._parsed[path]
+
+
+class _NotEmbedded(Exception):
+    """Why an embed is shown as a link."""
+
+
+def _keeps_line_breaks(visit: Visit, path: str) -> bool:
+    """Whether a single line end shows, as it does in Obsidian unless the vault says otherwise."""
+    settings = read_json(visit.wiki.root / ".obsidian/app.json")
+    is_strict = isinstance(settings, dict) and settings.get("strictLineBreaks")
+    return not is_strict and not path.lower().endswith(".pdf")  # a PDF's lines end at its margin
 
 
 def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
@@ -97,44 +188,64 @@ def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
 def _without_comments(text: str) -> str:
     if "<!--" not in text and "%%" not in text:
         return text
-    pieces = []
-    position = 0
-    for start, end in find_comments(text):
-        pieces.append(text[position:start])
-        position = end
-    return "".join([*pieces, text[position:]])
+    return _replaced(text, dict.fromkeys(find_comments(text), ""))
 
 
-def _with_slots(visit: Visit, path: str, text: str) -> tuple[str, TextLinks]:
-    """Return the text with a numbered slot for each link into the wiki, and those links."""
-    links = TextLinks()
+def _with_slots(
+    visit: Visit, path: str, text: str, typesetter: Typesetter
+) -> tuple[str, TextLinks]:
+    """Return the text with a numbered slot for each formula and link, and what the slots hold."""
+
+    def locate(address: str) -> Destination:
+        as_link = f"[](<{address}>)"
+        found = LinkScanner(as_link, LineFinder(as_link)).in_property("", (0, len(as_link)))
+        return destination(visit, path, found[0], None) if found else NOWHERE
+
+    tag_url = None if layout.is_source(path) else lambda tag: visit.url("pages", tag=tag)
+    links = TextLinks(locate, tag_url)
     text = _with_code_slots(visit, text, links)
     prose = find_prose(text)
     found = LinkScanner(text, LineFinder(text)).in_prose(prose)
     citations = citations_by_link(visit, path, find_citations(text, prose.text, found))
-    pieces = []
-    position = 0
-    for link in sorted(found, key=_slot_span):
-        start, end = _slot_span(link)
-        if start < position:  # it lies within the link before
-            continue
-        number = len(links.slots)
+    slots = _formula_slots(text, prose, typesetter, links)
+    for link in found:
+        start, end = link.target_span if link.markdown else link.span
         citation = citations.get(link)
         target = destination(visit, path, _unmarked(link), citation)
-        links.slots.append(Slot(text[start:end], target))
         if citation and target.verdict:
             links.cited_by_footnote.setdefault(citation.label, []).append(target)
-        slot = f"{SLOT_SCHEME}{number}" if link.markdown else f"{SLOT_START}{number}{SLOT_END}"
-        pieces += [text[position:start], slot]
-        position = end
-    return "".join([*pieces, text[position:]]), links
+        slots[start, end] = links.add(Slot(text[start:end], target), is_address=link.markdown)
+    return _replaced(text, slots), links
+
+
+def _formula_slots(
+    text: str, prose: Prose, typesetter: Typesetter, links: TextLinks
+) -> dict[Span, str]:
+    """Return the slot of each formula that the checks see, so that both agree on what is one."""
+    slots = {}
+    lines = LineFinder(text)
+    for start, end in prose.formulas:
+        typed = re.sub(f"[{START}{END}]", "", text[start:end])
+        width = 2 if typed.startswith("$$") else 1
+        tex = typed[width:-width]
+        if lines(start) in prose.table_lines:
+            tex = tex.replace("\\|", "|")
+        if "\n" in tex:  # in a quotation or a callout, each line begins with its signs
+            margin = _MARGIN.findall(text[lines.starts[lines(start) - 1] : start])[0]
+            tex = re.sub(rf"\n(?:[ \t]*>){{0,{margin.count('>')}}}", "\n", tex)
+        formula = typesetter.formula(tex, is_block=width == 2)
+        slot = links.add(Slot(typed, NOWHERE, formula))
+        # A quote that begins or ends in a formula takes in all of it.
+        before, after = (mark if mark in text[start:end] else "" for mark in (START, END))
+        slots[start, end] = before + slot + after
+    return slots
 
 
 def _with_code_slots(visit: Visit, text: str, links: TextLinks) -> str:
     """Return the text with a slot for the address and the quote of each citation of code."""
     if not ADDRESS.search(text):
         return text
-    shown: dict[tuple[int, int], Destination] = {}
+    shown: dict[Span, Destination] = {}
     for citation in find_code_citations(text, find_prose(text).code_addresses):
         path, quote = (re.sub(f"[{START}{END}]", "", it) for it in (citation.path, citation.quote))
         verdict = check_code(visit, citation._replace(path=path, quote=quote))
@@ -144,18 +255,19 @@ def _with_code_slots(visit: Visit, text: str, links: TextLinks) -> str:
         else:
             shown[citation.address_span] = address
             shown[citation.quote_span] = Destination("", dedent(citation.quote), "code", verdict)
+    slots = {span: links.add(Slot(text[slice(*span)], part)) for span, part in shown.items()}
+    return _replaced(text, slots)
+
+
+def _replaced(text: str, replacements: dict[Span, str]) -> str:
+    """Return a text with spans replaced, but for one that lies within another."""
     pieces = []
     position = 0
-    for (start, end), part in shown.items():
-        pieces += [text[position:start], f"{SLOT_START}{len(links.slots)}{SLOT_END}"]
-        links.slots.append(Slot(text[start:end], part))
-        position = end
+    for (start, end), replacement in sorted(replacements.items()):
+        if start >= position:
+            pieces += [text[position:start], replacement]
+            position = end
     return "".join([*pieces, text[position:]])
-
-
-def _slot_span(link: Link) -> tuple[int, int]:
-    """Return what a slot replaces: a Markdown link's address, or a whole wikilink."""
-    return link.target_span if link.markdown else link.span
 
 
 def _unmarked(link: Link) -> Link:

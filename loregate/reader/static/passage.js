@@ -1,5 +1,6 @@
 // A citation opens its passage beside the page.
 import { element, fragment, isPlainClick } from "./page.js";
+import { finishProse } from "./prose.js";
 
 const dialog = document.querySelector("#passage");
 
@@ -24,6 +25,7 @@ addEventListener("click", async (event) => {
     showFailure(error.message);
   }
   if (!dialog.open) dialog.showModal();
+  finishProse(dialog);
   showQuote(dialog);
 });
 

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 from starlette.responses import FileResponse, Response
 
+from loregate.reader import mermaid
+from loregate.reader.guard import SVG_POLICY
 from loregate.reader.markup.highlight import plain, sentence, shortened
-from loregate.reader.markup.links import check_quote, element_id, is_image
+from loregate.reader.markup.links import check_quote, is_image
 from loregate.reader.markup.render import property_value, render
 from loregate.reader.visit import Visit
 from loregate.search.access import NotFound
@@ -18,8 +20,8 @@ from vault.links.graph import Edge, link_graph
 from vault.pages.cards import shown
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page
-from vault.secrets import scan
-from vault.text import text_as_saved
+from vault.secrets import mask, scan
+from vault.text import text_as_saved, text_of
 
 MAX_BACKLINKS = 200
 PART_LENGTH = 40_000  # in characters; a source's longer page is shown in parts
@@ -65,7 +67,21 @@ def image(visit: Visit) -> Response:
     if not is_image(visit, path):
         raise NotFound(path)
     kind = path.rpartition(".")[2].lower().replace("jpg", "jpeg")
-    return FileResponse(visit.wiki.root / path, media_type=f"image/{kind}")
+    if kind != "svg":
+        return FileResponse(visit.wiki.root / path, media_type=f"image/{kind}")
+    # As a picture, an SVG can run and load nothing. So it is one, even in a tab of its own.
+    if visit.request.headers.get("sec-fetch-dest") == "document":
+        return visit.show("picture.html", path=path)
+    svg = mask(
+        text_of((visit.wiki.root / path).read_bytes()), visit.wiki.settings["secrets"]["allow"]
+    )
+    policy = {"Content-Security-Policy": SVG_POLICY}
+    return Response(svg, headers=policy, media_type="image/svg+xml; charset=utf-8")
+
+
+def mermaid_script(_: Visit) -> Response:
+    """Serve the script that draws diagrams."""
+    return Response(mermaid.script(), media_type="text/javascript")
 
 
 def _show_page(visit: Visit, document: Document, values: dict[str, Any]) -> Response:
@@ -85,7 +101,6 @@ def _show_page(visit: Visit, document: Document, values: dict[str, Any]) -> Resp
         "page.html",
         text=text,
         title=title or text.title or document.title,
-        title_id=element_id(text.title or title),
         card=visit.cards.get(document.path),
         tags=list(filter(None, map(shown, tags))) if isinstance(tags, list) else [],
         properties=_properties(visit, document.path, page.written),
