@@ -159,7 +159,7 @@ class Selection:
         if not targets:
             return
         now = self._everything.now
-        names = set(map(link_name, targets))
+        names = self._everything.link_names(targets)
         pages = now.pages(filter(now.has_links, self._everything.paths))
         for path, page in pages.items():
             for link in (link for link in page.links if link_name(link.target) in names):

@@ -97,7 +97,9 @@ class PageNames:
         is_unique = self.now.resolver.namesakes(path) in ([], [path])
         target = stem(path) if is_unique else path[:-3]
         label = link_label(label or self.planned.get(path) or self.now.title(path))
-        return f"[[{target}]]" if label in ("", target) else f"[[{target}|{label}]]"
+        if label in ("", target):
+            return f"[[{target}]]"
+        return self.now.resolver.labelled(target, label)
 
     @cached_property
     def _titled(self) -> dict[str, str]:

@@ -108,7 +108,8 @@ class Guesser:
     def _by_file_name(self) -> dict[str, set[str]]:
         """The files by name alone, less the standard files that many folders have."""
         paths = {path for named in self._by_name.values() for path in named}
-        own = (path for path in paths if needs_links(path) and not layout.is_root_file(path))
+        standard = {path for path in paths if layout.is_root_file(path.rpartition("/")[2])}
+        own = filter(needs_links, paths - standard)
         return _grouped((_plain(path), path) for path in own)
 
     def _names(self, path: str) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ passage counts as one: the cost is only a link that is left for a person.
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from vault import layout
 from vault.files import read_json
@@ -41,7 +41,7 @@ _WHOLE = (
     r"\$(?![\d$])[^$\n]*\$",  # a formula too loosely spaced for Obsidian, and no price
     r"\[[^\[\]\n]*\[\[[^\[\]\n]*\]\][^\[\]\n]*\]\(",  # a Markdown link's label that has brackets
     # A Logseq block with `template::`, and the blocks under it.
-    r"(?m)^([ \t]*)- .*(?:\n\1  [^\s-].*){0,20}?\s+template:: .*(?:\n\1[ \t].*)*",
+    r"(?m)^([ \t]*)- (?:.*\n\1  ){0,20}?template:: .*(?:\n\1[ \t].*)*",
 )
 
 
@@ -68,7 +68,7 @@ class Templates:
     def __init__(self, snapshot: Snapshot) -> None:
         patterns = list(named_templates(snapshot))
         if snapshot.dialect == DENDRON:
-            patterns += ["template.*.md", "templates.*.md"]
+            patterns += ["template.*.md", "templates.*.md", "dendron.templates.*.md"]
         self._named = Patterns(patterns)
 
     def __contains__(self, path: str) -> bool:
@@ -79,13 +79,9 @@ def keeps_verbatim(
     snapshot: Snapshot, files: Mapping[str, bytes | None], templates: Templates
 ) -> bool:
     """Return whether writing these files keeps every such passage, if only in another of them."""
-    after = "\0".join(map(text_of, files.values()))
-    for path in files:
-        before = snapshot.text(path)
-        passages = (before[start:end] for start, end in _passages(before))
-        if path in templates or not all(passage in after for passage in passages):
-            return False
-    return True
+    before = _texts_of_passages(map(snapshot.text, files))
+    after = _texts_of_passages(map(text_of, files.values()))
+    return before <= after and not any(path in templates for path in files)
 
 
 def is_named_for_templates(folder: str) -> bool:
@@ -103,6 +99,10 @@ def named_templates(snapshot: Snapshot) -> Iterator[str]:
                 yield f"{literal(place)}/"
             elif (page := f"{place.removesuffix('.md')}.md") in snapshot.files:
                 yield literal(page)
+
+
+def _texts_of_passages(contents: Iterable[str]) -> set[str]:
+    return {content[start:end] for content in contents for start, end in _passages(content)}
 
 
 def _passages(content: str) -> Iterator[Span]:

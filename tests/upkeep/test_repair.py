@@ -31,11 +31,13 @@ def test_links_follow_a_plain_rename_but_no_guess_between_two(wiki, lore):
     wiki.write("pages/one.md", page("Twin"))
     wiki.write("pages/two.md", page("Twin", "Other.\n"))
     wiki.write("projects/a/hot.md", page("Hot"))
-    wiki.write("pages/notes.md", page("Notes", "[[kiln|k]] [[twin]] [[projects/b/hot]]\n"))
+    wiki.write("en/index.md", page("English"))
+    unsure = "[[twin]] [[projects/b/hot]] [[ru/index]]"
+    wiki.write("pages/notes.md", page("Notes", f"[[kiln|k]] {unsure}\n"))
     wiki.commit()
     wiki.git("mv", "pages/kiln.md", "pages/oven.md")
     assert lore("repair").code == 0
-    assert "[[oven|k]] [[twin]] [[projects/b/hot]]" in wiki.read("pages/notes.md")
+    assert f"[[oven|k]] {unsure}" in wiki.read("pages/notes.md")
     assert not commit_errors(wiki)
 
 

@@ -38,6 +38,10 @@ class DendronResolver(Resolver):
         """Return the resolver for after these files have moved."""
         return DendronResolver(self._paths_after(moves), self._vaults)
 
+    def labelled(self, target: str, label: str) -> str:
+        """Return a link to `target` that shows these words."""
+        return f"[[{label}|{target}]]"
+
     def needs_no_file(self, link: Link) -> bool:
         """Whether it is a tag, a stub with children, a wildcard, or into a vault that is away."""
         if link.markdown:

@@ -80,6 +80,12 @@ class LogseqResolver(Resolver):
         name = self._name(path)
         return name if self.find(name) == path else super().shortest(path)
 
+    def labelled(self, target: str, label: str) -> str:
+        """Return a link to `target` that shows these words."""
+        path = self.find(target)
+        name = self.shortest(path) if path else target
+        return f"[[{name}]]" if name == label else f"[{label}]([[{name}]])"
+
     def link_names(self, path: str) -> set[str]:
         """Return the `link_name` of each way to link to this file, but for a day's other forms."""
         names = self._pages.get(path, PageNames())

@@ -62,6 +62,10 @@ class Resolver:
             return stem(path)
         return path[:-3] if is_markdown(path) else path
 
+    def labelled(self, target: str, label: str) -> str:
+        """Return a link to `target` that shows these words."""
+        return f"[[{target}|{label}]]"
+
     def is_beyond(self, link: Link, source: str) -> bool:
         """Whether a link needs no file, or leads to a folder, a dot-file or outside the wiki."""
         if self.needs_no_file(link):

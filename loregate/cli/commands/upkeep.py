@@ -48,7 +48,8 @@ def repair_command(args: Namespace) -> int:
 
     Fixed at once: front matter that only lacks quotes, alias bars in tables, a link with one
     obvious target, and a stale catalogue. What guesses at meaning or deletes waits in
-    `lore review`. It exits with 1 if errors remain. Nothing is committed.
+    `lore review`. Labels, queries, templates and formulas are never edited. It exits with 1 if
+    errors remain. Nothing is committed.
     """
     wiki = find_wiki(args.wiki)
     if args.deep and args.front_matter:
@@ -62,6 +63,8 @@ def repair_command(args: Namespace) -> int:
             warn(str(finding))
     else:
         repairs = repair(wiki, dry_run=args.dry_run, front_matter=args.front_matter)
+    if not wiki.settings["pages"]["repair_links"]:
+        warn("Links are left as they are: `repair_links` is false, under [pages] in lore.toml.")
     print_result(args, repairs, _repair_lines(repairs, dry_run=args.dry_run))
     return 1 if errors(repairs.findings) else 0
 

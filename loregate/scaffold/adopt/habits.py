@@ -25,7 +25,7 @@ MAX_NAMED_PAGES = 20
 MAX_OWN_TYPES = 50
 # With this many broken links, and this share of all, we may be misreading the vault.
 MANY_BROKEN_LINKS = 5
-LARGE_SHARE = 0.3
+LARGE_SHARE = 0.4  # a vault that we read rightly may have a third of its pages unwritten
 
 _PLACEHOLDER = re.compile(rb"\{\{|<%|\$\{")
 _TYPE_NAME = re.compile(r"\w[\w +-]{0,60}")
@@ -105,9 +105,13 @@ def many_broken_links(notes: Snapshot) -> str:
     pages = notes.pages(filter(notes.has_links, notes.files)).values()
     total = sum(bool(link.target) and not link.form for page in pages for link in page.links)
     dangling = (pair for pair in link_graph(notes).dangling if not pair[1].form)
-    broken = sum(not notes.resolver.is_beyond(link, path) for path, link in dangling)
-    is_many = broken >= max(MANY_BROKEN_LINKS, LARGE_SHARE * total)
-    return f"{broken:,} of {total:,}" if is_many else ""
+    broken = [link for path, link in dangling if not notes.resolver.is_beyond(link, path)]
+    # `[[label|note]]` gives a dialect away, however few of the links have a label.
+    label_first = [link for link in broken if link.label and notes.resolver.find(link.label)]
+    is_many = len(broken) >= max(MANY_BROKEN_LINKS, LARGE_SHARE * total)
+    if is_many or len(label_first) >= max(MANY_BROKEN_LINKS, len(broken) / 2):
+        return f"{len(broken):,} of {total:,}"
+    return ""
 
 
 def _readable(notes: Snapshot) -> Iterator[str]:

@@ -14,6 +14,7 @@ from vault.errors import LoreError
 from vault.git import git, git_line, git_paths
 from vault.layout import ANSWERS_FILE, CODE_FOLDER, LAUNCHER, is_hidden, is_markdown
 from vault.pages import page
+from vault.pages.body import body_of
 from vault.pages.parser import parse_page
 from vault.snapshot import Snapshot, id_on_disk, is_large
 from vault.wiki import Wiki, is_wiki
@@ -71,6 +72,9 @@ LOGSEQ = VaultKind(
 FOAM = VaultKind("foam", "a Foam vault", (".foam", ".vscode/foam.json"))
 OBSIDIAN = VaultKind("obsidian", "an Obsidian vault", (".obsidian",))
 MARKDOWN = VaultKind("markdown", "a folder of notes")
+
+_LOGSEQ_JOURNAL = re.compile(r"journals/\d{4}_\d\d_\d\d\.md")
+_LOGSEQ_START = re.compile(r"\s*(?:-(?:\s|$)|[\w-]+::)|#.*\n\t- ")
 
 
 class Survey(NamedTuple):
@@ -134,33 +138,53 @@ def recognise(root: Path) -> VaultKind:
     if index.is_file() and "okf_version" in parse_page(index.read_bytes()).key_lines:
         return OKF
     for kind in (HYPOMNEMA, KIOKU, MARIMO, DENDRON, LOGSEQ, FOAM, OBSIDIAN):
-        if any(os.path.exists(root / sign) for sign in kind.signs):
+        if _has_sign(root, kind):
             return kind
     return MARKDOWN
 
 
 def recognise_by_notes(notes: Snapshot, kind: VaultKind) -> VaultKind:
-    """Return the kind of a vault whose tool's files lie in a subfolder, or were never copied."""
-    if kind not in (MARKDOWN, OBSIDIAN, FOAM):
+    """Return a vault's kind, given the `kind` that the files at its top suggest.
+
+    A tool's files may lie in a subfolder, be missing, or be left from one try of that tool.
+    """
+    if kind not in (MARKDOWN, OBSIDIAN, FOAM, DENDRON, LOGSEQ):
         return kind
     pages = [path for path in notes.files if is_markdown(path) and not is_hidden(path)]
+    editors = [editor for editor in (FOAM, OBSIDIAN) if _has_sign(notes.wiki.root, editor)]
     for tool in (DENDRON, LOGSEQ):
-        endings = [f"/{sign}" for sign in tool.signs]
-        homes = {
-            path[: 1 - len(end)] for path in notes.files for end in endings if path.endswith(end)
-        }
-        if 2 * sum(path.startswith(tuple(homes)) for path in pages) > len(pages):
+        is_there = kind is tool or _holds_most(notes, tool, pages)
+        if is_there and not editors:
             return tool
-    if kind is not MARKDOWN:
-        return kind
-    with_its_fields = [
-        each for each in notes.pages().values() if {"id", "desc"} <= each.key_lines.keys()
-    ]
-    if 2 * len(with_its_fields) > len(pages):
-        return DENDRON
-    if any(re.fullmatch(r"journals/\d{4}_\d\d_\d\d\.md", path) for path in pages):
-        return LOGSEQ
-    return OKF if _looks_like_okf(notes) else kind
+        # Any notes may be outlines, but only Dendron gives each an `id` and a `desc`.
+        may_be = is_there or tool is DENDRON or any(map(_LOGSEQ_JOURNAL.fullmatch, pages))
+        if may_be and 2 * _written_by(tool, notes, pages) > len(pages):
+            return tool
+    if editors:
+        return editors[0]
+    return OKF if _looks_like_okf(notes) else MARKDOWN
+
+
+def _has_sign(root: Path, kind: VaultKind) -> bool:
+    return any(os.path.exists(root / sign) for sign in kind.signs)
+
+
+def _holds_most(notes: Snapshot, tool: VaultKind, pages: list[str]) -> bool:
+    """Return whether most pages lie in subfolders that have a sign of this tool."""
+    homes = tuple(
+        path.removesuffix(sign)
+        for sign in tool.signs
+        for path in notes.files
+        if path.endswith(f"/{sign}")
+    )
+    return 2 * sum(path.startswith(homes) for path in pages) > len(pages)
+
+
+def _written_by(tool: VaultKind, notes: Snapshot, pages: list[str]) -> int:
+    """Count the pages with Dendron's fields, or that start as Logseq's do: an item or property."""
+    if tool is DENDRON:
+        return sum({"id", "desc"} <= each.key_lines.keys() for each in notes.pages().values())
+    return sum(bool(_LOGSEQ_START.match(body_of(data))) for _, data in notes.read_many(pages))
 
 
 def _looks_like_okf(notes: Snapshot) -> bool:

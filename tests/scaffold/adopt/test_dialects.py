@@ -152,14 +152,16 @@ def test_logseq(adopted, lore, gated, tmp_path):
 @pytest.mark.parametrize(
     ("files", "kind"),
     [
-        ({"notes/dendron.yml": "", "notes/v/a.md": "", ".obsidian/app.json": "{}"}, "dendron"),
+        ({"notes/dendron.yml": "", "notes/v/a.md": ""}, "dendron"),
+        ({"logseq/config.edn": "", ".obsidian/app.json": "{}", "a.md": "- An item"}, "logseq"),
+        ({"logseq/config.edn": "", ".obsidian/app.json": "{}", "a.md": "Prose"}, "obsidian"),
         ({"a.b.md": note("B")}, "dendron"),
         ({"g/logseq/config.edn": "{}", "g/pages/a.md": ""}, "logseq"),
-        ({"journals/2026_01_05.md": ""}, "logseq"),
+        ({"journals/2026_01_05.md": "- A day"}, "logseq"),
         ({"sample/dendron.yml": "", "sample/a.md": "", "b.md": "", "c.md": ""}, "markdown"),
     ],
 )
-def test_a_tool_is_recognised_without_its_files_at_the_top(files, kind, plan):
+def test_a_tool_is_recognised_by_the_notes_too(files, kind, plan):
     assert plan(files).format.name == kind
 
 
@@ -170,8 +172,14 @@ def test_no_repair_is_offered_for_an_unknown_dialect(notes, adopt, lore):
     for text in (said, vault.read("MIGRATION-adoption.md")):
         assert "6 of 6 links look broken, so Loregate may not know this vault's dialect" in text
         assert "lore repair" not in text
-    lore("repair", "--wiki", vault.root)
+    left = lore("repair", "--wiki", vault.root).err
+    assert "repair_links" in left
     assert vault.read("a.md") == links and waiting(Wiki(vault.root)) == []
+
+
+@pytest.mark.parametrize(("link", "is_trusted"), [("[[Words|b]]", False), ("[[Words]]", True)])
+def test_a_smaller_share_counts_if_the_labels_name_files(link, is_trusted, plan):
+    assert plan({"a.md": link * 5 + "[[b]]" * 10, "b.md": ""}).trusts_links is is_trusted
 
 
 PIECES = [*"[]()|#@!\\ \n\t-`$a", "[[", "]]", "{{embed ", "}}", "tags:: ", f"(({BLOCK}))", "pages/"]
