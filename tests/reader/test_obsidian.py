@@ -125,7 +125,7 @@ def test_an_embed_hides_what_a_page_would_and_its_work_is_bounded(studio, prose)
     assert TOKEN not in str(note)
     assert texts(note, ".not-embedded") == ["(it embeds itself)"]
     for level in range(6):
-        studio.write(f"pages/fan{level}.md", page(f"Fan {level}", f"![[fan{level + 1}]]\n" * 4))
+        studio.write(f"pages/fan{level}.md", page(f"Fan {level}", f"![[fan{level + 1}]]\n" * 6))
     fan = prose("![[fan0]]")
     assert len(fan.select(".embed")) == MAX_EMBEDS
     assert not fan.select(".embed .embed .embed .embed .embed")

@@ -4,9 +4,9 @@ Each has a prefix, so that a page cannot take an id that the reader's own script
 """
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from vault.pages.anchors import anchor_key, heading_keys
 from vault.pages.page import Heading
@@ -37,39 +37,36 @@ class Anchors:
     """Finds where the anchors of links to one page lead."""
 
     def __init__(self, headings: Sequence[Heading]) -> None:
-        self._headings = headings
+        self.id_of = cache(self._id_of)
+        # By each key, the headings that have it: an id, and the keys of the headings above.
+        self._by_key: dict[str, list[tuple[str, list[set[str]]]]] = {}
         self._ids = heading_ids(heading.text for heading in headings)
-        self._by_key: dict[str, list[int]] = {}
-        for index, heading in enumerate(headings):
+        above: dict[int, set[str]] = {}  # by level
+        for heading, name in zip(headings, self._ids, strict=True):
             block_names = re.findall(r" (\^[\w-]+)$", heading.text.lower())
-            for key in {*heading_keys(heading.text), *block_names}:
-                self._by_key.setdefault(key, []).append(index)
+            keys = {*heading_keys(heading.text), *block_names}
+            above = {level: above[level] for level in above if level < heading.level}
+            for key in keys:
+                self._by_key.setdefault(key, []).append((name, list(above.values())))
+            above[heading.level] = keys
 
-    def id_of(self, anchor: str) -> str:
+    def _id_of(self, anchor: str) -> str:
         """Return the id that `^block`, `Heading`, `Heading#Sub` or GitHub's `heading-1` means."""
-        names = [name for name in anchor.split("#") if name] or [""]
-        last = names[-1]
+        *parents, last = [name for name in anchor.split("#") if name] or [""]
         if last.startswith("^"):
-            headings = self._by_key.get(last.lower())
-            return self._ids[headings[0]] if headings else block_id(last[1:])
-        for path in (names, [anchor], [last]):  # a heading may have a `#` in its words
-            if (index := self._nested(path, range(len(self._headings)))) is not None:
-                return self._ids[index]
+            return self._first(last.lower(), []) or block_id(last[1:])
         name, _, number = last.rpartition("-")
         repeat = f"h-{anchor_key(name)}-{number}"
-        return repeat if repeat in self._ids else named_id(last)
+        return (
+            self._first(anchor_key(last), [anchor_key(parent) for parent in parents])
+            or self._first(anchor_key(anchor), [])  # its words have a `#`
+            or self._first(anchor_key(last), [])
+            or (repeat if repeat in self._ids else named_id(last))
+        )
 
-    def _nested(self, names: list[str], within: range) -> int | None:
-        """Return the first heading with the last name that lies under those with the others."""
-        named = self._by_key.get(anchor_key(names[0]), [])
-        for index in named[bisect_left(named, within.start) : bisect_left(named, within.stop)]:
-            found = self._nested(names[1:], self._under(index)) if names[1:] else index
-            if found is not None:
-                return found
-        return None
-
-    def _under(self, index: int) -> range:
-        end = index + 1
-        while end < len(self._headings) and self._headings[end].level > self._headings[index].level:
-            end += 1
-        return range(index + 1, end)
+    def _first(self, key: str, parents: list[str]) -> str:
+        """Return the id of the first heading with this key under all of `parents`, or nothing."""
+        for name, above in self._by_key.get(key, ()):
+            if all(any(parent in keys for keys in above) for parent in parents):
+                return name
+        return ""

@@ -18,7 +18,7 @@ MAX_OPEN_TAGS = 100
 # No form, frame, script or media, and none of the landmarks that the reader's frame is made of.
 _TAGS = nh3.ALLOWED_TAGS - set("area map article aside header nav".split())
 _TAGS |= {"font", "tfoot"}
-_NEED_NO_END = "br col dd dt hr img li p rp rt tbody td tfoot th thead tr wbr".split()
+_NEED_NO_END = "br col hr img li p tbody td tfoot th thead tr wbr".split()
 # These are kept as they are. A class is not: with one, a page could pose as a verdict.
 _PLAIN_ATTRIBUTES = set("align color colspan dir lang open reversed rowspan start title".split())
 # Nothing here can move an element over another.
