@@ -37,6 +37,7 @@ from loregate.synthesis.sanitize import sanitized
 from loregate.upkeep.proposal import Edit, Proposal, topic
 from loregate.upkeep.repair import Fix, Repairs, repair
 from loregate.upkeep.review import CUES, propose, was_rejected
+from loregate.upkeep.verbatim import Templates, keeps_verbatim
 from vault.dates import today
 from vault.display import count
 from vault.errors import LoreError
@@ -245,6 +246,8 @@ def _with_reference(names: PageNames, issue: Issue, field: str) -> bytes:
     if head := heads.get(issue.kind):
         why = as_text(f"{issue.why} {issue.order}")
         data = edits.inserted_after(data, issue.line, f"> {head} {link}\n> {why}")
+    if not keeps_verbatim(now, {path: data}, Templates(now)):
+        raise LoreError(f"The link would go inside a template, a query or a formula of {path}.")
     if not now.page(path).has_front_matter:
         return data if head else edits.inserted(data, f"See also {link}.")
     listed = now.fields(path).get(field)

@@ -232,8 +232,9 @@ def sub_in_prose(
     text: str,
     *,
     in_formulas: bool = True,
+    dialect: str = OBSIDIAN,
 ) -> str:
     """Return `text` with each match of `pattern` replaced, unless it starts in code."""
-    found = find_prose(text)
+    found = find_prose(text, 0, dialect)
     prose = found.text if in_formulas else found.without_formulas()
     return pattern.sub(lambda it: it[0] if prose[it.start()] == HIDDEN else replace(it), text)

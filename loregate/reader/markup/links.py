@@ -12,7 +12,7 @@ from loregate.sources.library import Library
 from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
-from vault.pages.page import IN_PROSE, Citation, CodeCitation, Link, page_anchor
+from vault.pages.page import BLOCK, IN_PROSE, Citation, CodeCitation, Link, page_anchor
 
 IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg")
 VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
@@ -67,6 +67,8 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     """Return where a link on `page` leads. A link to a hidden file looks like a link to none."""
     target = visit.snapshot.resolver.resolve(link, page) or ""
     typed = " › ".join(filter(None, (link.target, *link.anchor.split("#"))))
+    if link.form == BLOCK:  # its id would say nothing
+        typed = visit.title(target) if target and visit.shows(target) else link.shown
     if is_image(visit, target):
         return Destination(visit.url(f"image/{target}"), typed, "image")
     if not (target and visit.shows(target)):

@@ -73,14 +73,15 @@ class Slot(NamedTuple):
     typed: str
     destination: Destination
     formula: Markup | None = None
+    words: str = ""  # a link's own label
+    embed: bool = False
 
     @property
     def label(self) -> str:
         """The link's words: its alias, or else the name of its destination."""
         if self.formula:
             return self.typed.strip("$")
-        alias = self.typed.partition("|")[2].removesuffix("]]").strip()
-        return alias or self.destination.name
+        return self.words or self.destination.name
 
     @property
     def html(self) -> Markup:
@@ -90,7 +91,7 @@ class Slot(NamedTuple):
         if self.destination.kind == "code":
             code = Markup('<code class="cited">{}</code>').format(self.destination.name)
             return code + _badge(self.destination.verdict)
-        if self.destination.kind == "image" and self.typed.startswith("!"):
+        if self.destination.kind == "image" and self.embed:
             return _picture(self.destination, self.label)
         return _opening_tag(self.destination) + self.label + _closing_tag(self.destination)
 
@@ -280,7 +281,7 @@ def _picture(destination: Destination, label: str) -> Markup:
 def _with_slots_filled(text: str, env: Any) -> str:
     def fill(found: re.Match[str]) -> str:
         slot = env["links"].slot(found)
-        is_embed = slot.typed.startswith("!") and slot.destination.kind == "page"
+        is_embed = slot.embed and slot.destination.kind == "page"
         return str(env["embed"](slot.destination) if is_embed else slot.html)
 
     return SLOT.sub(fill, str(escape(text)))

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from loregate.reader.markup.highlight import END, START, with_highlight
 from loregate.reader.markup.links import Destination, check_code, citations_by_link, destination
+from loregate.reader.markup.logseq import as_markdown
 from loregate.reader.markup.parser import (
     NOWHERE,
     SLOT_END,
@@ -28,8 +29,8 @@ from vault.pages.body import body_start
 from vault.pages.citations import find_citations
 from vault.pages.code_citations import ADDRESS, find_code_citations
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.page import Link
-from vault.pages.parser import MAX_PAGE_BYTES
+from vault.pages.page import LOGSEQ, OBSIDIAN, TAG, Link
+from vault.pages.parser import MAX_PAGE_BYTES, link_scanner
 from vault.pages.prose import Prose, Span, find_comments, find_prose
 from vault.text import LineFinder
 
@@ -177,9 +178,10 @@ def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
             return Slot("", Destination(visit.link(found), value, "page")).html
     html = Markup()
     position = 0
-    for link in LinkScanner(value, LineFinder(value)).in_property("", (0, len(value))):
+    scanner = link_scanner(value, LineFinder(value), visit.snapshot.dialect)
+    for link in scanner.in_property("", (0, len(value))):
         start, end = link.span
-        slot = Slot(value[start:end], destination(visit, path, link, None))
+        slot = _link_slot(value[start:end], link, destination(visit, path, link, None))
         html += escape(value[position:start]) + slot.html
         position = end
     return html + value[position:]
@@ -203,10 +205,14 @@ def _with_slots(
 
     tag_url = None if layout.is_source(path) else lambda tag: visit.url("pages", tag=tag)
     links = TextLinks(locate, tag_url)
+    dialect = OBSIDIAN if layout.is_source(path) else visit.snapshot.dialect
+    if dialect == LOGSEQ:
+        text = as_markdown(text)
     text = _with_code_slots(visit, text, links)
-    prose = find_prose(text)
-    found = LinkScanner(text, LineFinder(text)).in_prose(prose)
-    citations = citations_by_link(visit, path, find_citations(text, prose.text, found))
+    prose = find_prose(text, 0, dialect)
+    found = link_scanner(text, LineFinder(text), dialect).in_prose(prose)
+    citing = [link for link in found if not link.form]
+    citations = citations_by_link(visit, path, find_citations(text, prose.text, citing))
     slots = _formula_slots(text, prose, typesetter, links)
     for link in found:
         start, end = link.target_span if link.markdown else link.span
@@ -214,8 +220,19 @@ def _with_slots(
         target = destination(visit, path, _unmarked(link), citation)
         if citation and target.verdict:
             links.cited_by_footnote.setdefault(citation.label, []).append(target)
-        slots[start, end] = links.add(Slot(text[start:end], target), is_address=link.markdown)
+        if link.form == TAG and not target.url and link.span == link.target_span:
+            continue  # a tag with no page of its own is only a tag
+        # A wildcard stands for each of its matches.
+        matches = [link._replace(target=f"/{it}") for it in visit.snapshot.resolver.matches(link)]
+        places = (destination(visit, path, match, None) for match in matches)
+        targets = [place for place in places if place.url] or [target]
+        each = (_link_slot(text[start:end], link, place) for place in targets)
+        slots[start, end] = " ".join(links.add(slot, is_address=link.markdown) for slot in each)
     return _replaced(text, slots), links
+
+
+def _link_slot(typed: str, link: Link, target: Destination) -> Slot:
+    return Slot(typed, target, words=link.label, embed=link.embed and not link.markdown)
 
 
 def _formula_slots(

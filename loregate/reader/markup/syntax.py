@@ -20,7 +20,7 @@ _TAG = re.compile(
     r"(?<![^\s*_=~])#((?:[\w/\-\u0900-\u1fff\u200d\u2600-\u27bf\ufe0f]|[^\0-\uffff])+)"
 )
 _FOOTNOTE_MARK = re.compile(r"\[\^([^\[\]\s]+)\]")
-_BLOCK_NAME = re.compile(r"(?<![^\s\ufdd1])\^([A-Za-z0-9-]+)\Z")  # after a space or a link's slot
+_BLOCK_NAME = re.compile(r"(?<![^\s\ufdd1])\^([A-Za-z0-9_-]+)\Z")  # after a space or a link's slot
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\[\]\n]*)?\]([+-]?) *(.*)\n?")
 _OTHER_TASK = re.compile(r"\[[^\[\]\s]\] ")  # such as `[-]` or `[?]`, which count as done
 

@@ -100,7 +100,7 @@ def _show_page(visit: Visit, document: Document, values: dict[str, Any]) -> Resp
     return visit.show(
         "page.html",
         text=text,
-        title=title or text.title or document.title,
+        title=title or text.title or visit.title(document.path),
         card=visit.cards.get(document.path),
         tags=list(filter(None, map(shown, tags))) if isinstance(tags, list) else [],
         properties=_properties(visit, document.path, page.written),

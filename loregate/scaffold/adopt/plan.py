@@ -135,6 +135,7 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
 def _own_ignore_lines(root: Path, kind: VaultKind, leftovers: Collection[str]) -> bytes:
     """Return the lines that this vault needs in .gitignore, beside the template's."""
     lines = [line for line in (*kind.not_for_git, "/node_modules/") if (root / line[1:]).exists()]
+    lines += kind.later_files
     if any(f"inbox/{file.name}" not in leftovers for file in root.glob("inbox/**/*.md")):
         lines.append("!/inbox/*")  # an inbox of notes stays in history
     return "".join(f"{line}\n" for line in lines).encode()

@@ -30,6 +30,7 @@ class VaultKind(NamedTuple):
     not_for_git: tuple[str, ...] = ()  # patterns for its tool's caches
     has_originals: bool = False  # its sources/ holds documents that never change, as ours does
     dialect: str = page.OBSIDIAN  # how its links are written
+    later_files: tuple[str, ...] = ()  # patterns to keep out of git, even if none is there yet
 
 
 HYPOMNEMA = VaultKind(
@@ -59,14 +60,15 @@ DENDRON = VaultKind(
     "dendron",
     "a Dendron workspace",
     ("dendron.yml", "dendron.code-workspace", "root.schema.yml"),
-    not_for_git=("/.dendron.cache.json", "/.dendron.port", "/.dendron.ws", "/.next/"),
+    not_for_git=("/.next/",),
+    later_files=(".dendron.*",),
     dialect=page.DENDRON,
 )
 LOGSEQ = VaultKind(
     "logseq",
     "a Logseq graph",
     ("logseq/config.edn", "logseq/pages-metadata.edn", "logseq/custom.css", "logseq/bak"),
-    not_for_git=("/logseq/.recycle/", "/logseq/bak/", "/logseq/version-files/"),
+    later_files=("/logseq/.recycle/", "/logseq/bak/", "/logseq/version-files/"),
     dialect=page.LOGSEQ,
 )
 FOAM = VaultKind("foam", "a Foam vault", (".foam", ".vscode/foam.json"))

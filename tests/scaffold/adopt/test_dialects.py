@@ -1,5 +1,7 @@
 """Dendron and Logseq vaults, and one whose dialect is unknown, from adoption onwards."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -147,6 +149,31 @@ def test_logseq(adopted, lore, gated, tmp_path):
     assert gated(vault) == []
     vault.write("pages/clay___brown.md", "- Another block\n")
     assert gated(vault) == [(day, "broken-link")]
+
+
+def test_the_reader_shows_dendron(adopted, open_reader):
+    vault, _ = adopted(DENDRON)
+    html = open_reader(Wiki(vault.root)).get("read/vault/root.md").text
+    links = links_in(html)
+    assert links["Typescript"].endswith("dev.ref.typescript.md") and "clay" in links["Theirs"]
+    assert links["#to.do"].endswith("tags.to.do.md") and links["1"].endswith("day.1.md")
+    assert "image/vault/assets/images/a.png" in html and "no such section" not in html
+
+
+def test_the_reader_shows_logseq(adopted, open_reader):
+    vault, _ = adopted(LOGSEQ)
+    reader = open_reader(Wiki(vault.root))
+    html = reader.get("read/journals/2026_01_05.md").text
+    links = links_in(html)
+    assert "blue" in links["it"] and links["#hot box"].endswith("kiln-file.md")
+    assert f"#b-{BLOCK}" in html and "Because" in html and "{:height" not in html
+    assert "<code>{:query [[soil-ph]]}" in html
+    red = reader.get("read/pages/clay___red.md").text
+    assert f'<li id="b-{BLOCK}">Red</li>' in red and "<title>clay/red" in red
+
+
+def links_in(html):
+    return {words: url for url, words in re.findall(r'<a class="page" href="(.*?)">(.*?)<', html)}
 
 
 @pytest.mark.parametrize(
