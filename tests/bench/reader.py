@@ -9,8 +9,22 @@ from tests.bench.harness import VOCABULARY, Row, main
 from tests.reader.rig import running
 from tests.wikis import page
 
+RICH = """## Part
+
+Heat is $\\frac{k A}{d}$, ==mostly==, at <kbd>Start</kbd>.^[See [[note-2]].] #fire
+
+> [!tip]- Why
+> ![[note-3]]
+
+```python
+def cone(number):
+    return "six" if number == 6 else None
+```
+
+"""
 VIEWS = {
     "a page": "read/pages/note-1.md",
+    "a page with formulas, code and embeds": "read/pages/rich.md",
     "a keystroke of search": f"search?fragment=1&q={VOCABULARY[300][:4]}",
     "the graph's data": "graph.json",
     "health": "health",
@@ -20,6 +34,7 @@ VIEWS = {
 def run(bench):
     for size in bench.sizes:
         wiki = bench.wiki(size)
+        wiki.write("pages/rich.md", page("Rich", RICH * 5))
         with running(wiki) as reader, httpx.Client(trust_env=False, timeout=600) as client:
             client.base_url = client.get(reader.url, follow_redirects=True).url
             times = {name: _median(client, address) for name, address in VIEWS.items()}
@@ -28,7 +43,8 @@ def run(bench):
                 wiki.write("pages/edited.md", page("Edited", f"{time.time()} [[note-1]]\n"))
 
             times["a page, after an edit"] = _median(client, VIEWS["a page"], edit)
-            (wiki.root / "pages/edited.md").unlink()
+        for name in ("edited", "rich"):
+            (wiki.root / f"pages/{name}.md").unlink()
         for name, seconds in times.items():
             yield Row(f"Reader, {size:,} pages: {name}", f"{seconds / bench.floor:.1f} F")
 

@@ -5,6 +5,9 @@ import shutil
 
 from loregate.reader.app import MAX_FORM_BYTES
 from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
+from loregate.reader.markup.raw_html import MAX_OPEN_TAGS
+from loregate.reader.markup.render import MAX_EMBED_DEPTH, MAX_EMBEDS
+from loregate.reader.markup.typesetting import MAX_FORMULA, MAX_TYPESET, Typesetter
 from loregate.reader.views import pages
 from loregate.reader.views.ask import MAX_CONVERSATIONS, MAX_RUNS
 from loregate.reader.views.health import MAX_OF_ONE_KIND
@@ -19,6 +22,9 @@ from vault.pages.parser import MAX_PAGE_BYTES
 _GROUPING = (REPOSITORY / "loregate/reader/static/graph/groups.js").read_text()
 
 stated("Groups in the graph", int(re.search(r"MOST_GROUPS = (\d+)", _GROUPING)[1]), "groups")
+
+_DRAWING = (REPOSITORY / "loregate/reader/static/prose.js").read_text()
+stated("Time to draw a diagram", int(re.search(r"A_DIAGRAM = (\d+)", _DRAWING)[1]), "seconds")
 
 
 def lacking(words, answer):
@@ -48,6 +54,47 @@ def query(size, site):
 def formatted(size, wiki, open_reader):
     wiki.write("pages/kiln.md", page(body=prose(size)))
     return lacking('class="exact"', open_reader(wiki).get("read/pages/kiln.md"))
+
+
+@limit("Embeds within embeds", MAX_EMBED_DEPTH, "levels", "too deeply")
+def embed_depth(size, wiki, open_reader):
+    chain = {f"pots/{n}.md": page(body=f"![[{n + 1}]]") for n in range(size)}
+    fill(wiki, chain | {f"pots/{size}.md": page()})
+    return lacking("not-embedded", open_reader(wiki).get("read/pots/0.md"))
+
+
+@limit("Embeds in one view", MAX_EMBEDS, "embeds", "embeds too much")
+def embeds(size, wiki, open_reader):
+    fill(wiki, {"pots/all.md": page(body="![[one]]\n" * size), "pots/one.md": page()})
+    return lacking("not-embedded", open_reader(wiki).get("read/pots/all.md"))
+
+
+@limit("What one view embeds", MAX_PAGE_BYTES, "characters", "embeds too much", costly=True)
+def embedded_text(size, wiki, open_reader):
+    # Comments write no HTML, so only what is read counts.
+    halves = {"pots/a.md": size // 2, "pots/b.md": size - size // 2}
+    files = {path: padded("%%", length, "%%") for path, length in halves.items()}
+    fill(wiki, files | {"pots/all.md": page(body="![[a]] ![[b]]")})
+    return lacking("not-embedded", open_reader(wiki).get("read/pots/all.md"))
+
+
+@limit("A formula", MAX_FORMULA, "characters", "5,000 characters")
+def formula(size):
+    html = Typesetter().formula(
+        "{" * (size // 2) + "}" * (size // 2) + "x" * (size % 2), is_block=True
+    )
+    return Tried(html.startswith("<math"), html)
+
+
+@limit("Formulas and coloured code in one view", MAX_TYPESET, "characters")
+def coloured_code(size):
+    return Tried("<span" in Typesetter().code(padded("# ", size), "python"))
+
+
+@limit("Open HTML tags", MAX_OPEN_TAGS, "tags", "&lt;div&gt;")
+def open_tags(size, wiki, open_reader):
+    wiki.write("pages/kiln.md", page(body="<div>" * size))
+    return lacking("&lt;div&gt;", open_reader(wiki).get("read/pages/kiln.md"))
 
 
 @limit("A page of a source", pages.PART_LENGTH, "characters", "offset=")

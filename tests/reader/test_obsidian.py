@@ -8,6 +8,7 @@ import pytest
 
 from loregate.reader import mermaid
 from loregate.reader.markup.render import MAX_EMBEDS
+from loregate.reader.markup.typesetting import Typesetter
 from tests.reader.rig import parsed, texts, view
 from tests.support.reading import add_source
 from tests.wikis import TOKEN, page
@@ -72,6 +73,19 @@ def test_formulas_keep_their_signs_and_prices_stay_text(prose):
     assert not note.select("li, h1, em")
     bad = texts(note, ".bad-formula")
     assert (bad[:2], len(bad)) == (["$\\frac{1}{$", "$\\nosuch$"], 4)
+
+
+def test_everyday_tex_is_set_but_the_converter_defines_nothing():
+    everyday = (
+        r"\textcolor{red}{x} \iff \stackrel{a}{=} \bra{a} \color{#ff0000} y",
+        r"\sum_{\substack{i\\j}} \text{max_len & #1} \mbox{a}",
+        r"\require{cancel} \mathop{\mathrm{max}}\limits_x \begin{smallmatrix}a\end{smallmatrix}",
+        r"\DeclareMathOperator{\tr}{tr} \tr A \begin{eqnarray}a&=&b\end{eqnarray} \bullet",
+    )
+    for tex in everyday:
+        assert Typesetter().formula(tex, is_block=True).startswith("<math"), tex
+    for tex in (r"\gdef\a{x}\a", r"\providecommand{\a}{x}\a", r"\def \a {x}\a", r"\let\a\b"):
+        assert "not supported" in Typesetter().formula(tex, is_block=True)
 
 
 def test_a_source_shows_formulas_and_raised_text_and_a_quote_in_them(studio, site):

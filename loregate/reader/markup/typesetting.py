@@ -1,6 +1,7 @@
 """Formulas as MathML, and code in colours."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from markupsafe import Markup, escape
@@ -20,18 +21,26 @@ _DEFINITION = re.compile(
     r"\\(?P<how>(?:re)?newcommand|def|DeclareMathOperator)\*?\{?(?P<name>\\[A-Za-z]+)\}?"
     rf"(?:\[\d\]|(?:#\d)*)(?P<body>{_GROUP})"
 )
+_OTHER_DEFINITION = re.compile(r"\\(?:g?def|let|(?:new|renew|provide)command)(?![A-Za-z])")
 _COMMAND = re.compile(r"\\[A-Za-z]+|\\.")
 _ARGUMENT = re.compile(rf"\s*({_GROUP}|\\[A-Za-z]+|.|$)")
 # What Obsidian's MathJax accepts, and how the converter spells it.
-_SPELLINGS = (
-    (r"\\(begin|end)\{split\}", r"\\\1{aligned}"),
-    (r"\\begin\{eqnarray\*?\}", r"\\begin{array}{rcl}"),
-    (r"\\end\{eqnarray\*?\}", r"\\end{array}"),
-    (r"\\[mh]box\b", r"\\text"),
-    (r"(?<!\\)\$([^$]+)\$", r"}\1\\text{"),  # a formula within \text
-    (r"(?s)\A(?!\s*\\begin\{(?:align|gather|equation|multline)\*?\})(.*\\tag\b.*)",
-     r"\\begin{equation*}\1\\end{equation*}"),
-)  # fmt: skip
+_SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
+    r"\\(begin|end)\{split\}": r"\\\1{aligned}",
+    r"\\(begin|end)\{smallmatrix\}": r"\\\1{matrix}",
+    r"\\begin\{eqnarray\*?\}": r"\\begin{array}{rcl}",
+    r"\\end\{eqnarray\*?\}": r"\\end{array}",
+    rf"\\substack({_GROUP})": lambda it: rf"\begin{{subarray}}{{c}}{it[1][1:-1]}\end{{subarray}}",
+    r"\\mathop\{(?:\\mathrm|\\text)?(\{[^{}]*\}|[^{}]*)\}\\limits": r"\\operatorname*{\1}",
+    r"color\{#([0-9A-Fa-f]{6})\}": r"color[HTML]{\1}",
+    r"\\require\{\w+\}|\\(?:small|tiny)\b": "",
+    r"\\[mh]box\b": r"\\text",
+    r"\\text\{[^{}$]*\}": lambda text: re.sub(r"(?<!\\)[_&#]", r"\\\g<0>", text[0]),
+    r"(?<!\\)\$([^$]+)\$": r"}\1\\text{",  # a formula within \text
+    r"(?s)\A(?!\s*\\begin\{(?:align|gather|equation|multline)\*?\})(.*\\tag\b.*)": (
+        r"\\begin{equation*}\1\\end{equation*}"
+    ),
+}
 _formatter: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True, classprefix="t-")
 
 
@@ -41,9 +50,8 @@ class Typesetter:
     def __init__(self) -> None:
         self._left = MAX_TYPESET
         self._macros: dict[str, str] = {}
-        # The converter would let a short macro grow until memory ends, so we expand them.
         self._converter = LatexToMathML(
-            allow_unreliable_rendering=True, fancy_error=False, max_expansions=0, id_prefix="f-"
+            allow_unreliable_rendering=True, fancy_error=False, id_prefix="f-"
         )
 
     def formula(self, tex: str, *, is_block: bool) -> Markup:
@@ -52,7 +60,7 @@ class Typesetter:
             mathml = self._converter.convert_with_global_state(
                 self._prepared(tex), displaystyle=is_block
             )
-        except (LatexError, OverflowError) as error:
+        except (LatexError, ValueError) as error:
             why = re.sub(r"^\d+: ", "", str(error))
             source = Markup('<code class="bad-formula" title="{0}">{1}{2}{1}</code>')
             return source.format(why, "$$" if is_block else "$", tex)
@@ -74,8 +82,11 @@ class Typesetter:
         tex = _DEFINITION.sub(self._define, tex)
         if self._macros:
             tex = self._expanded(tex, _MACRO_DEPTH)
-        for pattern, spelling in _SPELLINGS:
+        for pattern, spelling in _SPELLINGS.items():
             tex = re.sub(pattern, spelling, tex)
+        # The converter must see no definition: it would let a short macro end the process.
+        if found := _OTHER_DEFINITION.search(tex):
+            raise ValueError(f"This use of {found[0]} is not supported.")
         return tex
 
     def _define(self, found: re.Match[str]) -> str:
@@ -104,9 +115,9 @@ class Typesetter:
 
     def _check_size(self, size: int) -> None:
         if size > MAX_FORMULA:
-            raise OverflowError(f"A formula may have {MAX_FORMULA:,} characters.")
+            raise ValueError(f"A formula may have {MAX_FORMULA:,} characters.")
         if size > self._left:
-            raise OverflowError("This page has too many formulas to set them all.")
+            raise ValueError("This page has too many formulas to set them all.")
 
 
 @lru_cache(maxsize=256)  # an unknown name makes Pygments search for plugins
