@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
 from loregate.reader.markup.highlight import plain
+from loregate.rules.conflicts import CONFLICT
 from vault.display import count
 
 FOLDER = Path(__file__).parent
@@ -26,6 +27,7 @@ def html(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
 
 def _with_code(message: str) -> Markup:
     """Return one of our messages as HTML, with what it has in backticks as code."""
+    message = message.replace(f"{CONFLICT}: ", "")  # a code that only programs look for
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(message))))
 
 

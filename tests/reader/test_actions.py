@@ -1,15 +1,20 @@
+import os
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
 
 from loregate.gate.change import editing
+from loregate.reader.drops import keeping_drops
+from loregate.rules.drafts import draft_rule
 from loregate.rules.projection import project_rules
 from loregate.sync.state import SyncNotice, SyncReport, record
 from loregate.upkeep.review import propose, waiting
 from tests.reader.rig import example_wiki, parsed, submit, texts, view
 from tests.support.models import Raw
+from tests.support.reading import MANUAL
 from tests.synthesis.test_ask import HOT, INVENTED, WEAR, reply
 from tests.wikis import page
 
@@ -57,6 +62,37 @@ def test_only_the_diff_that_was_read_is_accepted(studio, site):
     studio.write(path, studio.read(path).replace("As read", "Changed since"))
     assert "changed since you read it" in parsed(decide(site, "accept", form), 409).text
     assert len(waiting(studio)) == 1
+
+
+def test_a_decision_is_made_once_and_any_later_request_is_told_it(studio, site, lore):
+    for name in ("ash", "bisque"):
+        proposed(studio, {f"pages/{name}.md": page(name)})
+    form = view(site, "review").select_one("form.decide")
+    with ThreadPoolExecutor() as pool:
+        answers = pool.map(lambda _: parsed(decide(site, "accept", form)), range(2))
+    assert {texts(it, ".banner b")[0] for it in answers} == {"Accepted.", "Already accepted."}
+    (left,) = waiting(studio)
+    assert lore("review", "reject", left.id).code == 0
+    assert texts(view(site, "review", id=left.id), ".banner b") == ["Already rejected."]
+    assert texts(view(site, "review", id="never"), ".banner b") == ["No longer waiting."]
+    assert not view(site, "review", done="accepted").select(".banner")
+    assert "Nothing was chosen" in parsed(site.post("review/accept"), 400).text
+
+
+def test_a_rule_needs_its_scope_and_is_live_once_accepted(installable, open_reader, home, lore):
+    assert lore("install").code == 0
+    with editing(installable) as change:
+        draft_rule(change, "project-memory", "Use uv", "learn")
+        change.apply()
+    site = open_reader(installable)
+    form = view(site, "review").select_one("form.decide")
+    assert "Choose where" in parsed(decide(site, "accept", form), 409).text
+    parsed(submit(site, form, form.button["formaction"], scope="global"))
+    assert "Use uv" in (home / ".claude/CLAUDE.md").read_text()
+    assert "Already accepted." in parsed(decide(site, "reject", form)).text
+
+    (installable.root / "pages/feedback/use-uv.md").unlink()
+    assert texts(view(site, "health"), ".rule .pill") == ["to be removed"]
 
 
 def test_a_proposal_that_clashes_is_shown_and_offers_no_accept(studio, site):
@@ -119,7 +155,8 @@ def awaited(site, selector):
     return drops
 
 
-def test_a_drop_shows_its_progress_and_becomes_a_committed_source(studio, model, site):
+def test_a_drop_shows_its_progress_and_becomes_a_committed_source(studio, model, site, monkeypatch):
+    monkeypatch.setenv("LORE_TRACE", "1")
     go_on = threading.Event()
     for task in ("read", "write"):
         model.on(task, lambda _: go_on.wait(120) and Raw(400, b"no"))
@@ -128,6 +165,7 @@ def test_a_drop_shows_its_progress_and_becomes_a_committed_source(studio, model,
     go_on.set()
     assert texts(awaited(site, ".drop:not([data-busy])"), ".pill") == ["added"]
     assert studio.git("show", "HEAD:sources/my-notes.txt").encode() == NOTES
+    assert texts(view(site, "traces"), ".entry b, .pill") == ["ingest: My notes.txt", "failed"]
     assert not list((studio.root / "inbox/.dropped").iterdir())
 
 
@@ -139,6 +177,45 @@ def test_a_bad_drop_is_refused_and_leaves_nothing(studio, site):
     site.post("ingest?name=a.bin", content=bytes(range(256)))
     assert "Not a PDF" in awaited(site, ".pill.bad").text
     assert not list((studio.root / "inbox/.dropped").iterdir())
+
+
+def test_drops_that_a_stopped_reader_left_wait_in_the_inbox(studio, site):
+    studio.write("inbox/a.txt", "Already waiting.\n")
+    studio.write("inbox/.dropped/1/.upload-", "Half of a")
+    said = []
+    with patch("loregate.reader.drops.Drops.add"), keeping_drops(studio, said.append):
+        for name in ("a.txt", ".b.txt"):
+            assert site.post("ingest", params={"name": name}, content=NOTES).status_code == 202
+    assert sorted(os.listdir(studio.root / "inbox")) == ["a-2.txt", "a.txt", "b.txt"]
+    assert studio.read("inbox/a-2.txt").encode() == NOTES
+    assert len(said) == 1 and "2 dropped files" in said[0]
+    assert "3 documents in the inbox" in view(site, "").select_one("#status").text
+
+
+def test_home_names_no_hidden_file_and_waits_for_no_other_command(studio, site):
+    assert texts(view(site, ""), "#status p") == ["Nothing needs attention."]
+    for path in ("pages/faraway.md", "pages/kiln.md"):
+        studio.write(path, studio.read(path) + "More.\n")
+    status = view(site, "").select_one("#status").text
+    assert "pages/kiln.md" in status and "faraway" not in status
+    with studio.lock():
+        later = view(site, "").select_one("#status [data-load]")
+    assert "pages/kiln.md" in view(site, later["data-load"], fragment=1).text
+    assert "pages/kiln.md" in view(site, later.a["href"]).select_one("#status").text
+    assert site.get("projects/nowhere").status_code == 404
+
+
+@pytest.mark.parametrize("edited", ["sources/manual.pdf", "sources/notes.txt"])
+def test_a_quote_of_an_edited_source_is_not_verified(studio, site, edited):
+    studio.write("sources/notes.txt", MANUAL)
+    cites = f'So.[^1]\n\n[^1]: [[{edited}]] "covers the electric kiln"\n'
+    studio.write("pages/note.md", page("Note", cites))
+    studio.commit()
+    assert view(site, "read/note").select(".cite.verified")
+    studio.write(edited, studio.read(edited) + "More.\n")
+    assert view(site, "read/note").select(".cite.failed")
+    assert texts(view(site, f"read/{edited}"), ".banner b") == ["Source edited."]
+    assert texts(view(site, "sources"), ".pill.bad") == ["edited"]
 
 
 def test_health_shows_findings_sync_and_where_each_rule_is(tmp_path, home, open_reader):

@@ -2,11 +2,12 @@
 import { base, element, fragment, request } from "./page.js";
 
 const POLL_MS = 400;
+const CUT_OFF = `cut off at ${base}`;
 const input = document.querySelector(".dropzone input");
 const uploads = document.querySelector("#uploads");
 const drops = document.querySelector("#drops");
 const stopped = document.querySelector("#stopped");
-let unsent = 0;
+const unsent = new Set();
 let isPolling = false;
 let hasNews = false;
 
@@ -15,7 +16,7 @@ async function send(file) {
   const bar = element("progress", { ariaLabel: "Progress" });
   const row = element("li", { className: "drop" }, element("b", {}, file.name), state, bar);
   uploads.prepend(row);
-  unsent += 1;
+  unsent.add(file);
   try {
     await upload(file);
     row.dataset.sent = "";
@@ -24,7 +25,7 @@ async function send(file) {
     Object.assign(state, { className: "pill bad", textContent: "refused" });
     bar.replaceWith(element("small", {}, error.message));
   }
-  unsent -= 1;
+  unsent.delete(file);
 }
 
 async function upload(file) {
@@ -57,6 +58,17 @@ async function poll() {
   isPolling = false;
 }
 
+function tellOfFilesCutOff() {
+  const names = localStorage.getItem(CUT_OFF);
+  if (!names) return;
+  localStorage.removeItem(CUT_OFF);
+  const said = `You left Ingest before these files had arrived. Drop them again: ${names}`;
+  const banner = element("p", { className: "banner bad cut-off", role: "alert" }, said);
+  document.querySelector("main").prepend(banner);
+}
+
+addEventListener("pageshow", tellOfFilesCutOff);
+
 if (input) {
   input.addEventListener("change", () => {
     [...input.files].forEach(send);
@@ -71,7 +83,11 @@ if (input) {
   }
   // Leaving would cut off what has not arrived, so the browser asks first.
   addEventListener("beforeunload", (event) => {
-    if (unsent) event.preventDefault();
+    if (unsent.size) event.preventDefault();
+  });
+  // It does not always ask, so the next screen names them too.
+  addEventListener("pagehide", () => {
+    if (unsent.size) localStorage.setItem(CUT_OFF, [...unsent].map((it) => it.name).join(", "));
   });
   if (drops.querySelector("[data-busy]")) poll();
 }

@@ -41,6 +41,9 @@ for (const form of document.querySelectorAll("form[data-busy]")) {
   });
 }
 
+const choice = document.querySelector(".choices [aria-current]");
+if (choice) choice.parentNode.scrollTop = choice.offsetTop - choice.parentNode.offsetTop - 60;
+
 document.querySelector("[data-all]")?.addEventListener("change", ({ target }) => {
   for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
 });

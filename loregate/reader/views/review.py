@@ -24,7 +24,6 @@ from loregate.upkeep.review import (
     past_decision,
     waiting,
 )
-from vault.display import count
 from vault.errors import LoreError
 from vault.text import digest, few
 
@@ -184,16 +183,16 @@ def _told(visit: Visit, decision: str, items: list[ReviewItem], done: Decisions)
     decided = [by_id[name] for name in done.decided]
     notices = []
     if decided:
-        amount = f" {count(len(decided), 'item')}" if len(decided) > 1 else ""
-        said = [f"{few([_name_of(item) for item in decided], 3)}."]
+        amount = f" {len(decided)} items" if len(decided) > 1 else ""
+        said = f"You {decision} {few([_name_of(item) for item in decided], 3)}."
         if decision == REJECTED or not all(item.is_rule for item in decided):
-            said.append("The next `lore sync` commits this.")
-        notices.append(Notice("good", f"{decision.capitalize()}{amount}.", " ".join(said)))
+            said += " The next `lore sync` commits this."
+        notices.append(Notice("good", f"{decision.capitalize()}{amount}.", said))
     if decision == ACCEPTED:
         notices += [Notice("", "", note) for note in done.notes]
-        warnings = [done.not_committed and f"It is not committed. {done.not_committed}"]
-        warnings += project_new_rules(visit.wiki, items, done)
-        notices += [Notice("warning", "", warning) for warning in warnings if warning]
+        notices += [Notice("warning", "", it) for it in project_new_rules(visit.wiki, items, done)]
+    if done.not_committed:
+        notices.append(Notice("warning", "It is not committed.", done.not_committed))
     for failure in done.failed:
         heading = f"Not {decision}: {_name_of(by_id[failure.id])}."
         if failure.findings:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loregate.reader.visit import Visit
-from loregate.rules.conflicts import CONFLICT, REMEDY
+from loregate.rules.conflicts import REMEDY
 from loregate.rules.listing import deny_warnings
 from loregate.rules.projection import ProjectionReport, TargetReport, project_rules
 from loregate.rules.rule import Rule, slug_of
@@ -102,7 +102,7 @@ def _places(slug: str, report: ProjectionReport) -> Iterator[Place]:
         conflict = next((it for it in target.conflicts if it.rule == slug), None)
         action = next((it.action for it in target.drift if it.rule == slug), "")
         if conflict:
-            yield Place("edited by hand", target.path, _with_remedy(conflict.message))
+            yield Place("edited by hand", target.path, f"{conflict.message} {REMEDY}")
         elif action in _DRIFT:
             state, meaning = _DRIFT[action]
             yield Place(state, target.path, meaning)
@@ -121,8 +121,4 @@ def _notices(report: ProjectionReport) -> Iterator[str]:
         yield from (f"{target.path}: {note}" for note in target.notes)
         for conflict in target.conflicts:
             if not conflict.rule:
-                yield f"{target.path}:{conflict.line}: {_with_remedy(conflict.message)}"
-
-
-def _with_remedy(conflict: str) -> str:
-    return f"{conflict.removeprefix(f'{CONFLICT}: ')} {REMEDY}"
+                yield f"{target.path}:{conflict.line}: {conflict.message} {REMEDY}"
