@@ -81,7 +81,8 @@ class _CitedFigures:
         text = Library(self._now).text(target)
         if text is None or text.is_tombstone:
             return {}
-        title = figures_in(text.provenance.title if text.provenance else "")
+        about = text.provenance
+        title = figures_in(f"{about.title}\n{about.date}" if about else "")
         by_page: dict[int | None, set[Decimal]] = {
             page.number: figures_in(page.plain) | title for page in text.pages
         }

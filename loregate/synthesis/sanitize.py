@@ -18,7 +18,7 @@ _ACTIVE = re.compile(
 # so a space disarms what could be a tag, an image or an address there, and the rest stays.
 _ACTIVE_IN_FORMULA = re.compile(
     r"<(?=[/?%!]|[\w.+-]{1,200}[:@]|[A-Za-z][\w-]{0,200}(?:/?>|\s{1,200}[A-Za-z_:>/]))"
-    r"|^[-+*>.)\d \t]{0,40}<(?=[A-Za-z])|!(?=\[[^^])"
+    r"|^(?:[-+*> \t]|\d{1,9}[.)] ){0,40}<(?=[A-Za-z])|!(?=\[[^^])"
     r"|\](?=\((?![^()\n:/&]{0,200}\))|:\s{0,20}\S{0,200}[/:.]\w)",
     re.M,
 )

@@ -10,7 +10,7 @@ from loregate.sources.library import Library
 from vault.layout import is_source
 from vault.pages.citations import cited_text
 from vault.pages.cited_text import CitedText, links_of, references_within
-from vault.pages.outline import NOTE, find_sentences
+from vault.pages.outline import MARK, NOTE, find_sentences
 from vault.pages.page import Link
 from vault.pages.quotations import NOTE_MARK
 from vault.snapshot import Snapshot
@@ -47,6 +47,8 @@ class Sentence(NamedTuple):
 def sentences(content: str, body_start: int = 0) -> list[Sentence]:
     """Return all of a body but its footnotes, as sentences in order."""
     page = cited_text(content, body_start)
+    # A model's words have marks whose footnotes are not there yet.
+    page.text = NOTE_MARK.sub(lambda mark: MARK * len(mark[0]), page.text)
     found: list[Sentence] = []
     done = body_start
     for block in page.blocks:
@@ -72,10 +74,13 @@ def sources_of(now: Snapshot, path: str, links: tuple[Link, ...] | list[Link]) -
     return [dated(library, original) for original in dict.fromkeys(originals)]
 
 
-def differ_in_one_point(one: str, other: str) -> bool:
-    """Return whether two sentences have the same words, but for one number or a "not"."""
+def differ_in_one_point(one: str, other: str, harmless: str) -> bool:
+    """Return whether two sentences have the same words, but for one number or a "not".
+
+    `harmless` is a number that makes no difference: the year in which one of them was said.
+    """
     difference = _words(one) ^ _words(other)
-    if len(_words(one) & _words(other)) < 3:
+    if len(_words(one) & _words(other)) < 3 or harmless in difference:
         return False
     if len(difference) == 1:
         return difference <= _NEGATIONS

@@ -53,6 +53,22 @@ def test_lint_reports_each_kind_at_its_line_and_asks_only_once(wiki, model):
     assert wiki.git("status", "--porcelain") == ""
 
 
+def test_the_remedy_says_which_source_is_the_later(wiki, model):
+    wiki.write("sources/guide-2019.md", "Cool it for an hour.\n")
+    wiki.write("sources/guide-2024.md", "Cool it for twelve hours.\n")
+    wiki.write(KILN, page("Kiln", f"{CLASH['passage']}[^1]\n\n[^1]: [[sources/guide-2019.md]]\n"))
+    assert "It is not known which is the later" in deep_findings(wiki)[0].hint
+    listed = '["[[sources/guide-2024.md]]"]'
+    wiki.write(FIRING, page("Kiln firing", f"{CLASH['other_passage']}\n", sources=listed))
+    model.on("audit", {**NOTHING, "contradictions": [{**CLASH, "why": "Other hours."}]})
+    wiki.write(LOG, page("Kiln notes", "None yet.\n"))
+    assert deep_findings(wiki)[0].hint.startswith(
+        f"{FIRING} cites sources/guide-2024.md (2024), which is the later; "
+        f"{KILN} cites sources/guide-2019.md (2019)."
+    )
+    assert [it["date"] for it in model.materials("audit")[-1]["cited_sources"]] == ["2024", "2019"]
+
+
 def test_a_report_with_an_invented_passage_is_dropped(wiki, model):
     model.on("audit", {**NOTHING, "contradictions": [{**CLASH, "passage": "Cool it for a day."}]})
     assert [it.rule for it in deep_findings(wiki)] == ["deep-incomplete"]

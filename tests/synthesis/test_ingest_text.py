@@ -54,6 +54,14 @@ def test_tamed_text_has_no_html_image_address_or_marker(names, text):
     assert not find_regions(f"<!-- LORE:OVERVIEW:START -->\n{words}\n")
 
 
+@given(markup, st.sampled_from(["$a{}b$", "$$\n{}\n$$"]))
+def test_a_formula_is_harmless_where_it_is_read_as_markdown(names, text, form):
+    blocks = MarkdownIt("commonmark").parse(sanitized(form.format(text), names))
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+    assert not {token.type for token in tokens} & {"html_block", "html_inline", "image"}
+    assert not any(":" in token.attrs.get("href", "") for token in tokens)
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -63,6 +71,9 @@ def test_tamed_text_has_no_html_image_address_or_marker(names, text):
         ('A[^c1]\n\n[^c1]: [[sources/x]] "made up"', "A[^c1]"),
         ("| a |\n|---|\n| [[Kiln]] |", "| a |\n|---|\n| [[kiln\\|Kiln]] |"),
         ("`<b>%%[[x]]`", "`<b>%%[[x]]`"),
+        ("$a<b$, $f[i](x)$ and <b>", "$a<b$, $f[i](x)$ and \\<b>"),
+        ("$$\n0<x \\land A[[i]](y)>1\n$$", "$$\n0<x \\land A[[i]](y)>1\n$$"),
+        ("$<img src=x>![a](//x.test)$", "$< img src=x>! [a] (//x.test)$"),
         ("```dataviewjs\nrun()\n```", "```\nrun()\n```"),
     ],
 )

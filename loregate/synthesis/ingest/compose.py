@@ -12,12 +12,13 @@ from loregate.gate.engine import gate
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis.cues import CUE_LIST, with_cues
-from loregate.synthesis.ingest.disputes import Dispute, contradicted_passage, revised
+from loregate.synthesis.ingest.disputes import Dispute, find_rival, revised, without
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
 from loregate.synthesis.ingest.related import cited_sources, page_excerpts, pages_to_update
 from loregate.synthesis.ingest.report import ShowProgress
 from loregate.synthesis.ingest.subject import (
+    DEFINITION,
     MAX_DESCRIPTION,
     Footnotes,
     Subject,
@@ -44,10 +45,15 @@ from vault.snapshot import Snapshot
 from vault.text import one_line, text_of
 
 _MAX_TITLE = 120
-_OPTIONAL = ("cues",)
 _PAGE_TEXTS = dict.fromkeys(("path", "title", "description", "section", "replaces", "text"), TEXT)
-_PAGE = object_of(_OPTIONAL, **_PAGE_TEXTS, cues=CUE_LIST)
-_SUMMARY = {"description": TEXT, "summary": {**TEXT, "minLength": 1}, "cues": CUE_LIST}
+_PAGE = object_of(("cues",), **_PAGE_TEXTS, cues=CUE_LIST)
+_OPTIONAL = ("title", "cues")
+_SUMMARY = {
+    "title": TEXT,
+    "description": TEXT,
+    "summary": {**TEXT, "minLength": 1},
+    "cues": CUE_LIST,
+}
 _EVERYTHING = object_of(_OPTIONAL, **_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
 _MOST_PROBLEMS = 20
 
@@ -83,7 +89,7 @@ def synthesise(
         "title": subject.title,
         "source": source_material(subject.dated),
         "notes": [part.material for part in parts],
-        "pages": [{**page, "description": _description(seen[page["path"]])} for page in pages],
+        "pages": [page | _about_page(seen[page["path"]]) for page in pages],
         "cited_sources": cited_sources(now, paths),
     }
     if not summary_only and _has_overview(now):
@@ -116,6 +122,10 @@ class PageEdits:
         self.descriptions: dict[str, str] = {}  # new ones for pages that a person wrote
         self.problems: list[str] = []
         placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
+        # A document's own title is often its subject's, which a page has too, or a file's name.
+        title = _label(answer.get("title", ""), _MAX_TITLE)
+        self._title = title if title and not self._names.find(title) else subject.title
+        self._names.planned[subject.summary] = self._title
         for path, entry in placed:
             if path:
                 self._page(path, entry)
@@ -171,37 +181,50 @@ class PageEdits:
         words = self._words(entry["text"], footnotes, body)
         if not words or words in body:
             return old
-        passage = self._passage(path, old, entry["replaces"].strip(), words)
-        if passage is None:
-            words = footnotes.cited(words)
-            if words in body:
-                return old
-            new = edits.inserted(old, words, entry["section"])
-            return edits.with_footnotes(new, footnotes.added)
-        new, dispute, doubt = revised(self._now, path, old, passage, words, footnotes)
-        if dispute:
-            self.disputes.append(dispute)
-        if doubt:
-            self.held[path] = doubt
-        if is_sealed(old):
+        is_ours = is_sealed(old)
+        new = old
+        if passage := self._passage(path, old, entry["replaces"].strip()):
+            new = self._corrected(path, new, passage, words, footnotes)
+            words = ""
+        while words and (rival := find_rival(new, words, self._subject.dated)):
+            passage, sentence = rival
+            new = self._corrected(path, new, passage, sentence.text, footnotes)
+            words = without(words, [sentence])
+        if new != old and is_ours:
             new = with_body(new, without_unused_footnotes(body_of(new)))
-        elif dispute:
+        elif new != old:
             self.held[path] = "It would replace text that a person wrote."
+        if words and (words := footnotes.cited(words)) not in body:
+            new = edits.inserted(new, words, entry["section"])
         used = [note for note in footnotes.added if note.partition(":")[0] in body_of(new)]
         return edits.with_footnotes(new, used)
 
-    def _passage(self, path: str, old: bytes, replaces: str, words: str) -> Span | None:
-        """Return where the passage is that the words dispute. None if they are only to be added."""
-        passage = None
-        if replaces:
-            passage = edits.find_passage(text_of(old, keep_invalid=True), replaces)
-        if replaces and path in self._seen:
+    def _corrected(
+        self, path: str, data: bytes, passage: Span, words: str, footnotes: Footnotes
+    ) -> bytes:
+        """Return a page with words set against a passage, and note what that disputes."""
+        revision = revised(self._now, path, data, passage, words, footnotes)
+        if revision.dispute:
+            self.disputes.append(revision.dispute)
+        if revision.doubt:
+            self.held[path] = revision.doubt
+        return revision.data
+
+    def _passage(self, path: str, old: bytes, replaces: str) -> Span | None:
+        """Return where the passage is that an entry disputes. None if it only adds."""
+        if not replaces:
+            return None
+        text = text_of(old, keep_invalid=True)
+        # A footnote's quote often has the same words as the claim.
+        prose = DEFINITION.sub(lambda note: " " * len(note[0]), text)
+        passage = edits.find_passage(prose, replaces) or edits.find_passage(text, replaces)
+        if path in self._seen:
             if self._change.read(path) != self._seen[path]:
                 self.held[path] = "It changed while the model was working."
             elif passage is None:
                 problem = f"`replaces` must stand in {path} exactly once: `{replaces[:200]}`"
                 self.problems.append(problem)
-        return passage or contradicted_passage(old, words, self._subject.path)
+        return passage
 
     def _new_description(self, path: str, data: bytes, entry: Json) -> str:
         """Return the description that a page should get, or "" if it keeps its own.
@@ -236,7 +259,8 @@ class PageEdits:
             claims = [claim for part in self._notes.parts for claim in part.claims][:12]
             points = "\n".join(f"- {one_line(it['text'])}[^{it['id']}]" for it in claims)
             words += f"\n\n{self._words(points, footnotes)}".rstrip()
-        blocks = [f"# {as_text(subject.title)}", *unread_notice(subject), words]
+        origin = f"Source: [[{subject.path}]] ({subject.dated.when})."
+        blocks = [f"# {as_text(self._title)}", origin, *unread_notice(subject), words]
         if len(self._notes.parts) > 1:
             blocks += ["## Part by part", *self._parts(footnotes)]
         if self.files:
@@ -244,6 +268,8 @@ class PageEdits:
         body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
         description = _label(answer["description"], MAX_DESCRIPTION)
         page = summary_page(self._change, subject, description, body)
+        if self._title != subject.title:
+            page = set_fields(page, {"title": self._title}, subject.summary)
         self.files[subject.summary] = with_cues(page, subject.summary, answer.get("cues", ()))
         if (old := self._change.read(subject.summary)) and not is_sealed(old):
             self.held[subject.summary] = "It would replace a summary that a person edited."
@@ -291,6 +317,11 @@ class PageEdits:
 def _label(text: str, limit: int) -> str:
     """Return one line of plain words for a field, where a link would count as one."""
     return link_label(text)[:limit].strip()
+
+
+def _about_page(data: bytes | None) -> Json:
+    """Return what the model is told of a page besides its text."""
+    return {"description": _description(data), "by_owner": not is_sealed(data or b"")}
 
 
 def _description(data: bytes | None) -> str:

@@ -29,7 +29,14 @@ from vault.text import fold, line_at, text_of, with_text
 
 _EARLIER = "An earlier source disagrees"
 _ANOTHER = "Another source disagrees"
-_CALLOUT = re.compile(rf"^> \[!warning\] (?:{_EARLIER}|{_ANOTHER})\n(?:>.*\n?)*", re.M)
+_HEAD = rf"> \[!warning\] (?:{_EARLIER}|{_ANOTHER})\n"
+_CALLOUT = re.compile(rf"^{_HEAD}(?:>.*\n?)*", re.M)
+# Two callouts in a row that are about the same sources.
+_TWINS = re.compile(
+    rf"^(?P<head>{_HEAD})(?P<new>(?:>.*\n)+?)(?P<foot>>\n>.*\n)\n"
+    r"(?P=head)(?P<old>(?:>.*\n)+?)(?P=foot)",
+    re.M,
+)
 _MARKS = rf"(?:{NOTE_MARK.pattern})+"
 _ENDS_A_SENTENCE = re.compile(r"[.!?。！？|][*_)\"”]*\Z")
 _CUT = "\0"  # stands where a sentence was, until its line is tidied
@@ -77,21 +84,27 @@ def later_side(old: Sequence[Dated], new: Sequence[Dated]) -> str:
     return "unknown"
 
 
-def contradicted_passage(data: bytes, words: str, source: str) -> Span | None:
-    """Return where a page has a sentence that the words repeat with another number, or a "not".
+def find_rival(data: bytes, words: str, source: Dated) -> tuple[Span, Sentence] | None:
+    """Return a page's sentence, and one of the words that has another number there, or a "not".
 
-    A model does not always say that it contradicts something. A source does not dispute itself.
+    A model does not always say that it contradicts something.
     """
     text = text_of(data, keep_invalid=True)
     known = sentences(text, body_start(text))
-    said = {each.plain for each in sentences(words) if not each.is_heading}
-    said -= {each.plain for each in known}
+    on_page = {it.plain for it in known}
+    said = [it for it in sentences(words) if not it.is_heading and it.plain not in on_page]
     for old in _outside_callouts(text, known):
-        if old.is_heading or any(link.target == source for link in old.links):
+        if old.is_heading or any(link.target == source.path for link in old.links):
             continue
-        if any(differ_in_one_point(old.plain, new) for new in said):
-            return old.start, old.end
+        for new in said:
+            if differ_in_one_point(old.plain, new.plain, harmless=source.date[:4]):
+                return (old.start, old.end), new
     return None
+
+
+def without(text: str, unwanted: list[Sentence]) -> str:
+    """Return a text with some of its sentences cut out."""
+    return _rewritten(text, dict.fromkeys(unwanted, _CUT)).strip()
 
 
 def revised(
@@ -104,10 +117,12 @@ def revised(
     text = text_of(data, keep_invalid=True)
     known = sentences(text, body_start(text))
     old = [it for it in known if it.start < passage[1] and it.end > passage[0]]
-    words = _as_whole_sentences(text, passage, old, _CALLOUT.sub("", words).strip())
+    words = _CALLOUT.sub("", words).strip()
+    before, after = _rest_of_sentences(text, passage, old, words)
+    words = before + words + after
     said = {fold(each.plain): each for each in sentences(words)}
     changes = {it: _confirmed(it, said.get(fold(it.plain)), footnotes) for it in old}
-    new = _new_claims(words, known, footnotes)
+    new = _new_claims(words, known, footnotes, NOTE_MARK.findall(before + after))
     if not new:
         return Revision(with_text(data, _rewritten(text, changes)))
     claims = [it for it in old if not it.is_heading]
@@ -135,6 +150,7 @@ def revised(
     data = with_text(data, _rewritten(text, changes))
     if cited or not standing:
         data = edits.inserted_after(data, line, _callout(dispute, behind))
+        data = with_text(data, _TWINS.sub(_joined, text_of(data, keep_invalid=True)))
     return Revision(data, dispute, _doubt(now, dispute, is_recorded=not standing))
 
 
@@ -149,16 +165,20 @@ def _doubt(now: Snapshot, dispute: Dispute, *, is_recorded: bool) -> str:
     return ""
 
 
-def _as_whole_sentences(text: str, passage: Span, old: list[Sentence], words: str) -> str:
-    """Return the words with the rest of the sentences in which the passage begins and ends."""
+def _rest_of_sentences(
+    text: str, passage: Span, old: list[Sentence], words: str
+) -> tuple[str, str]:
+    """Return what must stand before and after the words, if they are only part of a sentence."""
     if not old:
-        return words
+        return "", ""
     before = text[old[0].start : passage[0]]
-    after = re.sub(rf"{_MARKS}(?=[\s.|]*\Z)", "", text[passage[1] : old[-1].end])
+    after = text[passage[1] : old[-1].end]
+    if not NOTE_MARK.search(text, max(passage[0], old[-1].start), passage[1]):
+        after = re.sub(_MARKS, "", after, count=1)  # it vouched for the words that go
     if not _ENDS_A_SENTENCE.search(plain(words)):
-        return before + words + after
+        return before, after
     starts_a_sentence = not (words[0].islower() or words[0].isdigit())
-    return words if starts_a_sentence else before + words
+    return ("" if starts_a_sentence else before), ""
 
 
 def _confirmed(old: Sentence, repeated: Sentence | None, footnotes: Footnotes) -> str:
@@ -169,10 +189,11 @@ def _confirmed(old: Sentence, repeated: Sentence | None, footnotes: Footnotes) -
     return old.text + "".join(f"[^{label}]" for label in added if is_prose)
 
 
-def _new_claims(words: str, known: list[Sentence], footnotes: Footnotes) -> str:
+def _new_claims(words: str, known: list[Sentence], footnotes: Footnotes, kept: list[str]) -> str:
     """Return the words without what the page has already, and citing the new source alone.
 
     Changed words may not borrow the citation of another source, whose own sentence is kept.
+    `kept` are the labels in the unchanged rest of a sentence.
     """
     on_page = {fold(sentence.plain) for sentence in known}
     said = sentences(words)
@@ -182,8 +203,9 @@ def _new_claims(words: str, known: list[Sentence], footnotes: Footnotes) -> str:
         fresh = [it for it in fresh if not it.labels or footnotes.own.intersection(it.labels)]
     if all(it.is_heading for it in fresh):
         return ""
-    words = _rewritten(words, {it: _CUT for it in said if it not in fresh}).strip()
-    words = NOTE_MARK.sub(lambda mark: mark[0] if mark[1] in footnotes.own else "", words)
+    words = without(words, [it for it in said if it not in fresh])
+    allowed = footnotes.own.union(kept)
+    words = NOTE_MARK.sub(lambda mark: mark[0] if mark[1] in allowed else "", words)
     return footnotes.cited(words)
 
 
@@ -199,6 +221,10 @@ def _rewritten(text: str, changes: dict[Sentence, str]) -> str:
         text = text[: sentence.start] + changes[sentence] + text[sentence.end :]
     text = re.sub(rf"(?m)(?<=\n\n)(?:{_EMPTIED_LINE})+\n|^{_EMPTIED_LINE}", "", text)
     return re.sub(f" {_CUT}|{_CUT} ?", "", text)
+
+
+def _joined(twins: re.Match[str]) -> str:
+    return f"{twins['head']}{twins['old']}>\n{twins['new']}{twins['foot']}"
 
 
 def _callout(dispute: Dispute, words: str) -> str:

@@ -20,12 +20,16 @@ from vault.pages.writer import set_fields
 from vault.secrets import mask
 
 _ORIGIN = "ingest"
-_OUTCOMES = {"disputed": "Disputed", "replaced": "Replaced", "proposed": "For review"}
+_OUTCOMES = {
+    "disputed": "Disputed, and both are kept in",
+    "replaced": "Replaced in",
+    "proposed": "Disputed, and waits for review, in",
+}
 # What the page's source and the new one are called, by the side that is the later.
 _ORDERS = {
-    "old": ("the later source", "the earlier source"),
-    "new": ("the earlier source", "the later source"),
-    "unknown": ("the other source", "the new source"),
+    "old": ("later", "earlier"),
+    "new": ("earlier", "later"),
+    "unknown": ("on the page", "just added"),
 }
 
 
@@ -101,9 +105,10 @@ def _naming_claims(
             for old in dispute.old
         ]
         result = result._replace(claims=(*result.claims, *claims))
+        result = result.noting(f"{_OUTCOMES[outcome]} {dispute.page}:")
         for side in _sides(dispute):
-            result = result.noting(mask(f"{_OUTCOMES[outcome]} in {dispute.page}, {side}"))
-            change.log("claim", f"{_OUTCOMES[outcome].lower()} in [[{dispute.page[:-3]}]],", side)
+            result = result.noting(f"  {mask(side)}")
+            change.log("claim", f"{outcome} in [[{dispute.page[:-3]}]]:", side)
     return result
 
 
@@ -111,9 +116,9 @@ def _sides(dispute: Dispute) -> list[str]:
     """Return a line for each claim of a dispute, with its source and date. The leader is first."""
     old_order, new_order = _ORDERS[dispute.later]
     cited = ", ".join(source.shown for source in dispute.old_sources)
-    old_side = f"{old_order} {cited}" if cited else "the page's uncited claim"
+    old_side = f"{old_order}, {cited}" if cited else "on the page, uncited"
     old = [f"{old_side}: {claim}" for claim in dispute.old]
-    new = [f"{new_order} {dispute.source.shown}: {dispute.new}"]
+    new = [f"{new_order}, {dispute.source.shown}: {dispute.new}"]
     return old + new if dispute.later == "old" else new + old
 
 

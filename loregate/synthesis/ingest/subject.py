@@ -20,13 +20,14 @@ from vault.overview import SEAL
 from vault.pages.body import body_of, with_body
 from vault.pages.parser import parse_page
 from vault.pages.prose import sub_in_prose
+from vault.pages.quotations import NOTE_MARK
 from vault.pages.types import SUMMARY_TYPE
 from vault.pages.writer import render_page, set_fields
 from vault.snapshot import Snapshot
 from vault.text import one_line
 
 MAX_DESCRIPTION = 200
-_DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
+DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
 SEAL_FIELD = "synthesised"
 
 
@@ -115,7 +116,7 @@ class Footnotes:
 
     def __init__(self, subject: Subject, body: str = "") -> None:
         self.subject = subject
-        self.known = {found[1]: found[0].partition(": ")[2] for found in _DEFINITION.finditer(body)}
+        self.known = {found[1]: found[0].partition(": ")[2] for found in DEFINITION.finditer(body)}
         self._labels = {note: label for label, note in self.known.items()}
         self._last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", body)), default=0)
         self.added: list[str] = []
@@ -128,8 +129,8 @@ class Footnotes:
         return {label for note, label in self._labels.items() if note.startswith(starts)}
 
     def cited(self, words: str) -> str:
-        """Return the words, with a citation of the whole source if they have none."""
-        if "[^" in words:
+        """Return the words, with a citation of the whole source if they do not cite it."""
+        if self.own.intersection(NOTE_MARK.findall(words)):
             return words
         return words + ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + self.cite()
 
@@ -159,7 +160,7 @@ class Footnotes:
 def without_unused_footnotes(body: str) -> str:
     """Drop the footnotes that nothing refers to any more."""
     used = set(re.findall(r"(?<!^)\[\^([^\[\]\s]+)\]", body, re.M))
-    line = re.compile(_DEFINITION.pattern + r"\r?\n?", re.M)
+    line = re.compile(DEFINITION.pattern + r"\r?\n?", re.M)
     return line.sub(lambda found: found[0] if found[1] in used else "", body)
 
 

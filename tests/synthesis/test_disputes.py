@@ -1,0 +1,165 @@
+"""Whatever a model writes against a page, no cited claim is lost and the later source leads."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loregate.gate.change import Change
+from loregate.sources.verify import Quote
+from loregate.synthesis.ingest.compose import PageEdits, Synthesis
+from loregate.synthesis.ingest.disputes import revised
+from loregate.synthesis.ingest.notes import Notes
+from loregate.synthesis.ingest.subject import Footnotes, sealed, subject_of
+from tests.support.ingest import entry, writing
+from tests.wikis import page
+from vault.pages.body import body_of
+from vault.pages.parser import parse_page
+
+PAGE = "pages/refunds.md"
+OLDER, CITED, NEWER = (f"sources/faq-{year}.md" for year in (2019, 2022, 2024))
+UNDATED = "sources/faq.md"
+OLD = "Refunds take 30 days.[^1]"
+NEW = "Refunds take 14 days.[^2]"
+NOTES = f'\n\n[^1]: [[{CITED}]] "within 30 days"\n'
+CALLOUT = "> [!warning] An earlier source disagrees\n"
+
+
+@pytest.fixture
+def change(wiki):
+    change = Change(wiki)
+    for source in (OLDER, CITED, NEWER, UNDATED):
+        change.write(source, "We pay within 14 days, or within 30 days.\n")
+    return change
+
+
+def ours(body):
+    return sealed(page("Refunds", body + NOTES, description="Paid in 30 days.").encode(), PAGE)
+
+
+def planned(change, data, source, *entries):
+    change.write(PAGE, data)
+    notes = Notes([], {"c1": Quote("within 14 days", 1)}, [], [])
+    answer = writing(*({**each, "path": PAGE} for each in entries))
+    subject = subject_of(change.after, source)
+    plan = PageEdits(change, subject, Synthesis(notes, answer, {PAGE: data}))
+    assert not plan.problems
+    return plan
+
+
+def prose(plan):
+    return body_of(plan.files[PAGE]).partition("\n\n[^1]:")[0]
+
+
+@pytest.mark.parametrize(
+    ("replaces", "text"),
+    [
+        (OLD, "Refunds take 14 days.[^c1]"),
+        ("Refunds take 30 days.", "Refunds take 14 days.[^c1]"),
+        ("30 days.", "14 days.[^c1]"),
+        ("30 days", "Refunds take 14 days.[^c1]"),
+        (OLD, "Refunds take 14 days."),
+        (OLD, "Refunds take 14 days.[^1]"),
+        (OLD, "Refunds take 14 days.[^1][^c1]"),
+        (OLD, f"{OLD} Refunds take 14 days.[^c1]"),
+        (OLD, "One FAQ says a month.[^1] Refunds take 14 days.[^c1]"),
+        (f"## Terms\n\nAsk us. {OLD}{NOTES}", "## Terms\n\nAsk us. Refunds take 14 days.[^c1]"),
+        ("", "Refunds take 14 days.[^c1]"),
+    ],
+)
+@pytest.mark.parametrize("source", [OLDER, NEWER])
+def test_both_sides_stay_and_the_later_leads(change, source, replaces, text):
+    data = ours(f"## Terms\n\nAsk us. {OLD}")
+    plan = planned(change, data, source, entry(text, replaces=replaces))
+    first, second = (NEW, OLD) if source == NEWER else (OLD, NEW)
+    assert prose(plan).startswith(f"## Terms\n\nAsk us. {first}\n\n{CALLOUT}> {second}\n>\n")
+    assert [it.link.target for it in parse_page(plan.files[PAGE]).citations] == [CITED, source]
+    (dispute,) = plan.disputes
+    assert (dispute.old, dispute.new) == (["Refunds take 30 days."], "Refunds take 14 days.")
+    assert not plan.held
+
+
+@pytest.mark.parametrize(
+    ("body", "replaces", "text", "expected"),
+    [
+        (f"1. {OLD}\n2. Wait.", f"1. {OLD}", "1. Two weeks.[^c1]", "1. Two weeks.[^2]\n2. Wait."),
+        (
+            f"- {OLD}\n- Fees are 5.[^1]\n- Wait.",
+            f"{OLD}\n- Fees are 5.[^1]",
+            "Two weeks.[^c1]",
+            f"- Two weeks.[^2]\n- Wait.\n\n{CALLOUT}> {OLD}\n>\n> Fees are 5.[^1]",
+        ),
+        ("| A |\n|---|\n| 30[^1] |\n| B |", "30", "14[^c1]", "| A |\n|---|\n| 14[^2] |\n| B |\n"),
+        ("It is slow[^1] and free.[^1]", "slow[^1]", "fast[^c1]", "It is fast[^2] and free.[^1]"),
+        (f"{OLD} It is free.[^1]", f"{OLD} It is free.", "Refunds take 30 days.[^c1]", None),
+        (OLD, OLD, f"{OLD} Ask at the desk.[^c1]", f"{OLD}\n\nAsk at the desk.[^2]"),
+    ],
+)
+def test_lists_tables_clauses_and_agreement(change, body, replaces, text, expected):
+    plan = planned(change, ours(body), NEWER, entry(text, replaces=replaces))
+    assert prose(plan).startswith(expected or f"{OLD}[^2] It is free.[^1]")
+    assert bool(plan.disputes) == (CALLOUT in prose(plan)) == (OLD not in prose(plan)[:26])
+
+
+def test_the_order_is_not_claimed_for_an_undated_source(change):
+    plan = planned(change, ours(OLD), UNDATED, entry("Two weeks.[^c1]", replaces=OLD))
+    assert plan.disputes[0].later == "unknown" and "earlier" not in prose(plan).lower()
+    assert f"the later: [[{CITED}]] (2022) or [[{UNDATED}]] (undated)." in prose(plan)
+
+
+def test_only_the_sentence_that_disagrees_is_set_apart(change):
+    text = "Ask at the desk.[^c1] Refunds take 14 days.[^c1]"
+    plan = planned(change, ours(OLD), OLDER, entry(text))
+    assert prose(plan).endswith("(2022).\n\nAsk at the desk.[^2]")
+
+
+def test_disputes_of_one_paragraph_share_a_callout(change):
+    entries = [entry("Slow.[^c1]", replaces=OLD), entry("Dear.[^c1]", replaces="It is free.")]
+    plan = planned(change, ours(f"{OLD} It is free.[^1]"), OLDER, *entries)
+    assert prose(plan).count(CALLOUT) == 1 and "> Slow.[^2]\n>\n> Dear.[^2]\n" in prose(plan)
+
+
+@pytest.mark.parametrize(
+    ("data", "source", "replaces"),
+    [
+        (page("Refunds", OLD + NOTES).encode(), NEWER, OLD),
+        (page("Refunds", OLD + NOTES).encode(), NEWER, ""),
+        (ours(OLD).replace(b"Refunds take", b"Refunds do take"), OLDER, "30 days."),
+        (ours(f"It is free.[^1]\n\n{CALLOUT}> {OLD}"), NEWER, OLD),
+        (ours("Refunds take 30 days.\n\nIt is free.[^1]"), OLDER, "Refunds take 30 days."),
+    ],
+)
+def test_what_code_cannot_settle_waits_for_review(change, data, source, replaces):
+    plan = planned(change, data, source, entry("Refunds take 14 days.[^c1]", replaces=replaces))
+    assert PAGE in plan.held and plan.disputes
+
+
+@pytest.mark.parametrize(
+    ("source", "sent", "expected"),
+    [
+        (NEWER, "Paid in 14 days.", "Paid in 14 days."),
+        (NEWER, "", "Refunds take 14 days."),
+        (OLDER, "Paid in 14 days.", "Paid in 30 days."),
+        (OLDER, "Paid in 30 days; once in 14.", "Paid in 30 days; once in 14."),
+        (OLDER, "When money comes back.", "When money comes back."),
+    ],
+)
+def test_the_description_follows_the_claim_that_leads(change, source, sent, expected):
+    correction = entry("Refunds take 14 days.[^c1]", replaces=OLD, description=sent)
+    plan = planned(change, ours(OLD), source, correction)
+    assert parse_page(plan.files[PAGE]).written["description"] == expected
+
+
+CLAIMS = [OLD, "It is free.[^1]", "Ask at 9.[^1]"]
+GAPS = st.sampled_from([" ", "\n", "\n\n", "\n- ", "\n\n## More\n\n", "\n\n```\nx\n```\n\n"])
+BITS = st.sampled_from([*CLAIMS, "Two weeks.", "[^1]", " ", "\n\n", "- ", "soon", CALLOUT, "|"])
+
+
+@given(st.data(), st.lists(GAPS, min_size=3, max_size=3), st.lists(BITS, min_size=1, max_size=6))
+def test_no_cited_claim_is_ever_lost(change, data, gaps, bits):
+    text = page("Refunds", "".join(map(str.__add__, CLAIMS, gaps)) + NOTES)
+    start = data.draw(st.integers(text.index(OLD), len(text) - 2))
+    passage = (start, data.draw(st.integers(start + 1, len(text) - 1)))
+    now = change.after
+    footnotes = Footnotes(subject_of(now, data.draw(st.sampled_from([OLDER, NEWER]))), text)
+    new = revised(now, PAGE, text.encode(), passage, "".join(bits), footnotes).data.decode()
+    assert all(claim in new for claim in [*CLAIMS, NOTES.strip()]) and "\0" not in new
