@@ -79,6 +79,7 @@ def test_a_document_that_the_model_declines_stops_no_other(wiki, lore, writer):
     for name in "abcd":
         wiki.write(f"inbox/{name}.md", FIRING.replace("Firing guide", name))
     writer.on("read", lambda material: failures.get(material["title"]) or reading(material))
+    writer.on("", failures["a"])  # a 400 is tried again without the schema
     result = lore("ingest", "--json")
     found = [(it["synthesis"], bool(it["error"])) for it in result.json["sources"]]
     assert (result.code, found) == (1, [("draft", True)] * 3 + [("model", False)])
