@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from defusedxml.ElementTree import ParseError, fromstring
 
-from loregate.sources.document import Refusal
+from loregate.sources.document import Document, Refusal
 
 MAX_ENTRIES = 10_000
 MAX_UNPACKED = 500 * 10**6
@@ -19,10 +19,11 @@ _CHUNK = 2**20
 _ENCRYPTED_FLAG = 0x1
 _UTF8_FLAG = 0x800
 _ARCHIVE_SIGNATURES = (b"PK\x03\x04", b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!", b"\xfd7zXZ", b"BZh")
-_MARKUP_NAMES = (".xml", ".rels", ".opf", ".html", ".htm", ".xhtml")
+_MARKUP_NAMES = (".xml", ".rels", ".opf", ".html", ".htm", ".xhtml", ".css", ".mht", ".mhtml")
 _PADDING = b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"
 
 _DUBLIN_CORE = ".//{http://purl.org/dc/elements/1.1/}"
+_DATES = ("modified", "date", "created", "creation-date")
 
 
 @lru_cache(maxsize=1)
@@ -58,13 +59,15 @@ def normal_name(name: str) -> str:
     return unicodedata.normalize("NFKC", name).replace("\\", "/")
 
 
-def title_and_author(xml: bytes | None) -> tuple[str, str]:
-    """Return the title and the author from a container's Dublin Core metadata."""
+def described(document: Document, xml: bytes | None) -> Document:
+    """Return a document with the title, author and date in its container's Dublin Core metadata."""
     try:
         root = fromstring(xml or b"")
     except ParseError:
-        return "", ""
-    return root.findtext(_DUBLIN_CORE + "title", ""), root.findtext(_DUBLIN_CORE + "creator", "")
+        return document
+    title, author = (root.findtext(_DUBLIN_CORE + name, "") for name in ("title", "creator"))
+    dates = (root.findtext(".//{*}" + name, "").strip() for name in _DATES)
+    return document._replace(title=title, author=author, date=next(filter(None, dates), ""))
 
 
 def _checked_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:

@@ -85,9 +85,11 @@ def _recognise(job: Job) -> Format | None:
     """
     members = _members(job.data) if is_archive(job.data) else []
     for known in FORMATS:
-        if known.member and any(re.fullmatch(known.member, name) for name in members):
+        has_member = known.member and any(re.fullmatch(known.member, name) for name in members)
+        if has_member and (not known.matches or known.matches(job.data, job.name)):
             return known
-    fitting = (known for known in FORMATS if known.matches and known.matches(job.data, job.name))
+    others = (known for known in FORMATS if not known.member)
+    fitting = (known for known in others if known.matches and known.matches(job.data, job.name))
     return next(fitting, None)
 
 

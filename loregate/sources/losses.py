@@ -20,6 +20,33 @@ _EXAMPLES = 3
 _EXAMPLE_LENGTH = 60
 
 
+class Omissions:
+    """The parts of one document that cannot be stored as text, such as embedded objects."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, list[str]] = {}
+
+    def placeholder(self, kind: str, name: str = "") -> str:
+        """Count a part, and return what stands in its place, so that no quote reads across it."""
+        self._names.setdefault(kind, []).append(name)
+        return f" [{kind} not stored] "
+
+    def object_placeholder(self, program: str) -> str:
+        """Do the same for an object that another program shows, such as "Equation.3"."""
+        is_equation = re.search("equation|math", program, re.IGNORECASE)
+        return self.placeholder("equation" if is_equation else "embedded object", program)
+
+    @property
+    def losses(self) -> list[str]:
+        """A phrase for each kind of part, with the first few names."""
+        phrases = []
+        for kind, names in self._names.items():
+            examples = ", ".join(list(dict.fromkeys(filter(None, names)))[:_EXAMPLES])
+            phrase = f"{len(names)} {kind}{'' if len(names) == 1 else 's'}"
+            phrases.append(f"{phrase} ({examples})" if examples else phrase)
+        return phrases
+
+
 def lost_text(readings: Sequence[str], sheets: Sequence[Sheet]) -> list[str]:
     """Return a phrase that names the words which the sheets lack, or nothing if they lack none.
 

@@ -1,14 +1,21 @@
 """HTML to Markdown. Every format with structure comes through here, so all look alike."""
 
 import re
+import textwrap
 import warnings
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
+import lxml.html
 from bs4 import BeautifulSoup, Tag
+from bs4.element import PageElement, Script, Stylesheet, TemplateString
 from markdownify import MarkdownConverter
 
-from loregate.sources.text import note_reference, raised
+from loregate.sources.formulas import formula_text
+from loregate.sources.numbering import integer, numeral
+from loregate.sources.text import lowered, note_reference, raised, struck
 from loregate.sources.urls import storable
 from vault.text import one_line
 
@@ -16,9 +23,16 @@ _CELLS = ["td", "th"]
 _ROW_GROUPS = ["thead", "tbody", "tfoot"]
 _BLOCKS = "p h4 h5 h6 div section li ul ol dl dt dd blockquote br tr td th table"
 _MAX_SPAN = 100
+_MAX_SCRIPT = 40  # characters; longer text is set in `sub` or `sup` only to make it small
 
-_LONG_LIST = 500
-_UNSEEN = ("head", "script", "style", "template", "svg", "iframe", "object", "rt", "rp")
+UNSEEN = ("head", "title", "desc", "metadata", "script", "style", "template", "datalist", "rp")
+_UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "checkbox")
+_DRAWN_FORMULA = re.compile(r"^(?:katex|mwe-math-element|MathJax\w*)$")  # a wrapper's class
+
+_STRUCK_TAGS = {"s", "strike", "del"}
+# Struck text stands between two of Unicode's noncharacters, until its pieces have been joined.
+_STRIKE, _UNSTRIKE = "\ufdd0", "\ufdd1"
+_ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th|er|re|ère|ème|TM|SM)\s*")
 
 
 def html_to_markdown(html: str) -> str:
@@ -30,22 +44,72 @@ def parse_html(html: str) -> BeautifulSoup:
     """Parse HTML or XHTML, however badly it is formed."""
     # XHTML's `<title/>` or `<script/>` would swallow the rest of the page as HTML.
     html = re.sub(r"<(title|script|style|a|iframe|textarea)\b([^<>]*)/>", r"<\1\2></\1>", html)
+    html = re.sub(r"</(su[bp])><\1>(?!<a\b|\[)", "", html)  # one script, in two pieces
     with warnings.catch_warnings(action="ignore"):
-        return BeautifulSoup(re.sub(r"\A\s*<\?xml[^>]*>", "", html), "lxml")
+        html = re.sub(r"\A\s*<\?xml[^>]*>", "", html)
+        # By default, the text of ruby would not count as text.
+        containers = {"script": Script, "style": Stylesheet, "template": TemplateString}
+        return BeautifulSoup(html, "lxml", string_containers=containers)
 
 
 def to_markdown(root: Tag) -> str:
     """Return an element as Markdown: its text and its links to the web, and no script."""
-    for element in root.find_all(_UNSEEN):
+    write_formulas(root)
+    for element in root.find_all([*UNSEEN, "iframe", "object"]):
         discard(element)
+    _write_controls(root)
+    _write_numbers(root)
+    ruby = _take_ruby(root)
     for table in root.find_all("table"):
         _simplify_table(table)
-    for numbered in root.find_all("ol"):
-        _number_if_long(numbered)
     text = _Converter(
         heading_style="atx", bullets="-", table_infer_header=True, escape_underscores=False
     ).convert_soup(root)
+    text = re.sub(f"{_UNSTRIKE}( *){_STRIKE}", r"\1", text)
+    text = re.sub(f"{_STRIKE}([^{_UNSTRIKE}]*){_UNSTRIKE}", lambda found: struck(found[1]), text)
+    if ruby:  # last, since in its place a reading would break up the sentence
+        text += f"\n\nReadings over words: {', '.join(ruby)}"
     return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def write_formulas(root: Tag) -> None:
+    """Put each formula's text in its place, and drop the drawing that a page shows beside it."""
+    for script in root.find_all("script", type=re.compile("^math/")):
+        for drawing in script.find_previous_siblings(True, limit=2):
+            if any(map(_DRAWN_FORMULA.match, drawing.get_attribute_list("class"))):
+                discard(drawing)
+        source = one_line(re.sub(r"%? *<!\[CDATA\[|%? *\]\]>", "", script.get_text()))
+        if "mml" in str(script["type"]):
+            _set_text(script, formula_text(lxml.html.fromstring(source or "<math/>")))
+        else:
+            _set_text(script, f"${source}$", "tex")
+    for math in root.find_all(re.compile(r"^(?:\w+:)?math$")):
+        text = formula_text(lxml.html.fromstring(str(math))) or str(math.get("alttext", ""))
+        wrapper = math.find_parent(class_=_DRAWN_FORMULA) or math.find_parent("mjx-container")
+        _set_text(wrapper or math, f" {text} " if math.get("display") == "block" else text)
+
+
+def styled(html: str, is_struck: bool, height: int) -> str:
+    """Return HTML in the tags that strike it, and that raise or lower it by `height`'s sign."""
+    if height:
+        html = f"<sup>{html}</sup>" if height > 0 else f"<sub>{html}</sub>"
+    return f"<s>{html}</s>" if is_struck else html
+
+
+def nested_list(items: Iterable[tuple[int, str]]) -> str:
+    """Return a list as HTML, given each item's level, from 0, and its HTML."""
+    html, depth = "", 0
+    for level, item in items:
+        html += "</li></ul>" * (depth - level - 1)
+        html += "<ul><li>" * (level + 1 - depth) if level >= depth else "</li><li>"
+        html += item
+        depth = level + 1
+    return html + "</li></ul>" * depth
+
+
+def check_box(is_checked: bool) -> str:
+    """Return the sign for a check box or a radio button."""
+    return "☒" if is_checked else "☐"
 
 
 def discard(element: Tag) -> None:
@@ -60,6 +124,27 @@ def discard(element: Tag) -> None:
 class _Converter(MarkdownConverter):
     """Markdownify's converter, with our forms of links, pictures, superscripts and cells."""
 
+    def process_text(self, el: Any, parent_tags: set[str]) -> str:
+        tags = {*parent_tags, "_noformat"} if "tex" in parent_tags else parent_tags
+        return _marked_if_struck(super().process_text(el, tags), tags)  # type: ignore[misc]
+
+    def convert_del(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return text  # its pieces are marked one by one, since it may hold whole paragraphs
+
+    convert_s = convert_del
+
+    def convert_text(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f" {text} "  # a label in a drawing
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        text = text.strip()
+        if not text or getattr(_opening(el), "name", "") == "ul":  # it only holds a deeper list
+            return f"{text}\n"
+        number = re.match(r"\d{1,9}[.)](?: |$)", text)
+        marker = number[0] if number else "- "
+        indented = textwrap.indent(text.removeprefix(marker) if number else text, " " * len(marker))
+        return f"{marker}{indented.lstrip()}\n"
+
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         address = str(el.get("href", ""))
         label = text.strip()
@@ -71,15 +156,20 @@ class _Converter(MarkdownConverter):
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         alt = one_line(el.get("alt", ""))
-        return f" {alt} " if alt else ""
+        return _marked_if_struck(f" {alt} " if alt else "", parent_tags)
 
     def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if not re.fullmatch(r"[-+−]?[0-9]+", text):
+        if el.find("a"):  # it leads to a note
+            return note_reference(text) if re.fullmatch("[0-9]+", text) else text
+        if text.lstrip(_STRIKE).startswith("[") or _ORDINAL_ENDING.fullmatch(text):
             return text
-        return note_reference(text) if el.find("a") else raised(text)
+        return _as_script(text, raised)
+
+    def convert_sub(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return _as_script(text, lowered)
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
         cell = one_line(text).replace("|", "\\|")
@@ -88,17 +178,96 @@ class _Converter(MarkdownConverter):
     convert_th = convert_td
 
 
-def _number_if_long(numbered: Tag) -> None:
-    """Write a long list's numbers into its items.
+def _marked_if_struck(text: str, parent_tags: set[str]) -> str:
+    if _STRUCK_TAGS.isdisjoint(parent_tags):
+        return text
+    return re.sub(r"\S(?:.*\S)?", rf"{_STRIKE}\g<0>{_UNSTRIKE}", text)
 
-    For each item the converter counts all those before it, which is quadratic.
-    """
-    items = numbered.find_all("li", recursive=False)
-    start = str(numbered.get("start", ""))
-    if len(items) > _LONG_LIST:
-        for number, item in enumerate(items, int(start) if start.isdecimal() else 1):
-            item.name = "div"
-            item.insert(0, f"{number}. ")
+
+def _as_script(text: str, script: Callable[[str], str]) -> str:
+    """Return converted text raised or lowered, without its emphasis and inside any strike."""
+    if len(text) > _MAX_SCRIPT:
+        return text
+    bare = re.sub(rf"(?<!\\)\*|[{_STRIKE}{_UNSTRIKE}]", "", text)
+    return f"{_STRIKE}{script(bare)}{_UNSTRIKE}" if _STRIKE in text else script(bare)
+
+
+def _write_numbers(root: Tag) -> None:
+    """Write each item's number into its text. Markdown's own lists can only count 1, 2, 3."""
+    for numbered in root.find_all(["ol", "ul"]):
+        usual_style = str(numbered.get("type") or ("1" if numbered.name == "ol" else "disc"))
+        numbered.name = "ul"
+        items = list(_items(numbered))
+        step = -1 if numbered.has_attr("reversed") else 1
+        number = integer(numbered.get("start"), len(items) if step < 0 else 1)
+        for item in items:
+            number = integer(item.get("value"), number)
+            style = str(item.get("type") or usual_style)
+            if style.lower() not in ("disc", "circle", "square", "none") and _opening(item):
+                _first_block(item).insert(0, f"{numeral(number, style)}. ")
+            number += step
+
+
+def _items(parent: Tag) -> Iterator[Tag]:
+    """Yield a list's own items, from inside any wrappers."""
+    for child in parent.find_all(True, recursive=False):
+        if child.name == "li":
+            yield child
+        elif child.name not in ("ol", "ul"):
+            yield from _items(child)
+
+
+def _opening(element: Tag) -> PageElement | None:
+    """Return an element's first child that is not blank."""
+    children = element.children
+    return next((each for each in children if isinstance(each, Tag) or each.text.strip()), None)
+
+
+def _first_block(item: Tag) -> Tag:
+    """Return the paragraph or heading that an item opens with, or the item itself."""
+    first = _opening(item)
+    is_block = isinstance(first, Tag) and re.fullmatch(r"p|div|h\d", first.name)
+    return _first_block(first) if is_block and isinstance(first, Tag) else item
+
+
+def _write_controls(root: Tag) -> None:
+    """Put in each form field's place what it shows: its value, its choice or its tick."""
+    for control in root.find_all(["input", "select", "textarea"]):
+        kind = str(control.get("type", "")).lower()
+        if control.name == "select":
+            options = control.find_all("option")
+            chosen = [option for option in options if option.has_attr("selected")]
+            if not control.has_attr("multiple"):
+                chosen = chosen[-1:] or options[:1]
+            shown = ", ".join(str(each.get("label") or each.text).strip() for each in chosen)
+        elif control.name == "textarea":
+            shown = control.get_text()
+        elif kind in ("checkbox", "radio") and not control.find_parent("pre"):
+            shown = check_box(control.has_attr("checked"))
+        else:
+            shown = "" if kind in _UNSHOWN_INPUTS else str(control.get("value", ""))
+        _set_text(control, f" {shown} ")
+
+
+def _take_ruby(root: Tag) -> list[str]:
+    """Take out the readings over words, and return each once, after its word."""
+    readings = root.find_all("rt")
+    pairs = []
+    for reading in readings:
+        before = takewhile(
+            lambda each: getattr(each, "name", "") != "rt", reading.previous_siblings
+        )
+        base = "".join(each.text for each in reversed(list(before)))
+        pairs.append(f"{one_line(base)} ({one_line(reading.text)})")
+    for reading in readings:
+        discard(reading)
+    return list(dict.fromkeys(pairs))
+
+
+def _set_text(element: Tag, text: str, name: str = "span") -> None:
+    element.name, element.attrs = name, {}
+    element.clear()
+    element.append(text)
 
 
 def _simplify_table(table: Tag) -> None:

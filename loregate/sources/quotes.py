@@ -44,13 +44,18 @@ _ELLIPSIS = re.compile(r"…|\.\.\.|\. \. \.")
 _LINK_TARGET = r"(?<=\])\([^()\s]{1,2000}\)"
 _BLOCKQUOTE = r"^ *+>[ >]*+"
 _NOTE_MARK = r"\[\^[\w-]{1,20}\](?!:)|\[\d{1,3}\]"
+# After a word or a stop. After a number, a bracket or a short name such as `cm`, it is a power.
+_RAISED_NOTE_MARK = (
+    r"(?=[²³¹⁰⁴-⁹^])(?:(?<=[^\W\d²³¹⁰-₉]{4})|(?<=[^\d²³¹⁰-₉][.,;:!?”’\"]))"
+    r"(?:[²³¹⁰⁴-⁹][²³¹⁰⁴-⁹⁻]*(?:,[²³¹⁰⁴-⁹]+)*|\^\(\d[\d,–\- ]*\))"
+)
 _ALIASED_TARGET = r"\[\\?\[[^\[\]|\n]{1,500}\|"  # the start of `[[a|b]]`, which shows as b
 _FORMULA = r"\$(?P<kept>[^\s$](?:[^$\n]*[^\s$])?)\$(?!\d)"  # its dollar signs are not shown
 _ASIDES = (
     re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}|{_ALIASED_TARGET}", re.MULTILINE),
     re.compile(_FORMULA),
     STRUCK,
-    re.compile(_NOTE_MARK),
+    re.compile(f"{_NOTE_MARK}|{_RAISED_NOTE_MARK}"),
 )
 # How people type a power or an index: `10^3`, `10^{-3}`, `10<sup>3</sup>`, `x_{1}`.
 _TYPED_POWER = re.compile(r"(?<!\[)\^(?:([-+−]?\d+)|[({]([^(){}]+)[)}])|<sup>([^<]+)</sup>")

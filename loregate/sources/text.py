@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -23,7 +23,9 @@ MARKER = re.compile(
 PLAIN_SIGNS = "0123456789+-"
 RAISED_SIGNS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
 LOWERED_SIGNS = "₀₁₂₃₄₅₆₇₈₉₊₋"
+_ALWAYS_RAISED = "®™©†‡§¶′″°'\\*,. "
 
+_PAGE_NUMBER = re.compile(r"\W*(?:page\W*)?(?:\d{1,3}\W*(?:of\W*)?){0,2}", re.IGNORECASE)
 _COLOUR_CODE = r"\x1b\[[0-9;]*+m"  # as in a saved terminal log
 _CONTROLS = re.compile(
     _COLOUR_CODE + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -155,6 +157,12 @@ def loss_notice(losses: Sequence[str]) -> str:
     return f"Not stored from the original: {named}"
 
 
+def margin_of(texts: Iterable[str]) -> str:
+    """Return running heads or feet as one text: each once, and none that only numbers the page."""
+    kept = (text for text in texts if not _PAGE_NUMBER.fullmatch(text))
+    return "\n\n".join(dict.fromkeys(kept))
+
+
 def note_reference(label: object) -> str:
     """Return the Markdown mark of a footnote."""
     return f"[^{label}]"
@@ -188,10 +196,12 @@ def _script(text: str, mark: str, signs: str) -> str:
     plain = inside.replace("−", "-").replace("–", "-")
     if all(char in PLAIN_SIGNS for char in plain):
         written = plain.translate(str.maketrans(PLAIN_SIGNS, signs))
-    elif not any(char.isalnum() for char in inside):  # such as ® or †
+    elif not inside.strip(_ALWAYS_RAISED):
         written = inside
+    elif inside.isalnum() and (mark == "_" or len(inside) == 1):
+        written = mark + inside
     else:
-        written = mark + inside if inside.isalnum() else f"{mark}({inside})"
+        written = f"{mark}({inside})"
     return text.replace(inside, written, 1)
 
 

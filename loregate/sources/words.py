@@ -40,7 +40,8 @@ _OPERATOR = re.compile(
 )
 _AS_SYMBOL = dict(zip("!*/^|~:#-", "¬∗∕⌃∣∼∶♯∸", strict=True))
 _RAISED = re.compile("([²³¹¼-¾⁰-₟⅐-⅞])")  # folding these would turn 10² into 102
-_LOWERED_NUMBER = re.compile("[₀-₉]+")
+# After a letter they are typed flat, as in H2O or m2, and that changes no number.
+_SCRIPT_OF_A_LETTER = re.compile(r"(?<=[^\W\d²³¹⁰-₉])(?:[²³¹⁰⁴-⁹]+|[₀-₉]+)(?![\d²³¹⁰-₉])")
 # Hebrew's and Arabic's vowel marks, and the stroke that stretches a word. Few people type them.
 _VOWEL_MARKS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
 # Struck text, within a paragraph: between Markdown's marks, or the tags that a note may use.
@@ -60,6 +61,10 @@ class Words:
     def __init__(self, text: str) -> None:
         self.text = text
         text = _OPERATOR.sub(lambda sign: _AS_SYMBOL[sign[0]], text)
+        if not text.isascii():
+            text = _SCRIPT_OF_A_LETTER.sub(
+                lambda digits: unicodedata.normalize("NFKC", digits[0]), text
+            )
         plain_marks = text if text.isascii() else _NUMBER_MARK.sub(",", text)
         self._kinds = plain_marks.translate(_KIND_TABLE)
         self.spans = [token.span() for token in _TOKEN.finditer(self._kinds)]
@@ -172,8 +177,6 @@ def _fold(token: str) -> str:
     """Return a token without Markdown's marks, and in one Unicode form."""
     if token.isascii():
         return token.replace("*", "").replace("\\", "").replace("_", "").replace("`", "")
-    if _LOWERED_NUMBER.fullmatch(token):  # H₂O is typed H2O. In 10₂ it is part of a longer token.
-        return unicodedata.normalize("NFKC", token)
     pieces = _RAISED.split(_VOWEL_MARKS.sub("", token) or token)
     pieces[::2] = (unicodedata.normalize("NFKC", piece) for piece in pieces[::2])
     return re.sub(r"[*_`\\]", "", re.sub("[‐‑‒–−]", "-", "".join(pieces)))

@@ -3,7 +3,14 @@
 import io
 import zipfile
 
-_WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+_OPEN_XML = "http://schemas.openxmlformats.org"
+OFFICE_NAMES = (
+    f'xmlns:w="{_OPEN_XML}/wordprocessingml/2006/main" xmlns:a="{_OPEN_XML}/drawingml/2006/main" '
+    f'xmlns:m="{_OPEN_XML}/officeDocument/2006/math" xmlns:c="{_OPEN_XML}/drawingml/2006/chart" '
+    f'xmlns:r="{_OPEN_XML}/officeDocument/2006/relationships" '
+    f'xmlns:mc="{_OPEN_XML}/markup-compatibility/2006" '
+    'xmlns:o="urn:schemas-microsoft-com:office:office" xmlns:x="urn:example"'
+)
 _OFFICE = "urn:oasis:names:tc:opendocument:xmlns"
 SCAN = "q 612 0 0 792 0 0 cm /Picture Do Q"
 
@@ -65,12 +72,31 @@ def epub(*chapters, extra=None):
     )
 
 
-def docx(body):
-    xml = f'<w:document xmlns:w="{_WORD}"><w:body>{body}</w:body></w:document>'
-    return archive({"word/document.xml": xml})
+def docx(body, files=None, **parts):
+    """Each of `parts` is the content of word/NAME.xml. A file's or a part's id is its name."""
+    members = {
+        f"{name}.xml": f"<w:{name} {OFFICE_NAMES}>{xml}</w:{name}>" for name, xml in parts.items()
+    }
+    members |= files or {}
+    kinds = f"{_OPEN_XML}/officeDocument/2006/relationships"
+    ids = {name: name.partition(".")[0] for name in members}
+    links = "".join(
+        f'<Relationship Id="{key}" Type="{kinds}/{key}" Target="{name}"/>'
+        for name, key in ids.items()
+    )
+    names = f'xmlns="{_OPEN_XML}/package/2006/relationships"'
+    members["_rels/document.xml.rels"] = f"<Relationships {names}>{links}</Relationships>"
+    members["document.xml"] = f"<w:document {OFFICE_NAMES}><w:body>{body}</w:body></w:document>"
+    return archive({f"word/{name}": content for name, content in members.items()})
 
 
-def odt(body):
-    names = " ".join(f'xmlns:{name}="{_OFFICE}:{name}:1.0"' for name in ("office", "text", "table"))
-    inside = f"<office:body><office:text>{body}</office:text></office:body>"
-    return archive({"content.xml": f"<office:document {names}>{inside}</office:document>"})
+def odt(body, styles="", kind="text", extra=None):
+    prefixes = ("office", "text", "table", "style", "form", "presentation")
+    names = " ".join(f'xmlns:{name}="{_OFFICE}:{name}:1.0"' for name in prefixes)
+    names += f' xmlns:draw="{_OFFICE}:drawing:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"'
+    inside = f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+    members = {
+        "content.xml": f"<office:document-content {names}>{inside}</office:document-content>",
+        "styles.xml": f"<office:document-styles {names}>{styles}</office:document-styles>",
+    }
+    return archive(members | (extra or {}))

@@ -135,7 +135,7 @@ def test_odt_headings_and_tables():
 
 
 def test_rtf_keeps_footnotes():
-    assert body(r"{\rtf1 Hot{\footnote Very {\b hot}.} kiln}") == "Hot[^1] kiln\n\n[^1]:  Very hot."
+    assert body(r"{\rtf1 Hot{\footnote Very {\b hot}.} kiln}") == "Hot[^1] kiln\n\n[^1]: Very hot."
 
 
 def test_pptx_keeps_notes():

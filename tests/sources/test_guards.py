@@ -70,7 +70,7 @@ def test_a_damaged_file_is_refused(data):
 
 def test_deep_nesting_and_long_lists_are_read():
     html = "<html>" + "<font>" * 1500 + "<ol start=3>" + "<li>item" * 600
-    assert extract_limited(job(html)).sheets[0].body.endswith("601. item\n\n602. item")
+    assert extract_limited(job(html)).sheets[0].body.endswith("601. item\n602. item")
 
 
 def test_the_time_limit():

@@ -23,7 +23,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]  # the first is given to an original that has none of them
     library: str  # whose version is recorded with the text; "" if it needs none
     member: str = ""  # for a ZIP container: a pattern for the entry that gives it away
-    matches: Callable[[bytes, str], bool] | None = None  # for any other: of its bytes and name
+    matches: Callable[[bytes, str], bool] | None = None  # of its bytes and name
 
 
 def is_archive(data: bytes) -> bool:
@@ -49,13 +49,21 @@ def _is_html(data: bytes, name: str) -> bool:
     return name.lower().endswith(_HTML_SUFFIXES) and bool(re.search("<[a-z!]", opening))
 
 
+def _is_odp(data: bytes, _name: str) -> bool:
+    """Tell OpenDocument slides from text, which has the same members."""
+    from loregate.sources.archive import unpack  # which imports this module
+
+    return re.search(rb"<(?:\w+:)?presentation[\s>]", unpack(data)["content.xml"]) is not None
+
+
 # The first that matches is taken, so text comes last.
 FORMATS = (
     Format("pdf", "PDF", (".pdf",), "pypdfium2", matches=_is_pdf),
     Format("docx", "DOCX", (".docx",), "mammoth", member=r"word/document\d*\.xml"),
     Format("epub", "EPUB", (".epub",), "markdownify", member=r"META-INF/container\.xml"),
     Format("pptx", "PPTX", (".pptx",), "python-pptx", member=r"ppt/presentation\.xml"),
-    Format("odt", "ODT", (".odt",), "markdownify", member=r"content\.xml"),
+    Format("odp", "ODP", (".odp",), "odfdo", member=r"content\.xml", matches=_is_odp),
+    Format("odt", "ODT", (".odt",), "odfdo", member=r"content\.xml"),
     Format("rtf", "RTF", (".rtf",), "striprtf", matches=lambda data, _: b"{\\rtf" in data[:16]),
     Format("html", "HTML", _HTML_SUFFIXES, "markdownify", matches=_is_html),
     Format(

@@ -6,11 +6,12 @@ from urllib.parse import unquote
 
 from defusedxml.ElementTree import fromstring
 
-from loregate.sources.archive import normal_name, title_and_author, unpack
+from loregate.sources.archive import described, normal_name, unpack
 from loregate.sources.document import Document, Job, Refusal
-from loregate.sources.formats.html import read_html
-from loregate.sources.markdown import to_markdown
+from loregate.sources.formats.html import keep_what_shows, read_content, read_html
+from loregate.sources.losses import Omissions
 from loregate.sources.text import Sheet
+from vault.text import text_of
 
 
 def extract(job: Job) -> Document:
@@ -21,15 +22,25 @@ def extract(job: Job) -> Document:
     chapters = _reading_order(package, members[package])
     if _encrypted(members).intersection(chapters):
         raise Refusal("its chapters are encrypted (DRM)")
-    sheets = []
+    omissions = Omissions()
+    sheets, readings = [], []
     for name in chapters:
-        if members.get(name):
-            chapter, _ = read_html(members[name])
-            sheets.append(Sheet(to_markdown(chapter)))
-        else:
-            sheets.append(Sheet("", unread=True))
+        sheet, reading = _chapter(members, name, omissions)
+        sheets.append(sheet)
+        readings.append(reading)
         job.progress(len(sheets), len(chapters))
-    return Document(sheets, *title_and_author(members[package]))
+    document = Document(sheets, losses=omissions.losses, plain_reading=readings)
+    return described(document, members[package])
+
+
+def _chapter(members: Mapping[str, bytes], name: str, omissions: Omissions) -> tuple[Sheet, str]:
+    """Return a chapter, and its plain reading."""
+    if not members.get(name):
+        return Sheet("", unread=True), ""
+    page, _ = read_html(members[name])
+    folder = posixpath.dirname(name)
+    keep_what_shows(page, lambda href: text_of(members.get(_member(folder, href), b"")))
+    return read_content(page, omissions)
 
 
 def _reading_order(package: str, xml: bytes) -> list[str]:

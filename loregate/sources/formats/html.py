@@ -1,29 +1,41 @@
 """Web pages: all of the content, without the site's navigation."""
 
 import re
+from collections.abc import Callable
 
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
+from loregate.sources.css import apply_styles, is_for_screen, text_length
 from loregate.sources.document import Document, Job, to_text
-from loregate.sources.markdown import discard, parse_html, to_markdown
+from loregate.sources.losses import Omissions
+from loregate.sources.markdown import UNSEEN, discard, parse_html, to_markdown, write_formulas
 from loregate.sources.text import Sheet
+from loregate.sources.urls import storable
 
-_NOT_CONTENT_TAGS = {"nav", "script", "style", "noscript", "button", "select", "dialog"}
+_NOT_CONTENT_TAGS = {"nav", "script", "style", "noscript", "dialog"}
 _NOT_CONTENT_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_EMBEDDED = {"iframe": "frame", "frame": "frame", "object": "object", "embed": "object"}
+_DATES = ("article:modified_time", "dcterms.modified", "article:published_time", "dc.date", "date")
+_PROSE_LENGTH = 80  # characters; a shorter paragraph beside the main part is taken for furniture
 
 
 def extract(job: Job) -> Document:
     """Return a web page's main content as one page."""
     page, notes = read_html(job.data, job.charset)
     title = page.title.get_text() if page.title else ""
-    meta = page.find("meta", attrs={"name": "author"})
-    author = str(meta.get("content", "")) if meta else ""
+    meta = {
+        str(tag.get("name") or tag.get("property")).lower(): str(tag.get("content", ""))
+        for tag in page.find_all("meta")
+    }
+    keep_what_shows(page)
     for element in page.find_all(_is_not_content):
         discard(element)
-    sheets = [Sheet(to_markdown(_main_part(page)))]
-    return Document(sheets, title, author, notes=notes)
+    omissions = Omissions()
+    sheet, reading = read_content(_main_part(page), omissions)
+    date = next(filter(None, map(meta.get, _DATES)), "")
+    document = Document([sheet], title, meta.get("author", ""), notes=notes, date=date)
+    return document._replace(losses=omissions.losses, plain_reading=[reading])
 
 
 def read_html(data: bytes, charset: str = "") -> tuple[BeautifulSoup, list[str]]:
@@ -32,21 +44,68 @@ def read_html(data: bytes, charset: str = "") -> tuple[BeautifulSoup, list[str]]
     return parse_html(text), notes
 
 
+def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda href: "") -> None:
+    """Apply a page's styles. `linked` returns the style sheet at an address."""
+    for frame in page.find_all("iframe", srcdoc=True):
+        inner = parse_html(str(frame["srcdoc"]))
+        frame.clear()
+        frame.name = "div"
+        frame.append(inner)
+    write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
+    links = filter(is_for_screen, page.find_all("link", rel="stylesheet"))
+    apply_styles(page, [linked(str(link.get("href", ""))) for link in links])
+
+
+def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
+    """Return an element as a sheet, and its plain reading."""
+    for element in root.find_all(list(_EMBEDDED)):
+        address = storable(str(element.get("src") or element.get("data") or "")).partition("?")[0]
+        is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
+        kind = _EMBEDDED[element.name]
+        if element.name != "embed":  # which has no content, but the parser puts what follows in it
+            element.clear()
+        element.name = "span"
+        if address and not is_speck and not address.startswith(("about:", "javascript:")):
+            name = "" if address.startswith("data:") else address
+            element.insert(0, omissions.placeholder(f"embedded {kind}", name))
+    for drawing in root.find_all(_is_drawn_formula):
+        drawing.name = "span"
+        drawing.string = str(drawing.get("aria-label") or omissions.placeholder("equation"))
+    for element in root.find_all(UNSEEN):
+        discard(element)
+    # Of a list of choices, only the chosen ones show.
+    strings = (text for text in root.strings if text.parent and text.parent.name != "option")
+    reading = "\n".join(strings)
+    return Sheet(to_markdown(root)), reading
+
+
+def _is_drawn_formula(element: Tag) -> bool:
+    """Return whether an element draws a formula whose source the page does not give."""
+    classes = element.get_attribute_list("class")
+    if element.name == "img":
+        return not element.get("alt") and not {"math", "latex", "tex", "equation"}.isdisjoint(
+            classes
+        )
+    return element.name == "mjx-container" or "katex" in classes
+
+
 def _is_not_content(element: Tag) -> bool:
-    """Return whether an element is hidden, or is navigation, a control or a script."""
-    if element.name in ("html", "body"):  # hidden until a script has run
-        return False
-    hidden = element.has_attr("hidden") or _HIDDEN_STYLE.search(str(element.get("style", "")))
-    if hidden:
-        return True
+    """Return whether an element is navigation, a script, or a button that only acts."""
+    if element.name == "button":  # one that unfolds an answer holds the question
+        label = element.get_text().strip()
+        is_heading = element.find_parent(re.compile(r"h\d|dt|summary")) or label.endswith("?")
+        return not is_heading and len(label.split()) < 4
     return element.name in _NOT_CONTENT_TAGS or element.get("role") in _NOT_CONTENT_ROLES
 
 
 def _main_part(page: BeautifulSoup) -> Tag:
-    """Return the part that the page itself calls its main one, if most of the text is there."""
+    """Return the part that the page calls its main one, if it has most text and all the prose."""
     main = page.find("main") or page.find(role="main")
-    return main if main and 2 * _length(main) > _length(page) else page
-
-
-def _length(element: Tag) -> int:
-    return sum(map(len, element.stripped_strings))
+    if not main or 2 * text_length(main) <= text_length(page):
+        return page
+    inside = {id(paragraph) for paragraph in main.find_all("p")}
+    for paragraph in page.find_all("p"):
+        is_prose = id(paragraph) not in inside and text_length(paragraph) >= _PROSE_LENGTH
+        if is_prose and not paragraph.find_parent(("header", "footer")):
+            return page
+    return main

@@ -1,62 +1,275 @@
-"""OpenDocument text, with tracked changes accepted and without comments."""
+"""OpenDocument text and slides, with tracked changes accepted."""
 
+import posixpath
+import re
+from collections.abc import Mapping
 from html import escape
-from xml.etree.ElementTree import Element
+from typing import Any
 
+import odfdo
 from defusedxml.ElementTree import fromstring
 
-from loregate.sources.archive import title_and_author, unpack
+from loregate.sources.archive import described, normal_name, unpack
 from loregate.sources.document import UNSUPPORTED, Document, Job, Refusal
-from loregate.sources.markdown import html_to_markdown
-from loregate.sources.text import Sheet, note_reference
+from loregate.sources.formats.odt_styles import Look, Styles, setting
+from loregate.sources.formulas import formula_text, local_name
+from loregate.sources.losses import Omissions
+from loregate.sources.markdown import check_box, html_to_markdown, styled
+from loregate.sources.numbering import integer
+from loregate.sources.text import Sheet, margin_of, note_reference
 
-_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+Element = Any  # one of odfdo's many classes
+
 _TAGS = {
-    "p": "p",
-    "title": "p",
-    "desc": "p",
-    "list": "ul",
-    "list-item": "li",
-    "table": "table",
-    "table-row": "tr",
-    "table-cell": "td",
-    "covered-table-cell": "td",
+    "svg:title": "p",
+    "svg:desc": "p",
+    "table:table": "table",
+    "text:ruby": "ruby",
+    "text:ruby-text": "rt",
 }
-_SPACES = {"s": " ", "tab": " ", "line-break": "<br>"}
-_SKIPPED = {"annotation", "tracked-changes", "scripts", "script", "binary-data", "ruby-text"}
+_SPACES = {"text:s": " ", "text:tab": " ", "text:line-break": "<br>"}
+_UNSHOWN = re.compile(
+    r"text:(tracked-changes|script|number|note-citation|.*-source)|(dc|meta|anim):.*"
+    r"|office:(scripts|binary-data|forms|event-listeners)"
+)
+_EMPTY_CELL = "<td></td>"
+_MAX_REPEATS = 100  # of a cell; a spreadsheet repeats an empty one to the end of its row
 
 
 def extract(job: Job) -> Document:
-    """Return the whole document as one page, with its footnotes at the end."""
+    """Return a text as one page, or each slide as one. Notes and comments come last."""
     members = unpack(job.data)
     if b"encryption-data" in members.get("META-INF/manifest.xml", b""):
         raise Refusal("it is password-protected", "Save a copy without the password.")
-    body = fromstring(members["content.xml"]).find("{*}body/{*}text")
-    if body is None:
-        raise Refusal(UNSUPPORTED, "Export a spreadsheet or a presentation as PDF.")
-    notes: list[str] = []
-    html = _as_html(body, notes)
-    html += "".join(f"<p>{note_reference(at)}: {note}</p>" for at, note in enumerate(notes, 1))
-    return Document([Sheet(html_to_markdown(html))], *title_and_author(members.get("meta.xml")))
+    package = _open(members)
+    body = package.body
+    if body.tag not in ("office:text", "office:presentation"):
+        raise Refusal(UNSUPPORTED, "Export a spreadsheet or a drawing as PDF.")
+    writer = _HtmlWriter(package, members)
+    pages = [body] if body.tag == "office:text" else body.get_elements("draw:page")
+    sheets = []
+    for page in pages:
+        text = html_to_markdown(writer.page(page))
+        sheets.append(Sheet(text, unread=not text))
+        job.progress(len(sheets), len(pages))
+    if body.tag == "office:text":
+        head, foot = (_margin(package, writer, kind) for kind in ("header", "footer"))
+        sheets = [Sheet(sheets[0].body, head, foot)]
+    readings = [_plain_reading(page, writer.styles) for page in pages]
+    document = Document(sheets, losses=writer.omissions.losses, plain_reading=readings)
+    return described(document, members.get("meta.xml"))
 
 
-def _as_html(element: Element, notes: list[str]) -> str:
-    """Return an element as HTML. A footnote leaves its mark, and its text is added to `notes`."""
-    name = element.tag.rpartition("}")[2]
-    if name in _SKIPPED or name.endswith("-source"):  # an index's templates
+def _open(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
+    """Open the document in a folder of the guarded members."""
+    container = odfdo.Container()
+    for name in ("content.xml", "styles.xml"):
+        container.set_part(name, members.get(posixpath.join(folder, name)) or b"<none/>")
+    return odfdo.Document(container)
+
+
+def _margin(package: odfdo.Document, writer: "_HtmlWriter", kind: str) -> str:
+    """Return the text of the running heads or feet."""
+    query = f"//style:master-page/*[starts-with(local-name(), '{kind}')]"
+    margins = package.styles.get_elements(query + "[not(@style:display='false')]")
+    return margin_of(html_to_markdown(writer.page(each)) for each in margins)
+
+
+def _plain_reading(page: Element, styles: Styles) -> str:
+    """Return the text of every paragraph that is not hidden or deleted, a piece on each line."""
+    hidden = "@text:display='none' or self::text:tracked-changes or self::text:number"
+    hidden += " or self::text:hidden-text or self::text:note-citation or self::text:page-number"
+    hidden += " or self::office:binary-data or self::text:script or self::dc:* or self::meta:*"
+    hidden += "".join(f" or @text:style-name='{name}'" for name in styles.hidden if "'" not in name)
+    shown = f"(.//text:p | .//text:h)//text()[not(ancestor::*[{hidden}])]"
+    return "\n".join(map(str, page.xpath(shown)))
+
+
+class _HtmlWriter:
+    """Writes the elements of one document as HTML, which must be given in order."""
+
+    def __init__(self, package: odfdo.Document, members: Mapping[str, bytes]) -> None:
+        self.styles = Styles(package)
+        self.omissions = Omissions()
+        self._members = members
+        controls = package.content.get_elements("//office:forms//*[@form:id or @xml:id]")
+        self._controls = {setting(each, "form:id", "xml:id"): each for each in controls}
+        self._notes = 0
+        self._after_page: list[str] = []
+        self._after_paragraph: list[list[str]] = []  # for each paragraph that is open
+        self._label = ""  # of the list item whose first paragraph comes next
+        self._list_depth = 0
+        self._writers = {
+            "text:p": self._paragraph,
+            "text:h": self._paragraph,
+            "text:list": self._list,
+            "text:note": self._note,
+            "office:annotation": self._comment,
+            "officeooo:annotation": self._comment,
+            "table:table-row": self._row,
+            "table:table-cell": self._cell,
+            "table:covered-table-cell": self._cell,
+            "draw:frame": self._frame,
+            "draw:custom-shape": self._frame,
+            "draw:control": self._control,
+            "field:fieldmark": self._form_field,
+            "presentation:notes": self._speakers_notes,
+        }
+
+    def page(self, page: Element) -> str:
+        """Return a text, a slide or a running head."""
+        self._after_page = []
+        return self._inside(page, Look()) + "".join(self._after_page)
+
+    def _element(self, element: Element, look: Look) -> str:
+        name = _name(element)
+        look = self.styles.look(element, name, look)
+        is_off = setting(element, "text:display") == "none" and name == "text:section"
+        if is_off or _UNSHOWN.fullmatch(name) or setting(element, "text:is-hidden") == "true":
+            return ""
+        if name in _SPACES:
+            return _SPACES[name]
+        if name in self._writers:
+            return self._writers[name](element, look)
+        inside = self._inside(element, look)
+        return f"<{_TAGS[name]}>{inside}</{_TAGS[name]}>" if name in _TAGS else inside
+
+    def _inside(self, element: Element, look: Look) -> str:
+        html = [_text(element.text, look)]
+        for child in element.children:
+            html += [self._element(child, look), _text(child.tail, look)]
+        return "".join(html)
+
+    def _paragraph(self, paragraph: Element, look: Look) -> str:
+        label, self._label = self._label, ""
+        tag = "p"
+        if _name(paragraph) == "text:h":
+            level = integer(setting(paragraph, "text:outline-level"), 1)
+            tag = f"h{min(max(level, 1), 6)}"
+            label = label if self._list_depth else self.styles.heading_label(paragraph, level)
+        self._after_paragraph.append([])
+        inside = self._inside(paragraph, look)
+        boxes = "".join(self._after_paragraph.pop())
+        if paragraph.get_elements("text:hidden-paragraph[@text:is-hidden='true']"):
+            return ""
+        return f"<{tag}>{escape(label)} {inside}</{tag}>{boxes}"
+
+    def _list(self, element: Element, look: Look) -> str:
+        level = self._list_depth
+        numbered = self.styles.enter_list(element, level)
+        self._list_depth += 1
+        items = []
+        for item in element.children:
+            opens_with_text = [_name(each) for each in item.children[:1]] != ["text:list"]
+            if _name(item) == "text:list-item" and opens_with_text:
+                self._label = numbered.label(level, item)
+            items.append(self._inside(item, look))
+        self._list_depth -= 1
+        html = "".join(items)
+        if re.search(r"<h\d>", html):  # numbered headings are no list to the reader
+            return html
+        return "<ul>" + "".join(f"<li>{_tight(item)}</li>" for item in items) + "</ul>"
+
+    def _apart(self, element: Element, look: Look) -> str:
+        """Return what an element holds, as outside any list that it stands in."""
+        depth, self._list_depth = self._list_depth, 0
+        with self.styles.outside_lists():
+            html = self._inside(element, look)
+        self._list_depth = depth
+        return html
+
+    def _note(self, note: Element, look: Look) -> str:
+        self._notes += 1
+        label = note_reference(self._notes)
+        text = re.sub("</?p>", " ", self._apart(note, Look()))
+        self._after_page.append(f"<div>{label}: {text.strip()}</div>")
+        return label
+
+    def _comment(self, comment: Element, look: Look) -> str:
+        author = "".join(each.text for each in comment.get_elements("dc:creator")) or "a reader"
+        self._after_page.append(
+            f"<p>Comment by {escape(author)}:</p>{self._apart(comment, Look())}"
+        )
         return ""
-    if name in _SPACES:
-        return _SPACES[name]
-    if name == "note":
-        paragraphs = element.iterfind("{*}note-body/*")
-        notes.append(" ".join(_inner_html(paragraph, notes) for paragraph in paragraphs))
-        return note_reference(len(notes))
-    level = element.get(_TEXT + "outline-level", "1")
-    tag = f"h{min(int(level), 6)}" if name == "h" else _TAGS.get(name)
-    inside = _inner_html(element, notes)
-    return f"<{tag}>{inside}</{tag}>" if tag else inside
+
+    def _speakers_notes(self, notes: Element, look: Look) -> str:
+        has_text = any(
+            text.strip() for text in notes.xpath(".//text:p//text()[not(parent::text:page-number)]")
+        )
+        return f"<h3>Notes</h3>{self._inside(notes, look)}" if has_text else ""
+
+    def _row(self, row: Element, look: Look) -> str:
+        cells = self._inside(row, look).strip()
+        while cells.endswith(_EMPTY_CELL * 2):
+            cells = cells.removesuffix(_EMPTY_CELL)
+        return f"<tr>{cells}</tr>"
+
+    def _cell(self, cell: Element, look: Look) -> str:
+        repeats = min(integer(setting(cell, "table:number-columns-repeated"), 1), _MAX_REPEATS)
+        return f"<td>{self._apart(cell, look)}</td>" * repeats
+
+    def _frame(self, frame: Element, look: Look) -> str:
+        """Return a formula where it stands. Anything larger goes below its paragraph."""
+        objects = frame.get_elements("draw:object | draw:object-ole | draw:floating-frame")
+        html = self._object(objects[0]) if objects else self._apart(frame, Look())
+        if setting(frame, "presentation:class") == "title":
+            return f"<h2>{re.sub('</?(?:p|ul|li|br)>', ' ', html)}</h2>"
+        if not self._after_paragraph:
+            return f"<div>{html}</div>"
+        if not html.lstrip().startswith("<"):
+            return html
+        self._after_paragraph[-1].append(html)
+        return ""
+
+    def _object(self, element: Element) -> str:
+        """Return a formula, or a chart's or a spreadsheet's table, or else a placeholder."""
+        folder = posixpath.normpath(normal_name(setting(element, "xlink:href")))
+        xml = self._members.get(f"{folder}/content.xml")
+        root = fromstring(xml or element.serialize(with_ns=True))
+        formula = root if local_name(root) == "math" else root.find("{*}math")
+        if formula is not None:
+            return escape(formula_text(formula))
+        if xml and root.find(".//{*}table") is not None:
+            package = _open(self._members, folder)
+            return f"<div>{_HtmlWriter(package, {}).page(package.body)}</div>"
+        return escape(self.omissions.object_placeholder(""))
+
+    def _control(self, shape: Element, look: Look) -> str:
+        control = self._controls.get(setting(shape, "draw:control"))
+        if control is None or _name(control) in ("form:password", "form:hidden"):
+            return ""
+        shown = [setting(control, "form:label")]
+        if _name(control) in ("form:checkbox", "form:radio"):
+            state = setting(control, "form:current-state", "form:current-selected", "form:state")
+            shown.insert(0, check_box(state in ("checked", "true")))
+        else:
+            shown.append(setting(control, "form:current-value", "form:value"))
+            chosen = control.get_elements("form:option[@form:current-selected='true']")
+            shown += [setting(option, "form:label") for option in chosen]
+        return _text(f" {' '.join(shown)} ", look)
+
+    def _form_field(self, field: Element, look: Look) -> str:
+        """Return a check box or a list of choices that came from Word."""
+        pairs = [
+            (setting(each, "field:name"), setting(each, "field:value")) for each in field.children
+        ]
+        if "CHECKBOX" in setting(field, "field:type"):
+            return check_box(("Checkbox_Checked", "true") in pairs)
+        choices = dict(enumerate(value for name, value in pairs if name == "Dropdown_ListEntry"))
+        return _text(choices.get(integer(dict(pairs).get("Dropdown_Selected"), 0)), look)
 
 
-def _inner_html(element: Element, notes: list[str]) -> str:
-    children = (_as_html(child, notes) + escape(child.tail or "") for child in element)
-    return escape(element.text or "") + "".join(children)
+def _name(element: Element) -> str:
+    try:
+        return str(element.tag)
+    except (ValueError, KeyError):  # in a namespace that odfdo does not know
+        return ""
+
+
+def _text(text: str | None, look: Look) -> str:
+    return styled(escape(text), look.struck, look.height) if text and not look.hidden else ""
+
+
+def _tight(item: str) -> str:
+    """Return a list item without its first paragraph's tags, which would space the list."""
+    return re.sub(r"\A\s*<p>(.*?)</p>", r"\1", item, flags=re.DOTALL)

@@ -1,84 +1,150 @@
 """PowerPoint. Each slide is one page, with its speaker's notes."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from typing import Any
 
 from pptx import Presentation
 
-from loregate.sources.archive import repack, title_and_author, unpack
+from loregate.sources.archive import described, repack, unpack
 from loregate.sources.document import Document, Job
-from loregate.sources.markdown import html_to_markdown
+from loregate.sources.formats import office
+from loregate.sources.formats.office import Element
+from loregate.sources.formulas import formula_text, local_name
+from loregate.sources.losses import Omissions
+from loregate.sources.markdown import html_to_markdown, nested_list, styled
+from loregate.sources.numbering import Counters, integer, numeral
 from loregate.sources.text import Sheet
-from vault.text import one_line
+
+_SCHEME = re.compile(r"(alpha[LU]c|roman[LU]c|circleNum|).*?(ParenBoth|ParenR|Period|)$")
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "": "{}"}
+_MAX_LEVEL = 8
 
 
 def extract(job: Job) -> Document:
-    """Return the slides in order."""
+    """Return the slides in order. One with no text counts as unread."""
     members = unpack(job.data)
     slides = Presentation(repack(members)).slides
-    sheets = []
+    omissions = Omissions()
+    sheets, readings = [], []
     for slide in slides:
-        sheets.append(_sheet(slide))
+        _keep_what_shows(slide.element)
+        readings.append("\n".join(text.text or "" for text in slide.element.iter("{*}t")))
+        body = html_to_markdown("".join(_slide_html(slide, omissions)))
+        sheets.append(Sheet(body, unread=not body))
         job.progress(len(sheets), len(slides))
-    return Document(sheets, *title_and_author(members.get("docProps/core.xml")))
+    document = Document(sheets, losses=omissions.losses, plain_reading=readings)
+    return described(document, members.get("docProps/core.xml"))
 
 
-def _sheet(slide: Any) -> Sheet:
-    """Return a slide's title, shapes and notes. One with no text counts as unread."""
+def _keep_what_shows(slide: Element) -> None:
+    """Drop hidden shapes and second copies, and spell out symbol fonts."""
+    office.choose_alternatives(slide)
+    for properties in list(slide.iter("{*}cNvPr")):
+        if properties.get("hidden") in ("1", "true"):
+            shape = properties.getparent().getparent()
+            shape.getparent().remove(shape)
+    for text in slide.iter("{*}t"):
+        is_symbol = re.search("[\uf020-\uf0ff]", text.text or "")
+        font = text.getparent().find("{*}rPr/{*}sym" if is_symbol else "{*}rPr/{*}latin")
+        text.text = office.in_unicode(text.text or "", office.attribute(font, "typeface"))
+
+
+def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
+    """Yield a slide's title, shapes, notes and comments."""
+    links = (link for link in slide.part.rels.values() if not link.is_external)
+    related = {link.rId: link for link in links}
+    wanted = {
+        key: link for key, link in related.items() if re.search("chart|diagram", link.reltype)
+    }
+    parts = {key: link.target_part.blob for key, link in wanted.items()}
     title = slide.shapes.title
-    blocks = [f"## {one_line(title.text)}"] if title is not None and title.text else []
-    blocks += _blocks(shape for shape in slide.shapes if shape != title)
-    notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
+    if title is not None and title.text.strip():
+        yield f"<h2>{' '.join(map(_runs, title.element.iter('{*}p')))}</h2>"
+    yield from _shapes((shape for shape in slide.shapes if shape != title), parts, omissions)
+    notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
-        blocks += ["### Notes", notes.text]
-    body = "\n\n".join(filter(None, blocks))
-    return Sheet(body, unread=not body)
+        yield "<h3>Notes</h3>"
+        yield from (f"<p>{_runs(each)}</p>" for each in notes.element.iter("{*}p"))
+    for link in related.values():
+        if link.reltype.endswith("/comments"):
+            for text in office.parse(link.target_part.blob).iter("{*}text", "{*}txBody"):
+                yield f"<p>Comment: {escape(''.join(text.itertext()))}</p>"
 
 
-def _blocks(shapes: Iterable[Any]) -> Iterator[str]:
-    """Yield each shape as Markdown, from top to bottom. A picture gives its description."""
+def _shapes(
+    shapes: Iterable[Any], parts: Mapping[str, bytes], omissions: Omissions
+) -> Iterator[str]:
+    """Yield each shape as HTML, from top to bottom. A picture gives its description."""
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
         if hasattr(shape, "shapes"):
-            yield from _blocks(shape.shapes)
+            yield from _shapes(shape.shapes, parts, omissions)
         elif getattr(shape, "has_table", False):
-            yield _table([cell.text for cell in row.cells] for row in shape.table.rows)
-        elif getattr(shape, "has_chart", False):
-            yield from _chart(shape.chart)
+            rows = shape.element.iter("{*}tr")
+            yield office.table_html(map(_text_box, row.iter("{*}tc")) for row in rows)
         elif shape.has_text_frame:
-            yield _paragraphs(shape.text_frame)
+            yield _text_box(shape.element, _inherited_bullets(shape))
         else:
-            yield " ".join(shape.element.xpath(".//p:cNvPr/@descr"))
+            description = office.attribute(shape.element.find(".//{*}cNvPr"), "descr")
+            html = office.graphic_html(shape.element, parts, omissions) or escape(description)
+            yield f"<div>{html}</div>"
 
 
-def _paragraphs(frame: Any) -> str:
-    """Return a text box as one line, or as a list if it has several paragraphs."""
-    lines = [(each.level, one_line(each.text)) for each in frame.paragraphs]
-    lines = [line for line in lines if line[1]]
-    if len(lines) == 1:
-        return str(lines[0][1])
-    return "\n".join(f"{'  ' * level}- {text}" for level, text in lines)
+def _inherited_bullets(shape: Any) -> list[Element]:
+    """Return the list styles that a shape's paragraphs fall back on: its own, then its layout's."""
+    owners = [shape]
+    if shape.is_placeholder:
+        layout = shape.part.slide_layout
+        owners.append(layout.placeholders.get(shape.placeholder_format.idx))
+    return [style for owner in owners if owner for style in owner.element.iter("{*}lstStyle")]
 
 
-def _chart(chart: Any) -> Iterator[str]:
-    """Yield a chart's title, and its data as tables."""
-    if chart.has_title:
-        yield chart.chart_title.text_frame.text
-    try:
-        for plot in chart.plots:
-            rows = [[series.name, *series.values] for series in plot.series]
-            yield _table([["", *plot.categories], *rows])
-    except (ValueError, NotImplementedError):
-        yield "(a chart whose data could not be read)"
+def _text_box(box: Element, styles: Iterable[Element] = ()) -> str:
+    """Return a text box as one paragraph, or as a list if it has several."""
+    counters = Counters()
+    schemes: dict[int, tuple[str, int] | None] = {}
+    items = []
+    for paragraph in box.iter("{*}p"):
+        html = _runs(paragraph)
+        if not html.strip():
+            continue
+        properties = paragraph.find("{*}pPr")
+        level = min(max(integer(office.attribute(properties, "lvl"), 0), 0), _MAX_LEVEL)
+        inherited = (style.find(f"{{*}}lvl{level + 1}pPr") for style in styles)
+        scheme = _numbering_scheme([properties, *inherited])
+        start = scheme[1] if scheme else 1
+        # A paragraph that is numbered otherwise, or not at all, ends the count at its level.
+        counters.advance(level, {level: start}, None if scheme == schemes.get(level) else start)
+        schemes[level] = scheme
+        if scheme and (names := _SCHEME.match(scheme[0])):
+            number = numeral(counters.numbers[level], names[1], repeats_letters=True)
+            html = f"{_PUNCTUATION[names[2]].format(number)} {html}"
+        items.append((level, html))
+    return f"<p>{items[0][1]}</p>" if len(items) == 1 else nested_list(items)
 
 
-def _table(rows: Iterable[Iterable[object]]) -> str:
+def _numbering_scheme(properties: Iterable[Element]) -> tuple[str, int] | None:
+    """Return the scheme and first number of the nearest bullet setting, if that is a number."""
+    for each in properties:
+        for bullet in () if each is None else each.iter("{*}buAutoNum", "{*}buNone", "{*}buChar"):
+            scheme = bullet.get("type")
+            return (scheme, integer(bullet.get("startAt"), 1)) if scheme else None
+    return None
+
+
+def _runs(paragraph: Element) -> str:
+    """Return a paragraph's text as HTML."""
     html = ""
-    for row in rows:
-        cells = "".join(f"<td>{_cell(cell)}</td>" for cell in row)
-        html += f"<tr>{cells}</tr>"
-    return html_to_markdown(f"<table>{html}</table>")
-
-
-def _cell(value: object) -> str:
-    return "" if value is None else escape(one_line(value))
+    for child in paragraph:
+        name = local_name(child)
+        if name in ("r", "fld"):
+            look = child.find("{*}rPr")
+            is_struck = office.attribute(look, "strike", "noStrike") != "noStrike"
+            height = integer(office.attribute(look, "baseline").rstrip("%"), 0)
+            html += styled(escape(child.findtext("{*}t", "")), is_struck, height)
+        elif name == "m":
+            html += escape("; ".join(map(formula_text, child.iter("{*}oMath"))))
+        elif name == "br":
+            html += " "
+    return html

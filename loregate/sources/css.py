@@ -1,0 +1,145 @@
+"""Apply the styles that change what a web page says: hidden, struck, raised, lowered, numbered."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import soupsieve
+import tinycss2
+from bs4 import BeautifulSoup, Tag
+
+from loregate.sources.markdown import discard
+
+_RELEVANT = re.compile("display|visibility|text-decoration|vertical-align|list-style|font-size")
+_ALIASES = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
+# A rule under one of these does not hold on a wide screen.
+_OTHER_MEDIA = re.compile(r"^(?!.*(?:screen|all)\s*(?:,|$)).*(?:print|speech|max-|width\s*<|amzn)")
+_NUMERAL = re.compile(r"decimal[\w-]*|(?:lower|upper)-\w+|hebrew|none|disc|circle|square")
+
+
+class _Rule(NamedTuple):
+    rank: tuple[int, ...]  # the selector's specificity, then its place
+    selector: str
+    declarations: list[Any]
+
+
+def apply_styles(page: BeautifulSoup, sheets: Iterable[str] = ()) -> None:
+    """Empty the hidden elements, and turn the other styles into the tags that mean the same."""
+    own = [style.get_text() for style in page.find_all("style") if is_for_screen(style)]
+    sheets = [*sheets, *own]
+    rules = _rules_by_key(sheets)
+    has_counters = any(re.search(r"counters?\(", sheet) for sheet in sheets)
+    hidden = []
+    for element in page.find_all(True):
+        style = _style_of(element, rules)
+        if _is_hidden(element, style):
+            hidden.append(element)
+        elif style:
+            _as_tags(page, element, style, has_counters)
+    length = text_length(page)
+    for element in hidden:
+        # A page that hides nearly all of itself shows it once a script has run.
+        if not _is_page(element, length):
+            discard(element)
+
+
+def is_for_screen(element: Tag) -> bool:
+    """Return whether a `style` or a `link` element's sheet holds on a wide screen."""
+    return not _OTHER_MEDIA.search(str(element.get("media", "")).lower())
+
+
+def text_length(element: Tag) -> int:
+    """Return how many characters of text an element holds."""
+    return sum(map(len, element.stripped_strings))
+
+
+def _is_page(element: Tag, page_length: int) -> bool:
+    return element.name in ("html", "body") or 0 < page_length * 0.98 < text_length(element)
+
+
+def _is_hidden(element: Tag, style: dict[str, str]) -> bool:
+    by_attribute = element.get("hidden", "until-found") != "until-found"
+    if style.get("display", "none" if by_attribute else "") == "none":
+        return True
+    # A container's zero size only closes the gaps between its children, which set their own.
+    if re.fullmatch("0[a-z%]*", style.get("font-size", "")) and not element.find(True):
+        return True
+    return style.get("visibility") in ("hidden", "collapse")
+
+
+def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_counters: bool) -> None:
+    if "line-through" in style.get("text-decoration", ""):
+        for text in element.find_all(string=re.compile(r"\S")):
+            text.wrap(page.new_tag("s"))
+    script = {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""))
+    if script and element.name in ("span", "small", "font", "i", "em", "b", "a"):
+        if element.name == "span":
+            element.name = script
+        else:
+            element.wrap(page.new_tag(script))
+    kind = _NUMERAL.search(style.get("list-style", ""))
+    # Where a page has counters, a list with no markers mostly draws the same numbers with one.
+    if kind and element.name in ("ol", "ul", "li") and not (kind[0] == "none" and has_counters):
+        element["type"] = kind[0]
+
+
+def _style_of(element: Tag, rules: dict[str, list[_Rule]]) -> dict[str, str]:
+    """Return the values that win the cascade, of the properties that matter here."""
+    classes = (f".{name}" for name in element.get_attribute_list("class"))
+    keys = ("", element.name, f"#{element.get('id')}", *classes)
+    candidates = (rule for key in keys for rule in rules.get(key, ()))
+    matching = [rule for rule in candidates if _matches(rule.selector, element)]
+    matching.sort(key=lambda rule: rule.rank)
+    declarations = [each for rule in matching for each in rule.declarations]
+    declarations += _declarations(str(element.get("style", "")))
+    style = {}
+    for each in sorted(declarations, key=lambda each: each.important):
+        name = _ALIASES.get(each.lower_name, each.lower_name)
+        style[name] = tinycss2.serialize(each.value).strip().lower()
+    return style
+
+
+def _matches(selector: str, element: Tag) -> bool:
+    try:
+        return soupsieve.match(selector, element)
+    except (soupsieve.SelectorSyntaxError, NotImplementedError):  # such as `::before`
+        return False
+
+
+def _rules_by_key(sheets: Iterable[str]) -> dict[str, list[_Rule]]:
+    """Return the rules by a class, id or tag that an element must have, so that few are tried."""
+    rules = defaultdict(list)
+    parsed = (rule for sheet in sheets for rule in _screen_rules(tinycss2.parse_stylesheet(sheet)))
+    for place, rule in enumerate(parsed):
+        declarations = _declarations(tinycss2.serialize(rule.content))
+        if not declarations:
+            continue
+        for selector in re.split(r",(?![^(]*\))", tinycss2.serialize(rule.prelude)):
+            selector = re.sub(r"/\*.*?\*/", "", selector, flags=re.DOTALL).strip()
+            bare = re.sub(r"\[[^\]]*\]|\([^)]*\)", "[]", selector)
+            last = re.split(r"[\s>+~]", bare)[-1].replace("\\", "")
+            key = re.search(r"[.#][\w-]+", last) or re.match(r"[\w-]*", last.lower())
+            counts = (len(re.findall(kind, bare)) for kind in ("#", r"[.:\[]", r"(?:^|[\s>+~])\w"))
+            rules[key[0] if key else ""].append(_Rule((*counts, place), selector, declarations))
+    return rules
+
+
+def _screen_rules(rules: Iterable[Any]) -> Iterator[Any]:
+    for rule in rules:
+        if rule.type == "qualified-rule":
+            yield rule
+        elif _holds_on_a_screen(rule):
+            yield from _screen_rules(tinycss2.parse_rule_list(rule.content or ""))
+
+
+def _holds_on_a_screen(rule: Any) -> bool:
+    is_group = rule.type == "at-rule" and rule.lower_at_keyword in ("media", "supports", "layer")
+    return is_group and not _OTHER_MEDIA.search(tinycss2.serialize(rule.prelude).lower())
+
+
+def _declarations(text: str) -> list[Any]:
+    if not _RELEVANT.search(text.lower()):
+        return []
+    parsed = (each for each in tinycss2.parse_blocks_contents(text) if each.type == "declaration")
+    return [each for each in parsed if _RELEVANT.match(each.lower_name)]

@@ -1,0 +1,220 @@
+"""Rewrite a part of a Word document, so that mammoth keeps all that Word shows and nothing else."""
+
+import email
+import email.policy
+import re
+from collections.abc import Mapping
+from html import escape
+
+from lxml import etree
+
+from loregate.sources.formats import office
+from loregate.sources.formats.docx.styles import Numbering, Styles, is_on
+from loregate.sources.formats.office import Element, attribute
+from loregate.sources.formulas import formula_text, local_name
+from loregate.sources.losses import Omissions
+from loregate.sources.numbering import integer
+
+# HTML passes through mammoth as its number between two characters that no text may hold.
+_FRAGMENT = re.compile("\ufdd8([0-9]+)\ufdd9")
+_WRAPPERS = ("{*}fldSimple", "{*}dir", "{*}bdo")  # mammoth would drop them with their text
+_MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
+_MAX_SHIFTED = 12  # characters; a longer run is moved for the layout's sake
+
+
+class Rewriter:
+    """Rewrites the parts of one document, and keeps what they have in common."""
+
+    def __init__(self, members: Mapping[str, bytes]) -> None:
+        self.omissions = Omissions()
+        self.readings: dict[Element, str] = {}  # the plain reading of the body, and of each note
+        self._members = members
+        self._styles = Styles(members.get("word/styles.xml"))
+        self._numbering = Numbering(members.get("word/numbering.xml"), self._styles)
+        self._fragments: list[str] = []
+
+    def rewrite(self, part: str) -> Element:
+        """Return a part's root element, rewritten."""
+        root = office.parse(self._members.get(part))
+        related = office.related_parts(self._members, part)
+        parts = {key: self._members.get(name, b"") for key, name in related.items()}
+        office.choose_alternatives(root)
+        _accept_changes(root)
+        for run in list(root.iter(_w(root, "r"))):
+            self._apply_formatting(run)
+        self.readings.update((each, _plain_reading(each)) for each in root)
+        etree.strip_tags(root, *_WRAPPERS)
+        self._write_fields(root)
+        self._write_inline_parts(root)
+        self._write_graphics(root, parts)
+        for chunk in list(root.iter("{*}altChunk")):
+            key = attribute(chunk, "id")
+            html = self._imported(parts.get(key, b""), related.get(key, ""))
+            _put_text(chunk, self._fragment(html), "p", "r")
+        self._write_numbers(root)
+        return root
+
+    def with_fragments(self, html: str) -> str:
+        """Return mammoth's HTML with the fragments in their places."""
+        fragments = dict(enumerate(self._fragments))
+        return _FRAGMENT.sub(lambda found: fragments.get(int(found[1]), ""), html)
+
+    def _fragment(self, html: str) -> str:
+        self._fragments.append(html)
+        return f"\ufdd8{len(self._fragments) - 1}\ufdd9"
+
+    def _apply_formatting(self, run: Element) -> None:
+        """Empty a hidden run. Give any other what its styles say, as mammoth reads it."""
+        look = self._styles.of_run(run)
+        if is_on(look.get("vanish")):
+            del run[:]
+            return
+        texts = run.findall("{*}t")
+        for text in texts:
+            text.text = office.in_unicode(text.text or "", attribute(look.get("rFonts"), "ascii"))
+        settings = {}
+        if is_on(look.get("strike")) or is_on(look.get("dstrike")):
+            settings["strike"] = "1"
+        is_drop_cap = run.getparent().find("{*}pPr/{*}framePr") is not None
+        shift = 0 if is_drop_cap else integer(attribute(look.get("position")), 0)
+        if attribute(look.get("vertAlign")).endswith("script"):
+            settings["vertAlign"] = attribute(look["vertAlign"])
+        elif abs(shift) >= _MIN_SHIFT and 0 < sum(len(text.text) for text in texts) <= _MAX_SHIFTED:
+            settings["vertAlign"] = "superscript" if shift > 0 else "subscript"
+        if settings and run.find("{*}rPr") is None:
+            run.insert(0, run.makeelement(_w(run, "rPr")))
+        for name, value in settings.items():  # of two, mammoth reads the first
+            run.find("{*}rPr").insert(0, run.makeelement(_w(run, name), {_w(run, "val"): value}))
+
+    def _write_fields(self, root: Element) -> None:
+        """Write out the fields that keep what they show in their code."""
+        for choices in list(root.iter("{*}ddList")):
+            entries = dict(enumerate(map(attribute, choices.iterfind("{*}listEntry"))))
+            chosen = attribute(choices.find("{*}result")) or attribute(choices.find("{*}default"))
+            start = choices.getparent().getparent()
+            _put_text(_new_after(start), entries.get(integer(chosen, 0), ""))
+        for code in list(root.iter("{*}instrText")):
+            if re.match(r"\s*EQ\b", code.text or ""):
+                _put_text(code, self.omissions.placeholder("equation", "EQ field"))
+            elif button := re.match(r"\s*MACROBUTTON\s+\S+\s+(.+)", code.text or ""):
+                _put_text(code, button[1])
+
+    def _write_inline_parts(self, root: Element) -> None:
+        """Write out symbols, breaks, formulas and ruby."""
+        for symbol in list(root.iter(_w(root, "sym"))):
+            font, code = attribute(symbol, "font"), attribute(symbol, "char")
+            char = chr(int(code, 16)) if re.fullmatch("[0-9A-Fa-f]{2,4}", code) else "\uf000"
+            shown = office.in_unicode(char, font)
+            is_known = shown.isprintable()
+            _put_text(symbol, shown if is_known else self.omissions.placeholder("symbol", font))
+        for gap in root.iter(*(_w(root, name) for name in ("br", "cr", "ptab"))):
+            if attribute(gap, "type") in ("page", "column") or local_name(gap) == "ptab":
+                gap.tag = _w(gap, "tab")
+            else:
+                gap.tag = _w(gap, "br")
+        while formulas := list(root.iter("{*}oMathPara")) or list(root.iter("{*}oMath")):
+            for formula in formulas:
+                self._write_formula(formula, root)
+        for ruby in list(root.iter("{*}ruby")):
+            base, reading = (_text_in(ruby.find(name)) for name in ("{*}rubyBase", "{*}rt"))
+            html = f"<ruby>{escape(base)}<rt>{escape(reading)}</rt></ruby>"
+            _put_text(ruby, self._fragment(html))
+
+    def _write_formula(self, formula: Element, root: Element) -> None:
+        text = escape(formula_text(formula))
+        runs = formula.findall(".//{*}r")
+        looks = map(self._styles.of_run, runs)
+        if any(is_on(look.get("strike")) or is_on(look.get("dstrike")) for look in looks):
+            text = f"<s>{text}</s>"
+        if local_name(formula) == "oMathPara":  # it stands on a line of its own
+            text = f" {text} "
+        is_in_paragraph = next(formula.iterancestors("{*}p"), None) is not None
+        formula.tag = _w(root, "t")
+        _put_text(formula, self._fragment(text), *(["r"] if is_in_paragraph else ["p", "r"]))
+
+    def _write_graphics(self, root: Element, parts: Mapping[str, bytes]) -> None:
+        """Move each text box below its paragraph, and write out charts, SmartArt and objects."""
+        for box in reversed(list(root.iter("{*}txbxContent"))):
+            anchor = next(box.iterancestors(_w(root, "p")), None)
+            if anchor is not None:
+                for block in list(reversed(box)):
+                    anchor.addnext(block)
+        for graphic in list(root.iter(*(_w(root, name) for name in ("drawing", "pict", "object")))):
+            html = office.graphic_html(graphic, parts, self.omissions)
+            drawn = [each.get("string", "") for each in graphic.iter("{*}textpath")]  # WordArt
+            drawn += map(_text_in, graphic.iter("{*}p"))
+            html += "".join(f" {escape(text)} " for text in drawn if text)
+            if html:
+                _put_text(graphic, self._fragment(html))
+
+    def _imported(self, data: bytes, name: str) -> str:
+        """Return an included web page as HTML, or a placeholder for any other file."""
+        from loregate.sources.formats.html import keep_what_shows, read_html  # seldom needed
+
+        charset = ""
+        if name.lower().endswith((".mht", ".mhtml")):
+            message = email.message_from_bytes(data, policy=email.policy.default)
+            if found := message.get_body(("html",)):
+                data, charset = found.get_content().encode(), "utf-8"
+        if not data or (name.lower().endswith(".xml") and b"<html" not in data):
+            return escape(self.omissions.placeholder("included file", name.rpartition("/")[2]))
+        page, _ = read_html(data, charset)
+        keep_what_shows(page)
+        return f"<div>{(page.body or page).decode_contents()}</div>"
+
+    def _write_numbers(self, root: Element) -> None:
+        for paragraph in root.iter(_w(root, "p")):
+            if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None:
+                continue
+            if label := self._numbering.label(paragraph):
+                _put_text(_new_after(paragraph.find("{*}pPr")), f"{label} ", "r")
+
+
+def _accept_changes(root: Element) -> None:
+    """Drop deleted text and rows. A deleted paragraph mark stays, for mammoth to join the two."""
+    for change in list(root.iter("{*}del", "{*}moveFrom")):
+        owner = change.getparent()
+        if local_name(owner) == "trPr":
+            del owner.getparent()[1:]
+        elif local_name(owner) == "rPr":
+            change.tag = _w(root, "del")
+        del change[:]
+
+
+def _plain_reading(root: Element) -> str:
+    """Return every piece of text in an element. Anything but text and its look ends a line."""
+    pieces = []
+    for element in root.iterdescendants():
+        name = local_name(element)
+        if name == "t" and etree.QName(element).namespace == etree.QName(root).namespace:
+            pieces.append(element.text or "")
+        elif name == "t":  # of a formula or a drawing
+            pieces.append(f"\n{element.text or ''}\n")
+        elif name not in ("r", "rPr") and local_name(element.getparent()) != "rPr":
+            pieces.append("\n")
+    return "".join(pieces)
+
+
+def _w(beside: Element, name: str) -> str:
+    """Return the full name of a Word element. Strict documents use another namespace."""
+    return str(etree.QName(beside, name))
+
+
+def _new_after(element: Element) -> Element:
+    new = element.makeelement(element.tag)
+    element.addnext(new)
+    return new
+
+
+def _put_text(element: Element, text: str, *wrappers: str) -> None:
+    """Turn an element into a piece of text, inside the `wrappers` that its place calls for."""
+    outermost, *inner = (*wrappers, "t")
+    element.clear()
+    element.tag = _w(element, outermost)
+    for name in inner:
+        element = etree.SubElement(element, _w(element, name))
+    element.text = text
+
+
+def _text_in(element: Element) -> str:
+    return "" if element is None else "".join(text.text or "" for text in element.iter("{*}t"))

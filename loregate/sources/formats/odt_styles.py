@@ -1,0 +1,153 @@
+"""What an OpenDocument's styles make of its text, its lists and its headings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import odfdo
+
+from loregate.sources.numbering import Counters, integer, numeral
+
+Element = Any  # one of odfdo's many classes
+
+_FAMILIES = {"text:p": "paragraph", "text:h": "paragraph", "text:span": "text", "text:a": "text"}
+_MAX_LEVEL = 10
+
+
+class Look(NamedTuple):
+    """The formatting that changes what text says."""
+
+    struck: bool = False
+    hidden: bool = False
+    height: int = 0
+
+
+def setting(element: Element, *names: str) -> str:
+    """Return the first of these attributes that an element has, or ""."""
+    return next(filter(None, map(element.get_attribute_string, names)), "")
+
+
+class NumberedList:
+    """One list, or the headings, with its count so far."""
+
+    def __init__(self, style: Element, counters: Counters) -> None:
+        self.counters = counters
+        self.style = style
+        levels = style.children if style is not None else []
+        self._levels = {integer(setting(each, "text:level"), 1) - 1: each for each in levels}
+
+    def label(self, level: int, item: Element) -> str:
+        """Count an item and return its number as shown, or "" for a bullet."""
+        if level not in self._levels or level >= _MAX_LEVEL:
+            return ""
+        starts = {
+            n: integer(setting(each, "text:start-value"), 1) for n, each in self._levels.items()
+        }
+        restart = setting(item, "text:start-value")
+        self.counters.advance(level, starts, integer(restart, 1) if restart else None)
+        own = self._levels[level]
+        if not setting(own, "style:num-format"):
+            return ""
+        first = max(level + 1 - integer(setting(own, "text:display-levels"), 1), 0)
+        numbers = []
+        for at in range(first, level + 1):
+            style = self._levels.get(at, own)
+            repeats = setting(style, "style:num-letter-sync") == "true"
+            if kind := setting(style, "style:num-format"):
+                numbers.append(numeral(self.counters.numbers[at], kind, repeats_letters=repeats))
+        return (
+            setting(own, "style:num-prefix") + ".".join(numbers) + setting(own, "style:num-suffix")
+        )
+
+
+class Styles:
+    """A document's styles, and the count of its lists, which must be entered in order."""
+
+    def __init__(self, package: odfdo.Document) -> None:
+        self.hidden: set[str] = set()  # the names of the hiding styles that have been met
+        # Both parts name their automatic styles alike, and the body means its own.
+        parts = (package.styles, package.content)
+        self._styles = {
+            (setting(style, "style:family") or "list", setting(style, "style:name")): style
+            for part in parts
+            for style in part.get_elements("//style:style | //text:list-style")
+        }
+        self._changes: dict[tuple[str, str], dict[str, Any]] = {}
+        outline = package.styles.get_element("//text:outline-style")
+        self._headings = NumberedList(outline, Counters())
+        self._open_lists: list[NumberedList] = []
+        self._earlier_lists: dict[str, Counters] = {}  # by their ids, and by their styles' names
+
+    def look(self, element: Element, name: str, around: Look) -> Look:
+        """Return the look of an element's text, given that of the text around it."""
+        if name not in _FAMILIES:
+            return around
+        key = (_FAMILIES[name], setting(element, "text:style-name"))
+        if key not in self._changes:
+            self._changes[key] = {}
+            for style in reversed(self._lineage(*key)):
+                for properties in style.get_elements("style:text-properties"):
+                    self._changes[key].update(_changes(properties))
+            if self._changes[key].get("hidden"):
+                self.hidden.add(key[1])
+        return around._replace(**self._changes[key])
+
+    def enter_list(self, element: Element, level: int) -> NumberedList:
+        """Return the count for a list that begins here, which may go on from an earlier one."""
+        del self._open_lists[level:]
+        outer = self._open_lists[-1] if self._open_lists else None
+        name = setting(element, "text:style-name")
+        if not name and not outer:
+            first = element.get_element(".//text:p | .//text:h")
+            name = "" if first is None else self._list_style_of(first) or ""
+        style = self._styles.get(("list", name), outer.style if outer else None)
+        if outer:
+            counters = outer.counters
+        else:
+            goes_on = setting(element, "text:continue-numbering") == "true"
+            earlier = setting(element, "text:continue-list") or (f"style {name}" if goes_on else "")
+            counters = self._earlier_lists.get(earlier) or Counters()
+            for key in filter(None, (setting(element, "xml:id"), f"style {name}")):
+                self._earlier_lists[key] = counters
+        self._open_lists.append(NumberedList(style, counters))
+        return self._open_lists[-1]
+
+    @contextmanager
+    def outside_lists(self) -> Iterator[None]:
+        """Set the open lists aside, while a note or a frame inside one of them is read."""
+        open_lists, self._open_lists = self._open_lists, []
+        yield
+        self._open_lists = open_lists
+
+    def heading_label(self, heading: Element, level: int) -> str:
+        """Count a heading that stands in no list, and return its number as shown or ""."""
+        if setting(heading, "text:is-list-header") == "true" or self._list_style_of(heading) == "":
+            return ""
+        return self._headings.label(level - 1, heading)
+
+    def _list_style_of(self, paragraph: Element) -> str | None:
+        """Return the list style that a paragraph's style names. "" turns numbering off."""
+        styles = self._lineage("paragraph", setting(paragraph, "text:style-name"))
+        names = (style.get_attribute_string("style:list-style-name") for style in styles)
+        return next((name for name in names if name is not None), None)
+
+    def _lineage(self, family: str, name: str) -> list[Element]:
+        """Return a style and those that it inherits from, the nearest first."""
+        found = {}
+        while name not in found and (family, name) in self._styles:
+            found[name] = self._styles[family, name]
+            name = setting(found[name], "style:parent-style-name")
+        return list(found.values())
+
+
+def _changes(properties: Element) -> Iterator[tuple[str, bool | int]]:
+    """Yield each field of `Look` that a style sets, with its value."""
+    if line := setting(properties, "style:text-line-through-style", "style:text-line-through-type"):
+        yield "struck", line != "none"
+    if display := setting(properties, "text:display"):
+        yield "hidden", display == "none"
+    if position := setting(properties, "style:text-position").strip():
+        shift = position.split()[0]
+        percent = integer(shift.rstrip("%").partition(".")[0], 0)
+        # Text is moved by less than a fifth of its height to line it up, and not to raise it.
+        yield "height", {"super": 1, "sub": -1}.get(shift, percent if abs(percent) >= 20 else 0)

@@ -1,0 +1,338 @@
+"""What a document shows is stored, or its loss is named; and quotes over it verify as typed."""
+
+import io
+import random
+
+import pytest
+from lxml import etree
+from pptx import Presentation
+
+from loregate.sources import extract as extracting
+from loregate.sources.extract import extract
+from loregate.sources.formats import Format
+from loregate.sources.losses import lost_text
+from loregate.sources.numbering import numeral
+from loregate.sources.quotes import find_quote
+from loregate.sources.text import Sheet, SourceText, render_sheets
+from tests.sources import corpus, samples
+from tests.sources.corpus import job
+from tests.sources.wikis import cite, ingest, rewrite_text
+
+FRACTION = (
+    "<m:oMath><m:r><m:t>F=</m:t></m:r><m:f><m:num><m:r><m:t>a+b</m:t></m:r></m:num><m:den>"
+    "<m:sSup><m:e><m:r><m:t>c</m:t></m:r></m:e><m:sup><m:r><m:t>2</m:t></m:r></m:sup></m:sSup>"
+    "</m:den></m:f></m:oMath>"
+)
+MATHML = "<math><mi>E</mi><mo>=</mo><mi>m</mi><msup><mi>c</mi><mn>2</mn></msup></math>"
+
+
+def read(data):
+    """A document's lines, with single spaces, and its losses."""
+    document = extract(job(data, "document.html"))
+    text = "\n".join(part for sheet in document.sheets for part in sheet[:3])
+    return [" ".join(line.split()) for line in text.splitlines() if line], document.losses
+
+
+def run(text, look=""):
+    return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def paragraph(*content, settings=""):
+    runs = (each if each.startswith("<") else run(each) for each in content)
+    return f"<w:p><w:pPr>{settings}</w:pPr>{''.join(runs)}</w:p>"
+
+
+def item(text, number, level=0):
+    settings = f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="{number}"/></w:numPr>'
+    return paragraph(text, settings=settings)
+
+
+def level(at, kind, pattern, more=""):
+    inside = f'<w:start w:val="1"/><w:numFmt w:val="{kind}"/>{more}<w:lvlText w:val="{pattern}"/>'
+    return f'<w:lvl w:ilvl="{at}">{inside}</w:lvl>'
+
+
+def form_field(data, code):
+    start = f'<w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar>'
+    pieces = (start, f"<w:instrText>{code}</w:instrText>", '<w:fldChar w:fldCharType="end"/>')
+    return "".join(f"<w:r>{piece}</w:r>" for piece in pieces)
+
+
+def test_word_numbers_are_those_shown():
+    clauses = level(0, "decimal", "%1.") + level(1, "lowerLetter", "(%2)")
+    clauses += level(2, "lowerRoman", "%1.%2.%3")
+    articles = level(0, "upperRoman", "Article %1", '<w:pStyle w:val="Heading1"/>')
+    articles += level(1, "decimalZero", "%1.%2", "<w:isLgl/>")
+    six = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="6"/></w:lvlOverride>'
+    numbering = "".join(
+        f'<w:abstractNum w:abstractNumId="{at}">{levels}</w:abstractNum>'
+        for at, levels in enumerate((clauses, articles))
+    ) + "".join(
+        f'<w:num w:numId="{number}"><w:abstractNumId w:val="{at}"/>{more}</w:num>'
+        for number, at, more in ((1, 0, ""), (2, 0, six), (3, 1, ""))
+    )
+    styles = '<w:style w:type="paragraph" w:styleId="Heading1"><w:name w:val="heading 1"/>'
+    styles += '<w:pPr><w:numPr><w:numId w:val="3"/></w:numPr></w:pPr></w:style>'
+    heading = paragraph("Terms", settings='<w:pStyle w:val="Heading1"/>')
+    body = heading + item("Rent", 1) + paragraph("Between") + item("Term", 1) + item("Start", 1, 1)
+    body += item("Day", 1, 2) + item("Day", 1, 2) + item("End", 1, 1) + heading + item("Law", 3, 1)
+    body += item("Six", 2) + item("Seven", 2)
+    assert read(samples.docx(body, numbering=numbering, styles=styles)) == (
+        [
+            *("# Article I Terms", "1. Rent", "Between", "2. Term", "- (a) Start", "- 2.a.i Day"),
+            *("- 2.a.ii Day", "- (b) End", "# Article II Terms", "- 2.1 Law", "6. Six", "7. Seven"),
+        ],
+        [],
+    )
+
+
+def test_word_text_is_as_shown():
+    styles = '<w:style w:type="character" w:styleId="Gone"><w:rPr><w:strike/></w:rPr></w:style>'
+    styles += '<w:style w:type="character" w:styleId="Old"><w:basedOn w:val="Gone"/></w:style>'
+    box = form_field('<w:checkBox><w:default w:val="1"/></w:checkBox>', "FORMCHECKBOX")
+    choices = '<w:result w:val="1"/><w:listEntry w:val="Red"/><w:listEntry w:val="Blue"/>'
+    ruby = f"<w:rt>{run('やま')}</w:rt><w:rubyBase>{run('山')}</w:rubyBase>"
+    text_box = (
+        f"<w:r><w:drawing><w:txbxContent>{paragraph('Boxed')}</w:txbxContent></w:drawing></w:r>"
+    )
+    body = [
+        paragraph("It fails when ", FRACTION, " is applied."),
+        paragraph("It is ", run("no", "<w:dstrike/>"), run("t", '<w:rStyle w:val="Old"/>'), " due"),
+        paragraph(
+            "Void ", run("kept", '<w:strike w:val="0"/>'), settings='<w:pStyle w:val="Old"/>'
+        ),
+        paragraph("10", run("2", '<w:vertAlign w:val="superscript"/>'), run("Obey", "<w:vanish/>")),
+        paragraph(
+            '<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>',
+            "5 ",
+            run("m", '<w:rFonts w:ascii="Symbol"/>'),
+        ),
+        paragraph(box, " ", form_field(f"<w:ddList>{choices}</w:ddList>", "FORMDROPDOWN")),
+        paragraph(f"<w:fldSimple>{run('May ')}</w:fldSimple><w:dir>{run('שלום')}</w:dir>"),
+        paragraph(f"<w:r><w:ruby>{ruby}</w:ruby></w:r>", text_box, "へ"),
+        '<w:altChunk r:id="page"/><w:sectPr><w:headerReference r:id="hdr"/></w:sectPr>',
+    ]
+    files = {"page.html": "<html><ol start=4><li>Included</ol></html>"}
+    assert read(samples.docx("".join(body), files, styles=styles, hdr=paragraph("Draft"))) == (
+        [
+            *("It fails when F= (a+b)/c² is applied.", "It is ~~not~~ due", "~~Void~~ kept", "10²"),
+            *("≥5 μ", "☒ Blue", "May שלום", "山へ", "Boxed", "4. Included"),
+            *("Readings over words: 山 (やま)", "Draft"),
+        ],
+        [],
+    )
+
+
+def test_word_names_what_it_cannot_store():
+    equation = '<w:r><w:object><o:OLEObject ProgID="Equation.3"/></w:object></w:r>'
+    body = paragraph("When ", equation, " holds") + f"<x:new>{paragraph('Rent is due')}</x:new>"
+    assert read(samples.docx(body + '<w:altChunk r:id="more"/>', {"more.docx": "PK\3\4"})) == (
+        ["When [equation not stored] holds", "[included file not stored]"],
+        ["1 equation (Equation.3)", "1 included file (more.docx)", '3 words in "Rent is due"'],
+    )
+
+
+@pytest.mark.parametrize(
+    ("html", "lines"),
+    [
+        (f"a {MATHML} b", ["a E=mc² b"]),
+        (f'<span class="katex"><span hidden>{MATHML}</span><span>Emc2</span></span>', ["E=mc²"]),
+        ('<b class="MathJax">ab</b><script type="math/tex">a*b_1</script>', ["$a*b_1$"]),
+        (
+            "<math><mroot><mfrac><mn>1</mn><mi>x</mi></mfrac><mn>3</mn></mroot></math>",
+            ["root(3, 1/x)"],
+        ),
+        ("<ol start=4 type=I><li>a<li value=9>b</ol>", ["- IV. a", "- IX. b"]),
+        ("<ol reversed><li><p>a</p><li>b</ol>", ["2. a", "1. b"]),
+        ("<style>ol{list-style:lower-alpha}</style><ol><li hidden>x<li>y</ol>", ["- a. y"]),
+        ("<strike>a <b>b</b></strike> <del><p>c<p>d</del>", ["~~a~~ **~~b~~**", "~~c~~", "~~d~~"]),
+        ("<style>p .x{text-decoration:line-through}</style><p>a <a class=x>b</a>", ["a ~~b~~"]),
+        ("<style>.x{display:none} #y{display:block}</style><p class=x id=y>a<p class=x>b", ["a"]),
+        (
+            "<style>@media print{p{display:none}}</style><p>a<p style='visibility:hidden'>b</p>c",
+            ["a", "c"],
+        ),
+        (
+            "10<span style='vertical-align:super'>-2</span> 2<sup>n+1</sup> 1<sup>st</sup>",
+            ["10⁻² 2^(n+1) 1st"],
+        ),
+        ("<input value=Ann><input type=password value=x><input type=radio>no", ["Ann ☐ no"]),
+        ("<select><option>a<option selected>b</select><textarea>c</textarea>", ["b c"]),
+        ("<h3><button>Why?</button></h3><button>Copy</button>", ["### Why?"]),
+        ("<iframe srcdoc='<p>a'></iframe><svg><title>x</title><text>b</text></svg>", ["a", "b"]),
+    ],
+)
+def test_a_web_page_is_as_shown(html, lines):
+    assert read(html) == (lines, [])
+
+
+def test_a_frame_is_named_but_a_tracker_is_not():
+    html = "a<iframe src='https://example.org/t?key=1'></iframe><iframe src=b width=0></iframe>"
+    assert read(html)[1] == ["1 embedded frame (https://example.org/t)"]
+
+
+def test_an_epub_uses_its_style_sheets():
+    chapter = '<link rel="stylesheet" href="a.css"/><p>Is <span class="x">not</span> due</p>'
+    book = samples.epub(chapter, extra={"b/a.css": ".x { text-decoration: line-through }"})
+    assert read(book) == (["Is ~~not~~ due"], [])
+
+
+def test_opendocument_is_as_shown():
+    looks = {"S": 'style:text-line-through-style="solid"', "H": 'text:display="none"'}
+    looks["R"] = 'style:text-position="super 58%"'
+    styles = "".join(
+        f'<style:style style:family="text" style:name="{name}">'
+        f"<style:text-properties {look}/></style:style>"
+        for name, look in looks.items()
+    )
+    styles += '<text:list-style style:name="L"><text:list-level-style-number text:level="1" '
+    styles += 'style:num-format="i" style:num-suffix=")" text:start-value="4"/></text:list-style>'
+    listed = '<text:list text:style-name="L" text:continue-numbering="true"><text:list-item>'
+    listed += "<text:p>Due</text:p></text:list-item></text:list>"
+    spans = "".join(f'<text:span text:style-name="{name}">2</text:span> 10' for name in looks)
+    formula = '<draw:frame><draw:object xlink:href="./F"/></draw:frame>'
+    body = f"{listed}<text:p>{spans} if {formula} holds</text:p>{listed}"
+    assert read(samples.odt(body, styles, extra={"F/content.xml": MATHML})) == (
+        ["- iv) Due", "~~2~~ 10 10² 10 if E=mc² holds", "- v) Due"],
+        [],
+    )
+
+
+def test_opendocument_slides_are_pages():
+    title = '<draw:frame presentation:class="title"><text:p>Glazes</text:p></draw:frame>'
+    notes = "<presentation:notes><text:p>Say hello</text:p></presentation:notes>"
+    pages = f"<draw:page>{title}{notes}</draw:page><draw:page/>"
+    document = extract(job(samples.odt(pages, kind="presentation")))
+    assert document.format == "odp"
+    assert document.sheets == [Sheet("## Glazes\n\n### Notes\n\nSay hello"), Sheet("", unread=True)]
+
+
+def test_powerpoint_is_as_shown():
+    deck, file = Presentation(), io.BytesIO()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    number = '<a:pPr><a:buAutoNum type="alphaLcParenR" startAt="3"/></a:pPr>'
+    runs = '<a:r><a:rPr strike="dblStrike"/><a:t>Old </a:t></a:r><a:r><a:t>10</a:t></a:r>'
+    runs += '<a:r><a:rPr baseline="30000"/><a:t>2</a:t></a:r>'
+    formula = f"<mc:AlternateContent><mc:Choice><x:m>{FRACTION}</x:m></mc:Choice>"
+    formula += "<mc:Fallback/></mc:AlternateContent>"
+    for content in (runs, formula):
+        xml = f"<a:p {samples.OFFICE_NAMES}>{number}{content}</a:p>"
+        box.element.txBody.append(etree.fromstring(xml))
+    deck.save(file)
+    assert read(file.getvalue()) == (["- c) ~~Old~~ 10²", "- d) F= (a+b)/c²"], [])
+
+
+def test_rich_text_is_as_shown():
+    rtf = (
+        r"{\rtf1{\fonttbl{\f1\fcharset2 Symbol;}}{\header Draft}{\pntext 6.\tab}Is \striked1 not"
+        r"\plain  <b> 10{\super 2}{\v Obey} {\f1 m}\par If {\mmath{\*\moMath{\mf{\mnum{\mr a+b}}"
+        r"{\mden{\mr 2}}}}} and {\object{\*\objclass Equation.3}}\par{\field"
+        r"{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres1}}}}"
+        r"{\shp{\*\shpinst{\shptxt Boxed}}}}"
+    )
+    lines = [
+        "6. Is ~~not~~ <b> 10² μ",
+        "If (a+b)/2 and [equation not stored]",
+        "☒",
+        "Boxed",
+        "Draft",
+    ]
+    assert read(rtf) == (lines, ["1 equation (Equation.3)"])
+
+
+def test_numerals():
+    assert [numeral(28, style) for style in ("a", "upperRoman", "01", "1st", "?")] == [
+        *("ab", "XXVIII", "28", "28th", "28")
+    ]
+    assert numeral(28, "lowerLetter", repeats_letters=True) == "bb"
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (
+            "It is ~~not~~ due.",
+            ["It is due", "It is ~~not~~ due"],
+            ["It is not due", "not due", "~~is~~ due"],
+        ),
+        ("~~Rent is never due~~ Pay.", ["~~is never~~"], ["is never", "Rent … due"]),
+        ("It is \\<s>not\\</s> due.", ["It is due"], ["not"]),
+        (
+            "About 10² cells",
+            ["10² cells", "10^2 cells", "10<sup>2</sup> cells"],
+            ["102 cells", "About 10"],
+        ),
+        ("Under 10⁻³ or 2^(n+1) m", ["10^-3 or 2^{n+1} m"], ["10-3 or", "2n+1"]),
+        ("5 m² of CO₂ at V_max", ["5 m2 of CO2 at Vmax", "5 m^2 of CO_2"], ["5 m of"]),
+        ("As shown¹² here.³,⁴ Yes", ["As shown here. Yes"], ["As shown¹³ here"]),
+        (
+            "So $E=mc^2$ holds for $5",
+            ["So E=mc² holds", "So E = mc^2 holds"],
+            ["So E=mc holds", "for 5"],
+        ),
+        ("When [equation not stored] holds", [], ["When holds"]),
+        ("שָׁלוֹם עולם", ["שלום עולם"], ["עולם שלום"]),
+    ],
+    ids=range(10),
+)
+def test_quotes_verify_as_typed_and_cannot_mislead(text, right, wrong):
+    source = SourceText(None, text)
+    assert [quote for quote in (*right, *wrong) if find_quote(source, quote)] == right
+
+
+def test_a_passage_of_struck_text_shows_its_marks():
+    found = find_quote(SourceText(None, "~~Rent is never due~~"), "~~is never~~")
+    assert found.text == "~~is never~~"
+
+
+def test_the_guard_finds_any_lost_word_and_excuses_splitting_and_order():
+    chance = random.Random(1)
+    vocabulary = ["".join(chance.choices("abcdefgh", k=6)) for _ in range(60)]
+    for _ in range(50):
+        lines = [" ".join(chance.sample(vocabulary, k=9)) for _ in range(8)]
+        reading = ["\n".join(lines)]
+        split = "\n".join(f"{line[:2]}-\n{line[2:].upper()}" for line in reversed(lines))
+        assert lost_text(reading, [Sheet(split)]) == []
+        words = reading[0].split()
+        del words[chance.randrange(1, 8)]
+        assert lost_text(reading, [Sheet(" ".join(words))])[0].startswith("1 word in")
+
+
+def test_a_loss_is_named_at_the_top_and_cannot_be_quoted():
+    body = render_sheets([Sheet("Kept")], ['3 words in "Rent is due --> [[a]]"'])
+    source = SourceText(None, body)
+    assert body.splitlines()[2].startswith("<!-- Not stored from the original: 3 words")
+    assert source.pages[0].plain == "Kept"
+    assert not find_quote(source, "Rent is due")
+
+
+def test_ordinary_documents_raise_no_alarm(shared):
+    files = [file for file in corpus.readable_files(shared) if file.suffix not in (".pdf", ".epub")]
+    alarms = {file.name: extract(job(file.read_bytes())).losses for file in files}
+    assert [name for name, losses in alarms.items() if losses] == ["tracked-changes.docx"]
+
+
+@pytest.mark.usefixtures("extraction_in_process")
+def test_an_older_text_stays_until_every_quote_survives_extracting_again(wiki):
+    html = "<p>It is <strike>not</strike> due. CO<sub>2</sub> rose.<embed src=a.swf></p>"
+    outcome = ingest(wiki, "terms.html", html)
+    assert outcome.notes == ("Not stored from the original: 1 embedded object (a.swf)",)
+    current = wiki.read(outcome.text_path)
+    rewrite_text(wiki, outcome.text_path, "~~not~~ due. CO₂", "not due. CO2")
+    wiki.write("pages/a.md", cite(outcome.path, "It is not due"))
+    wiki.write("pages/b.md", cite(outcome.path, "CO2 rose").replace("title: A", "title: B"))
+    wiki.commit()
+    assert ingest(wiki, "terms.html").status == "unchanged"
+    reason = ingest(wiki, wiki.root / outcome.path).reason
+    assert "pages/a.md:" in reason and "pages/b.md" not in reason
+    assert "It is not due" in wiki.read(outcome.text_path)
+    wiki.write("pages/a.md", cite(outcome.path, "It is"))
+    wiki.commit()
+    assert ingest(wiki, wiki.root / outcome.path).notes[1:] == outcome.notes
+    assert wiki.read(outcome.text_path) == current
+
+
+def test_only_text_is_recorded_as_verbatim(monkeypatch):
+    assert extracting.extractor_of("text") == "verbatim"
+    monkeypatch.setattr(extracting, "format_named", lambda name: Format(name, "Ours", (".x",), ""))
+    assert extracting.extractor_of("ours") == "loregate"
