@@ -7,6 +7,7 @@ step that follows the wiki. How a rule gets into a file is in `loregate/rules/`.
 from pathlib import Path
 
 from loregate.agents.install import refresh
+from loregate.sessions.background import postpone_projection
 from vault.wiki import Wiki
 
 
@@ -22,6 +23,6 @@ def run(wiki: Wiki) -> None:
     """Project outside a session, and print what needs a person."""
     from loregate.cli.output import warn  # a session's start prints nothing, and need not load it
 
-    if wiki.settings["hooks"]["enabled"]:
+    if wiki.settings["hooks"]["enabled"] and not postpone_projection(wiki):
         for line in project(wiki):
             warn(line)

@@ -7,8 +7,8 @@ from vault.wiki import Wiki
 
 
 def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
-    if reminders.is_own_request(wiki, event.text):
-        return Reply()
+    if event.cause == "notification" or reminders.is_own_request(wiki, event.text):
+        return Reply()  # the user did not type it
     if event.subagent:  # its task, which the user did not type
         return Reply(knowledge.recalled_passages(wiki, session, event.text))
     reminder = reminders.remind_to_save(wiki, session)  # of the work before this prompt

@@ -7,6 +7,7 @@ from loregate.sessions import (
     projects,
     record,
     reminders,
+    rules,
     running,
     unsaved,
     watch,
@@ -25,7 +26,10 @@ def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
         reply = Reply(projects.hot_state(wiki, session, event.folder))
     else:
         reply = _begin(wiki, session, event)
-    reply = reply._replace(context=[*offers.standing_request(wiki), *reply.context])
+    first = offers.standing_request(wiki)
+    with noting_failure(wiki, "rules"):
+        first += rules.missing_rules(wiki, session, event)
+    reply = reply._replace(context=[*first, *reply.context])
     return reply._replace(watch=watch.watched_paths(wiki, session), commands=folder_for_path(wiki))
 
 

@@ -10,6 +10,8 @@ def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
     context: list[Section] = []
     if event.cause == "write":
         context += _after_write(wiki, session, event)
+    elif event.cause == "skill":
+        session.note_skill(event.text)
     elif event.cause == "command":
         context += tool_recall.pages_for_error(wiki, session, event)
     elif event.cause in ("fetch", "search") and not session.is_in_subagent(event):

@@ -32,7 +32,14 @@ class ToolUse:
     input_tokens: int = 10
 
 
-Reply = str | Text | ToolUse
+@dataclass(frozen=True)
+class Failure:
+    """A request that the API refuses, with a status that the client does not retry."""
+
+    status: int = 400
+
+
+Reply = str | Text | ToolUse | Failure
 
 
 def strings(value: Any) -> Iterator[str]:
@@ -88,13 +95,15 @@ def mock_api(script: Sequence[Reply] = ()) -> Iterator[Api]:
     """Serve the script, and record each request. Only "main" requests consume the script."""
     pending = list(script)
 
-    def answer(path: str, body: Json) -> bytes | None:
+    def answer(path: str, body: Json) -> bytes | Failure | None:
         if path != "/v1/messages":
             return None
         kind = request_kind(body)
         reply: Reply = SUMMARY if kind == "compact" else "ok"
         if kind == "main" and pending:
             reply = pending.pop(0)
+        if isinstance(reply, Failure):
+            return reply
         return _sse(Text(reply) if isinstance(reply, str) else reply, body["model"])
 
     with serving(answer) as api:
@@ -102,7 +111,7 @@ def mock_api(script: Sequence[Reply] = ()) -> Iterator[Api]:
 
 
 @contextlib.contextmanager
-def serving(answer: Callable[[str, Json], bytes | None]) -> Iterator[Api]:
+def serving(answer: Callable[[str, Json], bytes | Failure | None]) -> Iterator[Api]:
     """`answer` gives the event stream for a path and a body, or None for a path it lacks."""
     requests: list[Json] = []
 
@@ -113,6 +122,9 @@ def serving(answer: Callable[[str, Json], bytes | None]) -> Iterator[Api]:
                 self.send_error(404)
                 return
             requests.append(body)
+            if isinstance(data, Failure):
+                self.send_error(data.status)
+                return
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.send_header("Content-Length", str(len(data)))

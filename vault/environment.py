@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from vault import posix
+from vault import posix, sandbox
 from vault.errors import LoreError
 from vault.files import write_atomic
 from vault.locks import Busy, locked
@@ -88,7 +88,9 @@ def main(environment: str, mode: str = "") -> int:
     except LoreError as error:
         return _fail(error.message, error.hint)
     except OSError as error:
-        return _fail(f"The cache cannot be used: {error}", "Set LORE_CACHE to a writable folder.")
+        usual = "Set LORE_CACHE to a writable folder."
+        hint = sandbox.remedy() if sandbox.is_refusal(error) else usual
+        return _fail(f"The cache cannot be used: {error}", hint)
     except KeyboardInterrupt:
         return 130
     return 0

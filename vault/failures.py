@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vault import sandbox
 from vault.errors import LoreError
 from vault.files import write_atomic
 from vault.machine import CODE_ROOT, cache_dir
@@ -25,6 +26,8 @@ def explain(
         return error
     if isinstance(error, OSError):
         place = f"{error.filename}: " if name_file and error.filename else ""
+        if sandbox.is_refusal(error):
+            return LoreError(f"{place}{error.strerror}, in the sandbox.", sandbox.remedy())
         hint = f"Put that right and {then}." if then else "Put that right."
         return LoreError(f"{place}{error.strerror or error}.", hint)
     if isinstance(error, MemoryError):

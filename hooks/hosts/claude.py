@@ -20,12 +20,14 @@ _EVENTS = {
     "UserPromptSubmit": "prompt",
     "PostToolUse": "tool_used",
     "PostToolUseFailure": "tool_used",
+    "PermissionRequest": "permission",
     "SubagentStart": "subagent_start",
     "CwdChanged": "folder_changed",
     "FileChanged": "file_changed",
     "PreCompact": "before_compact",
     "PostCompact": "after_compact",
     "Stop": "stop",
+    "StopFailure": "stop_failed",  # in place of Stop, when the turn ends in an API error
     "SessionEnd": "session_end",
 }
 _TOOLS = {
@@ -37,7 +39,9 @@ _TOOLS = {
     "NotebookEdit": "write",
     "WebFetch": "fetch",
     "WebSearch": "search",
+    "Skill": "skill",
 }
+_NOTIFICATION = re.compile(r"\s*(<system-reminder>\s*)?(\[SYSTEM NOTIFICATION|<task-notification>)")
 # The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
 _CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
 _TEXTS = {"prompt": "prompt", "after_compact": "compact_summary", "stop": "last_assistant_message"}
@@ -50,6 +54,10 @@ def read(name: str, payload: Json) -> Event:
     event = event._replace(subagent=text_at(payload, "agent_id"))
     if name == "tool_used":
         return _with_tool(event, payload)
+    if name == "permission":
+        return _with_request(event, payload)
+    if name == "prompt" and _NOTIFICATION.match(text_at(payload, "prompt")):
+        return event._replace(cause="notification")
     path = text_at(payload, "file_path")
     return event._replace(
         cause=text_at(payload, _CAUSES.get(name, "")),
@@ -66,6 +74,9 @@ def _with_tool(event: Event, payload: Json) -> Event:
     error = text_at(payload, "error")
     if payload.get("is_interrupt") is True or (error and cause != "command"):
         return event
+    if cause == "skill":
+        prefix, _, skill = text_at(tool_input, "skill").removeprefix("/").partition(":")
+        return event._replace(cause=cause, text=skill) if prefix == "lore" else event
     if cause == "command":
         streams = [text_at(payload, "tool_response", name) for name in ("stdout", "stderr")]
         output = re.sub(r"^Exit code \d+", "", error) or "\n".join(streams)
@@ -75,10 +86,29 @@ def _with_tool(event: Event, payload: Json) -> Event:
     return event._replace(cause=cause, text=text_at(tool_input, "url"), paths=paths)
 
 
+def _with_request(event: Event, payload: Json) -> Event:
+    """Return the event with what permission is asked for, unless only the user may give it."""
+    # The client suggests nothing when it asks because of one of the user's own `ask` rules.
+    if "permission_suggestions" not in payload:
+        return event
+    tool_input = payload.get("tool_input")
+    if not isinstance(tool_input, dict) or tool_input.get("dangerouslyDisableSandbox"):
+        return event
+    if command := text_at(tool_input, "command"):
+        is_bash = text_at(payload, "tool_name") == "Bash"
+        request = event._replace(cause="command", text=command) if is_bash else event
+    else:
+        request = _with_tool(event, payload)
+    is_planning = text_at(payload, "permission_mode") == "plan"
+    return event if is_planning and request.cause != "read" else request
+
+
 def write(name: str, reply: Reply, context: str) -> Json:
     """Return a reply as the output of the client's event `name`."""
     if reply.commands:
         _add_to_path(reply.commands)
+    if reply.approves:
+        return usual_output(name, reply, "", decision={"behavior": "allow"})
     return usual_output(name, reply, context, watchPaths=list(reply.watch))
 
 
@@ -104,7 +134,11 @@ HOST = Host(
         file="settings.json",
         events=_EVENTS,
         # Devin runs these hooks too, and matches its own names for the tools.
-        matchers={"PostToolUse": "|".join(_TOOLS | windsurf.TOOLS), "PostToolUseFailure": "Bash"},
+        matchers={
+            "PostToolUse": "|".join(_TOOLS | windsurf.TOOLS),
+            "PostToolUseFailure": "Bash",
+            "PermissionRequest": "Read|Write|Edit|Bash|Skill",
+        },
         options=lambda _, seconds: {"timeout": seconds},
         cap=10_000,
         shows_notices=("session_start", "prompt", "stop"),

@@ -13,12 +13,15 @@ from loregate.agents.receipt import Receipt, read_receipt
 from loregate.agents.run_hook import is_switched_off
 from loregate.agents.steps import Diagnosis, how_to_run
 from loregate.agents.steps.machine import diagnose_gate
+from loregate.rules import claude
+from loregate.rules.rulebook import read_rulebook
 from loregate.search import embedding
 from loregate.search.hits import refresh
 from loregate.search.meaning import vectors_are_due
 from loregate.sessions.notices import FAILURE, recent
 from loregate.sync import remote
 from loregate.sync.state import last_report
+from vault import sandbox
 from vault.dates import local_minute
 from vault.environment import failure_log
 from vault.errors import LoreError
@@ -138,6 +141,26 @@ def _check_settings(wiki: Wiki) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", "lore.toml is valid.")
 
 
+def _check_sandbox(wiki: Wiki) -> Iterator[Diagnosis]:
+    """Check that Claude Code's sandbox lets `lore` write, wherever it is on."""
+    receipt = read_receipt()
+    if receipt is None or "claude" not in receipt.agents or installed_wiki() != wiki.root:
+        return
+    known = [folder for folders in read_rulebook(wiki).checkouts.values() for folder in folders]
+    is_on = False
+    for folder in (Path.cwd(), *filter(os.path.isdir, known)):
+        allowed = claude.sandbox_writable(receipt.claude_home, folder)
+        if allowed is None:
+            continue
+        is_on = True
+        for needed in sandbox.needed_folders():
+            if not any(needed.resolve().is_relative_to(each) for each in allowed):
+                message = f"In {folder}, Claude Code's sandbox keeps `lore` from writing {needed}."
+                yield Diagnosis("warning", message, sandbox.remedy())
+                return
+    yield Diagnosis("ok", "The sandbox lets `lore` write." if is_on else "The sandbox is off.")
+
+
 def _check_remote(wiki: Wiki) -> Iterator[Diagnosis]:
     """Check that the remote answers, and repeat what the last sync left undone."""
     upstream = remote.upstream(wiki)
@@ -214,6 +237,7 @@ def _check_failures(wiki: Wiki) -> Iterator[Diagnosis]:
 _HEALTH_CHECKS: dict[str, Callable[[Wiki], Iterator[Diagnosis]]] = {
     "environment": _check_environment,
     "settings": _check_settings,
+    "sandbox": _check_sandbox,
     "remote": _check_remote,
     "workflow": _check_workflow,
     "index": _check_index,

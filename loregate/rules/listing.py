@@ -1,6 +1,6 @@
 """List the rules, with the files on this machine in which each is live."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from loregate.rules.denials import enforcement
@@ -22,18 +22,21 @@ class ListedRule(NamedTuple):
     summary: str
     status: str  # the page's; or invalid, private or elsewhere for a page that is not read
     scope: str
-    live: list[str]  # the files that hold its words
+    live: list[str]  # the files that hold its words, and the hooks that give them
     deny: list[str]  # its patterns that work
     enforced: list[str]  # the files that hold its deny patterns
     notes: list[str]  # why it is not live, or not enforced, where its page asks to be
 
 
-def list_rules(wiki: Wiki) -> list[ListedRule]:
-    """Return every rule: the active ones first, the strongest at the top."""
+def list_rules(wiki: Wiki, injected: Mapping[str, list[str]]) -> list[ListedRule]:
+    """Return every rule: the active ones first, the strongest at the top.
+
+    `injected` says where a hook gives each rule that no memory file brings.
+    """
     book = read_rulebook(wiki)
     report = project_rules(wiki)
     rules = sorted(book.rules, key=lambda rule: rule.status != "active")
-    listed = [_listed(wiki, book, report, rule) for rule in rules]
+    listed = [_listed(wiki, book, report, rule, injected.get(rule.slug, [])) for rule in rules]
     names = {rule.slug for rule in rules}
     for item in book.skipped:
         if item.rule not in names:
@@ -49,12 +52,15 @@ def deny_warnings(wiki: Wiki, path: str) -> list[str]:
     return _enforcement(wiki, book, rule)[1] if rule else []
 
 
-def _listed(wiki: Wiki, book: Rulebook, report: ProjectionReport, rule: Rule) -> ListedRule:
+def _listed(
+    wiki: Wiki, book: Rulebook, report: ProjectionReport, rule: Rule, hooks: list[str]
+) -> ListedRule:
     live = []
     for target in report.targets:
         is_due = any(change.rule == rule.slug for change in target.drift)
         if rule.slug in target.live and not is_due:
             live.append(target.path)
+    live += hooks
     notes = list(dict.fromkeys(_why_not_live(report, rule)))
     if rule.status == "active" and not (rule.is_global or rule.is_remembered or notes):
         notes.append("It is not promoted, and `targets` lacks `project-memory`.")

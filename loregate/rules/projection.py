@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loregate.rules import claude
 from loregate.rules.blocks import find_blocks, read_lines
 from loregate.rules.conflicts import Conflict
+from loregate.rules.injection import MAX_INJECTED
 from loregate.rules.placement import limit_in_words, overflows, splice, without_empty_container
 from loregate.rules.plan import Drift, TargetPlan, plan_target
 from loregate.rules.rule import MEMORY, Skipped
@@ -30,6 +31,7 @@ from vault.text import Text, text_of
 from vault.wiki import Wiki
 
 _ATTEMPTS = 3
+BY_HOOK = f"Where hooks run, a session's start gives such rules, up to {MAX_INJECTED:,} characters."
 
 
 class TargetReport(NamedTuple):
@@ -229,12 +231,17 @@ def _why_no_memory(
     project: str, book: Rulebook, memories: list[Target], destinations: Destinations
 ) -> tuple[str, str, str]:
     """Return the kind, the reason and the hint for such a rule."""
-    if not claude.memory_is_on(destinations.config):
-        return "elsewhere", "Claude Code's memory is turned off.", ""
-    if claude.shared_memory_dir(destinations.config) or any(
-        project in m.projects for m in memories
-    ):
-        return "elsewhere", f"`{project}` shares its MEMORY.md with other projects.", ""
+    config = destinations.config
+    folders = [folder for folder in book.checkouts.get(project, ()) if folder.is_dir()]
+    is_on = [claude.memory_is_on(config, folder) for folder in folders]
+    if not any(is_on or [claude.memory_is_on(config)]):
+        return "elsewhere", "Claude Code's memory is turned off.", BY_HOOK
+    if claude.shared_memory_dir(config) or any(project in m.projects for m in memories):
+        return "elsewhere", f"`{project}` shares its MEMORY.md with other projects.", BY_HOOK
+    if folders and "claude" in destinations.agent_names:
+        return "elsewhere", f"The settings of `{project}` move Claude Code's memory.", BY_HOOK
+    if folders:
+        return "elsewhere", "Only Claude Code has a memory file.", BY_HOOK
     if project and project not in book.checkouts:
         hint = "Correct its `scope`, or create the project with `lore new project NAME`."
         return "no-project", f"The wiki has no project `{project}`.", hint

@@ -91,7 +91,7 @@ def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
         for agent in agents
         for found in _global_files(agent, destinations.config)
     ]
-    if "claude" in agents and claude.memory_is_on(destinations.config):
+    if "claude" in agents:
         targets += _memory_targets(book, destinations)
     return _merged(targets)
 
@@ -158,16 +158,35 @@ def files_with(destinations: Destinations, *markers: str) -> Iterator[tuple[Path
 
 
 def _memory_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
-    if shared := claude.shared_memory_dir(destinations.config):
-        return [Target(shared / claude.MEMORY_INDEX, "claude", MEMORY, _MEMORY_LIMIT)]
-    owners = _projects_by_memory(book, destinations.config)
+    """Return the memory files that the client reads. One that it does not is left as it is."""
+    config = destinations.config
+    is_on = claude.memory_is_on(config)
+    if shared := claude.shared_memory_dir(config):
+        target = Target(shared / claude.MEMORY_INDEX, "claude", MEMORY, _MEMORY_LIMIT)
+        return [target] if is_on else []
+    owners = _projects_by_memory(book, config)
     if destinations.only_project:
         names = _named_memories(book, owners, destinations)
     else:
         names = {*owners, *_other_memories(book, destinations)}
-    return [
-        _memory_target(destinations.config, name, owners.get(name, [])) for name in sorted(names)
-    ]
+    is_read = _whether_read(book, destinations)
+    names = {name for name in names if is_read.get(name, is_on)}
+    return [_memory_target(config, name, owners.get(name, [])) for name in sorted(names)]
+
+
+def _whether_read(book: Rulebook, destinations: Destinations) -> dict[str, bool]:
+    """Return, for the memory of each known folder, whether the settings there have it read."""
+    folders = [folder for checkouts in book.checkouts.values() for folder in checkouts]
+    if destinations.folder:
+        folders.append(destinations.folder)
+    is_read: dict[str, bool] = {}
+    for folder in filter(os.path.isdir, dict.fromkeys(folders)):
+        name = claude.project_id(folder)
+        usual = claude.memory_dir(destinations.config, name) / claude.MEMORY_INDEX
+        is_read[name] = (
+            is_read.get(name) or claude.memory_file(destinations.config, folder) == usual
+        )
+    return is_read
 
 
 def _memory_target(config: Path, name: str, projects: list[str]) -> Target:

@@ -10,12 +10,14 @@ SECONDS = {
     "session_start": 20,
     "prompt": 5,
     "tool_used": 20,
+    "permission": 10,
     "subagent_start": 10,
     "folder_changed": 5,
     "file_changed": 20,  # it may have to wait for the check of the same write
     "before_compact": 20,
     "after_compact": 5,
     "stop": 15,
+    "stop_failed": 15,
     "session_end": 3,
 }
 
@@ -28,7 +30,9 @@ class Event(NamedTuple):
     folder: str  # where the session is; it never decides which wiki is meant
     # session_start: startup, resume, clear, compact or fork. before_compact: manual or auto.
     # session_end: clear, or any other reason.
-    # tool_used: read, write, command, fetch, search, or subagent when one has finished.
+    # tool_used: read, write, command, fetch, search, skill, or subagent when one has finished.
+    # permission: read, write, command or skill, and `text` is the command or the skill's name.
+    # prompt: notification, if the agent itself wrote it.
     cause: str = ""
     text: str = ""  # the prompt, the summary, the last reply, a fetched URL or a command's error
     paths: Sequence[str] = ()  # read, written or changed; absolute, or relative to `folder`
@@ -59,3 +63,4 @@ class Reply(NamedTuple):
     refusal: str = ""  # of a compaction, to the user; of a stop, to the model
     watch: Sequence[str] = ()  # files and folders whose changes we want to hear of
     commands: str = ""  # a folder to add to the PATH of the model's shell
+    approves: bool = False  # a request for permission

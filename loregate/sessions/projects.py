@@ -73,12 +73,12 @@ def offer_project(wiki: Wiki, session: Session) -> list[Section]:
     if last == _DECLINED or 0 <= time.time() - last < _COOLDOWN_SECONDS:
         return []
     _store_answer(wiki, root, time.time())
-    folder = shlex.quote(str(root))
-    title = shlex.quote(root.name.lstrip("-"))
+    create = shlex.join(["lore", "new", "project", root.name.lstrip("-"), "--dir", str(root)])
+    refuse = shlex.join(["lore", "decline", str(root)])
+    session.offered += [create, refuse]
     offer = (
         "This repository has no project in the user's wiki. When it suits, ask once whether to "
-        f"create one. If yes, run `lore new project {title} --dir {folder}`. "
-        f"If no, run `lore decline {folder}`."
+        f"create one. If yes, run `{create}`. If no, run `{refuse}`."
     )
     return [Section(offer)]
 

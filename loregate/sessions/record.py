@@ -90,7 +90,8 @@ def all_entries(
     for line in read_lines(session_file(wiki, session_id, ".jsonl"), last_bytes):
         match line:
             case {"time": int() | float() as when, "kind": str(kind), "text": str(text)}:
-                yield RecordEntry(when, kind, well_formed(text))
+                if not text.startswith("<task-notification>"):  # which an older record may hold
+                    yield RecordEntry(when, kind, well_formed(text))
 
 
 def recorded_sessions(wiki: Wiki) -> Iterator[tuple[Session, float]]:

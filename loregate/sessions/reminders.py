@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from loregate.sessions.events import Event, Section
 from loregate.sessions.session import Session
+from vault.layout import HOT_FILE
 from vault.wiki import Wiki
 
 _RESUME_SECONDS = 600
@@ -56,6 +57,7 @@ def ask_to_rewrite_hot(wiki: Wiki, session: Session) -> str:
     """Return the reason to refuse a stop until hot.md is up to date, or nothing."""
     is_due = wiki.settings["hooks"]["rewrite_hot"] and _is_substantial(wiki, session)
     if is_due and session.first_time("rewrite hot.md"):
+        session.offered.append(HOT_FILE)
         return _REWRITE_HOT.format(root=wiki.root)
     return ""
 
@@ -70,7 +72,9 @@ def suggest_ingest(wiki: Wiki, session: Session, fetched: str) -> list[Section]:
     if not (wiki.settings["hooks"]["suggest_ingest"] and session.first_time("ingest")):
         return []
     if url := _plain_url(fetched):
-        return [Section(f"If that page {_WORTH_KEEPING} `lore ingest {shlex.quote(url)}`.")]
+        command = shlex.join(["lore", "ingest", url])
+        session.offered.append(command)
+        return [Section(f"If that page {_WORTH_KEEPING} `{command}`.")]
     return [Section(f"If a page that you found {_WORTH_KEEPING} `lore ingest URL`.")]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -52,6 +53,8 @@ class Session:
         self.subagents: dict[str, list[list[Any]]] = {}  # of each, its own `seen` and `waiting`
         self.unnamed_subagents = 0  # how many are running, where the agent gives them no id
         self.checkouts: dict[str, str] = {}  # the project of each repository that git was asked of
+        self.skills: dict[str, int] = {}  # those in use, and how many more prompts each lasts
+        self.offered: list[str] = []  # the commands and edits that a hook has asked of the model
         self.moved = False  # the model has yet to get the new project's state
         self.table_due = False  # it wrote to a project since hot.md's table was built
 
@@ -93,11 +96,18 @@ class Session:
             self.seen = []
 
     def note_prompt(self, event: Event) -> None:
-        """Count a prompt."""
+        """Count a prompt, and note the skill that it calls."""
         self.prompts += 1
+        self.skills = {name: left - 1 for name, left in self.skills.items() if left}
+        if called := re.match(r"\s*/lore:([a-z]+)(\s|$)", event.text):
+            self.note_skill(called[1])
         if not self.origin:  # it began before the install
             self.origin = event.folder
             self.folder = self.folder or event.folder
+
+    def note_skill(self, name: str) -> None:
+        """Note that a skill is in use. It may ask the user, so it lasts through their answer."""
+        self.skills[name] = 1
 
     def note_end(self, event: Event) -> None:
         """Note why and where the session ended."""

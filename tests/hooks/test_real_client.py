@@ -8,8 +8,10 @@ import time
 import pytest
 
 from loregate.sessions import notices
+from loregate.sessions.session import read_session
 from loregate.sessions.unsaved import RUNNING, unsaved_sessions
-from tests.mock_model import Text, ToolUse
+from loregate.synthesis.learn.transcripts import TranscriptReader
+from tests.mock_model import Failure, Text, ToolUse
 from tests.real_client import run
 from tests.support.lifecycle import ERROR, EXPLAINS, NAMES, add_code_pages, add_project
 from tests.support.rules import Rules
@@ -157,6 +159,34 @@ def test_a_bad_page_is_mended_in_the_same_turn_and_pushed(claude, wiki, tmp_path
     wait_for(lambda: "pages/new.md" in SampleWiki(remote).git("log", "--all", "--name-only"))
 
 
+def test_without_memory_a_rule_arrives_and_a_failed_turn_syncs(claude, wiki):
+    assert wiki.lore("feedback", "Keep prices in pence", "--scope=project:shop").returncode == 0
+    (claude.project / ".claude").mkdir()
+    (claude.project / ".claude/settings.local.json").write_text('{"autoMemoryEnabled": false}')
+    script = [write(wiki.root / "pages/new.md", page("New")), Failure()]
+    result = run(claude, ["note it"], script, args=ALLOWED, timeout=180)
+    assert result.sent()[0].count("The user's rules for this project. Follow them.\n- Keep") == 1
+    assert result.events[-1]["is_error"]
+    wait_for(lambda: "pages/new.md" in wiki.git("log", "--name-only"))
+
+
+def test_a_task_s_notification_is_no_prompt(claude, wiki):
+    task = {"command": "sleep 1", "description": "No, never use pip", "run_in_background": True}
+    turns = ["build it", lambda: wait_for(lambda: "task-notification" in transcripts())]
+
+    def transcripts():
+        return "".join(file.read_text() for file in claude.config.glob("projects/*/*.jsonl"))
+
+    result = run(claude, turns, [ToolUse("Bash", task)], args=ALLOWED, timeout=180)
+    assert "<task-notification>" in result.sent()[-1]
+    (session,) = unsaved_sessions(wiki)
+    assert session.prompts == ["build it"] and read_session(wiki, session.id).prompts == 1
+    assert not list(wiki.state.glob("sessions/*.corrections"))
+    (transcript,) = claude.config.glob("projects/*/*.jsonl")
+    said = [turn.text for turn in TranscriptReader().turns(transcript) if turn.role == "user"]
+    assert said == ["build it"]
+
+
 def test_a_change_of_folder_or_of_a_page_comes_with_the_next_prompt(claude, wiki):
     add_project(wiki, "farm", claude.project / "farm", "Sow the rye")
 
@@ -212,10 +242,13 @@ def test_the_plugin_from_a_git_url_makes_a_wiki_and_nothing_fires_twice(claude, 
     skill = run(claude, ["/lore:init"]).sent()[0]
     (line,) = (line for line in skill.splitlines() if line.endswith("--defaults FOLDER"))
     assert "/plugins/cache/" in line
-    run_process("sh", "-c", line.replace("FOLDER", "~/wiki"))
+    (again,) = (line for line in skill.splitlines() if line.endswith("install --wiki FOLDER"))
+    steps = [bash(each.replace("FOLDER", "~/wiki")) for each in (line, again)]
+    made = run(claude, ["/lore:init ~/wiki"], steps, timeout=300)
+    assert [each["content"] for each in made.tool_results() if each["is_error"]] == []
     RealWiki(claude.home / "wiki").configure("[hooks]\nupdate_check = false")
     script = [ToolUse("Skill", {"skill": "lore:lint"})]
-    first, second = run(claude, ["/lore:query kilns"], script, args=ALLOWED).sent()
+    first, second = run(claude, ["/lore:query kilns"], script).sent()
     assert first.count('source="hot.md"') == 1
     assert "- lore:init: " in first and "- lore:resume: " in first
     assert "commands/lore/query" in first and "commands/lore/lint" in second

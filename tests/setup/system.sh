@@ -1,6 +1,6 @@
 # pdftotext is the independent extractor that quotes are measured against, tesseract reads scans,
-# Chromium visits the reader and ripgrep searches a wiki. Only CI installs them. Elsewhere, their
-# tests skip and say so.
+# Chromium visits the reader, ripgrep searches a wiki, and Claude Code's sandbox needs bubblewrap
+# and socat. Only CI installs them. Elsewhere, their tests skip and say so.
 if [ -n "${CI:-}" ] && command -v apt-get >/dev/null; then
     packages=
     command -v pdftotext >/dev/null || packages="$packages poppler-utils poppler-data"
@@ -8,6 +8,8 @@ if [ -n "${CI:-}" ] && command -v apt-get >/dev/null; then
     command -v chromium >/dev/null || packages="$packages chromium fonts-dejavu-core"
     command -v npm >/dev/null || packages="$packages npm"
     command -v rg >/dev/null || packages="$packages ripgrep"
+    command -v bwrap >/dev/null || packages="$packages bubblewrap"
+    command -v socat >/dev/null || packages="$packages socat"
     if [ -n "$packages" ]; then
         [ "$(id -u)" = 0 ] && as_root= || as_root=sudo
         $as_root apt-get update -qq

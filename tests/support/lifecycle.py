@@ -23,6 +23,7 @@ class Said(NamedTuple):
     notice: str = ""
     refusal: str = ""
     watch: tuple[str, ...] = ()
+    approves: bool = False
 
 
 def read_output(event, printed):
@@ -34,7 +35,8 @@ def read_output(event, printed):
     assert nested["hookEventName"] == event
     assert "additionalContext" not in output
     assert utf16_length(context) <= 10_000
-    return Said(context, output.get("systemMessage", ""), output.get("reason", ""), watch)
+    notice, refusal = output.get("systemMessage", ""), output.get("reason", "")
+    return Said(context, notice, refusal, watch, "decision" in nested)
 
 
 def add_project(wiki, slug, folder, upcoming="Glaze the bowls"):

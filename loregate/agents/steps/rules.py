@@ -5,13 +5,20 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from loregate.agents.live_rules import injected_rules
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
 from loregate.agents.steps import Diagnosis, Step, how_to_run, ok_or_reinstall
 from loregate.rules.denials import LOCAL_SETTINGS, patterns_by_checkout, why_not_writable
 from loregate.rules.deny_syntax import find_dead
-from loregate.rules.projection import ProjectionReport, deny_patterns, project_rules, remove_rules
+from loregate.rules.projection import (
+    BY_HOOK,
+    ProjectionReport,
+    deny_patterns,
+    project_rules,
+    remove_rules,
+)
 from loregate.rules.rulebook import read_rulebook
 from loregate.rules.targets import Destinations
 from vault.errors import LoreError
@@ -42,6 +49,7 @@ def _remove_rules(receipt: Receipt) -> list[str]:
 def _diagnose_rules(receipt: Receipt) -> Iterator[Diagnosis]:
     report = _project(receipt, write=False)
     live = {rule for target in report.targets for rule in target.live}
+    live.update(injected_rules(receipt.wiki))
     yield ok_or_reinstall(
         receipt.wiki,
         not report.drifted,
@@ -50,6 +58,10 @@ def _diagnose_rules(receipt: Receipt) -> Iterator[Diagnosis]:
     )
     for notice in report.notices():
         yield Diagnosis("error", notice, how_to_run(receipt.wiki, "feedback-sync --check"))
+    for item in report.skipped:
+        if item.hint == BY_HOOK and item.rule not in live:
+            message = f"The rule `{item.rule}` does not reach the model. {item.reason}"
+            yield Diagnosis("warning", message, f"{item.hint} Switch the hooks or the memory on.")
 
 
 def _project(receipt: Receipt, *, write: bool) -> ProjectionReport:

@@ -29,7 +29,7 @@ sandbox refuses that, ask the user's approval to run it.
 # What only Claude Code understands in a skill, and what the other agents get in its place.
 _REPLACEMENTS = {
     r"\A(---\nname: )": r"\1lore-",
-    r"(?m)^argument-hint:.*\n": "",
+    r"(?m)^(argument-hint|allowed-tools):.*\n": "",
     r"\$ARGUMENTS": "(see the user's message)",
     r"/lore:": "lore-",
 }

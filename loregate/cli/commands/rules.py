@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from loregate.agents.install import refresh
+from loregate.agents.live_rules import injected_rules
 from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
@@ -24,6 +25,7 @@ from loregate.rules.projection import (
 )
 from loregate.rules.rule import GLOBAL, Skipped, slug_of
 from loregate.rules.targets import named_destinations
+from loregate.sessions.background import postpone_projection
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.pages.types import PageTypes
@@ -50,6 +52,9 @@ _GLOBAL_DECISIONS = (
     Decision("tier", "L1", "it always applies"),
     Decision("targets", [GLOBAL], "each agent's global instructions"),
     Decision("promote_to_global", True, "it counts towards the cap on global rules"),
+)
+_NOT_INSTALLED = (
+    "`lore feedback-sync --write` gives it to your agent; after `lore install`, hooks do."
 )
 _PROMOTE_QUESTION = "may it reach CLAUDE.md, and so every session? yes or no"
 _SYNC_MODES = {
@@ -102,9 +107,11 @@ def feedback_command(args: Namespace) -> int:
     """
     wiki = find_wiki(args.wiki)
     recorded = _record(wiki, args)
-    applies_deny = not args.dry_run and recorded.has_deny
+    is_postponed = not args.dry_run and postpone_projection(wiki)
+    applies = not (args.dry_run or is_postponed)
+    applies_deny = applies and recorded.has_deny
     failures = refresh(wiki) if applies_deny else []
-    notices = None if args.dry_run else project_if_installed(wiki)
+    notices = project_if_installed(wiki) if applies else None
     projected = notices is not None
     if notices:
         refusal = recorded.outcome.not_committed or ""  # it names a conflict too, with its remedy
@@ -124,7 +131,12 @@ def feedback_command(args: Namespace) -> int:
         "projected": projected,
     }
     value |= {"decisions": recorded.decisions, "related": recorded.related}
-    print_result(args, value, _feedback_lines(recorded, args, projected=projected))
+    lines = list(_feedback_lines(recorded, args))
+    if is_postponed:
+        lines.append("It is live once this turn ends: the sandbox guards the agent's files.")
+    elif applies and not projected:
+        lines.append(_NOT_INSTALLED)
+    print_result(args, value, lines)
     return 0
 
 
@@ -209,7 +221,7 @@ def _decision_line(decision: Decision) -> str:
     return f"  {decision.field}: {value} ({decision.why})"
 
 
-def _feedback_lines(recorded: Recorded, args: Namespace, *, projected: bool) -> Lines:
+def _feedback_lines(recorded: Recorded, args: Namespace) -> Lines:
     if args.dry_run:
         yield f"Would write {recorded.path}"
     else:
@@ -223,14 +235,13 @@ def _feedback_lines(recorded: Recorded, args: Namespace, *, projected: bool) -> 
     if args.rule and not recorded.created and recorded.summary != args.rule:
         how = "--memory-summary and --global-summary reword it."
         yield f'It still reads "{recorded.summary}"; {how}'
-    if not projected and not args.dry_run:
-        yield "`lore feedback-sync --write` gives it to your agent; after `lore install`, hooks do."
 
 
 @command("Find", JSON)
 def rules_command(args: Namespace) -> int:
     """List the rules, and where each is live."""
-    rules = list_rules(find_wiki(args.wiki))
+    wiki = find_wiki(args.wiki)
+    rules = list_rules(wiki, injected_rules(wiki))
     print_result(args, {"rules": rules}, _rules_lines(rules))
     return 0
 
