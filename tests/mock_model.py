@@ -34,7 +34,7 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class Failure:
-    """A request that the API refuses, with a status that the client does not retry."""
+    """A request that the API refuses. The client tries a few simpler ones before it gives up."""
 
     status: int = 400
 

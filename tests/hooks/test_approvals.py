@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loregate.sessions.approvals import _literal_words
-from tests.wikis import page
+from tests.wikis import SampleWiki, page
 
 
 @pytest.fixture
@@ -35,8 +35,6 @@ def test_only_a_page_that_may_be_shown_is_read_unasked(approves, wiki):
     assert [path for path in ["pages/kiln.md", *hidden] if approves("Read", path)] == [
         "pages/kiln.md"
     ]
-    wiki.configure("[hooks]\napprove = false")
-    assert not approves("Read", "pages/kiln.md")
 
 
 def test_a_skill_edits_plain_pages_through_the_user_s_answer(approves, agent):
@@ -82,7 +80,7 @@ def test_a_skill_runs_only_its_own_commands(approves, agent):
 
 
 def test_a_command_that_a_hook_offers_is_approved(approves, agent):
-    (agent.folder / ".git").mkdir()
+    SampleWiki(agent.folder).git("init", "-q")
     offered = agent.start().context.split("`")[1::2]
     assert [approves("Bash", command) for command in offered] == [True, True]
     assert not approves("Bash", "lore decline /elsewhere")

@@ -163,7 +163,7 @@ def test_without_memory_a_rule_arrives_and_a_failed_turn_syncs(claude, wiki):
     assert wiki.lore("feedback", "Keep prices in pence", "--scope=project:shop").returncode == 0
     (claude.project / ".claude").mkdir()
     (claude.project / ".claude/settings.local.json").write_text('{"autoMemoryEnabled": false}')
-    script = [write(wiki.root / "pages/new.md", page("New")), Failure()]
+    script = [write(wiki.root / "pages/new.md", page("New")), *[Failure()] * 9]
     result = run(claude, ["note it"], script, args=ALLOWED, timeout=180)
     assert result.sent()[0].count("The user's rules for this project. Follow them.\n- Keep") == 1
     assert result.events[-1]["is_error"]

@@ -59,6 +59,11 @@ def stage_writes(agent):
     return agent.wiki.git("diff", "--cached", "--name-only")
 
 
+def approve(agent):
+    request = {"tool_name": "Skill", "tool_input": {"skill": "lore:query"}}
+    return agent.send("PermissionRequest", **request, permission_suggestions=[]).approves
+
+
 def after_work(agent, event):
     for number in range(5):
         agent.wrote(agent.folder / f"{number}.py")
@@ -80,7 +85,7 @@ def leaves(pattern):
 
 SHOWS = {
     **{one.__name__: one for one in (pull, rules, deny, checkpoint, offer_project)},
-    **{one.__name__: one for one in (update_check, stage_writes)},
+    **{one.__name__: one for one in (update_check, stage_writes, approve)},
     "enabled": lambda agent: any(agent.start()),
     "hot": lambda agent: "Moving" in agent.start().context,
     "project_state": lambda agent: "Glaze the bowls" in agent.start().context,

@@ -12,7 +12,7 @@ OFF, MOVED = {"autoMemoryEnabled": False}, {"autoMemoryDirectory": "~/elsewhere"
 
 @pytest.fixture
 def shop(installable, rules, wiki, agent, lore, home, monkeypatch):
-    """An installed wiki whose one rule is projected, and a function that changes a settings file."""
+    """Install a wiki with one rule, and return a function that changes a settings file."""
     monkeypatch.setattr(claude, "_MANAGED_ON_LINUX", home / "managed")
     monkeypatch.setattr(claude, "_MANAGED_ON_MACOS", home / "managed")
     rules.project("shop", agent.folder)
