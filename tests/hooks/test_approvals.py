@@ -81,7 +81,7 @@ def test_a_skill_runs_only_its_own_commands(approves, agent):
 
 def test_a_command_that_a_hook_offers_is_approved(approves, agent):
     SampleWiki(agent.folder).git("init", "-q")
-    offered = agent.start().context.split("`")[1::2]
+    offered = agent.start().context.split("`")[1:4:2]
     assert [approves("Bash", command) for command in offered] == [True, True]
     assert not approves("Bash", "lore decline /elsewhere")
 

@@ -31,7 +31,8 @@ def test_the_clients_own_payloads_are_handled(agent, wiki, shared):
         said = agent.send_bytes(file.stem.partition("-")[0], file.read_bytes())
         assert ("kiln" in said.context) == file.stem.startswith("SessionStart")
     captured = {file.stem.partition("-")[0] for file in payloads}
-    assert set(HOST.hooks.events) ^ captured == {"SubagentStart"}  # test_real_client.py sends that
+    sent_by_real_client = {"SubagentStart", "StopFailure", "PermissionRequest"}  # in other tests
+    assert set(HOST.hooks.events) ^ captured == sent_by_real_client
 
 
 def test_the_schema_refuses_the_flat_shape():

@@ -164,10 +164,10 @@ def test_without_memory_a_rule_arrives_and_a_failed_turn_syncs(claude, wiki):
     (claude.project / ".claude").mkdir()
     (claude.project / ".claude/settings.local.json").write_text('{"autoMemoryEnabled": false}')
     script = [write(wiki.root / "pages/new.md", page("New")), *[Failure()] * 9]
-    result = run(claude, ["note it"], script, args=ALLOWED, timeout=180)
+    turns = ["note it", lambda: wait_for(lambda: "pages/new.md" in wiki.git("log", "--name-only"))]
+    result = run(claude, turns, script, args=ALLOWED, timeout=180)
     assert result.sent()[0].count("The user's rules for this project. Follow them.\n- Keep") == 1
-    assert result.events[-1]["is_error"]
-    wait_for(lambda: "pages/new.md" in wiki.git("log", "--name-only"))
+    assert [event["is_error"] for event in result.events if event["type"] == "result"] == [True]
 
 
 def test_a_task_s_notification_is_no_prompt(claude, wiki):

@@ -215,3 +215,10 @@ def test_a_project_made_during_the_session_guards_its_compaction(agent, wiki):
     add_project(wiki, "shop", agent.folder)
     agent.wrote(agent.folder / "glaze.py")
     assert "`shop`" in agent.send("PreCompact", trigger="manual").refusal
+
+
+def test_a_failed_turn_and_a_session_s_end_sync_too(agent, wiki):
+    wiki.write("pages/new.md", page("New"))
+    agent.send("StopFailure", error="rate_limit")
+    agent.send("SessionEnd", reason="other")
+    assert agent.started == [("sync", "--background")] * 2
