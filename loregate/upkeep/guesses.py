@@ -47,6 +47,8 @@ class Guesser:
         if link.form or self._may_be_reversed(link, path):
             return None
         name = _plain(link.target)
+        if "/" in link.target and layout.is_root_file(f"{name}.md"):
+            return None  # `ru/index` is no slip for `en/index`
         if name not in self._near:
             near = {each for slip in _slips(name) for each in self._by_slip.get(slip, ())}
             digits = re.findall(r"\d+", name)

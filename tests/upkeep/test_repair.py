@@ -37,7 +37,7 @@ def test_links_follow_a_plain_rename_but_no_guess_between_two(wiki, lore):
     wiki.commit()
     wiki.git("mv", "pages/kiln.md", "pages/oven.md")
     assert lore("repair").code == 0
-    assert f"[[oven|k]] {unsure}" in wiki.read("pages/notes.md")
+    assert f"[[oven|k]] {unsure}" in wiki.read("pages/notes.md") and waiting(wiki) == []
     assert not commit_errors(wiki)
 
 
