@@ -22,8 +22,11 @@ USUAL_PORT = 4873
 class Reader(contextlib.AbstractContextManager["Reader"]):
     """The reader's server. It listens from the start, so its link works once it is printed."""
 
-    def __init__(self, wiki: Wiki, port: int | None = None) -> None:
+    def __init__(
+        self, wiki: Wiki, port: int | None = None, warn: Callable[[str], None] = print
+    ) -> None:
         self._wiki = wiki
+        self._warn = warn  # is told of dropped files that were not ingested
         self._socket = _listen(port)
         self._tokens = Tokens(self._socket.getsockname()[1])
         self.origin = f"http://{ADDRESS}:{self._tokens.port}"
@@ -41,9 +44,9 @@ class Reader(contextlib.AbstractContextManager["Reader"]):
         )
         self._server = uvicorn.Server(config)
 
-    def serve(self, warn: Callable[[str], None] = print) -> None:
-        """Answer requests until Ctrl-C or `stop`. `warn` is told of drops that were left undone."""
-        with contextlib.suppress(KeyboardInterrupt), keeping_drops(self._wiki, warn):
+    def serve(self) -> None:
+        """Answer requests until Ctrl-C or `stop`."""
+        with contextlib.suppress(KeyboardInterrupt), keeping_drops(self._wiki, self._warn):
             self._server.run([self._socket])
 
     def stop(self) -> None:

@@ -27,6 +27,8 @@ VIEWS = {
     "a page with formulas, code and embeds": "read/pages/rich.md",
     "a keystroke of search": f"search?fragment=1&q={VOCABULARY[300][:4]}",
     "the graph's data": "graph.json",
+    "home": "",
+    "home's status": "?fragment=1",
     "health": "health",
 }
 

@@ -13,6 +13,7 @@ from loregate.reader.views.ask import MAX_CONVERSATIONS, MAX_RUNS
 from loregate.reader.views.health import MAX_OF_ONE_KIND
 from loregate.reader.views.history import MAX_REVISIONS
 from loregate.reader.views.pages import MAX_BACKLINKS
+from loregate.reader.views.review import MAX_AT_ONCE
 from loregate.search.query import LONGEST
 from loregate.synthesis import traces as trace
 from tests.limits.table import Tried, default, fill, limit, padded, prose, stated
@@ -122,6 +123,12 @@ def history(size, wiki, open_reader):
 def diff(size):
     last = diff_rows(f"@@ -0,0 +1,{size - 1} @@\n" + "+Hot.\n" * (size - 1))[-1]
     return Tried(last.kind != "note", last.text)
+
+
+@limit("Items decided together", MAX_AT_ONCE, "items", "1 more follow", costly=True)
+def together(size, wiki, open_reader):
+    fill(wiki, {f"review/idea-{number}.md": "An idea.\n" for number in range(size)})
+    return lacking("more follow", open_reader(wiki).get("review?kind=all"))
 
 
 @limit("Findings of one kind", MAX_OF_ONE_KIND, "findings", "lists the other 1", costly=True)

@@ -1,6 +1,7 @@
 """The screens that report and decide, in a browser: none may claim what did not happen."""
 
 import shutil
+from unittest.mock import Mock
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ from loregate.upkeep.review import propose, waiting
 from tests.reader.rig import CHROMIUM, chromium, running
 from tests.reader.test_browser import PATIENCE_MS, open_view
 from tests.wikis import REPOSITORY, page
+from vault.errors import LoreError
 from vault.text import digest
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
@@ -78,7 +80,9 @@ def lived_in(wiki, home, agent, model, monkeypatch):
     return wiki
 
 
-def test_each_screen_tells_what_is_so(lived_in):
+def test_each_screen_tells_what_is_so(lived_in, monkeypatch):
+    # Twelve real refusals would each start an extractor; test_actions.py has one.
+    monkeypatch.setattr("loregate.reader.drops.ingest", Mock(side_effect=LoreError("It is empty.")))
     complaints = []
     expect.set_options(timeout=PATIENCE_MS)
     with running(lived_in) as reader, chromium() as browser:

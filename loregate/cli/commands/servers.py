@@ -44,13 +44,13 @@ def serve_command(args: Namespace) -> int:
 
     with progress("Indexing") as report:  # before the server starts, while it can use every core
         refresh(wiki, progress=report)
-    with Reader(wiki, args.port) as reader:
+    with Reader(wiki, args.port, warn) as reader:
         lines = [f"Serving {wiki.root} until you press Ctrl-C. Open:", reader.url]
         print_result(args, {"url": reader.url, "wiki": wiki.root}, lines)
         sys.stdout.flush()
         if sys.stdout.isatty() and not args.no_open:
             threading.Thread(target=reader.open_browser, daemon=True).start()
-        reader.serve(warn)
+        reader.serve()
     return 0
 
 

@@ -170,15 +170,15 @@ def _answer_lines(answer: Answer) -> Lines:
     if answer.citations:
         yield ""
     for cited in answer.citations:
-        yield _citation_text(cited)
+        yield _citation_text(cited, answer.marks_of(cited))
 
 
-def _citation_text(cited: Citation) -> str:
+def _citation_text(cited: Citation, marks: list[str]) -> str:
     place = f"{cited.path}, page {cited.page}" if cited.page else cited.path
     verdict = VERIFIED if cited.verdict == VERIFIED else f"FAILED: {cited.verdict}"
     # A page's own footnote marks would read as the numbers of this list.
     quote = re.sub(r"\[\^[\w-]{1,20}\]:?", "", cited.quote).strip()
-    return f'[^{cited.number}] {place} ({verdict})\n     "{quote}"'
+    return f'[^{cited.number}] {place} ({", ".join([verdict, *marks])})\n     "{quote}"'
 
 
 def _saved_lines(saved: Saved) -> Lines:

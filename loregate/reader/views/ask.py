@@ -45,7 +45,7 @@ def _standing(visit: Visit, answer: Answer, cited: Citation) -> tuple[str, str]:
         return "failed", "Gone since"
     if doubt := visit.doubt(cited.path):
         return ("outdated", "Older version") if doubt.newer else ("failed", "Source edited")
-    marks = [mark for read in answer.evidence if read.path == cited.path for mark in read.marks]
+    marks = answer.marks_of(cited)
     return ("outdated", marks[0].capitalize()) if marks else ("verified", "Verified")
 
 

@@ -76,6 +76,11 @@ class Answer(NamedTuple):
     note: str = ""  # why there is no model
     error: str = ""  # how the model failed
 
+    def marks_of(self, cited: Citation) -> list[str]:
+        """Return the marks of what a citation cites, such as superseded or stale."""
+        marks = (mark for read in self.evidence if read.path == cited.path for mark in read.marks)
+        return list(dict.fromkeys(marks))
+
 
 def answer_from(plain: dict[str, Any]) -> Answer:
     """Return an answer that was stored as JSON objects."""
