@@ -167,7 +167,7 @@ class ParsedText:
             return []
         start = ids.index(element)
         first = self.tokens[start]
-        part = []
+        part: list[Token] = []
         depth = 0
         for token in self.tokens[start:]:
             is_next_section = token.type == "heading_open" and token.tag <= first.tag

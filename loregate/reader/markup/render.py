@@ -23,7 +23,6 @@ from loregate.reader.visit import Visit
 from loregate.search.reading import load
 from vault import layout
 from vault.errors import LoreError
-from vault.files import read_json
 from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
 from vault.pages.body import body_start
 from vault.pages.citations import find_citations
@@ -32,7 +31,8 @@ from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import LOGSEQ, OBSIDIAN, TAG, Link
 from vault.pages.parser import MAX_PAGE_BYTES, link_scanner
 from vault.pages.prose import Prose, Span, find_comments, find_prose
-from vault.text import LineFinder
+from vault.text import LineFinder, text_of
+from vault.user_json import parse_object
 
 MAX_EMBED_DEPTH = 4
 MAX_EMBEDS = 200
@@ -40,7 +40,7 @@ MAX_EMBEDS = 200
 _TOO_MUCH = "this page embeds too much to show it all"
 _WEB_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
 _ID = re.compile(r'(<[^<>]*?) id="[^"]*"')
-_MARGIN = re.compile(r"^[ \t>*+-]*")
+_MARGIN = re.compile(r"^[ \t>*+\d.)-]*")
 _LIST_NUMBER = re.compile(rf"^([ >]*+)({START}?)([0-9]{{1,9}})({END}?)([.)] )", re.MULTILINE)
 # The characters of our own marks, which a text must not be able to bring along.
 _RESERVED = dict.fromkeys(map(ord, (SLOT_START, SLOT_END, START, END)), "\ufffd")
@@ -84,10 +84,8 @@ def render(
         if marked is not None:
             verdicts = [slot.destination.verdict for slot in parsed.links.slots]
             states = tuple(verdict.state for verdict in verdicts if verdict)
-            rendered = Rendered(marked, "", tuple(parsed.outline), states)
-            return (
-                rendered._replace(title=heading.text, title_id=heading.id) if heading else rendered
-            )
+            words, name = (heading.text, heading.id) if heading else ("", "")
+            return Rendered(marked, words, tuple(parsed.outline), states, name)
     # Too long to parse, or the highlight begins or ends in something that Markdown does not show.
     exact = Markup('<pre class="exact">{}</pre>').format(text[:MAX_PAGE_BYTES])
     return Rendered(with_highlight(exact) or exact)
@@ -161,9 +159,13 @@ class _NotEmbedded(Exception):
 
 def _keeps_line_breaks(visit: Visit, path: str) -> bool:
     """Whether a single line end shows, as it does in Obsidian unless the vault says otherwise."""
-    settings = read_json(visit.wiki.root / ".obsidian/app.json")
-    is_strict = isinstance(settings, dict) and settings.get("strictLineBreaks")
-    return not is_strict and not path.lower().endswith(".pdf")  # a PDF's lines end at its margin
+    if path.lower().endswith(".pdf"):  # its lines end at its margin
+        return False
+    file = visit.wiki.root / ".obsidian/app.json"
+    try:
+        return not parse_object(text_of(file.read_bytes()), file, "").get("strictLineBreaks")
+    except (OSError, LoreError):
+        return True
 
 
 def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
