@@ -1,46 +1,65 @@
 """PDF, page by page. A scanned page is read by OCR, or else named as unread."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import pypdfium2
+import pypdfium2.raw as pdfium
 
 from loregate.sources.document import Document, Job, Refusal
 from loregate.sources.formats.pdf.layout import lay_out
-from loregate.sources.formats.pdf.lines import Line, read_lines
+from loregate.sources.formats.pdf.page import PageText
 from loregate.sources.formats.pdf.scans import STAMP_LETTERS, Scanner, is_scan, letters_in
 from loregate.sources.text import Sheet
+from vault.text import few
 
 MAX_PAGES = 10_000
 
 # What programs put in the Title field when nobody gave one.
 _FILE_NAME = re.compile(r"untitled|Microsoft Word - .*|.*\.(docx?|dvi|tex|pdf|indd)", re.IGNORECASE)
+_DAY = re.compile(r"(?:D:)?((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])")
+_MOST_NAMED = 20  # pages or files, in one loss
+_SAVE_THE_PARTS = "Open it in its own program, save or print what it holds, and ingest that."
 
 
 def extract(job: Job) -> Document:
     """Return each page, counted from 1 whatever number is printed on it."""
     pdf = _open(job.data)
     scanner = Scanner(job.settings)
-    pages: list[Sequence[Line]] = []
+    pages: list[PageText] = []
     scans: dict[int, str] = {}
     for index in range(len(pdf)):
         page = pdf[index]
-        pages.append(read_lines(page))
-        if is_scan(page, " ".join(line.text for line in pages[-1])):
+        pages.append(PageText(page, index))
+        if is_scan(pages[-1].printed, pages[-1].picture_share):
             scans[index] = scanner.read(page)
         page.close()
         job.progress(index + 1, len(pdf))
-    sheets = lay_out(pages)
+    sheets = lay_out([page.lines for page in pages])
     scanned = [index + 1 for index, text in scans.items() if _ocr_found_more(sheets[index], text)]
     for index, text in scans.items():
         sheets[index] = _with_ocr_text(sheets[index], text)
+    sheets = [_with_comments(sheet, page) for sheet, page in zip(sheets, pages, strict=True)]
+    parts = _parts_not_read(pdf, pages)
     if not any(map(_has_text, sheets)):
+        if parts:
+            raise Refusal(f"it has no usable text, only {' and '.join(parts)}", _SAVE_THE_PARTS)
         raise Refusal("it has no usable text: no text layer (needs OCR)", scanner.advice)
     title = pdf.get_metadata_value("Title")
-    if _FILE_NAME.fullmatch(title):
-        title = ""
     notes = [scanner.problem] if scanner.problem else []
-    return Document(sheets, title, pdf.get_metadata_value("Author"), scanned, notes)
+    if hidden := [number for number, page in enumerate(pages, 1) if page.has_hidden_text]:
+        notes.append(f"Text that is hidden or off the page is left out, on {_pages(hidden)}")
+    return Document(
+        sheets,
+        "" if _FILE_NAME.fullmatch(title) else title,
+        pdf.get_metadata_value("Author"),
+        scanned,
+        notes,
+        losses=[*parts, *_losses_on_pages(pages, scanned)],
+        plain_reading=[page.plain_reading for page in pages],
+        date=_date(pdf),
+    )
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:
@@ -50,6 +69,7 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         if "password" in str(error).lower():
             raise Refusal("it is password-protected", "Save a copy without the password.") from None
         raise
+    pdf.init_forms()
     if len(pdf) > MAX_PAGES:
         raise Refusal(f"it has more than {MAX_PAGES:,} pages", "Split it into volumes.")
     return pdf
@@ -73,3 +93,49 @@ def _with_ocr_text(sheet: Sheet, text: str) -> Sheet:
 def _has_text(sheet: Sheet) -> bool:
     """Return whether a page has text to read. The stamp on an unread scan does not count."""
     return letters_in(sheet.body) > (STAMP_LETTERS if sheet.unread else 0)
+
+
+def _with_comments(sheet: Sheet, page: PageText) -> Sheet:
+    """Return a page with its readers' comments. At its foot they interrupt no sentence."""
+    if not page.comments:
+        return sheet
+    if not sheet.body:
+        return sheet._replace(body="\n".join(page.comments))
+    return sheet._replace(foot="\n".join([sheet.foot, *page.comments]).strip())
+
+
+def _parts_not_read(pdf: pypdfium2.PdfDocument, pages: Sequence[PageText]) -> list[str]:
+    """Return phrases that name what a PDF holds beside its pages."""
+    parts = []
+    files = [pdf.get_attachment(index).get_name() for index in range(pdf.count_attachments())]
+    files += [name for page in pages for name in page.files if name not in files]
+    if files:
+        count = "1 attached file" if len(files) == 1 else f"{len(files)} attached files"
+        parts.append(f"{count} ({few(files, _MOST_NAMED)})")
+    if pdf.get_formtype() in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
+        parts.append("an XFA form, whose fields may show more in Adobe Reader")
+    return parts
+
+
+def _losses_on_pages(pages: Sequence[PageText], scanned: Sequence[int]) -> list[str]:
+    """Return a phrase for each kind of loss, with the pages that have it."""
+    numbers = defaultdict(list)
+    for number, page in enumerate(pages, 1):
+        for loss in page.losses:
+            numbers[loss].append(number)
+        if page.is_mostly_a_picture and number not in scanned:
+            numbers["whatever a large picture shows"].append(number)
+    return [f"{loss} on {_pages(found)}" for loss, found in numbers.items()]
+
+
+def _pages(numbers: Sequence[int]) -> str:
+    listed = few([str(number) for number in numbers], _MOST_NAMED)
+    return f"page {listed}" if len(numbers) == 1 else f"pages {listed}"
+
+
+def _date(pdf: pypdfium2.PdfDocument) -> str:
+    """Return the day on which a PDF was last changed, or else made, or ""."""
+    for key in ("ModDate", "CreationDate"):
+        if day := _DAY.match(pdf.get_metadata_value(key)):
+            return "-".join(day.groups())
+    return ""

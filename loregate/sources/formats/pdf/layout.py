@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
-from loregate.sources.formats.pdf.lines import BROKEN, Line
+from loregate.sources.formats.pdf.glyphs import BROKEN
+from loregate.sources.formats.pdf.lines import RAISED_END, RAISED_START, Line
 from loregate.sources.formats.pdf.margins import NOTE_LABEL, Margins
 from loregate.sources.text import Sheet, note_reference, raised
 
+_RAISED = re.compile(f"( ?){RAISED_START}(.*?){RAISED_END}")
 _BROKEN_WORD = re.compile(f"(?<!\\w)(\\w*+){BROKEN}\n*+(\\w*+)")
 _UNSPACED_WRAP = re.compile(
-    "(?<=[\u3040-\u30ff\u3400-\u9fff、，])\n(?=[\u3040-\u30ff\u3400-\u9fff])"
+    "\n(?<=[\u3040-\u30ff\u3400-\u9fff、，]\n)(?=[\u3040-\u30ff\u3400-\u9fff])"
 )
 
 
@@ -36,36 +37,36 @@ def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
 def _page_parts(lines: Sequence[Line], margins: Margins, body_size: float) -> tuple[str, str, str]:
     """Return a page's body, its head, and its footnotes and foot."""
     head, body, notes, foot = margins.split(lines)
-    labels = {label[0] for line in notes if (label := NOTE_LABEL.match(line.text))}
-    marked = [line._replace(text=_with_superscripts(line, labels)) for line in body]
-    above = "\n".join(line.text.replace(BROKEN, "-") for line in head)
-    below = "\n".join(_with_superscripts(line, ()) for line in notes + foot)
-    return "".join(_as_markdown(marked, body_size)), above, below
+    labels = {label[1] for line in notes if (label := NOTE_LABEL.match(line.text))}
+    marked = [line._replace(text=_with_superscripts(line.text, labels)) for line in body]
+    above = "\n".join(_with_superscripts(line.text).replace(BROKEN, "-") for line in head)
+    below = "\n".join(_with_superscripts(line.text) for line in notes + foot)
+    # A struck word that is broken at a line's end stays one word.
+    text = "".join(_as_markdown(marked, body_size)).replace(f"{BROKEN}~~\n~~", f"{BROKEN}\n")
+    return text, above, below
 
 
-def _with_superscripts(line: Line, labels: Collection[str]) -> str:
-    """Return a line's text with its raised numbers as footnote marks or exponents."""
-    text = line.text
-    for start, end in reversed(line.raised):
-        before, number = text[:start], text[start:end]
-        if not before:
-            if text[end : end + 1].isalpha():  # the label that opens a footnote
-                number += " "
-        elif number in labels:
-            before = before.rstrip()
-            number = note_reference(number)
-        elif before[-1].isdigit():
-            number = raised(number)
-        text = before + number + text[end:]
-    return text
+def _with_superscripts(line: str, labels: Collection[str] = ()) -> str:
+    """Return a line with its raised text as marks of the footnotes in `labels`, or as raised."""
+
+    def written(match: re.Match[str]) -> str:
+        space, text = match.groups()
+        if match.start() == 0 and text.isdecimal():  # the label that opens a footnote
+            return text + " " if line[match.end() : match.end() + 1].isalnum() else text
+        marks = re.split(", ?", text)
+        if all(mark in labels for mark in marks):
+            return "".join(map(note_reference, marks))
+        return space + raised(text)
+
+    return _RAISED.sub(written, line) if RAISED_START in line else line
 
 
 def _as_markdown(lines: Sequence[Line], body_size: float) -> Iterator[str]:
     """Yield the lines, and between them what joins them into headings and paragraphs."""
     if not lines:
         return
-    leading = median([a.y - b.y for a, b in pairwise(lines) if a.y > b.y] or [0])
-    width = median(len(line.text) for line in lines)
+    leading = _median([a.y - b.y for a, b in pairwise(lines) if a.y > b.y] or [0])
+    width = _median([len(line.text) for line in lines])
     marked = [(_heading_mark(line, body_size), line) for line in lines]
     yield marked[0][0] + _escaped(lines[0])
     for (mark_above, above), (mark, line) in pairwise(marked):
@@ -76,6 +77,12 @@ def _as_markdown(lines: Sequence[Line], body_size: float) -> Iterator[str]:
         else:
             yield "\n"
         yield _escaped(line)
+
+
+def _median(values: Sequence[float]) -> float:
+    """Return the median. Importing `statistics` would take a tenth of a short PDF's time."""
+    ordered = sorted(values)
+    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def _escaped(line: Line) -> str:
@@ -107,4 +114,6 @@ def _with_words_joined(text: str, words: Collection[str]) -> str:
             return whole
         return word[0].replace(BROKEN, "-")
 
-    return _UNSPACED_WRAP.sub("", _BROKEN_WORD.sub(mend, text).replace(BROKEN, "-"))
+    if BROKEN in text:
+        text = _BROKEN_WORD.sub(mend, text).replace(BROKEN, "-")
+    return _UNSPACED_WRAP.sub("", text)

@@ -1,18 +1,24 @@
-"""The lines of a page's text layer, each with its place and its type size."""
+"""A row's characters as a line of text: its accents, and what is struck, raised or lowered."""
 
-import ctypes
-import math
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
-import pypdfium2.raw as pdfium
+from loregate.sources.formats.pdf.glyphs import LEVEL, Box, Glyph
+from loregate.sources.formats.pdf.rows import Row
+from loregate.sources.text import lowered, struck
 
-BROKEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
+# Raised text stands between these noncharacters until the page's footnotes are known.
+RAISED_START, RAISED_END = "\ufdd0", "\ufdd1"
 
-_LINE = re.compile(f"[^\\s{BROKEN}][^\r\n{BROKEN}]*+{BROKEN}?")
-_NUMBER = re.compile(r"(?<![0-9])[0-9]{1,3}(?![0-9])")
 _ACCENTS = dict(zip("´ˆ˜¨¸ˇ˘˚", "\u0301\u0302\u0303\u0308\u0327\u030c\u0306\u030a", strict=True))
-_LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
+
+# These mean the same on the line: the end of an ordinal, and signs such as * and ®.
+_SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|[^\w+−\ud800-\udfff-]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_SCRIPT = 30  # characters
 
 
 class Line(NamedTuple):
@@ -22,125 +28,108 @@ class Line(NamedTuple):
     x: float  # of its middle, as a share of the page's width
     y: float  # of its baseline from the bottom, as a share of the page's height
     size: float  # also as a share of the page's height
-    raised: tuple[tuple[int, int], ...] = ()  # the spans of its superscript numbers
 
 
-def read_lines(page: Any) -> list[Line]:
-    """Return the lines of a PDFium page, in reading order."""
-    layer = page.get_textpage()
-    text = layer.get_text_range().replace("\x02", BROKEN)
-    glyphs = _TextLayer(layer, page.get_bbox(), text)
-    lines = [_measure(match, glyphs) for match in _LINE.finditer(text)]
-    layer.close()
-    return _rejoined(lines)
+def line_at(text: str, x: float, y: float, size: float, page: Box) -> Line:
+    """Return a line whose place and size are given in points."""
+    width, height = max(page.width, 1), max(page.height, 1)
+    return Line(text, (x - page.left) / width, (y - page.bottom) / height, size / height)
 
 
-class _TextLayer:
-    """Measures the characters of a page's text, as shares of the page's size."""
-
-    def __init__(self, layer: Any, box: tuple[float, ...], text: str) -> None:
-        self._layer = layer.raw
-        self._left, self._bottom = box[:2]
-        self._width, self._height = max(box[2] - box[0], 1), max(box[3] - box[1], 1)
-        self._aligned = len(text) == layer.count_chars()
-        # PDFium writes its answers into these.
-        self._x, self._y = ctypes.c_double(), ctypes.c_double()
-        self._matrix = pdfium.FS_MATRIX()
-
-    def measure(self, at: int) -> tuple[float, float, float]:
-        """Return the size, x and y of one character."""
-        if not self._aligned:
-            at = pdfium.FPDFText_GetCharIndexFromTextIndex(self._layer, at)
-        pdfium.FPDFText_GetCharOrigin(self._layer, at, self._x, self._y)
-        pdfium.FPDFText_GetMatrix(self._layer, at, self._matrix)
-        scale = math.hypot(self._matrix.c, self._matrix.d)
-        return (
-            pdfium.FPDFText_GetFontSize(self._layer, at) * scale / self._height,
-            (self._x.value - self._left) / self._width,
-            (self._y.value - self._bottom) / self._height,
-        )
-
-    def is_raised(self, at: int, line_size: float, baseline: float) -> bool:
-        size, _, y = self.measure(at)
-        return _is_above(size, y, line_size, baseline)
+def text_of_row(row: Row) -> str:
+    """Return a row's text, with its marks."""
+    has_accents = LOOSE_ACCENT.search(row.text)
+    if row.is_plain and not has_accents:
+        return whole_characters(row.text)
+    glyphs = row.glyphs
+    if has_accents:
+        _join_accents(glyphs)
+    if not row.is_level:
+        _mark_scripts(glyphs, row.size)
+    return re.sub("  +", " ", whole_characters("".join(_with_strikes(glyphs)))).strip()
 
 
-def _measure(match: re.Match[str], glyphs: _TextLayer) -> Line:
-    """Return a line with its place, its size and its superscripts.
-
-    Two characters stand for the line: asking PDFium about each would cost most of the time.
-    """
-    text = match[0].rstrip()
-    start = match.start()
-    samples = set()
-    for third in (1, 2):
-        opening = text[: len(text) * third // 3 + 1].rstrip()  # so that it ends in no space
-        samples.add(start + len(opening) - 1)
-    size, x, y = max(map(glyphs.measure, samples))
-    raised = tuple(
-        number.span()
-        for number in _NUMBER.finditer(text)
-        if glyphs.is_raised(start + number.start(), size, y)
-    )
-    return Line(_with_accents(text, start, glyphs), x, y, size, raised)
+def whole_characters(text: str) -> str:
+    """Return a text with each pair of surrogates as the one character that it stands for."""
+    if not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def _with_accents(text: str, start: int, glyphs: _TextLayer) -> str:
+def _join_accents(glyphs: Sequence[Glyph]) -> None:
     """Join each accent that is drawn as its own glyph to the letter that it stands over."""
-    chars = list(text)
-    for at in (accent.start() for accent in _LOOSE_ACCENT.finditer(text)):
-        left, over, right = (glyphs.measure(start + at + step)[1] for step in (-1, 0, 1))
-        mark = _ACCENTS[text[at]]
-        after = text[at + 1 : at + 2]
-        if after.isalpha() and abs(right - over) < abs(over - left):
-            chars[at : at + 2] = after.replace("ı", "i"), mark
-        elif text[at - 1 : at].isalpha():
-            chars[at] = mark
-    return "".join(chars)
+    for at, accent in enumerate(glyphs):
+        if accent.text not in _ACCENTS:
+            continue
+        neighbours = [*glyphs[max(at - 1, 0) : at], *glyphs[at + 1 : at + 2]]
+        letters = [glyph for glyph in neighbours if glyph.text.isalpha()]
+        if letters:
+            letter = min(letters, key=lambda glyph: abs(glyph.x - accent.x))
+            letter.text = letter.text.replace("ı", "i") + _ACCENTS[accent.text]
+            accent.text = ""
 
 
-def _rejoined(lines: list[Line]) -> list[Line]:
-    """Put superscripts back into their lines.
-
-    PDFium sometimes gives a superscript a line of its own, or ends the line after it.
-    """
-    joined: list[Line] = []
-    for line in lines:
-        if joined and _is_superscript(line, joined[-1]):
-            joined[-1] = _with_superscript(joined[-1], line)
-        elif joined and _is_superscript(joined[-1], line):
-            joined[-1] = _with_superscript(line, joined[-1])
-        elif joined and _continues_after_superscript(joined[-1], line):
-            joined[-1] = _concatenated(joined[-1], line)
-        else:
-            joined.append(line)
-    return joined
-
-
-def _is_superscript(mark: Line, line: Line) -> bool:
-    return bool(_NUMBER.fullmatch(mark.text)) and _is_above(mark.size, mark.y, line.size, line.y)
-
-
-def _is_above(size: float, y: float, line_size: float, baseline: float) -> bool:
-    """Return whether type of this size and height is a superscript to a line."""
-    return size < 0.85 * line_size and 0.15 * line_size < y - baseline < line_size
+def _mark_scripts(glyphs: Sequence[Glyph], row_size: float) -> None:
+    """Rewrite each run of raised or lowered characters as one glyph."""
+    inked = [glyph for glyph in glyphs if glyph.text.strip()]
+    for shift, group in groupby(_shifts(inked, row_size), key=lambda pair: pair[0]):
+        run = [glyph for _, glyph in group]
+        if not shift or len(run) > _LONGEST_SCRIPT:
+            continue
+        start, end = glyphs.index(run[0]), glyphs.index(run[-1]) + 1
+        text = "".join(glyph.text for glyph in glyphs[start:end])
+        before = "".join(glyph.text for glyph in glyphs[max(start - 1, 0) : start])
+        if _SAME_ON_THE_LINE.fullmatch(text) and not (text == "e" and shift < 0):
+            continue
+        if before + text == "LA" or (before.isspace() and not re.search(r"\d", text)):
+            continue  # LaTeX's logo, or small type that belongs to nothing
+        for glyph in glyphs[start:end]:
+            glyph.text = ""
+        text = whole_characters(text)
+        run[0].text = RAISED_START + text + RAISED_END if shift > 0 else lowered(text)
+        if text[-1].isalpha() and any(glyph.text.isalnum() for glyph in glyphs[end : end + 1]):
+            run[-1].after = " "  # or x^n and the y after it would read as x^ny
 
 
-def _continues_after_superscript(left: Line, right: Line) -> bool:
-    ends_raised = any(end == len(left.text) for _, end in left.raised)
-    return ends_raised and abs(left.y - right.y) < 0.1 * left.size
+def _shifts(glyphs: Sequence[Glyph], row_size: float) -> Iterator[tuple[int, Glyph]]:
+    """Yield each glyph with 1 if it is raised, -1 if it is lowered, and otherwise 0."""
+    base = next((glyph for glyph in glyphs if glyph.size > 0.9 * row_size), None)
+    if base is None:
+        return
+    previous, shift = base, 0
+    for glyph in glyphs:
+        if abs(glyph.y - previous.y) > LEVEL:
+            # After a wide gap comes another cell of a table, which has its own baseline.
+            is_apart = glyph.x - previous.end > row_size or previous.x - glyph.end > 3 * row_size
+            shift = 0 if is_apart and glyph is not glyphs[0] else _shift(glyph, base)
+        if not shift:
+            base = glyph
+        previous = glyph
+        yield shift, glyph
 
 
-def _concatenated(left: Line, right: Line) -> Line:
-    """Return two lines as one, with a space between."""
-    shift = len(left.text) + 1
-    raised = (*left.raised, *((start + shift, end + shift) for start, end in right.raised))
-    return left._replace(text=f"{left.text} {right.text}", raised=raised)
+def _shift(glyph: Glyph, base: Glyph) -> int:
+    size = max(base.size, 0.01)
+    rise, share = (glyph.y - base.y) / size, glyph.size / size
+    if 0.45 < share < 0.9:
+        least_up, least_down = 0.15, 0.07
+    elif 0.9 <= share < 1.05 and glyph.text.isdecimal() and base.text.isalnum():
+        least_up, least_down = 0.25, 0.2  # as from a typewriter
+    else:
+        return 0
+    if least_up < rise < 0.8:
+        return 1
+    return -1 if least_down < -rise < 0.6 else 0
 
 
-def _with_superscript(line: Line, mark: Line) -> Line:
-    """Return a line with a loose superscript at the end that it is nearer to."""
-    if mark.x < line.x:
-        return _concatenated(line._replace(text=mark.text, raised=()), line)
-    text = line.text + mark.text
-    return line._replace(text=text, raised=(*line.raised, (len(line.text), len(text))))
+def _with_strikes(glyphs: Sequence[Glyph]) -> Iterator[str]:
+    """Yield the text in pieces, the struck ones between their marks."""
+    pieces: list[tuple[bool, str]] = []
+    is_struck = False
+    for glyph in glyphs:
+        if glyph.text.strip():  # a space goes with what it follows
+            is_struck = glyph.is_struck
+        pieces.append((is_struck, glyph.before + glyph.text + glyph.after))
+    for is_struck, run in groupby(pieces, key=lambda piece: piece[0]):
+        text = "".join(piece for _, piece in run)
+        yield struck(text) if is_struck else text

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from loregate.sources.formats.pdf.lines import Line
+from loregate.sources.formats.pdf.lines import RAISED_START, Line
 
 PAGE_NUMBER = re.compile(r"\W*+(?:[Pp]age )?(?:\d{1,5}|[ivx]{1,6})(?: ?(?:of|/) ?\d{1,5})?\W*+")
-NOTE_LABEL = re.compile(r"\d{1,3}(?!\d)|[*†‡]")
+NOTE_LABEL = re.compile(rf"{RAISED_START}?(\d{{1,3}}(?!\d)|[*†‡])")
 
 _OUTER_BAND = 0.08  # of the page's height: the body rarely comes this near an edge
 _INNER_BAND = 0.15

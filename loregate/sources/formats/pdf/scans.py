@@ -2,8 +2,6 @@
 
 import os
 import re
-import shutil
-import subprocess
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,7 +22,7 @@ def letters_in(text: str) -> int:
     return 0 if PAGE_NUMBER.fullmatch(text.strip()) else len(re.sub(r"[\W_]+", "", text))
 
 
-def is_scan(page: Any, text: str) -> bool:
+def is_scan(text: str, picture_share: float) -> bool:
     """Return whether a page is a picture of text.
 
     A scan may carry a stamp or a page number as real text.
@@ -35,13 +33,7 @@ def is_scan(page: Any, text: str) -> bool:
     if letters == 0:
         return True
     share_needed = 0.3 if letters <= STAMP_LETTERS else 0.7
-    return _share_of_pictures(page) > share_needed
-
-
-def _share_of_pictures(page: Any) -> float:
-    boxes = (picture.get_bounds() for picture in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]))
-    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return float(area / max(page.get_width() * page.get_height(), 1))
+    return picture_share > share_needed
 
 
 class Scanner:
@@ -58,6 +50,8 @@ class Scanner:
 
     def read(self, page: Any) -> str:
         """Return the text that OCR finds on a page, or ""."""
+        import shutil  # like subprocess, slow to import for a PDF that has no scan
+
         if not pdfium.FPDFPage_CountObjects(page):
             return ""
         if not self._settings["ocr"]:
@@ -71,6 +65,8 @@ class Scanner:
         return ""
 
     def _recognise(self, program: str, picture: bytes) -> str:
+        import subprocess
+
         languages = "+".join(self._settings["ocr_languages"])
         try:
             result = subprocess.run(
