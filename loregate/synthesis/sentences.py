@@ -79,8 +79,9 @@ def differ_in_one_point(one: str, other: str, harmless: str) -> bool:
 
     `harmless` is a number that makes no difference: the year in which one of them was said.
     """
-    difference = _words(one) ^ _words(other)
-    if len(_words(one) & _words(other)) < 3 or harmless in difference:
+    ours, theirs = _words(one), _words(other)
+    difference = ours ^ theirs
+    if len(ours & theirs) < 3 or harmless in difference:
         return False
     if len(difference) == 1:
         return difference <= _NEGATIONS

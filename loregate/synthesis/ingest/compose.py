@@ -122,9 +122,7 @@ class PageEdits:
         self.descriptions: dict[str, str] = {}  # new ones for pages that a person wrote
         self.problems: list[str] = []
         placed = [(self._place(entry), entry) for entry in answer.get("pages", ())]
-        # A document's own title is often its subject's, which a page has too, or a file's name.
-        title = _label(answer.get("title", ""), _MAX_TITLE)
-        self._title = title if title and not self._names.find(title) else subject.title
+        self._title = self._summary_title(answer)
         self._names.planned[subject.summary] = self._title
         for path, entry in placed:
             if path:
@@ -135,6 +133,17 @@ class PageEdits:
         self.held |= dict.fromkeys(locked, "It is read-only.")
         found = errors(gate(self._now, self._now.changed(self.files)))
         self.problems += [f"{it.path}: {it.message} {it.hint}" for it in found]
+
+    def _summary_title(self, answer: Json) -> str:
+        """Return the model's title for the summary, unless it is taken or a person gave one.
+
+        A document's own title is often that of the page about its subject, or a file's name.
+        """
+        subject = self._subject
+        if subject.state != "missing" and self._now.title(subject.summary) != subject.title:
+            return self._now.title(subject.summary)
+        title = _label(answer.get("title", ""), _MAX_TITLE)
+        return title if title and not self._names.find(title) else subject.title
 
     def _place(self, entry: Json) -> str | None:
         """Return the path of the page that an entry is for, or None to leave it out.
