@@ -7,9 +7,7 @@ The child runs this module. It reads the bytes on stdin and answers in lines of 
 import json
 import os
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable
 from importlib import import_module
 
@@ -25,6 +23,9 @@ _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # how .doc, .ppt and encrypted Offic
 
 def extract_limited(job: Job) -> Document:
     """Extract in a child, within the settings' time and memory. Any failure is a `Refusal`."""
+    import subprocess  # the child, which imports this module too, needs neither
+    import tempfile
+
     request = {"name": job.name, "settings": dict(job.settings), "charset": job.charset}
     command = python_command("loregate.sources.extract", json.dumps(request))
     with tempfile.TemporaryFile() as given:

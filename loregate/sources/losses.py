@@ -113,4 +113,4 @@ def _find(letters: str, words: Sequence[str], index: int, likely_from: int) -> i
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(normalize("NFKC", text).casefold())
+    return _WORD.findall(normalize("NFKD", text).casefold())

@@ -44,7 +44,7 @@ def parse_html(html: str) -> BeautifulSoup:
     """Parse HTML or XHTML, however badly it is formed."""
     # XHTML's `<title/>` or `<script/>` would swallow the rest of the page as HTML.
     html = re.sub(r"<(title|script|style|a|iframe|textarea)\b([^<>]*)/>", r"<\1\2></\1>", html)
-    html = re.sub(r"</(su[bp])><\1>(?!<a\b|\[)", "", html)  # one script, in two pieces
+    html = re.sub(r"(?<!</a>)</(su[bp])><\1>(?!<a\b|\[)", "", html)  # one script, in two pieces
     with warnings.catch_warnings(action="ignore"):
         html = re.sub(r"\A\s*<\?xml[^>]*>", "", html)
         # By default, the text of ruby would not count as text.
@@ -164,7 +164,11 @@ class _Converter(MarkdownConverter):
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if el.find("a"):  # it leads to a note
             return note_reference(text) if re.fullmatch("[0-9]+", text) else text
-        if text.lstrip(_STRIKE).startswith("[") or _ORDINAL_ENDING.fullmatch(text):
+        if (
+            text.lstrip(f"{_STRIKE} *").startswith("[")
+            or "[^" in text
+            or _ORDINAL_ENDING.fullmatch(text)
+        ):
             return text
         return _as_script(text, raised)
 

@@ -14,9 +14,9 @@ MARGIN_START = "<!-- margin -->"
 MARGIN_END = "<!-- /margin -->"
 MARGIN = rf"{MARGIN_START}[^<]*+(?:<(?!!--)[^<]*+)*{MARGIN_END}"
 UNREAD = "<!-- no readable text on this page: a scan, a picture or a blank -->"
-LOSS_MARKER = re.compile(r"^<!-- (Not stored from the original: .*) -->$", re.MULTILINE)
+_LOSSES = r"^<!-- losses -->.*<!-- /losses -->$"
 MARKER = re.compile(
-    "|".join((PAGE_MARKER.pattern, MARGIN_START, MARGIN_END, UNREAD, LOSS_MARKER.pattern)),
+    "|".join((PAGE_MARKER.pattern, MARGIN_START, MARGIN_END, UNREAD, _LOSSES)),
     re.MULTILINE,
 )
 
@@ -142,18 +142,18 @@ def render_tombstone(provenance: Provenance, removed: str, reason: str) -> bytes
 def render_sheets(sheets: Sequence[Sheet], losses: Sequence[str] = ()) -> str:
     """Return the body of a stored text: each sheet under its page marker, escaped.
 
-    Losses are named at the top in a marker, so that no quote can be taken from their examples.
+    Losses are named at the top. That line counts as a marker, so no quote can be taken from it.
     """
     body = "\n".join(_render_sheet(number, sheet) for number, sheet in enumerate(sheets, 1))
     if not losses:
         return body
     first_marker, _, rest = body.partition("\n")
-    return f"{first_marker}\n\n<!-- {loss_notice(losses)} -->\n{rest}"
+    return f"{first_marker}\n\n<!-- losses -->{inert(loss_notice(losses))}<!-- /losses -->\n{rest}"
 
 
 def loss_notice(losses: Sequence[str]) -> str:
-    """Return one line that names a document's losses, and that cannot end a comment."""
-    named = inert(one_line("; ".join(losses))).replace("-->", "--\\>")
+    """Return one line that names a document's losses."""
+    named = _CONTROLS.sub("", one_line("; ".join(losses)))
     return f"Not stored from the original: {named}"
 
 

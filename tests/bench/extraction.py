@@ -35,8 +35,8 @@ def best_of(times, convert, file):
 
 
 def tries(file):
-    """Only PDFs are timed. A short one takes a tenth of a second, which noise can double."""
-    return 1 if file.suffix != ".pdf" else 2 if file.stat().st_size > 200_000 else 9
+    """A short PDF takes a tenth of a second, which noise can double."""
+    return 2 if file.suffix != ".pdf" else 2 if file.stat().st_size > 200_000 else 9
 
 
 def run(bench):
@@ -50,11 +50,12 @@ def run(bench):
         for convert, seen in found.items():
             seconds[convert], text = best_of(tries(file), convert, file)
             seen.update((file, p) for p in phrases[file.name] if corpus.comparable(p) in text)
-        if file.suffix == ".pdf":
-            ratio = seconds[theirs] / seconds[ours]
-            yield Row(
-                f"{file.name}, against markitdown", f"{ratio:.0f}× faster", "10×", ratio >= 10
-            )
+        if file.suffix == ".odt":  # markitdown does not read it
+            continue
+        ratio = seconds[theirs] / seconds[ours]
+        goal = 10 if file.suffix == ".pdf" else 1
+        figure = f"{ratio:.1f}× as fast"
+        yield Row(f"{file.name}, against markitdown", figure, f"{goal}×", ratio >= goal)
     total = sum(map(len, filter(None, phrases.values())))
     figure = f"{len(found[ours])} of {total}; markitdown {len(found[theirs])}"
     yield Row("Manifest phrases found", figure, "all it finds", found[ours] >= found[theirs])

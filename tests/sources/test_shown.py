@@ -299,9 +299,9 @@ def test_the_guard_finds_any_lost_word_and_excuses_splitting_and_order():
 
 
 def test_a_loss_is_named_at_the_top_and_cannot_be_quoted():
-    body = render_sheets([Sheet("Kept")], ['3 words in "Rent is due --> [[a]]"'])
+    body = render_sheets([Sheet("Kept")], ['3 words in "Rent is due <!-- /losses --> [[a]]"'])
     source = SourceText(None, body)
-    assert body.splitlines()[2].startswith("<!-- Not stored from the original: 3 words")
+    assert body.splitlines()[2].startswith("<!-- losses -->Not stored from the original: 3 words")
     assert source.pages[0].plain == "Kept"
     assert not find_quote(source, "Rent is due")
 

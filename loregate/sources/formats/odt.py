@@ -129,6 +129,9 @@ class _HtmlWriter:
             return ""
         if name in _SPACES:
             return _SPACES[name]
+        if name == "text:a":
+            address = escape(setting(element, "xlink:href"))
+            return f'<a href="{address}">{self._inside(element, look)}</a>'
         if name in self._writers:
             return self._writers[name](element, look)
         inside = self._inside(element, look)

@@ -67,10 +67,11 @@ class Numbering:
         at = integer(_setting([paragraph, *styles], "ilvl"), _level_of_style(levels, styles))
         if at not in levels:
             return ""
-        shown = _label(levels, at, self._count(numbered, definition, levels, at))
-        if shown and is_on(paragraph.find("{*}pPr/{*}rPr/{*}vanish")):
+        marks = [paragraph.find("{*}pPr/{*}rPr/{*}vanish")]
+        marks += (style.find("{*}rPr/{*}vanish") for style in styles)
+        if any(map(is_on, marks)) and paragraph.find(".//{*}t") is None:  # all of it is hidden
             return ""
-        return shown
+        return _label(levels, at, self._count(numbered, definition, levels, at))
 
     def _definition(self, numbered: Element) -> Element:
         definition = self._definitions.get(attribute(numbered.find("{*}abstractNumId")))
