@@ -35,8 +35,8 @@ _REVISED = re.compile(
     re.I | re.M,
 )
 _ISSUED = re.compile(
-    rf"{_LINE_START}(?:dated?|published|posted|issued|released?|written|created|effective|as of"
-    r"|valid from|stand|datum|fecha|(?:version|revision|edition)(?: [\d.]+[-,( ]+)?)\b"
+    rf"{_LINE_START}(?:dated?|published|posted|issued|released|written|created|effective|as of"
+    r"|valid from|stand|datum|fecha|(?:version|release|revision|edition)(?: [\d.]+[-,( ]+)?)\b"
     r"(?: date| on| in| from| of)?[:\s\"'|]*(?:[a-z]+day,? |[a-z]{3}, )?",
     re.I | re.M,
 )

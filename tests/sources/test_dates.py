@@ -18,6 +18,7 @@ SERVED = "Wed, 21 Oct 2015 07:28:00 GMT"
         ("faq", "```yaml\ndate: 2019-01-05\nupdated: '2020-02-01'\n```", "2020-02-01"),
         ("faq", "**Date:** Tue, 5 Mar 2019 10:00:00 +0100\n\nDate: 1 May 2019", "2019-03-05"),
         ("faq", "Version 2.1, March 2019", "2019-03"),
+        ("faq", "FAQ\nRelease 3.19.0 11 Apr 2022", "2022-04-11"),
         ("faq", "Published 01/02/2019", "2019"),
         ("faq", "Stand: 13.02.2019", "2019-02-13"),
         ("faq", "# FAQ\n\nJanuary 5th, 2019\n\nWords.", "2019-01-05"),
