@@ -46,7 +46,7 @@ def test_json_shapes(restore, lore, home, model_server, fake_program, monkeypatc
     for scheduler in ("crontab", "launchctl"):
         fake_program(scheduler, "")
     monkeypatch.setenv("LORE_TRACE", "1")
-    monkeypatch.setattr("loregate.reader.server.Reader.serve", lambda _: None)
+    monkeypatch.setattr("loregate.reader.server.Reader.serve", lambda *_: None)
     found = set()
     for name, call in calls.SHAPES.items():
         result = lore(*shlex.split(call), "--json")
