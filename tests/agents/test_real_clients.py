@@ -15,7 +15,8 @@ from tests.support.scaffold import run, wait_for
 from tests.wikis import page
 
 QUESTION = "At what temperature does the celadon glaze mature?"
-RULE, START, RECALLED = "Always mind gloves", ("Moving the kiln", "Glaze the bowls"), "1280 degrees"
+RULE, RECALLED = "Always mind gloves", "1280 degrees"
+START = ("Moving the kiln", "Glaze the bowls", "Always mind shelves")  # the last is shop's rule
 SKILL, FINDING = "Answer from the wiki", "pages/bad.md:1: error"
 WIDE = "窯" * 3_500  # in bytes, more than Codex takes unless it is asked to
 
@@ -31,6 +32,7 @@ def shop(installable, rules, home):
     wiki.write("pages/celadon.md", page("Celadon", "Celadon glaze matures at 1280 degrees."))
     wiki.write("pages/tenmoku.md", page("Tenmoku", "It is rich in iron."))
     rules.add("gloves")
+    rules.add_memory("shelves", "project:shop")
     folder = add_project(wiki, "shop", home / "shop")
     add_code_pages(wiki, folder)
     wiki.commit()
@@ -73,7 +75,7 @@ def test_codex(shop, wiki, lore, home, monkeypatch):
         client.say("$lore-query")
     untrusted, first, tools, found, wrote, resumed, stopped, _, compacted = texts(client.requests)
     assert RULE in untrusted and not any(text in untrusted for text in (*START, RECALLED))
-    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 5
+    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 6
     assert "lore-crystallize" in first and "mcp__lore" in first and "Find pages" in tools
     assert "rich in iron" in found and FINDING in wrote and f"Session: {client.thread}" in resumed
     assert "Before you stop" in stopped
@@ -107,7 +109,7 @@ def test_gemini(shop, wiki, lore, rules, home):
     requests, _ = gemini(shop, QUESTION, script, ["--yolo", f"--include-directories={wiki.root}"])
     first, found, refused, skilled, wrote, stopped = texts(requests)
     assert "pages/refused.md:1" in refused and "-32602" not in refused
-    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 5
+    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 6
     assert "Save what this session learned" in first and "mcp_lore_write_page" in first
     assert "rich in iron" in found and SKILL in skilled and FINDING in wrote
     assert "Before you stop" in stopped
@@ -179,7 +181,7 @@ def remote(shop, wiki, tmp_path):
 def check_whole_session(wiki, lore, remote, requests):
     """Check a run of: search, write a bad page, write a good one, read, fail, and a subagent."""
     first, found, wrote, _, read, failed, subagent, subagent_read, *_ = texts(requests)
-    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 5
+    assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 6
     assert "Save what this session learned" in first
     assert "rich in iron" in found and FINDING in wrote
     assert NAMES not in wrote and NAMES in read
@@ -221,7 +223,8 @@ def test_copilot(remote, shop, wiki, lore, home, monkeypatch):
 def test_opencode(remote, shop, wiki, lore, rules, home):
     mine = '{\n  // Mine\n  "permission": {"external_directory": "allow"},\n}\n'
     rules.put(mine, settings := home / ".config/opencode/opencode.jsonc")
-    rules.put("Always wear an apron.\n", home / ".claude/CLAUDE.md")
+    rules.add("masks"), wiki.commit()
+    rules.put("Always wear an apron.\n- Always mind masks [[masks]]\n", home / ".claude/CLAUDE.md")
     connect(wiki, lore, "opencode")
     read = ToolUse("read", {"filePath": f"{shop}/src/retry.py"})
     task = {"subagent_type": "general", "description": "d"}
@@ -238,5 +241,5 @@ def test_opencode(remote, shop, wiki, lore, rules, home):
     ]
     requests, _ = opencode(shop, QUESTION, script)
     assert ("reply", "Done.") in check_whole_session(wiki, lore, remote, requests)
-    assert "Always wear an apron" in texts(requests)[0]
+    assert [texts(requests)[0].count(text) for text in ("wear an apron", "mind masks")] == [1, 1]
     assert (lore("uninstall").code, settings.read_text()) == (0, mine)
