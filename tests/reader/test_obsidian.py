@@ -113,6 +113,11 @@ def test_each_anchor_has_one_place(studio, site, prose):
     assert week.find(id=prose("[[week#end]]").a["href"].partition("#")[2]).parent.text == "Last."
 
 
+def test_a_page_that_git_ignores_has_anchors_too(studio, prose):
+    studio.write(".gitignore", "note.md\n")
+    assert prose("## Top\n[[#Top]]").a["href"].endswith("#h-top")
+
+
 def test_an_embed_shows_its_section_or_block(studio, prose):
     studio.write("pages/week.md", page("Week", WEEK))
     parts = {
@@ -170,13 +175,13 @@ def test_html_is_kept_but_cannot_pose_as_the_reader(studio, prose):
 
 def test_highlights_tags_notes_tasks_and_line_breaks(studio, prose):
     body = (
-        "==a **b** `==`== x == y === z [==in==](kiln.md) \\==no== (a+b)^2\n\n"
+        "==a **b** `==`== ==好。==的 x == y === z [==in==](kiln.md) \\==no== (a+b)^2\n\n"
         "#fire/gas, #1984 #y1984 a#b \\#no `#no` [see #no](kiln.md) #窯\n\n"
         'One[^1]\ntwo^[A *note*\\!]\nthree^[[[kiln]] "at 999 degrees"]\n\n'
         "- [-] Dropped\n\n[^1]: Own.\n"
     )
     note = prose(body)
-    assert texts(note, ".marked") == ["a b ==", "in"]
+    assert texts(note, ".marked") == ["a b ==", "好。", "in"]
     assert note.p.text.endswith("==no== (a+b)^2")
     assert texts(note, ".tag") == ["#fire/gas", "#y1984", "#窯"]
     assert note.select_one(".tag")["href"].endswith("/pages?tag=fire%2Fgas")

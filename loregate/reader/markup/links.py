@@ -13,6 +13,7 @@ from loregate.sources.quotes import MAX_QUOTE, find_quote
 from loregate.sources.verify import SourceVerifier, cited_page
 from vault import layout
 from vault.pages.page import BLOCK, IN_PROSE, Citation, CodeCitation, Link, page_anchor
+from vault.pages.parser import parse_page
 
 IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg")
 VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
@@ -93,11 +94,15 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     url = visit.link(target, quote=url_quote)
     if not link.anchor:
         return Destination(url, name, "page", verdict, target)
-    anchors = visit.tree.once(
-        ("anchors", target), lambda: Anchors(visit.snapshot.page(target).headings)
+    element = visit.tree.once(("anchors", target), lambda: _anchors(visit, target)).id_of(
+        link.anchor
     )
-    element = anchors.id_of(link.anchor)
     return Destination(f"{url}#{element}", name, "page", verdict, target, element)
+
+
+def _anchors(visit: Visit, page: str) -> Anchors:
+    """Read a page's anchors from disk, since the snapshot lacks a page that git ignores."""
+    return Anchors(parse_page((visit.wiki.root / page).read_bytes()).headings)
 
 
 def _unopenable(

@@ -160,8 +160,11 @@ def _parse_highlight_sign(state: StateInline, silent: bool) -> bool:
     run = state.scanDelims(state.pos, True)
     state.push("text", "", 0).content = "=" * run.length
     if run.length == 2:
+        # Only a space stops it from opening or closing. Punctuation does not, unlike with `**`.
+        can_open = bool(state.src[state.pos + 2 : state.pos + 3].strip())
+        can_close = bool(state.src[state.pos - 1 : state.pos].strip())
         position = len(state.tokens) - 1
-        state.delimiters.append(Delimiter(ord("="), 0, position, -1, run.can_open, run.can_close))
+        state.delimiters.append(Delimiter(ord("="), 0, position, -1, can_open, can_close))
     state.pos += run.length
     return True
 
