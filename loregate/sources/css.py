@@ -89,7 +89,9 @@ def _style_of(element: Tag, rules: dict[str, list[_Rule]]) -> dict[str, str]:
     classes = (f".{name}" for name in element.get_attribute_list("class"))
     keys = ("", element.name, f"#{element.get('id')}", *classes)
     candidates = (rule for key in keys for rule in rules.get(key, ()))
-    matching = [rule for rule in candidates if _matches(rule.selector, element)]
+    matching = [
+        each for each in candidates if each.selector in keys or _matches(each.selector, element)
+    ]
     matching.sort(key=lambda rule: rule.rank)
     declarations = [each for rule in matching for each in rule.declarations]
     declarations += _declarations(str(element.get("style", "")))
@@ -115,8 +117,8 @@ def _rules_by_key(sheets: Iterable[str]) -> dict[str, list[_Rule]]:
         declarations = _declarations(tinycss2.serialize(rule.content))
         if not declarations:
             continue
-        for selector in re.split(r",(?![^(]*\))", tinycss2.serialize(rule.prelude)):
-            selector = re.sub(r"/\*.*?\*/", "", selector, flags=re.DOTALL).strip()
+        selectors = tinycss2.serialize(each for each in rule.prelude if each.type != "comment")
+        for selector in filter(None, map(str.strip, re.split(r",(?![^(]*\))", selectors))):
             bare = re.sub(r"\[[^\]]*\]|\([^)]*\)", "[]", selector)
             last = re.split(r"[\s>+~]", bare)[-1].replace("\\", "")
             key = re.search(r"[.#][\w-]+", last) or re.match(r"[\w-]*", last.lower())

@@ -55,7 +55,7 @@ def parse_html(html: str) -> BeautifulSoup:
 def to_markdown(root: Tag) -> str:
     """Return an element as Markdown: its text and its links to the web, and no script."""
     write_formulas(root)
-    for element in root.find_all([*UNSEEN, "iframe", "object"]):
+    for element in named(root, *UNSEEN, "iframe", "object"):
         discard(element)
     _write_controls(root)
     _write_numbers(root)
@@ -74,7 +74,9 @@ def to_markdown(root: Tag) -> str:
 
 def write_formulas(root: Tag) -> None:
     """Put each formula's text in its place, and drop the drawing that a page shows beside it."""
-    for script in root.find_all("script", type=re.compile("^math/")):
+    for script in named(root, "script"):
+        if not str(script.get("type")).startswith("math/"):
+            continue
         for drawing in script.find_previous_siblings(True, limit=2):
             if any(map(_DRAWN_FORMULA.match, drawing.get_attribute_list("class"))):
                 discard(drawing)
@@ -83,7 +85,7 @@ def write_formulas(root: Tag) -> None:
             _set_text(script, formula_text(lxml.html.fromstring(source or "<math/>")))
         else:
             _set_text(script, f"${source}$", "tex")
-    for math in root.find_all(re.compile(r"^(?:\w+:)?math$")):
+    for math in named(root, "math", "m:math", "mml:math"):
         text = formula_text(lxml.html.fromstring(str(math))) or str(math.get("alttext", ""))
         wrapper = math.find_parent(class_=_DRAWN_FORMULA) or math.find_parent("mjx-container")
         _set_text(wrapper or math, f" {text} " if math.get("display") == "block" else text)
@@ -110,6 +112,11 @@ def nested_list(items: Iterable[tuple[int, str]]) -> str:
 def check_box(is_checked: bool) -> str:
     """Return the sign for a check box or a radio button."""
     return "☒" if is_checked else "☐"
+
+
+def named(root: Tag, *names: str) -> list[Tag]:
+    """Return the elements that have one of these names. `find_all` takes many times as long."""
+    return [each for each in root.descendants if isinstance(each, Tag) and each.name in names]
 
 
 def discard(element: Tag) -> None:
@@ -198,7 +205,7 @@ def _as_script(text: str, script: Callable[[str], str]) -> str:
 
 def _write_numbers(root: Tag) -> None:
     """Write each item's number into its text. Markdown's own lists can only count 1, 2, 3."""
-    for numbered in root.find_all(["ol", "ul"]):
+    for numbered in named(root, "ol", "ul"):
         usual_style = str(numbered.get("type") or ("1" if numbered.name == "ol" else "disc"))
         numbered.name = "ul"
         items = list(_items(numbered))
@@ -236,7 +243,7 @@ def _first_block(item: Tag) -> Tag:
 
 def _write_controls(root: Tag) -> None:
     """Put in each form field's place what it shows: its value, its choice or its tick."""
-    for control in root.find_all(["input", "select", "textarea"]):
+    for control in named(root, "input", "select", "textarea"):
         kind = str(control.get("type", "")).lower()
         if control.name == "select":
             options = control.find_all("option")
@@ -299,7 +306,7 @@ def _rows(part: Tag) -> list[Tag]:
 
 def _flatten(cell: Tag) -> None:
     """Turn the blocks inside a cell into running text."""
-    for block in cell.find_all(_BLOCKS.split()):
+    for block in named(cell, *_BLOCKS.split()):
         block.name = "span"
         block.insert(0, " ")
         block.append(" ")

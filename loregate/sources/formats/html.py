@@ -9,7 +9,14 @@ from bs4.dammit import EncodingDetector
 from loregate.sources.css import apply_styles, is_for_screen, text_length
 from loregate.sources.document import Document, Job, to_text
 from loregate.sources.losses import Omissions
-from loregate.sources.markdown import UNSEEN, discard, parse_html, to_markdown, write_formulas
+from loregate.sources.markdown import (
+    UNSEEN,
+    discard,
+    named,
+    parse_html,
+    to_markdown,
+    write_formulas,
+)
 from loregate.sources.text import Sheet
 from loregate.sources.urls import storable
 
@@ -46,19 +53,20 @@ def read_html(data: bytes, charset: str = "") -> tuple[BeautifulSoup, list[str]]
 
 def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda href: "") -> None:
     """Apply a page's styles. `linked` returns the style sheet at an address."""
-    for frame in page.find_all("iframe", srcdoc=True):
+    for frame in (each for each in named(page, "iframe") if each.has_attr("srcdoc")):
         inner = parse_html(str(frame["srcdoc"]))
         frame.clear()
         frame.name = "div"
         frame.append(inner)
     write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
-    links = filter(is_for_screen, page.find_all("link", rel="stylesheet"))
+    links = [each for each in named(page, "link") if "stylesheet" in each.get_attribute_list("rel")]
+    links = list(filter(is_for_screen, links))
     apply_styles(page, [linked(str(link.get("href", ""))) for link in links])
 
 
 def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
     """Return an element as a sheet, and its plain reading."""
-    for element in root.find_all(list(_EMBEDDED)):
+    for element in named(root, *_EMBEDDED):
         address = storable(str(element.get("src") or element.get("data") or "")).partition("?")[0]
         is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
         kind = _EMBEDDED[element.name]
@@ -68,10 +76,10 @@ def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
         if address and not is_speck and not address.startswith(("about:", "javascript:")):
             name = "" if address.startswith("data:") else address
             element.insert(0, omissions.placeholder(f"embedded {kind}", name))
-    for drawing in root.find_all(_is_drawn_formula):
+    for drawing in filter(_is_drawn_formula, named(root, "img", "mjx-container", "span")):
         drawing.name = "span"
         drawing.string = str(drawing.get("aria-label") or omissions.placeholder("equation"))
-    for element in root.find_all(UNSEEN):
+    for element in named(root, *UNSEEN):
         discard(element)
     # Of a list of choices, only the chosen ones show.
     strings = (text for text in root.strings if text.parent and text.parent.name != "option")
