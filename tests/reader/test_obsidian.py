@@ -12,6 +12,7 @@ from loregate.reader.markup.typesetting import Typesetter
 from tests.reader.rig import parsed, texts, view
 from tests.support.reading import add_source
 from tests.wikis import TOKEN, page
+from vault.secrets import mask
 
 WEEK = """# Week
 ## Monday
@@ -193,10 +194,13 @@ def test_highlights_tags_notes_tasks_and_line_breaks(studio, prose):
 
 
 def test_an_svg_is_masked_and_sandboxed(studio, site):
-    studio.write("pages/icon.svg", f"<svg><text>{TOKEN}</text></svg>")
+    photo = f'<image href="data:image/png;base64,iVBOR/AKIA{"Q7ZX2MB4" * 2}/w=="/></svg>'
+    assert mask(photo) != photo
+    studio.write("pages/icon.svg", f"<svg><text>{TOKEN}</text>{photo}")
     studio.write("private/plan.svg", "<svg/>")
     icon = site.get("image/pages/icon.svg")
     assert icon.text.startswith("<svg><text>REDACTED")
+    assert icon.text.endswith(photo)
     assert icon.headers["Content-Security-Policy"].startswith("default-src 'none';")
     assert icon.headers["Content-Security-Policy"].endswith("; sandbox")
     assert site.get("image/private/plan.svg").status_code == 404

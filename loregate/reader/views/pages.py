@@ -1,5 +1,6 @@
 """A page or a source, with its properties and backlinks, and the pictures in it."""
 
+import re
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -28,6 +29,8 @@ PART_LENGTH = 40_000  # in characters; a source's longer page is shown in parts
 _BACKLINKS_WITH_CONTEXT = 12
 _CONTEXT_LENGTH = 130
 _MARGIN = 2000  # how much is shown around a quote, and how far to look for a place to cut
+# A picture or a font within an SVG. Its random letters can look like a secret.
+_PACKED_FILE = re.compile(r"(data:(?:image|font|application)/[\w.+-]+;base64,[A-Za-z0-9+/]+)")
 _IN_THE_HEADER = ("title", "type", "updated", "tags", "status", "stale", "description")
 
 
@@ -72,11 +75,10 @@ def image(visit: Visit) -> Response:
     # As a picture, an SVG can run and load nothing. So it is one, even in a tab of its own.
     if visit.request.headers.get("sec-fetch-dest") == "document":
         return visit.show("picture.html", path=path)
-    svg = mask(
-        text_of((visit.wiki.root / path).read_bytes()), visit.wiki.settings["secrets"]["allow"]
-    )
+    pieces = _PACKED_FILE.split(text_of((visit.wiki.root / path).read_bytes()))
+    pieces[::2] = [mask(text, visit.wiki.settings["secrets"]["allow"]) for text in pieces[::2]]
     policy = {"Content-Security-Policy": SVG_POLICY}
-    return Response(svg, headers=policy, media_type="image/svg+xml; charset=utf-8")
+    return Response("".join(pieces), headers=policy, media_type="image/svg+xml; charset=utf-8")
 
 
 def mermaid_script(_: Visit) -> Response:
