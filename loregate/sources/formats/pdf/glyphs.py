@@ -131,14 +131,17 @@ class TextLayer:
         if has_arabic or any(map(_has_no_mapping, repeat(self.raw), samples)):
             unmapped = [index for index in indexes if _has_no_mapping(self.raw, index)]
         if has_arabic:
-            strokes = set(filter(self._is_flat, unmapped))
+            # Programs leave that stroke unmapped, or map it to some Latin letter or digit.
+            latin = (found.start() for found in re.finditer("[A-Za-z0-9]", text))
+            strokes = set(filter(self._is_flat, [*unmapped, *latin]))
             text = "".join(TATWEEL if at in strokes else char for at, char in enumerate(text))
             unmapped = [index for index in unmapped if index not in strokes]
         text, self.unknown = _with_unmapped(text, unmapped)
         self.text = text.replace("\x02", BROKEN)
 
     def _is_flat(self, index: int) -> bool:
-        return Box(*self.page.get_charbox(index)).height < 0.2 * self.size(index)
+        """Return whether a glyph is only a level stroke. One with no shape here is not."""
+        return 0.02 < Box(*self.page.get_charbox(index)).height / max(self.size(index), 1) < 0.2
 
     def origin(self, index: int) -> tuple[float, float]:
         _get_origin(self.raw, index, byref(self._x), byref(self._y))
