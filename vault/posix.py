@@ -100,6 +100,22 @@ def ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
+@contextlib.contextmanager
+def ending_as_by_ctrl_c() -> Iterator[None]:
+    """Make a closed terminal or a plain `kill` raise `KeyboardInterrupt`, so that we tidy up."""
+    # One that is ignored, as under nohup, stays so.
+    ending = [
+        it for it in (signal.SIGHUP, signal.SIGTERM) if signal.getsignal(it) == signal.SIG_DFL
+    ]
+    for number in ending:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in ending:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def end_group(leader: int, *, force: bool) -> None:
     """End a child that was started in `OWN_SESSION`, and everything that it started.
 

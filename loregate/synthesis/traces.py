@@ -49,7 +49,8 @@ def run(wiki: Wiki, name: str, subject: str = "") -> Iterator[None]:
     file = _folder(wiki) / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.getpid()}.jsonl"
     token = _current.set(file)
     outcome = DONE
-    record("start", name=name, **({"subject": subject} if subject else {}))
+    about: Event = {"subject": subject} if subject else {}
+    record("start", name=name, **about)
     try:
         yield
     except BaseException as error:

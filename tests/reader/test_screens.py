@@ -1,6 +1,7 @@
 """The screens that report and decide, in a browser: none may claim what did not happen."""
 
 import shutil
+import time
 from unittest.mock import Mock
 
 import pytest
@@ -89,7 +90,8 @@ def test_each_screen_tells_what_is_so(lived_in, monkeypatch):
         tab = browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True).new_page()
         tab.set_default_timeout(PATIENCE_MS)
         tab.on("pageerror", complaints.append)
-        tab.goto(reader.url)
+        with lived_in.lock():  # as during a sync, which makes the status come after its page
+            tab.goto(reader.url)
         for step in (home_and_project, health, citations, ask_and_trace, pinch, leave_ingest):
             step(tab)
             assert tab.evaluate("document.documentElement.scrollWidth") == 390, step.__name__
@@ -101,6 +103,13 @@ def test_each_screen_tells_what_is_so(lived_in, monkeypatch):
 def click(tab, selector):
     with tab.expect_navigation():
         tab.click(selector)
+
+
+def wait_until(tab, is_so):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not is_so():
+        assert time.monotonic() < deadline
+        tab.wait_for_timeout(200)
 
 
 def home_and_project(tab):
@@ -177,8 +186,7 @@ def leave_ingest(tab):
     held = []
     tab.route("**/ingest?name=*", lambda route: held.append(route))
     tab.set_input_files(".dropzone input", TWELVE)
-    while len(held) < len(TWELVE):
-        tab.wait_for_timeout(20)
+    wait_until(tab, lambda: len(held) == len(TWELVE))
     tab.once("dialog", lambda dialog: dialog.dismiss())
     with tab.expect_event("dialog") as asked:
         tab.evaluate("document.querySelector('.side nav a').click()")
@@ -188,9 +196,7 @@ def leave_ingest(tab):
         route.continue_()
     expect(tab.locator("#uploads [data-sent]")).to_have_count(12)
     open_view(tab, "Projects")
-    while tab.locator(".side .count.bad").all_inner_texts() != ["12 failed"]:
-        tab.wait_for_timeout(500)
-        tab.reload()
+    wait_until(tab, lambda: "12 failed" in tab.reload().text())
     open_view(tab, "Ingest")
     expect(tab.locator("#drops .pill")).to_have_text(["refused"] * 12)
     tab.set_input_files(".dropzone input", TWELVE[0])

@@ -44,7 +44,7 @@ def serve_command(args: Namespace) -> int:
 
     with progress("Indexing") as report:  # before the server starts, while it can use every core
         refresh(wiki, progress=report)
-    with Reader(wiki, args.port, warn) as reader:
+    with Reader(wiki, args.port, warn) as reader, posix.ending_as_by_ctrl_c():
         lines = [f"Serving {wiki.root} until you press Ctrl-C. Open:", reader.url]
         print_result(args, {"url": reader.url, "wiki": wiki.root}, lines)
         sys.stdout.flush()
