@@ -7,7 +7,7 @@ step that follows the wiki. How a rule gets into a file is in `loregate/rules/`.
 from pathlib import Path
 
 from loregate.agents.install import refresh
-from loregate.sessions.background import postpone_projection
+from loregate.rules.postponed import postpone_projection
 from vault.wiki import Wiki
 
 

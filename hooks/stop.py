@@ -1,5 +1,6 @@
 """The model has finished its turn: record it, and sync without making anyone wait."""
 
+from loregate.rules.postponed import take_postponed_projection
 from loregate.sessions import background, notices, record, reminders
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.session import Session
@@ -24,7 +25,7 @@ def finish_turn(wiki: Wiki, session: Session) -> None:
         from loregate.sessions import writes  # late: it loads the gate, which most turns spare
 
         writes.rebuild_hot_table(wiki, session)
-    if background.take_postponed_projection(wiki):
+    if take_postponed_projection(wiki):
         from hooks import projection  # late: it loads every step of an install
 
         for line in projection.project(wiki, session.origin):

@@ -27,7 +27,9 @@ def explain(
     if isinstance(error, OSError):
         place = f"{error.filename}: " if name_file and error.filename else ""
         if sandbox.is_refusal(error):
-            return LoreError(f"{place}{error.strerror}, in the sandbox.", sandbox.remedy())
+            return LoreError(
+                f"{place}{error.strerror}, in the sandbox.", sandbox.remedy(error.filename)
+            )
         hint = f"Put that right and {then}." if then else "Put that right."
         return LoreError(f"{place}{error.strerror or error}.", hint)
     if isinstance(error, MemoryError):

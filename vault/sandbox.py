@@ -26,8 +26,10 @@ def needed_folders() -> list[Path]:
     return [wiki, cache_dir().absolute()] if wiki else [cache_dir().absolute()]
 
 
-def remedy() -> str:
-    """Return the sentence that gives the setting."""
+def remedy(refused: str | None = None) -> str:
+    """Return the sentence that gives the setting, if that covers the `refused` file."""
+    if refused and not any(Path(refused).is_relative_to(each) for each in needed_folders()):
+        return "Run this command in a terminal, outside the sandbox."
     folders = [str(folder) for folder in needed_folders()]
     setting = json.dumps({"sandbox": {"filesystem": {"allowWrite": folders}}}, ensure_ascii=False)
     return f"Add these folders to `{SETTING}` in Claude Code's settings.json: {setting}"

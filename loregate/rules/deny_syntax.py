@@ -182,7 +182,8 @@ def _alternatives(tool: str, inside: str) -> list[str]:
     elif tool in _FILES and (group := re.search(r"\{([^{}]*,[^{}]*)\}", inside)):
         choices = group[1].split(",")
     elif tool in (*_FILES, "WebFetch"):
-        return re.split(r",\s*", inside)
+        # An absolute path may well hold a comma, so there the next must look like a path too.
+        return re.split(r",\s*(?=[/~.*])" if inside.startswith("//") else r",\s*", inside)
     else:
         return [inside]
     return [inside.replace(group[0], choice.strip(), 1) for choice in choices]

@@ -12,6 +12,7 @@ from loregate.rules.conflicts import Conflict
 from loregate.rules.injection import MAX_INJECTED
 from loregate.rules.placement import limit_in_words, overflows, splice, without_empty_container
 from loregate.rules.plan import Drift, TargetPlan, plan_target
+from loregate.rules.postponed import POSTPONED, postpone_projection
 from loregate.rules.rule import MEMORY, Skipped
 from loregate.rules.rulebook import Rulebook, RuleSource, read_rulebook
 from loregate.rules.targets import (
@@ -113,6 +114,8 @@ def project_if_installed(wiki: Wiki) -> list[str] | None:
     """
     if installed_wiki() != wiki.root:
         return None
+    if postpone_projection(wiki):
+        return [POSTPONED]
     return project_rules(wiki, write=True).notices()
 
 

@@ -4,12 +4,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from vault import posix, sandbox
+from vault import posix
 from vault.wiki import Wiki
 
 _REINDEX_SECONDS = 30
 _DAY_SECONDS = 86_400
-_PROJECTION_DUE = "projection.due"
 
 
 def start(wiki: Wiki, *arguments: str) -> None:
@@ -33,22 +32,6 @@ def reindex(wiki: Wiki) -> None:
     """Start bringing the search index up to date, unless that has just been started."""
     if _is_time_for(wiki.state / "reindex.stamp", _REINDEX_SECONDS):
         start(wiki, "reindex", "--changed")
-
-
-def postpone_projection(wiki: Wiki) -> bool:
-    """In a sandbox, which guards the agent's files, leave projection to the turn's last hook."""
-    if sandbox.is_inside():
-        (wiki.state / _PROJECTION_DUE).touch()
-    return sandbox.is_inside()
-
-
-def take_postponed_projection(wiki: Wiki) -> bool:
-    """Return True once after `postpone_projection` has."""
-    try:
-        (wiki.state / _PROJECTION_DUE).unlink()
-    except FileNotFoundError:
-        return False
-    return True
 
 
 def start_daily(wiki: Wiki) -> None:

@@ -17,6 +17,7 @@ from loregate.sessions.events import Section
 from loregate.sessions.record import RecordEntry, all_entries, excerpt, recorded_sessions
 from loregate.sessions.running import is_alive
 from loregate.sessions.session import Session, read_session, updating
+from vault import sandbox
 from vault.display import count
 from vault.projects import checkouts
 from vault.text import one_line
@@ -185,7 +186,7 @@ def _unsaved_part(wiki: Wiki, session: Session, written: float) -> UnsavedSessio
 def _state(session: Session, written: float) -> str:
     if session.ended:
         return ENDED
-    if session.process:
+    if session.process and not sandbox.is_inside():  # which hides other processes
         return RUNNING if is_alive(session.process) else CUT_OFF
     return MAYBE_RUNNING if time.time() - written < _QUIET_SECONDS else CUT_OFF
 

@@ -37,14 +37,24 @@ def failures(result):
     return [each["content"] for each in result.tool_results() if each.get("is_error")]
 
 
-def test_each_skill_runs_its_steps_unasked(claude, wiki):  # noqa: F811
+def test_each_skill_runs_unasked_but_for_the_user_s_decisions(claude, wiki):  # noqa: F811
     (paper := claude.home / "paper.txt").write_text("Tenmoku glaze is rich in iron.\n")
     celadon = wiki.root / "pages/celadon.md"
     edit = {"file_path": str(celadon), "old_string": "1280", "new_string": "1290"}
     note = "lore new synthesis 'Glazes' --body - <<'PAGE'\n---\ncues: [\"a\"]\n---\n{'x'}\nPAGE"
+    settings = json.loads((claude.config / "settings.json").read_text())
+    settings["permissions"]["ask"] = [f"Read(/{wiki.root}/hot.md)"]
+    claude.write_settings(settings)
+    asked = [
+        bash("lore sync --accept"),
+        bash("lore review accept --all"),
+        bash("lore feedback --draft review/feedback/a.md"),
+        read(wiki.root / "hot.md"),
+        write(wiki.root / "pages/feedback/a.md", "x"),
+        skill("ingest"),
+    ]
     turns = {
-        "what of celadon?": [read(celadon)],
-        "/lore:resume": [bash("lore resume")],
+        "/lore:resume": [bash("lore resume"), read(celadon)],
         "/lore:graph": [bash("lore graph hubs --format mermaid")],
         "/lore:query glazes": [bash('lore search "celadon glaze" --expand')],
         "yes, keep that": [bash(note)],
@@ -58,30 +68,17 @@ def test_each_skill_runs_its_steps_unasked(claude, wiki):  # noqa: F811
             write(wiki.root / "pages/tenmoku.md", page("Tenmoku")),
             bash("lore lint pages/tenmoku.md"),
             bash("lore sync"),
+            *asked,
         ],
         "wrap up": [skill("crystallize"), crystallize(log="Glazed a bowl. " * 1000)],
     }
     script = [reply for steps in turns.values() for reply in (*steps, "Done.")]
-    assert failures(run(claude, list(turns), script, timeout=300)) == []
+    result = run(claude, list(turns), script, timeout=300)
+    denials = [each for event in result.events for each in event.get("permission_denials", ())]
+    assert [each["tool_input"] for each in denials] == [each.input for each in asked]
+    assert len(failures(result)) == len(asked)
     assert AWKWARD.partition("\n")[0] in wiki.read("projects/shop/session-state.md")
     assert "Use `uv`, it's $faster" in wiki.lore("rules").stdout
-
-
-def test_what_is_the_user_s_to_decide_is_still_asked(claude, wiki):  # noqa: F811
-    settings = json.loads((claude.config / "settings.json").read_text())
-    settings["permissions"]["ask"] = [f"Read(/{wiki.root}/pages/celadon.md)"]
-    claude.write_settings(settings)
-    asked = [
-        bash("lore sync --accept"),
-        bash("lore review accept --all"),
-        bash("lore feedback --draft review/feedback/a.md"),
-        read(wiki.root / "pages/celadon.md"),
-        write(wiki.root / "pages/feedback/a.md", "x"),
-        skill("ingest"),
-    ]
-    script = [skill("lint"), skill("feedback"), *asked]
-    result = run(claude, ["/lore:ingest"], script, timeout=180)
-    assert len(result.events[-1]["permission_denials"]) == len(asked)
 
 
 @pytest.fixture
@@ -108,8 +105,8 @@ def test_in_the_sandbox_the_remedy_makes_writes_work(claude, can_sandbox, wiki):
     assert remedy in wiki.lore("doctor", "sandbox").stdout
     claude.write_settings(settings | {"sandbox": json.loads(remedy)["sandbox"] | {"enabled": True}})
     rule = "lore feedback 'Never force-push' --global --deny 'Bash(git push -f*)'"
-    script += [skill("feedback"), bash(rule)]
-    result = run(claude, ["/lore:crystallize"], script, timeout=180)
+    script += [skill("feedback"), bash(rule), bash("lore sync")]
+    result = run(claude, ["/lore:ingest"], [skill("crystallize"), *script[2:]], timeout=180)
     assert failures(result) == []
     assert wiki.git("status", "--porcelain") == "" and "Glazed" in wiki.git("log", "-p")
     assert "Never force-push" in (claude.config / "CLAUDE.md").read_text()

@@ -89,7 +89,7 @@ def test_other_kinds_get_their_spelling(pattern, spelling):
 
 def test_a_pattern_that_works_is_left_alone():
     patterns = """Write|Bash(rm:*)|Bash(rm .*)|Bash(echo $(id))|Bash(npm run test:*)|Read(/src/**)|\
-Read(//etc/x)|Read(~/.ssh/**)|Read(app/(auth)/**)|WebFetch(domain:*.a.example)|mcp__a-b__c|mcp__*|\
+Read(//a, b/x)|Read(~/.ssh/**)|Read(app/(auth)/**)|WebFetch(domain:*.a.example)|mcp__a-b__c|mcp__*|\
 *|Agent(Explore)|Agent(model:opus)|Bash(run_in_background:true)|TaskStop|Skill(lore:lint)"""
     assert [each for each in patterns.split("|") if find_dead(each, is_global=False)] == []
 

@@ -35,9 +35,8 @@ def live(lore):
     ("name", "settings"),
     [
         ("code/.claude/settings.json", MOVED),
-        ("code/.claude/settings.local.json", OFF),
         (".claude/settings.json", MOVED),
-        (".claude/settings.json", {"env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "yes"}}),
+        ("code/.claude/settings.json", {"env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "yes"}}),
         ("managed/managed-settings.d/10.json", OFF),
     ],
 )

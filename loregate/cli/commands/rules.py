@@ -17,6 +17,7 @@ from loregate.rules.denials import LACKS
 from loregate.rules.drafts import Draft, bootstrap, import_edits
 from loregate.rules.feedback import Decision, Recorded, Undecided, record_feedback
 from loregate.rules.listing import ListedRule, deny_warnings, list_rules
+from loregate.rules.postponed import POSTPONED, postpone_projection
 from loregate.rules.projection import (
     ProjectionReport,
     TargetReport,
@@ -25,7 +26,6 @@ from loregate.rules.projection import (
 )
 from loregate.rules.rule import GLOBAL, Skipped, slug_of
 from loregate.rules.targets import named_destinations
-from loregate.sessions.background import postpone_projection
 from vault.display import count, json_data
 from vault.errors import UsageError
 from vault.pages.types import PageTypes
@@ -133,7 +133,7 @@ def feedback_command(args: Namespace) -> int:
     value |= {"decisions": recorded.decisions, "related": recorded.related}
     lines = list(_feedback_lines(recorded, args))
     if is_postponed:
-        lines.append("It is live once this turn ends: the sandbox guards the agent's files.")
+        lines.append(POSTPONED)
     elif applies and not projected:
         lines.append(_NOT_INSTALLED)
     print_result(args, value, lines)
