@@ -17,7 +17,11 @@ from vault.text import few
 MAX_PAGES = 10_000
 
 # What programs put in the Title field when nobody gave one.
-_FILE_NAME = re.compile(r"untitled|Microsoft Word - .*|.*\.(docx?|dvi|tex|pdf|indd)", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"untitled|Microsoft (Word|PowerPoint) - .*"
+    r"|.*\.(docx?|pptx?|xlsx?|od[tps]|rtf|txt|html?|dvi|tex|e?ps|pdf|indd|qx[dp]|cdr|exe|tmp)",
+    re.IGNORECASE,
+)
 _DAY = re.compile(r"(?:D:)?((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])")
 _MOST_NAMED = 20  # pages or files, in one loss
 _SAVE_THE_PARTS = "Open it in its own program, save or print what it holds, and ingest that."

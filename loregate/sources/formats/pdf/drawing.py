@@ -4,7 +4,7 @@ import ctypes
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ _UNINKED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLI
 _TALL_SIGN = re.compile("[∑∏∫-∳√⋀-⋃⎛-⎳]")
 
 _new = tuple.__new__  # makes a named tuple in a third of the time
+_overlap = lru_cache(maxsize=64)(Box.within)
 _get_object = quick(pdfium.FPDFPage_GetObject)
 _get_type = quick(pdfium.FPDFPageObj_GetType)
 _get_bounds = quick(pdfium.FPDFPageObj_GetBounds)
@@ -35,6 +36,8 @@ _get_render_mode = quick(pdfium.FPDFTextObj_GetTextRenderMode)
 _get_draw_mode = quick(pdfium.FPDFPath_GetDrawMode)
 _get_clip = quick(pdfium.FPDFPageObj_GetClipPath)
 _count_clip_paths = quick(pdfium.FPDFClipPath_CountPaths)
+_get_clip_segment = quick(pdfium.FPDFClipPath_GetPathSegment)
+_get_mark = quick(pdfium.FPDFPageObj_GetMark)
 _count_marks = quick(pdfium.FPDFPageObj_CountMarks)
 
 
@@ -46,6 +49,7 @@ class Shape(NamedTuple):
     colour: Colour | None = None  # None for a picture, a gradient, and text with no ink
     handle: Any = None
     layer: int | str = ""  # the layer or group that it is in, which may be switched off
+    baseline: float = 0
 
 
 class Drawing:
@@ -61,7 +65,8 @@ class Drawing:
         self.steps: list[float] = []  # the baselines of texts that follow on higher or lower
         self._order = 0
         self._last_end = 0.0, 0.0  # the right side and the baseline of the text before
-        self._clips: dict[int, Box] = {}
+        self._clips: dict[bytes, Box] = {}
+        self._layers: dict[bytes, str] = {}
         # PDFium writes its answers into these.
         self._sides = [ctypes.c_float() for _ in range(4)]
         self._channels = [ctypes.c_uint() for _ in range(4)]
@@ -89,11 +94,10 @@ class Drawing:
         return 2 * len(over) <= len(self.texts)
 
     def runs_through_text(self, rule: Box) -> bool:
-        """Return whether a rule passes near the middle of some text."""
+        """Return whether a rule passes through some text, above its baseline."""
         y = rule.middle[1]
         texts = self.texts_across(Box(rule.left + 0.5, y - 8, rule.right - 0.5, y + 8))
-        boxes = [text.box for text in texts if text.colour]
-        return any(abs(box.middle[1] - y) < 0.35 * box.height for box in boxes)
+        return any(text.colour and text.baseline + 0.3 < y < text.box.top for text in texts)
 
     def texts_across(self, box: Box) -> list[Shape]:
         """Return the texts that reach into a box, and whose middle is at its height."""
@@ -107,19 +111,23 @@ class Drawing:
         return bool(_TALL_SIGN.search(text)) or any(map(self._is_fraction_bar, self.rules))
 
     def _is_fraction_bar(self, rule: Box) -> bool:
-        """Return whether a rule stands in a line of text, and just parts two centred texts."""
+        """Return whether a rule just parts two centred texts."""
         if rule.width > _WIDEST_FRACTION:
             return False
         x, y = rule.middle
-        if not self.texts_across(Box(rule.left - 8, y - 2.5, rule.right + 8, y + 2.5)):
+        # An underline lies close under the baseline, and the text beside a bar stands lower.
+        near = self.texts_across(Box(rule.left - 8, y - 3, rule.right + 8, y + 11))
+        if all(y - 1 < text.baseline < y + 3.2 for text in near):
             return False
         widths = []
-        for bottom, top in ((y + 1, y + 11), (y - 11, y - 1)):
-            texts = self.texts_across(Box(rule.left + 1, bottom, rule.right - 1, top))
+        for bottom, top in ((y + 2.5, y + 11), (y - 11, y - 2.5)):
+            # Wider than the rule: the lines around an underline run on past its ends.
+            texts = self.texts_across(Box(rule.left - 3, bottom, rule.right + 3, top))
             if not texts:
                 return False
             part = box_around([text.box for text in texts])
-            if abs(part.middle[0] - x) > 1.5 or part.bottom < y < part.top:
+            gap = max(part.bottom - y, y - part.top)
+            if abs(part.middle[0] - x) > 1.5 or not 0.5 < gap < 7:
                 return False
             widths.append(part.width)
         return -1 < rule.width - max(widths) < 7
@@ -144,8 +152,7 @@ class Drawing:
             clip = _get_clip(handle)
             shown = self._clipped(frame, clip, matrix) if _count_clip_paths(clip) > 0 else frame
             if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-                self._note_step(handle, box, matrix)
-                self._add_text(handle, box, shown, layer)
+                self._add_text(handle, box, self._baseline(handle, box, matrix), shown, layer)
             elif kind == pdfium.FPDF_PAGEOBJ_FORM:
                 self._add_group(handle, matrix, shown)
             else:
@@ -161,17 +168,19 @@ class Drawing:
         handles = (pdfium.FPDFFormObj_GetObject(group, index) for index in range(count))
         self._add_all(handles, matrix.multiply(outer) if outer else matrix, frame, self._order)
 
-    def _note_step(self, handle: Any, box: Box, matrix: Any) -> None:
+    def _baseline(self, handle: Any, box: Box, matrix: Any) -> float:
+        """Return a text's baseline, and note it in `steps` if it is one."""
         own = self._matrix
         _get_matrix(handle, ctypes.byref(own))
-        baseline = matrix.on_point(own.e, own.f)[1] if matrix else own.f
+        baseline: float = matrix.on_point(own.e, own.f)[1] if matrix else own.f
         last_right, last_baseline = self._last_end
         rise = abs(baseline - last_baseline)
         if rise > LEVEL and (rise < _NEAR / 2 or abs(box.left - last_right) < _NEAR):
             self.steps.append(baseline)
         self._last_end = box.right, baseline
+        return baseline
 
-    def _add_text(self, handle: Any, box: Box, frame: Box, layer: int | str) -> None:
+    def _add_text(self, handle: Any, box: Box, y: float, frame: Box, layer: int | str) -> None:
         left, bottom, right, top = box
         if top - bottom < 0.01:  # only spaces, or a font that cannot be drawn here
             return
@@ -182,8 +191,12 @@ class Drawing:
         if _get_render_mode(handle) not in _UNINKED:
             colour = self._colour(_get_fill, handle)
         for index in range(_count_marks(handle)):
-            layer = _layer_name(pdfium.FPDFPageObj_GetMark(handle, index)) or layer
-        self.texts.append(_new(Shape, (self._order, box, colour, handle, layer)))
+            mark = _get_mark(handle, index)
+            key = bytes(mark)  # its address: many objects share one mark
+            if key not in self._layers:
+                self._layers[key] = _layer_name(mark)
+            layer = self._layers[key] or layer
+        self.texts.append(_new(Shape, (self._order, box, colour, handle, layer, y)))
 
     def _add_path(self, handle: Any, box: Box) -> None:
         left, bottom, right, top = box
@@ -196,7 +209,7 @@ class Drawing:
             if colour != WHITE and colour[3]:
                 self.rules.append(box)
         elif is_filled or pdfium.FPDFPath_CountSegments(handle) == 2:  # or a broad stroke
-            self.fills.append(_new(Shape, (self._order, box, colour, None, "")))
+            self.fills.append(_new(Shape, (self._order, box, colour, None, "", 0)))
 
     def _colour(self, ask: Any, handle: Any) -> Colour:
         red, green, blue, opacity = self._channels
@@ -207,14 +220,14 @@ class Drawing:
     def _clipped(self, frame: Box, clip: Any, matrix: Any) -> Box:
         """Return the part of a frame that an object's clipping paths leave."""
         for path in range(_count_clip_paths(clip)):
-            first = pdfium.FPDFClipPath_GetPathSegment(clip, path, 0)
+            first = _get_clip_segment(clip, path, 0)
             if not first:
                 continue
-            key = ctypes.addressof(first.contents)  # many objects share one path
+            key = bytes(first)  # its address: many objects share one path
             if key not in self._clips:
                 box = _clip_box(clip, path)
                 self._clips[key] = Box(*matrix.on_rect(*box)) if matrix else box
-            frame = frame.within(self._clips[key])
+            frame = _overlap(frame, self._clips[key])
         return frame
 
 

@@ -4,7 +4,6 @@ Rendering is slow, so the shapes say which text might be unseen: it has its back
 lies under a later shape, or is in a layer. The page is then rendered with and without that text.
 """
 
-import ctypes
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -34,7 +33,7 @@ class HiddenText:
 
     def __init__(self, page: Any, drawing: Drawing, covers: Sequence[Shape]) -> None:
         self._page, self._drawing = page, drawing
-        self._cut: dict[int, _Comparison] = {}  # runs that may be unseen in part, by address
+        self._cut: dict[bytes, _Comparison] = {}  # runs that may be unseen in part, by address
         self._cut_heights: set[int] = set()
         self.blacked_out: list[Box] = []
         self.has_ocr_layer = False
@@ -54,7 +53,7 @@ class HiddenText:
     def is_unseen(self, glyph: Glyph) -> bool:
         """Return whether one character is unseen, although others of its run are seen."""
         run = pdfium.FPDFText_GetTextObject(glyph.layer.raw, glyph.index)
-        comparison = self._cut.get(ctypes.addressof(run.contents)) if run else None
+        comparison = self._cut.get(bytes(run))
         if not comparison or glyph.text.isspace():
             return False
         ink = glyph.ink
@@ -137,7 +136,7 @@ class HiddenText:
         unseen = []
         for text in suspects:
             if comparison.differs(text.box):
-                self._cut[ctypes.addressof(text.handle.contents)] = comparison
+                self._cut[bytes(text.handle)] = comparison
                 self._cut_heights.update(range(int(text.box.bottom) - 8, int(text.box.top) + 8))
             else:
                 unseen.append(text)

@@ -15,8 +15,8 @@ RAISED_START, RAISED_END = "\ufdd0", "\ufdd1"
 _ACCENTS = dict(zip("´ˆ˜¨¸ˇ˘˚", "\u0301\u0302\u0303\u0308\u0327\u030c\u0306\u030a", strict=True))
 LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 
-# These mean the same on the line: the end of an ordinal, and signs such as * and ®.
-_SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|[^\w+−\ud800-\udfff-]*")
+# These mean the same on the line: the end of an ordinal, a mark such as [1], and * or ®.
+_SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\[.*\]|[^\w+−\ud800-\udfff-]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_SCRIPT = 30  # characters
 

@@ -42,7 +42,8 @@ class PageText:
         layer = TextLayer(page)
         rows = read_rows(layer, drawing.steps)
         _drop_unseen(rows, hidden)
-        _strike_by_rules(rows, drawing)
+        if not hidden.has_ocr_layer:
+            _strike_by_rules(rows, drawing)
         if any(row.has_right_to_left for row in rows):
             from loregate.sources.formats.pdf.direction import reorder
 

@@ -40,15 +40,17 @@ class Row:
 
     def strike(self, rule: Box) -> None:
         """Mark the characters that a level line runs through, unless it runs on past them."""
-        if not 0.1 < (rule.middle[1] - self.y) / max(self.size, 1) < 0.6:
+        if not -0.5 * self.size < rule.middle[1] - self.y < self.size:
             return
         crossed = [glyph for glyph in self.glyphs if _is_crossed(glyph, rule)]
         if not crossed:
             return
-        length = max(glyph.end for glyph in crossed) - min(glyph.x for glyph in crossed)
-        if rule.width - length < max(2 * self.size, length / 3):  # no grid line of a chart
-            for glyph in crossed:
-                glyph.is_struck = True
+        start, end = min(glyph.x for glyph in crossed), max(glyph.end for glyph in crossed)
+        overshoot = rule.width - (end - start)
+        if overshoot < max(2 * self.size, (end - start) / 3):  # no grid line of a chart
+            last = max(glyph.x for glyph in crossed)
+            for glyph in self.glyphs:  # with any raised ones between
+                glyph.is_struck |= start <= glyph.x <= last
 
     def take(self, other: "Row") -> bool:
         """Join the next row to this one if it is a part of it, and return whether it was.
@@ -92,8 +94,8 @@ def read_rows(layer: TextLayer, steps: Sequence[float]) -> list[Row]:
 
 
 def _is_crossed(glyph: Glyph, rule: Box) -> bool:
-    if not rule.left - glyph.size < glyph.x < rule.right or glyph.text.isspace():
+    height = (rule.bottom + rule.top) / 2 - glyph.y
+    if height <= 0 or glyph.x > rule.right or glyph.text.isspace():
         return False
-    middle = (glyph.x + glyph.end) / 2
-    height = rule.middle[1] - glyph.y
-    return rule.left < middle < rule.right and -0.25 * glyph.size < height < 0.7 * glyph.size
+    size = glyph.size
+    return 0.1 * size < height < 0.6 * size and rule.left < (glyph.x + glyph.end) / 2 < rule.right
