@@ -129,8 +129,10 @@ class Drawing:
             gap = max(part.bottom - y, y - part.top)
             if abs(part.middle[0] - x) > 1.5 or not 0.5 < gap < 7:
                 return False
+            if all(y < text.baseline < y + 1.3 for text in texts):  # raised, and underlined
+                return False
             widths.append(part.width)
-        return -1 < rule.width - max(widths) < 7
+        return -1 < rule.width - max(widths) < 3 + 1.5 * rule.height
 
     @cached_property
     def _by_height(self) -> tuple[list[Shape], list[float]]:
