@@ -22,6 +22,7 @@ _WIDEST_FRACTION = 300
 _NEAR = 16
 _MUCH_OF_A_PAGE = 0.4  # with its margins
 _UNINKED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
+_SIGN = re.compile("[=+<>±×−≤≥≈\ud835]")  # the last opens a mathematical letter
 _TALL_SIGN = re.compile("[∑∏∫-∳√⋀-⋃⎛-⎳]")
 
 _new = tuple.__new__  # makes a named tuple in a third of the time
@@ -108,16 +109,18 @@ class Drawing:
 
     def has_formula(self, text: str) -> bool:
         """Return whether the page has mathematics that one line of text cannot hold."""
-        return bool(_TALL_SIGN.search(text)) or any(map(self._is_fraction_bar, self.rules))
+        if _TALL_SIGN.search(text):
+            return True
+        return bool(_SIGN.search(text)) and any(map(self._is_fraction_bar, self.rules))
 
     def _is_fraction_bar(self, rule: Box) -> bool:
         """Return whether a rule just parts two centred texts."""
         if rule.width > _WIDEST_FRACTION:
             return False
         x, y = rule.middle
-        # An underline lies close under the baseline, and the text beside a bar stands lower.
-        near = self.texts_across(Box(rule.left - 8, y - 3, rule.right + 8, y + 11))
-        if all(y - 1 < text.baseline < y + 3.2 for text in near):
+        # Beside a bar the line's text stands lower, and beside an underline higher.
+        near = self.texts_across(Box(rule.left - 10, y - 3, rule.right + 10, y + 6))
+        if not any(text.baseline < y - 1 for text in near):
             return False
         widths = []
         for bottom, top in ((y + 2.5, y + 11), (y - 11, y - 2.5)):
@@ -128,8 +131,6 @@ class Drawing:
             part = box_around([text.box for text in texts])
             gap = max(part.bottom - y, y - part.top)
             if abs(part.middle[0] - x) > 1.5 or not 0.5 < gap < 7:
-                return False
-            if all(y < text.baseline < y + 1.3 for text in texts):  # raised, and underlined
                 return False
             widths.append(part.width)
         return -1 < rule.width - max(widths) < 3 + 1.5 * rule.height
