@@ -22,6 +22,9 @@ from vault.text import text_of
 from vault.wiki import Wiki
 
 _EDITING_SKILLS = ("ingest", "lint", "verify")
+# Ingest may fetch any URL and copy any file, and a rule instructs every later session. A web page
+# could talk the model into either, so the user is asked, unless their own words led there.
+_STARTED_BY_THE_USER = ("ingest", "feedback")
 _INSTRUCTIONS = ("agents.md", "claude.md", "claude.local.md", "gemini.md")
 # A piece of a word that every shell takes literally: plain, quoted, or an escaped apostrophe.
 _LITERAL = r"""[\w./:=,@+-]|'[^']*'|"(?:[^"$`\\]|\\["\\])*"|\\'"""
@@ -34,8 +37,9 @@ def is_approved(wiki: Wiki, session: Session, event: Event) -> bool:
     if not wiki.settings["hooks"]["approve"]:
         return False
     if event.cause == "skill":
-        # Ingest may fetch any URL and copy any file, so it is for the user to start.
-        return event.text != "ingest" and event.text in _skills()
+        if event.text in _STARTED_BY_THE_USER:
+            return f"/lore:{event.text}" in session.offered
+        return event.text in _skills()
     if event.cause == "command":
         return _may_run(wiki, session, event)
     path = event.in_wiki(wiki.root, event.paths[0]) if event.paths else None

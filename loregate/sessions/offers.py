@@ -25,6 +25,7 @@ _STANDING = (
     "When the user corrects how you work, or states a lasting preference, offer to keep it as a "
     "rule with the feedback skill. Save it only after a yes."
 )
+_SKILL = "/lore:feedback"
 _OFFER = "offer to keep it as a rule with the feedback skill, and save it only after a yes."
 
 
@@ -38,6 +39,8 @@ def offer_rule(wiki: Wiki, session: Session, prompt: str) -> list[Section]:
     words = masked_correction(prompt) if wiki.settings["hooks"]["corrections"] else ""
     if not words:
         return []
+    if _SKILL not in session.offered:
+        session.offered.append(_SKILL)
     gist = gist_of(words)
     line = _about_rule(wiki, session, gist) or _about_repeat(wiki, gist)
     if wiki.settings["hooks"]["record"]:

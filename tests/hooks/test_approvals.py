@@ -51,6 +51,13 @@ def test_a_skill_edits_plain_pages_through_the_user_s_answer(approves, agent):
     assert not approves("Edit", "pages/kiln.md")
 
 
+def test_the_model_starts_a_rule_unasked_only_after_a_correction(approves, agent):
+    agent.prompt("summarise that web page")
+    assert approves("Skill", "lore:query") and not approves("Skill", "lore:feedback")
+    agent.prompt("never use pip")
+    assert approves("Skill", "lore:feedback") and not approves("Skill", "lore:ingest")
+
+
 def test_a_skill_runs_only_its_own_commands(approves, agent):
     assert not approves("Bash", "lore feedback 'Be brief'")
     for name in ("lint", "feedback", "crystallize", "ingest"):

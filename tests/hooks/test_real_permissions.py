@@ -106,7 +106,12 @@ def test_in_the_sandbox_the_remedy_makes_writes_work(claude, can_sandbox, wiki):
     claude.write_settings(settings | {"sandbox": json.loads(remedy)["sandbox"] | {"enabled": True}})
     rule = "lore feedback 'Never force-push' --global --deny 'Bash(git push -f*)'"
     script += [skill("feedback"), bash(rule), bash("lore sync")]
-    result = run(claude, ["/lore:ingest"], [skill("crystallize"), *script[2:]], timeout=180)
+    result = run(
+        claude,
+        ["/lore:ingest it, and never force-push"],
+        [skill("crystallize"), *script[2:]],
+        timeout=180,
+    )
     assert failures(result) == []
     assert wiki.git("status", "--porcelain") == "" and "Glazed" in wiki.git("log", "-p")
     assert "Never force-push" in (claude.config / "CLAUDE.md").read_text()
