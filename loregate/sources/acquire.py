@@ -1,7 +1,6 @@
 """The slow step of an ingest: read or fetch a document, extract and mask it. It writes nothing."""
 
 import os
-import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from loregate.sources.formats import SUFFIXES, format_named
 from loregate.sources.library import Library
 from loregate.sources.outcome import SourceOutcome
 from loregate.sources.text import Provenance, Sheet, loss_notice, render_sheets
+from loregate.sources.titles import best_title, first_heading
 from loregate.sources.urls import is_url, storable
 from vault.environment import require
 from vault.errors import LoreError
@@ -32,7 +32,6 @@ from vault.wiki import Wiki
 _MAX_FIELD = 200
 _MAX_ORIGIN = 2000
 _MAX_RANGES = 4000
-_HEADING = re.compile(r"^#{1,3} (.+)", re.MULTILINE)
 _SECRET = "it holds a secret"
 
 
@@ -174,14 +173,14 @@ def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> 
     extractor = extractor_of(document.format)
     if document.scanned:
         extractor += " with tesseract"
-    title = (
-        _clean_field(document.title)
-        or _clean_field(_first_heading(sheets[0]))
-        or _clean_field(stem)
-    )
+    # A spreadsheet's first heading is only the name of a sheet.
+    heading = "" if document.format in ("xlsx", "ods") else first_heading(sheets[0].body)
+    title = best_title(*map(_clean_field, (document.title, heading, stem)))
     date, date_from = find_date(stem, title, body, document.date, raw.last_modified)
+    if document.format == "eml" and (sent := find_date("", "", "", document.date)[0]):
+        date, date_from = sent, "its Date header"  # whatever dates its text speaks of
     provenance = Provenance(
-        title=title or "Untitled",
+        title=title,
         author=_clean_field(document.author),
         date=date,
         date_from=date_from,
@@ -223,11 +222,6 @@ def _split_name(name: str, format_name: str) -> tuple[str, str]:
     if suffix in SUFFIXES:  # that of another format
         return PurePath(name).stem, suffixes[0]
     return name, suffixes[0]
-
-
-def _first_heading(sheet: Sheet) -> str:
-    heading = _HEADING.search(sheet.body, 0, 2000)
-    return heading[1].replace("*", "") if heading else ""
 
 
 def _clean_field(text: str) -> str:

@@ -37,6 +37,10 @@ class Refusal(LoreError):
     """This input cannot become a source. The message completes "it was refused: ..."."""
 
 
+class NotText(Refusal):
+    """Bytes that were to be read as text are none."""
+
+
 class Job(NamedTuple):
     """One document to extract."""
 
@@ -79,7 +83,7 @@ def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:
 
     guess = from_bytes(data, cp_isolation=_CANDIDATES.split()).best()
     if guess is None:
-        raise Refusal(UNSUPPORTED, "If it is text, save it as UTF-8.")
+        raise NotText(UNSUPPORTED, "If it is text, save it as UTF-8.")
     note = f"its encoding is not declared or not valid, and was read as {guess.encoding}"
     return _not_binary(str(guess)), [note]
 
@@ -93,5 +97,5 @@ def is_unicode(data: bytes) -> bool:
 def _not_binary(text: str) -> str:
     """Return the text, unless its control characters show that it is no text at all."""
     if len(_BINARY.findall(text, 0, 8192)) * 100 > min(len(text), 8192):
-        raise Refusal(UNSUPPORTED)
+        raise NotText(UNSUPPORTED)
     return text

@@ -11,14 +11,13 @@ import sys
 from collections.abc import Iterable
 from importlib import import_module
 
-from loregate.sources.document import UNSUPPORTED, Document, Job, Refusal, is_unicode
+from loregate.sources import unreadable
+from loregate.sources.document import Document, Job, NotText, Refusal, is_unicode
 from loregate.sources.formats import FORMATS, Format, format_named, is_archive
 from loregate.sources.losses import lost_text
 from loregate.sources.text import Sheet
 from vault import posix
 from vault.environment import python_command
-
-_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # how .doc, .ppt and encrypted Office files begin
 
 
 def extract_limited(job: Job) -> Document:
@@ -46,15 +45,19 @@ def extract_limited(job: Job) -> Document:
 
 def extract(job: Job) -> Document:
     """Extract in this process, with no limit. Use `extract_limited` on a user's file."""
-    _refuse_ole(job.data)
+    unreadable.refuse_other_kinds(job.data, job.name)
     found = _recognise(job)
     if found is None:
-        raise Refusal(UNSUPPORTED, "If it is an archive of documents, unpack it first.")
-    document: Document = import_module(f"loregate.sources.formats.{found.name}").extract(job)
+        raise unreadable.unknown_container(_members(job.data), job.name)
+    try:
+        document: Document = import_module(f"loregate.sources.formats.{found.name}").extract(job)
+    except NotText:
+        raise unreadable.not_text(job.name) from None
     if not any(char.isalnum() for sheet in document.sheets for char in sheet.body):
         raise Refusal("it has no usable text")
     losses = [*document.losses, *lost_text(document.plain_reading, document.sheets)]
-    return document._replace(format=found.name, losses=losses, plain_reading=())
+    notes = [*unreadable.misnamed(job.name, found), *document.notes]
+    return document._replace(format=found.name, notes=notes, losses=losses, plain_reading=())
 
 
 def needs_libraries(job: Job) -> bool:
@@ -100,14 +103,6 @@ def _members(data: bytes) -> list[str]:
     return list(unpack(data))
 
 
-def _refuse_ole(data: bytes) -> None:
-    if not data.startswith(_OLE):
-        return
-    if "EncryptedPackage".encode("utf-16-le") in data:
-        raise Refusal("it is password-protected", "Save a copy without the password.")
-    raise Refusal("it is in an old binary Office format", "Save it as DOCX, PPTX or PDF.")
-
-
 def _read_answer(lines: Iterable[bytes], job: Job) -> Document | None:
     """Pass on the child's progress, and return its document. None if it stopped without one."""
     for line in lines:
@@ -151,8 +146,10 @@ def _serve_parent() -> None:
     def send(kind: str, value: object) -> None:
         print(json.dumps([kind, value]), file=channel, flush=True)
 
+    data = b""
     try:
-        job = Job(sys.stdin.buffer.read(), **request, progress=lambda *at: send("progress", at))
+        data = sys.stdin.buffer.read()
+        job = Job(data, **request, progress=lambda *at: send("progress", at))
         send("document", extract(job))
     except Refusal as refusal:
         send("refusal", [refusal.message, refusal.hint])
@@ -160,9 +157,9 @@ def _serve_parent() -> None:
         os._exit(posix.OUT_OF_MEMORY)  # an orderly exit needs memory too
     except ImportError as error:
         send("refusal", [f"its reader could not be loaded ({error})", "Run `lore doctor`."])
-    except Exception as error:  # each library has its own ways to choke on a damaged file
-        cause = f"it is damaged ({type(error).__name__}: {str(error)[:200]})"
-        send("refusal", [cause, "Open it in its own program and save a fresh copy."])
+    except Exception:  # each library has its own ways to choke on a damaged file
+        damage = unreadable.damaged(data, request["name"])
+        send("refusal", [damage.message, damage.hint])
     os._exit(0)  # freeing a large document object by object would keep the parent waiting
 
 

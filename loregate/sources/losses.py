@@ -23,7 +23,8 @@ _EXAMPLE_LENGTH = 60
 class Omissions:
     """The parts of one document that cannot be stored as text, such as embedded objects."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_named: int = _EXAMPLES) -> None:
+        self._most_named = most_named
         self._names: dict[str, list[str]] = {}
 
     def placeholder(self, kind: str, name: str = "") -> str:
@@ -41,7 +42,7 @@ class Omissions:
         """A phrase for each kind of part, with the first few names."""
         phrases = []
         for kind, names in self._names.items():
-            examples = ", ".join(list(dict.fromkeys(filter(None, names)))[:_EXAMPLES])
+            examples = ", ".join(list(dict.fromkeys(filter(None, names)))[: self._most_named])
             phrase = f"{len(names)} {kind}{'' if len(names) == 1 else 's'}"
             phrases.append(f"{phrase} ({examples})" if examples else phrase)
         return phrases

@@ -8,10 +8,12 @@ from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
 from loregate.sources.acquire import IncomingSource, refused, unchanged
+from loregate.sources.dates import dated
 from loregate.sources.document import Refusal
 from loregate.sources.library import Library
 from loregate.sources.outcome import SourceOutcome
 from loregate.sources.text import MARKER, Provenance, render_source, render_tombstone
+from loregate.sources.titles import distinct_title
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import (
@@ -107,8 +109,9 @@ def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOu
     in_place = _already_at(library.snapshot, incoming)
     path = in_place or _new_path(library.snapshot, incoming)
     old = _previous_version(library, incoming)
+    title = distinct_title(incoming.provenance, _other_titles(library, old))
     provenance = _apply_loreignore(
-        library.snapshot, path, incoming.provenance._replace(replaces=old)
+        library.snapshot, path, incoming.provenance._replace(title=title, replaces=old)
     )
     if in_place and path in committed(change.wiki).files:  # too late to keep it out
         provenance = provenance._replace(local_only="")
@@ -136,6 +139,14 @@ def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOu
         stale=tuple(stale),
         date=provenance.date,
     )
+
+
+def _other_titles(library: Library, previous_version: str) -> list[str]:
+    """Return the titles of the sources, but for the earlier versions of the one being added."""
+    versions = []
+    if previous_version:
+        versions = [previous_version, *dated(library, previous_version).older_versions]
+    return [each.title for path, each in library.extracted.items() if path not in versions]
 
 
 def _already_at(now: Snapshot, incoming: IncomingSource) -> str | None:
@@ -205,7 +216,10 @@ def _extract_again(change: Change, library: Library, incoming: IncomingSource) -
     if not old.date:
         old = old._replace(date=new.date, date_from=new.date_from)
     provenance = old._replace(
-        extractor=new.extractor, scanned_pages=new.scanned_pages, unread_pages=new.unread_pages
+        format=new.format,
+        extractor=new.extractor,
+        scanned_pages=new.scanned_pages,
+        unread_pages=new.unread_pages,
     )
     data = render_source(provenance, incoming.body)
     before = library.snapshot

@@ -5,7 +5,13 @@ Both sides are timed as whole processes, start-up included, and without OCR.
 
 import shutil
 import subprocess
+import tempfile
 import time
+from datetime import date, timedelta
+from email.message import EmailMessage
+from pathlib import Path
+
+import openpyxl
 
 from loregate.sources.document import Refusal
 from loregate.sources.extract import extract_limited
@@ -39,6 +45,27 @@ def tries(file):
     return 2 if file.suffix != ".pdf" else 2 if file.stat().st_size > 200_000 else 9
 
 
+def made_files():
+    """The shared documents have no workbook and no mail."""
+    with tempfile.TemporaryDirectory() as folder:
+        ledger, mail = Path(folder, "ledger.xlsx"), Path(folder, "mail.eml")
+        book = openpyxl.Workbook()
+        for number in range(1, 10_001):
+            day = date(2020, 1, 1) + timedelta(number // 10)
+            book.active.append([day, f"Order {number}", "Clay and glaze", number, number * 1.37])
+            book.active.cell(number, 5).number_format = "#,##0.00"
+        book.save(ledger)
+        message = EmailMessage()
+        message["From"], message["Subject"] = "studio@example.com", "Firing"
+        message.set_content("<p>The kiln reached 1,200 degrees by noon.</p>\n" * 300, "html")
+        mail.write_bytes(bytes(message))
+        for file in (ledger, mail):
+            (our_time, _), (their_time, text) = (best_of(2, each, file) for each in (ours, theirs))
+            ratio = their_time / our_time
+            figure = f"{ratio:.1f}× faster" if text else "markitdown did not read it"
+            yield Row(f"{file.name}, against markitdown", figure, "1×", ratio >= 1 and bool(text))
+
+
 def run(bench):
     if not shutil.which("markitdown") or not (bench.shared / "data").is_dir():
         yield Row("Extraction", "not measured: it needs markitdown and the shared documents")
@@ -56,6 +83,7 @@ def run(bench):
         goal = 10 if file.suffix == ".pdf" else 1
         figure = f"{ratio:.1f}× as fast"
         yield Row(f"{file.name}, against markitdown", figure, f"{goal}×", ratio >= goal)
+    yield from made_files()
     total = sum(map(len, filter(None, phrases.values())))
     figure = f"{len(found[ours])} of {total}; markitdown {len(found[theirs])}"
     yield Row("Manifest phrases found", figure, "all it finds", found[ours] >= found[theirs])

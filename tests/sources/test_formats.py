@@ -65,9 +65,9 @@ def test_a_format_is_recognised_by_content(data, name, expected):
     ("data", "cause"),
     [
         (b"", "no usable text"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not a PDF"),
-        (bytes(500), "not a PDF"),
-        (samples.archive({"notes.txt": "words"}), "not a PDF"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "a picture"),
+        (bytes(500), "filled with zeros"),
+        (samples.archive({"notes.txt": "words"}), "a ZIP archive"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "old binary Office"),
         (b"<html><script>run()</script></html>", "no usable text"),
     ],

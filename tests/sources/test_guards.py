@@ -62,12 +62,6 @@ def test_the_child_reports_progress_and_returns_the_document():
     assert seen == [(1, 2), (2, 2)]
 
 
-@pytest.mark.parametrize("data", [b"%PDF-1.4 and no more", samples.docx("<w:p>")[:-30]])
-def test_a_damaged_file_is_refused(data):
-    with pytest.raises(Refusal, match="damaged"):
-        extract_limited(job(data))
-
-
 def test_deep_nesting_and_long_lists_are_read():
     html = "<html>" + "<font>" * 1500 + "<ol start=3>" + "<li>item" * 600
     assert extract_limited(job(html)).sheets[0].body.endswith("601. item\n602. item")

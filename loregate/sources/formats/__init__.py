@@ -13,6 +13,20 @@ from typing import NamedTuple
 from vault.text import text_of
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+_MAIL_SUFFIXES = (".eml", ".emlx")
+
+_MAIL_OPENING = 2**17  # bytes; servers add long headers above the sender's
+# A mailbox's line, or Apple's count of bytes. A patch from git has this fixed date, and is text.
+_BEFORE_HEADERS = re.compile(rb"From (?!\w+ Mon Sep 17 00:00:00 2001).*\n|\d+ *\n")
+_PROGRAMS_HEADERS = {
+    b"received",
+    b"return-path",
+    b"message-id",
+    b"mime-version",
+    b"content-type",
+    b"content-transfer-encoding",
+}
+_HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 
 
 class Format(NamedTuple):
@@ -49,11 +63,33 @@ def _is_html(data: bytes, name: str) -> bool:
     return name.lower().endswith(_HTML_SUFFIXES) and bool(re.search("<[a-z!]", opening))
 
 
-def _is_odp(data: bytes, _name: str) -> bool:
-    """Tell OpenDocument slides from text, which has the same members."""
-    from loregate.sources.archive import unpack  # which imports this module
+def is_mail(data: bytes, name: str) -> bool:
+    """Recognise an e-mail by its headers.
 
-    return re.search(rb"<(?:\w+:)?presentation[\s>]", unpack(data)["content.xml"]) is not None
+    A note may begin with "From:" too, so it takes a name that says so, or headers that only a
+    program writes.
+    """
+    opening = data[:_MAIL_OPENING].removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = _BEFORE_HEADERS.match(opening)
+    headers = _HEADERS.match(opening, start.end() if start else 0)
+    if not headers or name.lower().endswith((".md", ".markdown")):
+        return False
+    names = set(re.findall(rb"(?m)^[\w-]+", headers[0].lower()))
+    by_programs = names & _PROGRAMS_HEADERS
+    if name.lower().endswith(_MAIL_SUFFIXES):
+        return bool(by_programs or names & {b"from", b"to", b"subject", b"date"})
+    return b"from" in names and len(by_programs) >= 2
+
+
+def _has_body(kind: str) -> Callable[[bytes, str], bool]:
+    """Return a test for one kind of OpenDocument, since all have the same members."""
+
+    def matches(data: bytes, _name: str) -> bool:
+        from loregate.sources.archive import unpack  # which imports this module
+
+        return bool(re.search(rf"<(?:\w+:)?{kind}[\s>/]".encode(), unpack(data)["content.xml"]))
+
+    return matches
 
 
 # The first that matches is taken, so text comes last.
@@ -62,9 +98,16 @@ FORMATS = (
     Format("docx", "DOCX", (".docx",), "mammoth", member=r"word/document\d*\.xml"),
     Format("epub", "EPUB", (".epub",), "markdownify", member=r"META-INF/container\.xml"),
     Format("pptx", "PPTX", (".pptx",), "python-pptx", member=r"ppt/presentation\.xml"),
-    Format("odp", "ODP", (".odp",), "odfdo", member=r"content\.xml", matches=_is_odp),
+    Format("xlsx", "XLSX", (".xlsx", ".xlsm", ".xltx"), "openpyxl", member=r"xl/workbook\.xml"),
+    Format(
+        "odp", "ODP", (".odp",), "odfdo", member=r"content\.xml", matches=_has_body("presentation")
+    ),
+    Format(
+        "ods", "ODS", (".ods",), "odfdo", member=r"content\.xml", matches=_has_body("spreadsheet")
+    ),
     Format("odt", "ODT", (".odt",), "odfdo", member=r"content\.xml"),
     Format("rtf", "RTF", (".rtf",), "striprtf", matches=lambda data, _: b"{\\rtf" in data[:16]),
+    Format("eml", "EML", _MAIL_SUFFIXES, "markdownify", matches=is_mail),
     Format("html", "HTML", _HTML_SUFFIXES, "markdownify", matches=_is_html),
     Format(
         "text",

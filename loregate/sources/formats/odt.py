@@ -10,7 +10,7 @@ import odfdo
 from defusedxml.ElementTree import fromstring
 
 from loregate.sources.archive import described, normal_name, unpack
-from loregate.sources.document import UNSUPPORTED, Document, Job, Refusal
+from loregate.sources.document import Document, Job, Refusal
 from loregate.sources.formats.odt_styles import Look, Styles, setting
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
@@ -41,11 +41,11 @@ def extract(job: Job) -> Document:
     members = unpack(job.data)
     if b"encryption-data" in members.get("META-INF/manifest.xml", b""):
         raise Refusal("it is password-protected", "Save a copy without the password.")
-    package = _open(members)
+    package = open_package(members)
     body = package.body
     if body.tag not in ("office:text", "office:presentation"):
-        raise Refusal(UNSUPPORTED, "Export a spreadsheet or a drawing as PDF.")
-    writer = _HtmlWriter(package, members)
+        raise Refusal("it is an OpenDocument drawing, formula or database", "Export it as PDF.")
+    writer = HtmlWriter(package, members)
     pages = [body] if body.tag == "office:text" else body.get_elements("draw:page")
     sheets = []
     for page in pages:
@@ -60,7 +60,7 @@ def extract(job: Job) -> Document:
     return described(document, members.get("meta.xml"))
 
 
-def _open(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
+def open_package(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
     """Open the document in a folder of the guarded members."""
     container = odfdo.Container()
     for name in ("content.xml", "styles.xml"):
@@ -68,7 +68,7 @@ def _open(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
     return odfdo.Document(container)
 
 
-def _margin(package: odfdo.Document, writer: "_HtmlWriter", kind: str) -> str:
+def _margin(package: odfdo.Document, writer: "HtmlWriter", kind: str) -> str:
     """Return the text of the running heads or feet."""
     query = f"//style:master-page/*[starts-with(local-name(), '{kind}')]"
     margins = package.styles.get_elements(query + "[not(@style:display='false')]")
@@ -85,7 +85,7 @@ def _plain_reading(page: Element, styles: Styles) -> str:
     return "\n".join(map(str, page.xpath(shown)))
 
 
-class _HtmlWriter:
+class HtmlWriter:
     """Writes the elements of one document as HTML, which must be given in order."""
 
     def __init__(self, package: odfdo.Document, members: Mapping[str, bytes]) -> None:
@@ -233,8 +233,8 @@ class _HtmlWriter:
         if formula is not None:
             return escape(formula_text(formula))
         if xml and root.find(".//{*}table") is not None:
-            package = _open(self._members, folder)
-            return f"<div>{_HtmlWriter(package, {}).page(package.body)}</div>"
+            package = open_package(self._members, folder)
+            return f"<div>{HtmlWriter(package, {}).page(package.body)}</div>"
         return escape(self.omissions.object_placeholder(""))
 
     def _control(self, shape: Element, look: Look) -> str:

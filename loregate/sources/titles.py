@@ -1,0 +1,85 @@
+"""Choose a source's title: one that says what the document is, and that no other source has."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import PurePosixPath
+from urllib.parse import urlsplit
+
+from loregate.sources.text import Provenance
+from loregate.sources.urls import is_url
+from vault.layout import INBOX_FOLDER
+
+_EXTENSION = (
+    r"\.(?:pdf|do[ct][xm]?|xls[xmb]?|pp[ts]x?|od[tspg]|rtf|txt|md|html?|xml|tex|dvi|e?ps|indd|qx[dp]"
+    r"|p65|pmd|fm|book|wpd?|pub|vsdx?|dwg|cdr|ai|psd|pages|key|exe|tmp|prn|tiff?|jpe?g|png|msg)"
+)
+# What programs and templates put in as a title, and headings that any document may open with.
+_STOCK_TITLES = (
+    "untitled|untitled (?:document|presentation|spreadsheet|page)|no title|title|unknown|none|null"
+    "|unspecified|anonymous|no subject|default|blank|normal|template|print|output|main|index"
+    "|(?:new |microsoft |word |pdf |scanned )*document|(?:microsoft )?(?:word|excel|powerpoint)"
+    "|(?:powerpoint )?presentation|slide|book|workbook|sheet|page|layout|scan|image|img|doc"
+    "|(?:document|presentation|page|slide|book) title|title of (?:the )?(?:presentation|document)"
+    "|(?:insert |your )*title (?:goes )?here|click to (?:add|edit).*|no slide title|full page photo"
+    r"|.*(?:pr[äée]senta\w+|apresentação)\W+(?:\w+ )?powerpoint"
+    r"|powerpoint\W+\w*(?:sentat\w+|プレゼン\w+|演示文稿)"
+    "|dokument|documento|unbenannt|ohne titel|sans titre|sin título|senza titolo"
+    "|folie|diapositiv[ae]"
+    "|mappe|classeur|libro|tabelle|feuil|hoja|無題|无标题|未命名|제목 없음|без названия"
+    "|(?:table of )?contents|abstract|introduction"
+)
+_JUNK = re.compile(
+    rf"\W*(?:{_STOCK_TITLES})[\W_\d]*"
+    r"|Microsoft (?:Office )?(?:Word|PowerPoint|Excel) - .*"
+    rf"|.*\S{_EXTENSION}\W*"
+    r"|(?:[a-z]:[\\/]|\\\\|~/|/[^/]+/|file:|https?://|about:).*"  # a path or an address
+    r"|\W*[\da-f-]{16,}\W*|\d{5,}|[\W_]*|.*\ufffd.*",  # an id, no word, or lost letters
+    re.IGNORECASE,
+)
+_FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.MULTILINE | re.DOTALL)
+_HEADING = re.compile(r"^#{1,3} (.+)|^(\w.*)\n={3,} *$", re.MULTILINE)
+_OPENING = 2000  # characters
+
+
+def best_title(stated: str, heading: str, file_stem: str) -> str:
+    """Return the first of these that tells a reader something, or else the file's name."""
+    name = re.sub(rf"(?<=\S){_EXTENSION}$", "", file_stem, flags=re.IGNORECASE)
+    telling = (title for title in (stated, heading) if not _JUNK.fullmatch(title))
+    return next(telling, name or "Untitled")
+
+
+def first_heading(markdown: str) -> str:
+    """Return the words of a heading near the start of a text, or ""."""
+    found = _HEADING.search(_FENCED.sub("", markdown[:_OPENING]))
+    heading = (found[1] or found[2]) if found else ""
+    heading = re.sub(r"\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|\[\^\w+\]| #+ *$", "", heading)
+    return re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", heading).replace("\\*", "").replace("*", "")
+
+
+def distinct_title(source: Provenance, taken: Iterable[str]) -> str:
+    """Return a source's title, with what sets it apart if another source has that title."""
+    used = {title.casefold() for title in taken}
+    if source.title.casefold() not in used:
+        return source.title
+    titles = (f"{source.title} ({mark})" for mark in _marks(source))
+    return next(title for title in titles if title.casefold() not in used)
+
+
+def _marks(source: Provenance) -> Iterator[str]:
+    """Yield what may tell a source from its namesake, the most telling first."""
+    if is_url(source.origin):
+        address = urlsplit(source.origin)
+        places = [address.hostname or "", PurePosixPath(address.path).stem]
+    else:
+        path = PurePosixPath(source.origin.removeprefix(INBOX_FOLDER))
+        places = [path.stem, path.parent.name]
+    marks = [source.date, *places] if source.format == "eml" else [*places, source.date]
+    for mark in marks:
+        if not _JUNK.fullmatch(mark) and not _words(mark) <= _words(source.title):
+            yield "".join(filter(str.isprintable, mark))
+    yield from map(str, count(2))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.casefold()))
