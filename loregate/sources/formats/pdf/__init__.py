@@ -111,7 +111,7 @@ def _with_comments(sheet: Sheet, page: PageText) -> Sheet:
 def _parts_not_read(pdf: pypdfium2.PdfDocument, pages: Sequence[PageText]) -> list[str]:
     """Return phrases that name what a PDF holds beside its pages."""
     parts = []
-    files = [pdf.get_attachment(index).get_name() for index in range(pdf.count_attachments())]
+    files = [_file_name(pdf, index) for index in range(pdf.count_attachments())]
     files += [name for page in pages for name in page.files if name not in files]
     if files:
         count = "1 attached file" if len(files) == 1 else f"{len(files)} attached files"
@@ -119,6 +119,14 @@ def _parts_not_read(pdf: pypdfium2.PdfDocument, pages: Sequence[PageText]) -> li
     if pdf.get_formtype() in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
         parts.append("an XFA form, whose fields may show more in Adobe Reader")
     return parts
+
+
+def _file_name(pdf: pypdfium2.PdfDocument, index: int) -> str:
+    """Return an attached file's name. A broken entry is no reason to refuse the pages."""
+    try:
+        return str(pdf.get_attachment(index).get_name()) or "unnamed"
+    except pypdfium2.PdfiumError:
+        return "unnamed"
 
 
 def _losses_on_pages(pages: Sequence[PageText], scanned: Sequence[int]) -> list[str]:

@@ -34,7 +34,7 @@ class HiddenText:
     def __init__(self, page: Any, drawing: Drawing, covers: Sequence[Shape]) -> None:
         self._page, self._drawing = page, drawing
         self._cut: dict[bytes, _Comparison] = {}  # runs that may be unseen in part, by address
-        self._cut_heights: set[int] = set()
+        self._cut_boxes: list[Box] = []
         self.blacked_out: list[Box] = []
         self.has_ocr_layer = False
         self._dark: list[tuple[Box, Shape]] = []  # each dark fill, with a text that it may hide
@@ -48,7 +48,9 @@ class HiddenText:
 
     def may_cut(self, row: Row) -> bool:
         """Return whether a row may have unseen characters left in it."""
-        return int(row.y) in self._cut_heights if row.is_upright else bool(self._cut)
+        if not row.is_upright:
+            return bool(self._cut)
+        return any(box.bottom - row.size < row.y < box.top + row.size for box in self._cut_boxes)
 
     def is_unseen(self, glyph: Glyph) -> bool:
         """Return whether one character is unseen, although others of its run are seen."""
@@ -137,7 +139,7 @@ class HiddenText:
         for text in suspects:
             if comparison.differs(text.box):
                 self._cut[bytes(text.handle)] = comparison
-                self._cut_heights.update(range(int(text.box.bottom) - 8, int(text.box.top) + 8))
+                self._cut_boxes.append(text.box)
             else:
                 unseen.append(text)
         return unseen
@@ -152,10 +154,11 @@ class _Comparison:
         self._scale = min(_PIXELS_PER_POINT, _MOST_PIXELS / longest)
         self._width = max(math.ceil(self._area.width * self._scale), 1)
         self._height = max(math.ceil(self._area.height * self._scale), 1)
-        self._with = self._render(page)
-        _switch(texts, on=False)
-        self._without = self._render(page)
-        _switch(texts, on=True)
+        self._with = self._without = self._render(page)
+        if self._with != self._with[:4] * (self._width * self._height):  # not all one colour
+            _switch(texts, on=False)
+            self._without = self._render(page)
+            _switch(texts, on=True)
         self._is_same = self._with == self._without
 
     def differs(self, box: Box) -> bool:
