@@ -12,9 +12,6 @@ from loregate.sources.text import Sheet, note_reference, raised
 
 _RAISED = re.compile(f"( ?){RAISED_START}(.*?){RAISED_END}")
 _BROKEN_WORD = re.compile(f"(?<!\\w)(\\w*+){BROKEN}\n*+(\\w*+)")
-_UNSPACED_WRAP = re.compile(
-    "\n(?<=[\u3040-\u30ff\u3400-\u9fff、，]\n)(?=[\u3040-\u30ff\u3400-\u9fff])"
-)
 
 
 def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
@@ -116,4 +113,15 @@ def _with_words_joined(text: str, words: Collection[str]) -> str:
 
     if BROKEN in text:
         text = _BROKEN_WORD.sub(mend, text).replace(BROKEN, "-")
-    return _UNSPACED_WRAP.sub("", text)
+    pieces = text.split("\n")
+    joined = pieces[:1]
+    for above, line in pairwise(pieces):
+        is_open = _is_unspaced(above[-1:]) or above.endswith(("、", "，"))
+        runs_on = is_open and _is_unspaced(line[:1])
+        joined.append(line if runs_on else "\n" + line)
+    return "".join(joined)
+
+
+def _is_unspaced(char: str) -> bool:
+    """Return whether a character is Chinese or Japanese. Such a pattern is slow to compile."""
+    return "\u3040" <= char <= "\u30ff" or "\u3400" <= char <= "\u9fff"
