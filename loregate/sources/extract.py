@@ -4,6 +4,7 @@ The child runs this module. It reads the bytes on stdin and answers in lines of 
 (progress, refusal or document) and a value. Its start-up is most of a short PDF's time.
 """
 
+import gc
 import json
 import os
 import re
@@ -17,13 +18,14 @@ from loregate.sources.formats import FORMATS, Format, format_named, is_archive
 from loregate.sources.losses import lost_text
 from loregate.sources.text import Sheet
 from vault import posix
-from vault.environment import python_command
 
 
 def extract_limited(job: Job) -> Document:
     """Extract in a child, within the settings' time and memory. Any failure is a `Refusal`."""
-    import subprocess  # the child, which imports this module too, needs neither
+    import subprocess  # the child, which imports this module too, needs none of these
     import tempfile
+
+    from vault.environment import python_command
 
     request = {"name": job.name, "settings": dict(job.settings), "charset": job.charset}
     command = python_command("loregate.sources.extract", json.dumps(request))
@@ -140,6 +142,7 @@ def _serve_parent() -> None:
     settings = request["settings"]
     posix.limit_this_process(settings["extract_seconds"], settings["extract_memory_mb"] * 2**20)
     sys.setrecursionlimit(20_000)  # old web pages nest deeply by never closing a tag
+    gc.set_threshold(50_000)  # a short life makes little garbage, and looking for it takes time
     channel = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a library prints must not reach the parent as an answer
 
