@@ -19,7 +19,14 @@ from vault.text import fold, one_line
 LINE_START = r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?"  # of a quotation or a list item
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[\u3040-\u9fff]|[^\W\d_]+")
-_NEGATIONS = {"not", "no", "never", "t"}  # the last is the end of "isn't"
+_NEGATIONS = {"not", "no", "non", "never"}
+_SHORT_NOT = re.compile(r"(?:(?<=\bcan)|n)['’]t\b|(?<=\bcan)not\b")
+_LIMITS = {"only", "except", "unless", "if", "but", "without"}
+# A number that names the subject, as in "Room 4 has a kiln", and not as in "Over 4 may come".
+_NUMBERED_SUBJECT = re.compile(
+    r"\W*(?:(?:the|in|on|at) )?(?!(?:about|after|all|almost|around|at|before|by|every|for|from"
+    r"|nearly|only|over|some|the|under|within) )[^\W\d]+ (\d+[a-z]?)(?:\s|, |: |['’]s)"
+)
 
 
 class Sentence(NamedTuple):
@@ -79,9 +86,12 @@ def differ_in_one_point(one: str, other: str, harmless: str) -> bool:
 
     `harmless` is a number that makes no difference: the year in which one of them was said.
     """
-    ours, theirs = _words(one), _words(other)
+    # "It does not take cards" has only a "not" more than "It takes cards".
+    ours, theirs = (
+        {word.removesuffix("s") for word in _words(it) - {"do", "does"}} for it in (one, other)
+    )
     difference = ours ^ theirs
-    if len(ours & theirs) < 3 or harmless in difference:
+    if len(ours & theirs) < 3 or harmless in difference or _number_other_things(one, other):
         return False
     if len(difference) == 1:
         return difference <= _NEGATIONS
@@ -93,7 +103,14 @@ def give_other_figures(one: str, other: str) -> bool:
     """Return whether two sentences share a subject, and each has a number that the other lacks."""
     ours, theirs = figures_in(one), figures_in(other)
     shared = {word for word in _words(one) & _words(other) if len(word) > 3}
-    return bool(shared and ours - theirs and theirs - ours)
+    return bool(shared and ours - theirs and theirs - ours) and not _number_other_things(one, other)
+
+
+def differ_in_detail(one: str, other: str) -> bool:
+    """Return whether two sentences give the same figure, and one merely goes on after the other."""
+    short, long = sorted(map(_word_list, (one, other)), key=len)
+    goes_on = long[: len(short)] == short and (_NEGATIONS | _LIMITS).isdisjoint(long[len(short) :])
+    return goes_on and bool(figures_in(one)) and figures_in(one) == figures_in(other)
 
 
 def sides_with(text: str, claim: str, rival: str) -> bool:
@@ -108,8 +125,18 @@ def sides_with(text: str, claim: str, rival: str) -> bool:
     return of_claim > max(0.5, share(set(terms(rival) - terms(claim))))
 
 
+def _number_other_things(one: str, other: str) -> bool:
+    """Return whether two sentences have subjects such as "Room 4" and "Room 5"."""
+    ours, theirs = (_NUMBERED_SUBJECT.match(fold(it)) for it in (one, other))
+    return bool(ours and theirs and ours[1] != theirs[1])
+
+
+def _word_list(text: str) -> list[str]:
+    return _WORD.findall(_SHORT_NOT.sub(" not", fold(text)))
+
+
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(fold(text)))
+    return set(_word_list(text))
 
 
 def _sentences_of_block(page: CitedText, start: int, end: int) -> Iterator[Sentence]:

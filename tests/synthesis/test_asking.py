@@ -219,6 +219,12 @@ def test_redirects_and_other_pages_are_failures(wiki, model):
     assert len(model.asked) == 2
 
 
+def test_an_error_that_comes_with_status_200_is_shown(wiki, model):
+    model.on("ask", failure(200, "The provider is full"))
+    with pytest.raises(Unreachable, match="The provider is full"):
+        ask(wiki)
+
+
 def test_the_time_limit(wiki, model):
     wiki.configure("timeout = 0.1")
     released = threading.Event()

@@ -163,3 +163,46 @@ def test_no_cited_claim_is_ever_lost(change, data, gaps, bits):
     footnotes = Footnotes(subject_of(now, data.draw(st.sampled_from([OLDER, NEWER]))), text)
     new = revised(now, PAGE, text.encode(), passage, "".join(bits), footnotes).data.decode()
     assert all(claim in new for claim in [*CLAIMS, NOTES.strip()]) and "\0" not in new
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_disputed"),
+    [
+        ("Room 4 has a kiln and a wheel.", "Room 5 has a kiln and a wheel.", False),
+        ("In bay 4, the kiln is electric.", "In bay 5, the kiln is electric.", False),
+        ("Room 4 has 2 kilns.", "Room 4 has 3 kilns.", True),
+        ("About 30 people may come.", "About 14 people may come.", True),
+        ("Deposits are refundable.", "Deposits are non-refundable.", True),
+        ("The desk takes cards.", "The desk doesn't take cards.", True),
+        ("Guests can fire alone.", "Guests cannot fire alone.", True),
+        ("Guests can't fire alone.", "Guests cannot fire alone.", False),
+    ],
+)
+def test_what_counts_as_a_dispute_that_the_model_did_not_name(change, old, new, is_disputed):
+    plan = planned(change, ours(f"{old}[^1]"), NEWER, entry(f"{new}[^c1]"))
+    assert bool(plan.disputes) is is_disputed and old in prose(plan) and new in prose(plan)
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "is_disputed"),
+    [
+        (b"within 30 days", "Refunds take 30 days from the sale.", False),
+        (b"within 30 days", "Refunds take 30 days only by post.", True),
+        (b"within 14 days", "The money is back within a month.", False),
+        (b"within 14 days", "Refunds take 14 days.", True),
+    ],
+)
+def test_a_rewording_is_no_dispute(change, quote, text, is_disputed):
+    data = sealed(ours(OLD).replace(b"within 30 days", quote), PAGE)
+    plan = planned(change, data, NEWER, entry(f"{text}[^c1]", replaces=OLD))
+    assert bool(plan.disputes) is is_disputed and OLD in prose(plan) and text in prose(plan)
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "days"),
+    [(OLDER, "Allow us 14 days.[^c1]", 30), (NEWER, "Allow us 14 days.[^c1]", 14), (NEWER, "", 30)],
+)
+def test_a_description_takes_no_older_or_unfounded_figure(change, source, text, days):
+    data = ours(OLD)
+    plan = planned(change, data, source, entry(text, description="Paid in 14 days."))
+    assert f"Paid in {days} days." in plan.files.get(PAGE, data).decode()

@@ -218,6 +218,23 @@ def test_a_failed_model_keeps_the_source_and_a_later_run_finishes(wiki, lore, wr
     assert lore("ingest", "--json").json["sources"] == []
 
 
+@pytest.mark.parametrize(
+    ("failing", "expected"), [("ac", "draft model draft model"), ("ab", "draft draft draft draft")]
+)
+def test_a_server_is_given_up_after_two_failures_in_a_row(wiki, lore, model, failing, expected):
+    def read(material):
+        claim = dict.fromkeys(("text", "quote"), "The kiln is hot today.")
+        notes = {"summary": "Heat.", "claims": [claim], "topics": []}
+        return Raw(403, b"flagged") if material["title"] in failing else notes
+
+    for name in "abcd":
+        wiki.write(f"inbox/{name}.md", f"# {name}\n\nThe kiln is hot today.\n")
+    model.on("read", read)
+    model.on("write", writing(summary="Hot.[^c1]"))
+    sources = lore("ingest", "--json").json["sources"]
+    assert [it["synthesis"] for it in sources] == expected.split()
+
+
 def test_the_printed_remedy_works_from_anywhere(wiki, run, monkeypatch):
     error = run("prose", code=1)["error"]
     assert "`lore ingest sources/guide.md.md` tries again" in error

@@ -20,7 +20,7 @@ from loregate.synthesis.ingest.notes import chunks
 from loregate.synthesis.ingest.report import IngestReport, IngestStep, ShowProgress
 from loregate.synthesis.ingest.subject import Subject, subject_of
 from loregate.synthesis.models.asking import Model, NoModel, forget_unused, open_model
-from loregate.synthesis.models.protocol import ModelError, Unreachable
+from loregate.synthesis.models.protocol import MaybeUnreachable, ModelError, Unreachable
 from vault.errors import LoreError
 from vault.layout import text_path
 from vault.locks import Busy
@@ -29,6 +29,8 @@ from vault.text import one_line
 from vault.wiki import Wiki
 
 _MAX_SUBJECT = 72
+# One document may time out, or crash the server. After this many in a row, the model is down.
+_MAX_FAILURES = 2
 
 
 def ingest(
@@ -70,7 +72,7 @@ def ingest(
 
 
 class _Ingester:
-    """Ingests the documents of one batch. Once the backend has failed, the rest get drafts."""
+    """Ingests the documents of one batch. Once the model is down, the rest get drafts."""
 
     def __init__(
         self, wiki: Wiki, model: Model | None, project: str, *, dry_run: bool, commit: bool
@@ -80,7 +82,7 @@ class _Ingester:
         self.project = project
         self.dry_run = dry_run
         self.commit = commit
-        self.outage = ""  # once the backend has failed, what later documents are told
+        self.failures = 0  # the documents in a row at which the backend itself failed
 
     def take(
         self, found: IncomingSource | SourceOutcome, show_progress: ShowProgress
@@ -111,19 +113,20 @@ class _Ingester:
         """Return the model's synthesis, or None and the reason if the model failed."""
         if self.model is None or subject.state == "written":
             return None, ""
-        if self.outage:
-            return None, self.outage
+        if self.failures == _MAX_FAILURES:
+            return None, "The model was not asked, as it had just failed. Run `lore ingest` later."
         try:
-            return synthesise(self.model, preview, subject, show_progress), ""
+            synthesis = synthesise(self.model, preview, subject, show_progress)
         except ModelError as error:
+            if isinstance(error, MaybeUnreachable):
+                self.failures += 1
+            else:
+                self.failures = _MAX_FAILURES if isinstance(error, Unreachable) else 0
             # By its text, since the original may be on another machine.
             again = f"`lore ingest {quote(text_path(subject.path))}` tries again."
-            said = one_line(f"{error.with_hint} {again}")
-            if isinstance(error, Unreachable):
-                self.outage = (
-                    "The model was not asked, as it had just failed. Run `lore ingest` later."
-                )
-            return None, said
+            return None, one_line(f"{error.with_hint} {again}")
+        self.failures = 0
+        return synthesis, ""
 
     def _planned(
         self, preview: Change, subject: Subject, draft: Draft, result: SourceOutcome
@@ -238,7 +241,7 @@ def _take(
         raise
     except LoreError as error:
         return refused(_shown(item), error)
-    was_asked = ingester.model and not (ingester.outage or ingester.dry_run)
+    was_asked = ingester.model and not (ingester.failures or ingester.dry_run)
     if was_asked and result.path and result.error:
         inbox.give_up(wiki, result.path)
     return result

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
+from loregate.sources.figures import figures_in
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis.cues import CUE_LIST, with_cues
-from loregate.synthesis.ingest.disputes import Dispute, find_rival, revised, without
+from loregate.synthesis.ingest.disputes import Dispute, find_rival, later_side, revised, without
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
 from loregate.synthesis.ingest.related import cited_sources, page_excerpts, pages_to_update
@@ -32,6 +33,7 @@ from loregate.synthesis.models.asking import Model
 from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
 from loregate.synthesis.page_access import PageNames, free_path, is_ordinary
 from loregate.synthesis.sanitize import sanitized
+from loregate.synthesis.sentences import give_other_figures, plain, sources_of
 from vault import overview
 from vault.dates import today
 from vault.files import is_read_only
@@ -244,11 +246,25 @@ class PageEdits:
             return ""
         present = _description(data)
         wanted = _label(entry["description"], MAX_DESCRIPTION) or present
+        if give_other_figures(wanted, present) and not self._may_change_figure(path, data, wanted):
+            wanted = present
         for dispute in self.disputes:
             if dispute.page == path and dispute.is_outdated(wanted):
                 leading = _label(dispute.leading, MAX_DESCRIPTION)
                 wanted = leading if dispute.is_outdated(present) else present
         return "" if wanted == present else wanted
+
+    def _may_change_figure(self, path: str, data: bytes, description: str) -> bool:
+        """Return whether a page has a description's figures, and cites no later source.
+
+        The model may change a description and leave the claim, or name no dispute.
+        """
+        if any(dispute.page == path for dispute in self.disputes):
+            return True  # the claim that leads decides
+        if not figures_in(description) <= figures_in(plain(DEFINITION.sub("", body_of(data)))):
+            return False
+        cited = sources_of(self._now, path, parse_page(data, self._now.dialect).links)
+        return later_side(cited, [self._subject.dated]) != "old"
 
     def _new_page(self, path: str, entry: Json) -> bytes:
         """Return a sealed concept page that has only its title."""

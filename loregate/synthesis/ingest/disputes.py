@@ -13,6 +13,7 @@ from loregate.synthesis.ingest.subject import Footnotes
 from loregate.synthesis.sentences import (
     LINE_START,
     Sentence,
+    differ_in_detail,
     differ_in_one_point,
     give_other_figures,
     plain,
@@ -128,6 +129,7 @@ def revised(
     claims = [it for it in old if not it.is_heading]
     opposed = [it for it in claims if fold(it.plain) not in said]
     opposed = opposed or [it for it in claims if give_other_figures(it.plain, plain(new))]
+    opposed = [it for it in opposed if not _agrees(it, new, footnotes)]
     if not opposed:  # it only adds to the passage
         data = with_text(data, _rewritten(text, changes))
         return Revision(edits.inserted_after(data, line_at(text, passage[1] - 1), new))
@@ -152,6 +154,18 @@ def revised(
         data = edits.inserted_after(data, line, _callout(dispute, behind))
         data = with_text(data, _TWINS.sub(_joined, text_of(data, keep_invalid=True)))
     return Revision(data, dispute, _doubt(now, dispute, is_recorded=not standing))
+
+
+def _agrees(old: Sentence, new: str, footnotes: Footnotes) -> bool:
+    """Return whether the words only reword a sentence, although the model set them against it.
+
+    Two sources do not disagree in a passage that both of them have, word for word.
+    """
+    quoted = footnotes.quotes(set(NOTE_MARK.findall(new)) & footnotes.own)
+    is_shared = bool(quoted) and quoted == footnotes.quotes(set(old.labels) - footnotes.own)
+    if is_shared and not give_other_figures(old.plain, plain(new)):
+        return True
+    return differ_in_detail(old.plain, plain(new))
 
 
 def _doubt(now: Snapshot, dispute: Dispute, *, is_recorded: bool) -> str:

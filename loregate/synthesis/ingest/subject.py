@@ -128,6 +128,11 @@ class Footnotes:
         starts = (f"[[{self.subject.path}]]", f"[[{self.subject.path}#")
         return {label for note, label in self._labels.items() if note.startswith(starts)}
 
+    def quotes(self, labels: set[str]) -> set[str]:
+        """Return the quotations in the footnotes that have these labels."""
+        notes = (note for note, label in self._labels.items() if label in labels)
+        return {note.partition("]]")[2].strip() for note in notes} - {""}
+
     def cited(self, words: str) -> str:
         """Return the words, with a citation of the whole source if they do not cite it."""
         if self.own.intersection(NOTE_MARK.findall(words)):

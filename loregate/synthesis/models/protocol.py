@@ -43,6 +43,10 @@ class Unreachable(ModelError):
     """The backend itself failed, so the next question would fail too."""
 
 
+class MaybeUnreachable(Unreachable):
+    """The backend failed in a way that one question may bring about, such as a timeout."""
+
+
 class Declined(ModelError):
     """This one question was turned down, for its content or its length. Others may succeed."""
 
@@ -62,10 +66,10 @@ class Rejected(ModelError):
         self.problems = problems
 
 
-def too_slow(seconds: float) -> Unreachable:
+def too_slow(seconds: float) -> MaybeUnreachable:
     """Return the error for a model that ran out of time."""
     hint = "Under [model] in lore.toml, raise `timeout`, lower `chunk_size` or set `max_tokens`."
-    return Unreachable(f"The model did not answer in {seconds:g} s.", hint)
+    return MaybeUnreachable(f"The model did not answer in {seconds:g} s.", hint)
 
 
 def too_long(settings: ModelSettings, cause: str) -> Declined:

@@ -11,6 +11,7 @@ from loregate.synthesis.models.protocol import (
     BadReply,
     Declined,
     Json,
+    MaybeUnreachable,
     ModelSettings,
     Request,
     Unreachable,
@@ -18,7 +19,7 @@ from loregate.synthesis.models.protocol import (
 )
 from vault.environment import require
 from vault.errors import LoreError
-from vault.text import one_line
+from vault.text import one_line, text_of
 
 _SMALLEST_CONTEXT = 1000  # a lower count is a placeholder, or leaves out what the server had cached
 
@@ -47,10 +48,13 @@ def send(settings: ModelSettings, request: Request) -> str:
         refusal = choice["message"].get("refusal")
         tokens_read = int((completion.get("usage") or {}).get("prompt_tokens") or 0)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        message = f"{settings['endpoint']} did not answer with a chat completion."
-        raise Unreachable(message, openai_client.HINT) from None
+        # A gateway may send its provider's error with status 200.
+        message = f"{settings['endpoint']} did not answer with a chat completion"
+        message += f": {openai_client.reason(settings, text_of(data))}."
+        raise MaybeUnreachable(message, openai_client.HINT) from None
     if refusal:
-        raise Declined(f"The model refused: {one_line(str(refusal))[:300]}", ANOTHER_MODEL)
+        said = one_line(str(refusal))[:300].rstrip(".")
+        raise Declined(f"The model refused: {said}.", ANOTHER_MODEL)
     if choice.get("finish_reason") == "content_filter":
         raise Declined("The server's content filter stopped the answer.", ANOTHER_MODEL)
     _require_read_whole(settings, body, tokens_read)

@@ -23,6 +23,7 @@ from loregate.synthesis.models.protocol import (
     BadReply,
     Declined,
     Json,
+    MaybeUnreachable,
     ModelError,
     ModelSettings,
     Unreachable,
@@ -35,6 +36,7 @@ HINT = "Check that the server runs, and `endpoint`, `name` and `api_key_env` und
 _PATH = "/chat/completions"
 _RETRIES = 2
 _OF_ONE_REQUEST = (400, 413, 422, 500)  # after these statuses, another document may still succeed
+_OF_A_GATEWAY = (403, 408, 502, 504)  # its moderation or its time limit, or else an outage
 _TOO_LONG = re.compile(r"context.(length|size|window)|too (long|large)", re.IGNORECASE)
 _ENVIRONMENT_LOCK = threading.Lock()  # the reader asks from several threads
 
@@ -69,10 +71,10 @@ def complete(settings: ModelSettings, body: Json) -> bytes:
                         raise
                     body = adapted
     except openai.APIStatusError as error:
-        raise _failure(settings, error, key) from None
+        raise _failure(settings, error) from None
     except (openai.APIConnectionError, httpx2.InvalidURL, ValueError) as error:
         cause = str(error.__cause__ or error).rstrip(".")
-        raise Unreachable(f"{endpoint} cannot be reached: {cause}.", HINT) from None
+        raise MaybeUnreachable(f"{endpoint} cannot be reached: {cause}.", HINT) from None
 
 
 def _adapted(body: Json, complaint: str) -> Json | None:
@@ -87,9 +89,15 @@ def _adapted(body: Json, complaint: str) -> Json | None:
     return adapted
 
 
-def _failure(settings: ModelSettings, error: openai.APIStatusError, key: str) -> ModelError:
+def _failure(settings: ModelSettings, error: openai.APIStatusError) -> ModelError:
     """Return the error for a server's last answer: of this one request, or of them all."""
-    message = f"{settings['endpoint']} answered {error.status_code}: {_reason(error, key)}."
+    stated = error.body.get("message") if isinstance(error.body, dict) else None
+    said = reason(settings, str(stated or error.response.text))
+    message = f"{settings['endpoint']} answered {error.status_code}: {said}."
+    if isinstance(error, openai.RateLimitError):
+        return Unreachable(message, "Wait, or raise the limits of your account there.")
+    if error.status_code in _OF_A_GATEWAY:
+        return MaybeUnreachable(message, HINT)
     if error.status_code not in _OF_ONE_REQUEST:
         return Unreachable(message, HINT)
     if error.status_code == 413 or _TOO_LONG.search(error.response.text):
@@ -128,11 +136,10 @@ def _post(client: openai.OpenAI, body: Json, key: str) -> bytes:
     return client.post(_PATH, body=body, cast_to=bytes, options={"headers": headers})
 
 
-def _reason(error: openai.APIStatusError, key: str) -> str:
+def reason(settings: ModelSettings, text: str) -> str:
     """Return the start of a server's error text, on one line and without the key."""
-    stated = error.body.get("message") if isinstance(error.body, dict) else None
-    said = one_line(str(stated or error.response.text)[:2000])
-    if key:
+    said = one_line(text[:2000])
+    if key := _api_key(settings):
         said = said.replace(key, "REDACTED(key)")
     return said[:300].rstrip(".") or "no reason"
 
