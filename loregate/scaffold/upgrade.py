@@ -34,11 +34,13 @@ from loregate.scaffold.template import (
     recorded_answers,
     upgrade_address,
 )
+from loregate.upkeep.guesses import dialect_doubt
 from vault.errors import LoreError
 from vault.files import read_optional, write_atomic
 from vault.git import git_line
 from vault.layout import ANSWERS_FILE, CODE_FOLDER, MANIFEST_FILE, WORKFLOW_FILE
 from vault.machine import CODE_ROOT, known_wikis
+from vault.snapshot import working_tree
 from vault.wiki import Wiki
 
 _NOT_CODE = frozenset({"__pycache__", ".DS_Store"})
@@ -162,6 +164,8 @@ def run_step(wiki: Wiki, step: str, address: str, say: Callable[[str], None], wa
         warn(line, "")
     if checklist := migrate(wiki):
         say(f"The schema version rose. {checklist} lists what each page now lacks.")
+    if doubt := dialect_doubt(working_tree(wiki)):
+        say(f"`lore repair` leaves links alone: {doubt}")
     git_hooks.refresh(wiki)
 
 

@@ -9,6 +9,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 
+from vault.layout import stem
 from vault.links.graph import needs_links
 from vault.pages.body import body_of
 from vault.pages.cached import per_page
@@ -49,8 +50,17 @@ def _near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str
             continue
         bands = (own[start : start + _BAND_BYTES] for start in starts)
         alike = {first_with.setdefault(band, path) for band in bands if any(band)} - {path}
-        if twins := [other for other in alike if _likeness(own, sketches[other]) >= MIN_LIKENESS]:
+        close = (other for other in alike if _likeness(own, sketches[other]) >= MIN_LIKENESS)
+        if twins := [other for other in close if not _are_in_a_series(snapshot, path, other)]:
             yield path, min(twins)
+
+
+def _are_in_a_series(snapshot: Snapshot, one: str, other: str) -> bool:
+    """Return whether two pages are one form, filled in for two projects, days or numbers."""
+    folders = {tuple(path.split("/")[:-1]) for path in (one, other)}
+    names = {re.sub(r"\d+", "0", stem(path)) for path in (one, other)}
+    are_projects = len(folders) == 2 and all("projects" in folder[-2:-1] for folder in folders)
+    return are_projects or (len(names) == 1 and snapshot.title(one) != snapshot.title(other))
 
 
 def _sketch(body: str) -> bytes:

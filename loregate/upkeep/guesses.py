@@ -1,4 +1,4 @@
-"""Where a link that leads nowhere was meant to lead."""
+"""Where a link that leads nowhere was meant to lead, and when not to guess."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,10 +8,10 @@ from loregate.gate.check import Scope
 from vault import layout
 from vault.links import editing
 from vault.links.editing import Splice
-from vault.links.graph import needs_links
+from vault.links.graph import link_graph, needs_links
 from vault.links.resolver import is_target, link_name
 from vault.pages.cards import cards
-from vault.pages.page import OBSIDIAN, Link
+from vault.pages.page import DENDRON, LOGSEQ, OBSIDIAN, Link
 from vault.snapshot import Snapshot
 from vault.text import fold
 
@@ -19,6 +19,27 @@ _MIN_TYPO_LENGTH = 5
 _MAX_TYPO_LENGTH = 80
 # A label such as `dev.ref.python`, `notes/python` or an address, which no one writes as words.
 _LIKE_A_TARGET = re.compile(r"\S*\w[./]+\w\S*")
+_DIALECT_FILES = {"dendron.yml": DENDRON, "logseq/config.edn": LOGSEQ}
+
+
+def dialect_doubt(now: Snapshot) -> str:
+    """Return why the pages' links may be misread, and what to do, or "" if nothing suggests it."""
+    if not now.settings["pages"]["repair_links"]:
+        return "`repair_links` is false, under [pages] in lore.toml, as the dialect may be unknown."
+    if now.dialect == OBSIDIAN and not _has_editor(now):
+        for file, dialect in _DIALECT_FILES.items():
+            if file in now.files:
+                return (
+                    f"{file} shows that the notes are {dialect.title()}'s. Put `dialect = "
+                    f'"{dialect}"` under [pages] in lore.toml, or remove that file if they are not.'
+                )
+    return ""
+
+
+def _has_editor(now: Snapshot) -> bool:
+    """Return whether the folder was opened in Obsidian or Foam, which write `[[note|label]]`."""
+    signs = (".obsidian", ".foam", ".vscode/foam.json")
+    return any((now.wiki.root / sign).exists() for sign in signs)
 
 
 class Guesser:
@@ -35,8 +56,7 @@ class Guesser:
         """The file that it led to before a plain rename, or the only one of that name or title."""
         if was := self.head.resolver.resolve(link, self._origins.get(path, path)):
             return self._renamed.get(was)  # a deleted page is not to be replaced by a namesake
-        # In a dialect, a title is the last part of many names, and an unwritten note is usual.
-        if self._may_be_reversed(link, path) or not (link.markdown or self.now.dialect == OBSIDIAN):
+        if self._may_be_reversed(link, path) or not self._needs_no_review(link, path):
             return None
         # The folder says something, when the name is a common one.
         names = self._by_file_name if "/" in link.target else self._by_name
@@ -69,6 +89,26 @@ class Guesser:
         if is_plain and reads_as_words and not has_bar and self.now.dialect == OBSIDIAN:
             edits.append(Splice(link.span[1] - 2, link.span[1] - 2, f"|{link.target}"))
         return edits
+
+    def _needs_no_review(self, link: Link, path: str) -> bool:
+        """Return whether a link may be mended at once, by its name alone.
+
+        In a dialect, a title is the last part of many names, and an unwritten note is usual. In a
+        note with no `type`, from no editor that we know, either side of a bar may be the label.
+        """
+        if link.markdown:
+            return True
+        if self.now.dialect != OBSIDIAN:
+            return False
+        if self.now.fields(path).get("type") or _has_editor(self.now):
+            return True
+        return not (link.label or self._has_reversed_links)
+
+    @cached_property
+    def _has_reversed_links(self) -> bool:
+        return any(
+            self._may_be_reversed(link, path) for path, link in link_graph(self.now).dangling
+        )
 
     def _may_be_reversed(self, link: Link, path: str) -> bool:
         """Return whether a link may be `[[label|note]]`, as Dendron and GitHub's wikis have it.

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from loregate.upkeep.guesses import dialect_doubt
 from loregate.upkeep.report import on_lines
 from vault import layout
 from vault.errors import LoreError
@@ -171,6 +172,8 @@ class Followed(NamedTuple):
 def follow(relinker: Relinker) -> Followed:
     """Rewrite the links of every file that a move affects, in memory."""
     result = Followed({}, [], list(other_mentions(relinker.snapshot, relinker.moves)))
+    if doubt := dialect_doubt(relinker.snapshot):
+        result.left.append(f"Check links with a bar, which were read as [[note|label]]: {doubt}")
     for path in relinker.affected():
         data, lines = relinker.relinked(path)
         if lines and (why := why_left(relinker.snapshot, path)):

@@ -14,7 +14,7 @@ from loregate.gate.change import Change, editing
 from loregate.gate.check import Finding, errors
 from loregate.gate.lint import lint
 from loregate.upkeep.duplicates import duplicate_pairs
-from loregate.upkeep.guesses import Guesser
+from loregate.upkeep.guesses import Guesser, dialect_doubt
 from loregate.upkeep.merge import plan_merge
 from loregate.upkeep.review import FRONT_MATTER, pages_rejected, propose, untouched_proposals
 from loregate.upkeep.verbatim import Templates, Verbatim, keeps_verbatim
@@ -34,10 +34,9 @@ from vault.text import text_as_saved, text_of
 from vault.wiki import Wiki
 
 MAX_MERGES = 10
-
-Suggestion = tuple[str, Mapping[str, bytes | None]]  # a reason, and the files
 MAX_PROPOSALS = 50
 
+Suggestion = tuple[str, Mapping[str, bytes | None]]  # a reason, and the files
 Fixes = Iterator[tuple[str, bytes, str]]  # a path, its new bytes, and what was done
 
 
@@ -112,7 +111,7 @@ def _editable(
     now: Snapshot, links: Iterable[tuple[str, Link]]
 ) -> Iterator[tuple[str, bytes, list[Link]]]:
     """Yield each page with its bytes, and those of its `links` that a repair may edit."""
-    if not now.settings["pages"]["repair_links"]:
+    if dialect_doubt(now):
         return
     templates = Templates(now)
     for path, pairs in itertools.groupby(links, lambda pair: pair[0]):
@@ -187,7 +186,7 @@ def suggestions(snapshot: Snapshot, head: Snapshot) -> Iterator[Suggestion]:
     """Yield the fixes that are guesses: mistyped links and types, and merges."""
     yield from _typos(snapshot, Guesser(snapshot, head))
     yield from _mistyped_types(snapshot)
-    if snapshot.dialect != OBSIDIAN or not snapshot.settings["pages"]["repair_links"]:
+    if snapshot.dialect != OBSIDIAN or dialect_doubt(snapshot):
         return  # a merge rewrites links, and elsewhere takes a note out of its hierarchy
     for path, twin in itertools.islice(duplicate_pairs(snapshot), MAX_MERGES):
         with contextlib.suppress(LoreError):  # lint still names the two

@@ -3,6 +3,7 @@
 import pytest
 
 from loregate.synthesis.deep_lint import deep_findings
+from loregate.synthesis.deep_repair import deep_repair
 from loregate.upkeep.review import waiting
 from tests.wikis import page
 
@@ -123,3 +124,14 @@ def test_with_no_model_it_says_so(lore, monkeypatch, command):
 def test_a_contradiction_never_fails_the_lint(lore):
     result = lore("lint", "--deep", "--json", KILN)
     assert result.code == 0 and "contradiction" in [it["rule"] for it in result.json["findings"]]
+
+
+@pytest.mark.parametrize(
+    "form", ["$$\n{}\n\n$$", "<%*\n{}\n\n%>", "{{% if a %}}\n{}\n\n{{% endif %}}"]
+)
+def test_no_callout_is_proposed_inside_a_formula_or_a_template(wiki, model, form):
+    wiki.write(KILN, page("Kiln", form.format(CLASH["passage"]) + "\n"))
+    model.on("audit", {**NOTHING, "contradictions": [CLASH]})
+    model.on("cues", {"pages": []})
+    repairs = deep_repair(wiki)
+    assert not repairs.proposed and "would go inside a template" in repairs.undone[0].message

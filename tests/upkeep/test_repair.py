@@ -1,9 +1,14 @@
 import random
 
+import pytest
+
+from loregate.upkeep.duplicates import duplicate_pairs
+from loregate.upkeep.repair import repair
 from loregate.upkeep.review import waiting
 from tests.bench.harness import synthetic_page
 from tests.support.upkeep import commit_errors, contents
 from tests.wikis import page
+from vault.snapshot import working_tree
 
 TABLE = "| A |\n|---|\n| [[a{}|x]] |\n\n[[a|y]]\n"
 
@@ -135,3 +140,46 @@ def test_what_may_be_a_label_is_never_overwritten(wiki, lore):
     wiki.write("pages/a.md", page("A", links))
     lore("repair")
     assert wiki.read("pages/a.md") == page("A", links) and waiting(wiki) == []
+
+
+@pytest.mark.parametrize(
+    ("links", "editor", "is_fixed"),
+    [
+        ("[[Soil pH|acidity]]", "", False),
+        ("[[Soil pH|acidity]]", ".obsidian/app.json", True),
+        ("[[Soil pH]]", "", True),
+        ("[[Soil pH]] [[how to test|soil-ph]]", "", False),
+    ],
+)
+def test_a_link_waits_for_review_if_its_label_may_come_first(wiki, links, editor, is_fixed):
+    wiki.write(editor or "other.txt", "{}")
+    wiki.write("pages/soil-ph.md", page("Soil pH"))
+    wiki.write("pages/home.md", links)
+    proposed = [it.what for it in repair(wiki).proposed]
+    assert (wiki.read("pages/home.md") != links) is is_fixed
+    assert any("may be a slip" in it for it in proposed) is not is_fixed
+
+
+@pytest.mark.parametrize("file", ["dendron.yml", "logseq/config.edn"])
+def test_a_dialect_that_is_not_set_is_named_and_no_link_is_mended(wiki, lore, file):
+    wiki.write(file, "{}")
+    wiki.write("pages/soil-ph.md", page("Soil pH"))
+    wiki.write("pages/home.md", page("Home", "[[Soil pH]]\n"))
+    assert "Put `dialect = " in lore("repair").err and "[[Soil pH]]" in wiki.read("pages/home.md")
+    assert "Put `dialect = " in lore("mv", "home", "pages/start.md").out
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_merged"),
+    [
+        ("projects/a/prd", "projects/b/prd", False),
+        ("clients/a/brief", "clients/b/brief", False),
+        ("days/2026-01-05", "days/2026-01-06", False),
+        ("pages/plan", "pages/plan-2", True),
+    ],
+)
+def test_pages_of_one_form_are_no_duplicates(wiki, one, other, is_merged):
+    form = " ".join(f"question{number}" for number in range(30))
+    for path in (one, other):
+        wiki.write(f"{path}.md", page(path, form))
+    assert bool(list(duplicate_pairs(working_tree(wiki)))) is is_merged

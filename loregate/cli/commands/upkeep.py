@@ -25,11 +25,13 @@ from loregate.cli.output import (
 from loregate.gate.change import Outcome
 from loregate.gate.check import errors
 from loregate.upkeep.decide import Decisions, accept_items, project_new_rules, reject_items
+from loregate.upkeep.guesses import dialect_doubt
 from loregate.upkeep.repair import MAX_PROPOSALS, Repairs, repair
 from loregate.upkeep.review import RULE, ReviewItem, item_diff, item_named, waiting
 from vault import posix
 from vault.display import count, json_data
 from vault.errors import LoreError, UsageError
+from vault.snapshot import working_tree
 from vault.wiki import Wiki, find_wiki
 
 _KEYS = {"a": "accept", "r": "reject", "s": "skip", "q": "quit", "": "quit"}
@@ -63,8 +65,8 @@ def repair_command(args: Namespace) -> int:
             warn(str(finding))
     else:
         repairs = repair(wiki, dry_run=args.dry_run, front_matter=args.front_matter)
-    if not wiki.settings["pages"]["repair_links"]:
-        warn("Links are left as they are: `repair_links` is false, under [pages] in lore.toml.")
+    if doubt := dialect_doubt(working_tree(wiki)):
+        warn(f"Links are left as they are: {doubt}")
     print_result(args, repairs, _repair_lines(repairs, dry_run=args.dry_run))
     return 1 if errors(repairs.findings) else 0
 
