@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import soupsieve
@@ -20,7 +21,7 @@ _NUMERAL = re.compile(r"decimal[\w-]*|(?:lower|upper)-\w+|hebrew|none|disc|circl
 
 class _Rule(NamedTuple):
     rank: tuple[int, ...]  # the selector's specificity, then its place
-    selector: str
+    selector: soupsieve.SoupSieve | None  # None if it is only the key that the rule is found by
     declarations: list[Any]
 
 
@@ -28,11 +29,13 @@ def apply_styles(page: BeautifulSoup, sheets: Iterable[str] = ()) -> None:
     """Empty the hidden elements, and turn the other styles into the tags that mean the same."""
     own = [style.get_text() for style in page.find_all("style") if is_for_screen(style)]
     sheets = [*sheets, *own]
-    rules = _rules_by_key(sheets)
+    elements = page.find_all(True)
+    rules = _rules_by_key(sheets, {key for element in elements for key in _keys(element)})
+    # All are worked out first, since a new tag would change what the selectors match.
+    styles = [(element, _style_of(element, rules)) for element in elements]
     has_counters = any(re.search(r"counters?\(", sheet) for sheet in sheets)
     hidden = []
-    for element in page.find_all(True):
-        style = _style_of(element, rules)
+    for element, style in styles:
         if _is_hidden(element, style):
             hidden.append(element)
         elif style:
@@ -70,8 +73,7 @@ def _is_hidden(element: Tag, style: dict[str, str]) -> bool:
 
 def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_counters: bool) -> None:
     if "line-through" in style.get("text-decoration", ""):
-        for text in element.find_all(string=re.compile(r"\S")):
-            text.wrap(page.new_tag("s"))
+        _strike(page, element)
     script = {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""))
     if script and element.name in ("span", "small", "font", "i", "em", "b", "a"):
         if element.name == "span":
@@ -84,14 +86,27 @@ def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_count
         element["type"] = kind[0]
 
 
+def _strike(page: BeautifulSoup, element: Tag) -> None:
+    """Put an element's content in an `s` tag, without breaking up a table or a list."""
+    if element.name in ("table", "thead", "tbody", "tfoot", "tr", "ol", "ul"):
+        for child in element.find_all(True, recursive=False):
+            _strike(page, child)
+    else:
+        struck = page.new_tag("s")
+        struck.extend(list(element.children))
+        element.append(struck)
+
+
+def _keys(element: Tag) -> tuple[str, ...]:
+    """Return the simplest selectors that match an element, and "" for any element."""
+    classes = (f".{name}" for name in element.get_attribute_list("class"))
+    return ("", element.name, f"#{element.get('id', '')}", *classes)
+
+
 def _style_of(element: Tag, rules: dict[str, list[_Rule]]) -> dict[str, str]:
     """Return the values that win the cascade, of the properties that matter here."""
-    classes = (f".{name}" for name in element.get_attribute_list("class"))
-    keys = ("", element.name, f"#{element.get('id')}", *classes)
-    candidates = (rule for key in keys for rule in rules.get(key, ()))
-    matching = [
-        each for each in candidates if each.selector in keys or _matches(each.selector, element)
-    ]
+    candidates = (rule for key in _keys(element) for rule in rules.get(key, ()))
+    matching = [rule for rule in candidates if not rule.selector or rule.selector.match(element)]
     matching.sort(key=lambda rule: rule.rank)
     declarations = [each for rule in matching for each in rule.declarations]
     declarations += _declarations(str(element.get("style", "")))
@@ -102,15 +117,11 @@ def _style_of(element: Tag, rules: dict[str, list[_Rule]]) -> dict[str, str]:
     return style
 
 
-def _matches(selector: str, element: Tag) -> bool:
-    try:
-        return soupsieve.match(selector, element)
-    except (soupsieve.SelectorSyntaxError, NotImplementedError):  # such as `::before`
-        return False
+def _rules_by_key(sheets: Iterable[str], in_page: set[str]) -> dict[str, list[_Rule]]:
+    """Return the rules by a class, id or tag that an element must have, so that few are tried.
 
-
-def _rules_by_key(sheets: Iterable[str]) -> dict[str, list[_Rule]]:
-    """Return the rules by a class, id or tag that an element must have, so that few are tried."""
+    Most of a site's rules name a class or an id that this page lacks. They are left out.
+    """
     rules = defaultdict(list)
     parsed = (rule for sheet in sheets for rule in _screen_rules(tinycss2.parse_stylesheet(sheet)))
     for place, rule in enumerate(parsed):
@@ -120,11 +131,20 @@ def _rules_by_key(sheets: Iterable[str]) -> dict[str, list[_Rule]]:
         selectors = tinycss2.serialize(each for each in rule.prelude if each.type != "comment")
         for selector in filter(None, map(str.strip, re.split(r",(?![^(]*\))", selectors))):
             bare = re.sub(r"\[[^\]]*\]|\([^)]*\)", "[]", selector)
-            last = re.split(r"[\s>+~]", bare)[-1].replace("\\", "")
-            key = re.search(r"[.#][\w-]+", last) or re.match(r"[\w-]*", last.lower())
+            if not in_page.issuperset(_classes_and_ids(bare)):
+                continue
+            last = re.split(r"[\s>+~]", bare)[-1]
+            key = [*_classes_and_ids(last), re.split(r"[^\w-]", last.lower())[0]][0]
             counts = (len(re.findall(kind, bare)) for kind in ("#", r"[.:\[]", r"(?:^|[\s>+~])\w"))
-            rules[key[0] if key else ""].append(_Rule((*counts, place), selector, declarations))
+            # A selector such as `::before` matches no element.
+            with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
+                compiled = None if selector == key else soupsieve.compile(selector)
+                rules[key].append(_Rule((*counts, place), compiled, declarations))
     return rules
+
+
+def _classes_and_ids(selector: str) -> list[str]:
+    return [name.replace("\\", "") for name in re.findall(r"[.#](?:[\w-]|\\.)+", selector)]
 
 
 def _screen_rules(rules: Iterable[Any]) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from loregate.sources.text import Sheet
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|[^\W_]")
 
+_CONTEXT = 5  # words that must stand together, to show that one of them is there
 _MAX_SEARCHED = 500  # lost words on a page; past that, counting alone decides
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 60
@@ -102,12 +103,16 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
 
 
 def _find(letters: str, words: Sequence[str], index: int, likely_from: int) -> int:
-    """Return where a word stands in `letters` with two of its neighbours, or -1."""
-    last_start = max(len(words) - 3, 0)
-    starts = range(max(index - 2, 0), min(index, last_start) + 1)
+    """Return where a word stands in `letters` beside some of its neighbours, or -1."""
+    last_start = max(len(words) - _CONTEXT, 0)
+    starts = range(max(index - _CONTEXT + 1, 0), min(index, last_start) + 1)
+    # Without its `is`, "this is it" would still seem to hold "is it".
+    hides_in_previous = index > 0 and words[index - 1].endswith(words[index])
+    if hides_in_previous and starts[-1] == index:
+        starts = starts[:-1]
     for search_from in (likely_from, 0):
         for start in starts:
-            place = letters.find("".join(words[start : start + 3]), search_from)
+            place = letters.find("".join(words[start : start + _CONTEXT]), search_from)
             if place >= 0:
                 return place
     return -1

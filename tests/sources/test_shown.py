@@ -158,6 +158,11 @@ def test_word_names_what_it_cannot_store():
         ),
         ("<input value=Ann><input type=password value=x><input type=radio>no", ["Ann ☐ no"]),
         ("<select><option>a<option selected>b</select><textarea>c</textarea>", ["b c"]),
+        (
+            "<table><tr style='text-decoration:line-through'><td>a<td>b</table>",
+            ["| ~~a~~ | ~~b~~ |", "| --- | --- |"],
+        ),
+        ("<style>p::before,.z a{display:none}</style><p><a>a</a>", ["a"]),
         ("<h3><button>Why?</button></h3><button>Copy</button>", ["### Why?"]),
         ("<iframe srcdoc='<p>a'></iframe><svg><title>x</title><text>b</text></svg>", ["a", "b"]),
     ],
@@ -191,7 +196,7 @@ def test_opendocument_is_as_shown():
     listed += "<text:p>Due</text:p></text:list-item></text:list>"
     spans = "".join(f'<text:span text:style-name="{name}">2</text:span> 10' for name in looks)
     formula = '<draw:frame><draw:object xlink:href="./F"/></draw:frame>'
-    body = f"{listed}<text:p>{spans} if {formula} holds</text:p>{listed}"
+    body = f"{listed}<text:p>{spans}<!-- c --> if {formula} holds</text:p>{listed}"
     assert read(samples.odt(body, styles, extra={"F/content.xml": MATHML})) == (
         ["- iv) Due", "~~2~~ 10 10² 10 if E=mc² holds", "- v) Due"],
         [],

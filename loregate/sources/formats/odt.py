@@ -8,6 +8,7 @@ from typing import Any
 
 import odfdo
 from defusedxml.ElementTree import fromstring
+from lxml import etree
 
 from loregate.sources.archive import described, normal_name, unpack
 from loregate.sources.document import Document, Job, Refusal
@@ -63,8 +64,11 @@ def extract(job: Job) -> Document:
 def open_package(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
     """Open the document in a folder of the guarded members."""
     container = odfdo.Container()
+    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     for name in ("content.xml", "styles.xml"):
-        container.set_part(name, members.get(posixpath.join(folder, name)) or b"<none/>")
+        xml = members.get(posixpath.join(folder, name)) or b"<none/>"
+        # odfdo would take a comment for an element.
+        container.set_part(name, etree.tostring(etree.fromstring(xml, parser)))
     return odfdo.Document(container)
 
 

@@ -16,6 +16,7 @@ from loregate.sources.numbering import integer
 Element = Any  # of lxml, which has no type annotations
 
 _SYMBOL_FONTS = {font for font, _ in dingbats}
+_USUAL_SIGNS = str.maketrans("🗹🗷🗸🗶", "☑☒✓✗")  # few fonts have the exact ones
 _PRIVATE_USE = 0xF000  # where Office keeps a symbol font's characters
 
 
@@ -61,7 +62,7 @@ def in_unicode(text: str, font: str) -> str:
     if font not in _SYMBOL_FONTS:
         return text
     codes = (ord(char) - _PRIVATE_USE if ord(char) >> 8 == 0xF0 else ord(char) for char in text)
-    return "".join(chr(dingbats.get((font, code), code)) for code in codes)
+    return "".join(chr(dingbats.get((font, code), code)) for code in codes).translate(_USUAL_SIGNS)
 
 
 def graphic_html(graphic: Element, parts: Mapping[str, bytes], omissions: Omissions) -> str:

@@ -60,8 +60,9 @@ def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
     }
     parts = {key: link.target_part.blob for key, link in wanted.items()}
     title = slide.shapes.title
-    if title is not None and title.text.strip():
-        yield f"<h2>{' '.join(map(_runs, title.element.iter('{*}p')))}</h2>"
+    heading = "" if title is None else " ".join(map(_runs, title.element.iter("{*}p")))
+    if heading.strip():
+        yield f"<h2>{heading}</h2>"
     yield from _shapes((shape for shape in slide.shapes if shape != title), parts, omissions)
     notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
     if notes is not None and notes.text.strip():
