@@ -16,6 +16,7 @@ from loregate.sources.library import Library
 from loregate.sources.outcome import SourceOutcome
 from loregate.sources.text import Provenance, Sheet, loss_notice, render_sheets
 from loregate.sources.titles import best_title, first_heading
+from loregate.sources.unreadable import refuse_other_kinds
 from loregate.sources.urls import is_url, storable
 from vault.environment import require
 from vault.errors import LoreError
@@ -115,6 +116,8 @@ def _read_input(wiki: Wiki, given: str) -> _Original:
     try:
         return _Original(_read_file(wiki, file), file.name, _origin(wiki, file.resolve()))
     except FileNotFoundError:
+        if (placeholder := file.with_name(f".{file.name}.icloud")).exists():
+            refuse_other_kinds(b"", placeholder.name)
         raise Refusal("there is no such file") from None
     except (OSError, ValueError) as error:
         raise Refusal(f"it cannot be read ({getattr(error, 'strerror', error)})") from None

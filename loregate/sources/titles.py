@@ -43,10 +43,10 @@ _OPENING = 2000  # characters
 
 
 def best_title(stated: str, heading: str, file_stem: str) -> str:
-    """Return the first of these that tells a reader something, or else the file's name."""
+    """Return the first of these that tells a reader something."""
     name = re.sub(rf"(?<=\S){_EXTENSION}$", "", file_stem, flags=re.IGNORECASE)
-    telling = (title for title in (stated, heading) if not _JUNK.fullmatch(title))
-    return next(telling, name or "Untitled")
+    telling = (title for title in (stated, heading, name) if not _JUNK.fullmatch(title))
+    return next(telling, heading or name or "Untitled")
 
 
 def first_heading(markdown: str) -> str:

@@ -37,11 +37,15 @@ _BY_NAME = (
         "Choose Download Now in the Finder, and ingest the file that appears.",
     ),
     _Kind(
-        r"\.(url|webloc|paper|boxnote)$",
+        r"\.(url|webloc)$",
         "only a shortcut to something on the web",
         "Open it, and ingest its address or a downloaded copy.",
     ),
-    _Kind(r"\.(crdownload|part)$", "an unfinished download", "Ingest it when it is complete."),
+    _Kind(
+        r"\.crdownload$|\.\w{3,4}\.part$",
+        "an unfinished download",
+        "Ingest it when it is complete.",
+    ),
     _Kind(r"^~\$.*\.(doc|xls|ppt)", "Office's lock on an open file", "Ingest the file without ~$."),
 )
 # Each sign is matched at the start of the file. These kinds are written as text.

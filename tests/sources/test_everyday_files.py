@@ -16,6 +16,7 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
+from loregate.sources.acquire import acquire
 from loregate.sources.archive import unpack
 from loregate.sources.document import Refusal
 from loregate.sources.extract import extract, extract_limited
@@ -315,6 +316,11 @@ def test_a_file_that_is_not_what_its_name_says():
     assert not extract(job("<html><h1>Found</h1>", "page.php")).notes
 
 
+def test_a_file_that_is_only_in_icloud(wiki, home):
+    (home / ".a.pdf.icloud").write_bytes(b"bplist00")
+    assert "Download Now" in acquire(wiki, str(home / "a.pdf")).reason
+
+
 def test_junk_titles_give_way():
     junk = (
         "10811.exe|Microsoft Word - x.doc|Untitled-1|PowerPoint Presentation|C:\\Temp\\x|/tmp/a/b"
@@ -325,6 +331,7 @@ def test_junk_titles_give_way():
     for title in ("1984", "Node.js", "TCP/IP", "Introduction to Clay", "Book of Glazes", "窯"):
         assert best_title(title, "Kilns", "a") == title
     assert best_title("Untitled", "Contents", "plan.doc") == "plan"
+    assert best_title("", "Introduction", "index") == "Introduction"
     assert first_heading("```\n# code\n```\n# **A** [kiln](https://example.com)") == "A kiln"
 
 

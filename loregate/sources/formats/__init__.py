@@ -98,7 +98,7 @@ FORMATS = (
     Format("docx", "DOCX", (".docx",), "mammoth", member=r"word/document\d*\.xml"),
     Format("epub", "EPUB", (".epub",), "markdownify", member=r"META-INF/container\.xml"),
     Format("pptx", "PPTX", (".pptx",), "python-pptx", member=r"ppt/presentation\.xml"),
-    Format("xlsx", "XLSX", (".xlsx", ".xlsm", ".xltx"), "openpyxl", member=r"xl/workbook\.xml"),
+    Format("xlsx", "XLSX", (".xlsx", ".xlsm", ".xltx"), "openpyxl", member=r"xl/workbook\d*\.xml"),
     Format(
         "odp", "ODP", (".odp",), "odfdo", member=r"content\.xml", matches=_has_body("presentation")
     ),

@@ -22,7 +22,7 @@ UNCALCULATED = "uncalculated formula"
 
 _HOW_TO_CALCULATE = (
     "Some formulas have no saved result. To store them, open the file in a spreadsheet program, "
-    "recalculate, save it and ingest it again"
+    "recalculate all (Ctrl+Shift+F9 in LibreOffice), save it and ingest it again"
 )
 
 # A table may have this many empty cells, and as many again as `_EMPTY_PER_FILLED` allows.

@@ -61,7 +61,7 @@ class _SheetReader:
 
     def read(self, table: Element, grid: Grid) -> list[str]:
         """Fill the grid, and return the comments and drawings that go below it."""
-        column_styles = {}
+        column_styles: dict[int, str] = {}
         for column, numbers in _numbered(table.get_elements(".//table:table-column"), "columns"):
             numbers = numbers[:LAST_COLUMN]
             column_styles |= dict.fromkeys(

@@ -39,7 +39,7 @@ from loregate.sources.numbering import integer
 from loregate.sources.text import Sheet, margin_of
 from vault.text import one_line
 
-_WORKBOOK = "xl/workbook.xml"
+_WORKBOOK = re.compile(r"xl/workbook\d*\.xml")
 _NAMESPACE = b"http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _STRICT_NAMESPACE = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 # In a running head: a font, a colour, a size, a page number or another field.
@@ -70,10 +70,11 @@ class _Workbook:
     """What a workbook's sheets share, and the reading of each."""
 
     def __init__(self, members: Mapping[str, bytes]) -> None:
-        self.root = parse(members[_WORKBOOK])
+        main_part = next(filter(_WORKBOOK.fullmatch, members))
+        self.root = parse(members[main_part])
         self.omissions = Omissions(MOST_NAMED)
         self._members = members
-        self._parts = related_parts(members, _WORKBOOK)
+        self._parts = related_parts(members, main_part)
         self._strings = self._shared_part("sharedstrings").findall("{*}si")
         is_1904 = is_on(attribute(self.root.find("{*}workbookPr"), "date1904"))
         self._styles = CellStyles(self._shared_part("styles"), is_1904)

@@ -53,6 +53,7 @@ class CellStyles:
         value, style = cell["value"], cell["style_id"] or 0
         code, is_struck = self._codes.get(style, _GENERAL), style in self._struck
         if not hasattr(value, "tag"):
+            value = unescape(value) if isinstance(value, str) else value
             text = value if cell["data_type"] == "e" else self._formatted(value, code)
             return Cell(struck(escaped(text)) if is_struck else escaped(text))
         markdown = rich_text(value, is_struck)
