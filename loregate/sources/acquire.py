@@ -116,7 +116,8 @@ def _read_input(wiki: Wiki, given: str) -> _Original:
     try:
         return _Original(_read_file(wiki, file), file.name, _origin(wiki, file.resolve()))
     except FileNotFoundError:
-        if (placeholder := file.with_name(f".{file.name}.icloud")).exists():
+        placeholder = file.with_name(f".{file.name}.icloud")
+        if os.path.exists(placeholder):
             refuse_other_kinds(b"", placeholder.name)
         raise Refusal("there is no such file") from None
     except (OSError, ValueError) as error:
