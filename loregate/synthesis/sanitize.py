@@ -12,7 +12,8 @@ _WIKILINK = re.compile(r"!?\[\[([^\[\]\n]{1,300})\]\]")
 _WEB_LINK = re.compile(r"!?\[(?!\^)([^\[\]\n]{0,500})\]\(([^()\s]{0,2000}+)[^()\n]{0,200}\)")
 # A tag, an image, what is left of a link, and a link's definition.
 _ACTIVE = re.compile(
-    r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=\])\(|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
+    r"<(?=[A-Za-z/?%!])|(?<=!)\[(?!\^)|(?<=[^\]]\]):(?=\s{0,20}\S{0,200}[/:.]\w)"
+    r"|(?<=\])\((?!\[\[)"  # `[label]([[page]])` is how we link in Logseq
 )
 # A viewer without mathematics reads a formula as Markdown. A backslash would change the formula,
 # so a space disarms what could be a tag, an image or an address there, and the rest stays.

@@ -1,8 +1,10 @@
 """Write a new page, or change fields of one and no other byte."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
+from vault.dates import today
 from vault.errors import LoreError
 from vault.pages.front_matter import FrontMatter, read_front_matter
 from vault.pages.yaml_text import yaml_line
@@ -24,6 +26,7 @@ def set_fields(data: bytes, changes: Mapping[str, Any], path: str) -> bytes:
         return with_text(data, f"---\n{lines}---\n{text}") if lines else data
     if front.problems:
         raise front.problems[0].error(path)
+    changes = _as_dendron_has_them(changes, front)
     yaml = _edited(text[front.start : front.end], front, changes)
     result = with_text(data, text[: front.start] + yaml + text[front.end :])
     _verify(front, read_front_matter(text_of(result)), changes, path)
@@ -38,6 +41,19 @@ def mend_quoting(data: bytes) -> bytes | None:
     if front is None or front.mended is None or has_invalid_bytes:
         return None
     return with_text(data, text[: front.start] + front.mended + text[front.end :])
+
+
+def _as_dendron_has_them(changes: Mapping[str, Any], front: FrontMatter) -> Mapping[str, Any]:
+    """Return the changes, for a Dendron note with `desc` and with `updated` in milliseconds."""
+    fields = {entry.key: entry.value for entry in front.entries}
+    if not ({"id", "desc"} <= fields.keys() and str(fields.get("updated")).isdecimal()):
+        return changes
+    changes = dict(changes)
+    if changes.get("description") and "description" not in fields:
+        changes["desc"] = changes.pop("description")
+    if changes.get("updated") == today():
+        changes["updated"] = int(time.time() * 1000)
+    return changes
 
 
 def _lines(fields: Mapping[str, Any]) -> str:

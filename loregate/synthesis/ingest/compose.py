@@ -350,7 +350,8 @@ def _about_page(data: bytes | None) -> Json:
 
 
 def _description(data: bytes | None) -> str:
-    return str(parse_page(data or b"").written.get("description") or "")
+    fields = parse_page(data or b"").written
+    return str(fields.get("description") or fields.get("desc") or "")  # the second is Dendron's
 
 
 def _has_overview(now: Snapshot) -> bool:

@@ -1,15 +1,20 @@
 """Dendron and Logseq vaults, and one whose dialect is unknown, from adoption onwards."""
 
 import re
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loregate.synthesis.page_access import PageNames
+from loregate.synthesis.sanitize import sanitized
 from loregate.upkeep.review import waiting
 from tests.support.adopt import contents
+from vault.dates import today
 from vault.links.graph import link_graph
 from vault.pages.parser import parse_page
+from vault.pages.writer import set_fields
 from vault.snapshot import working_tree
 from vault.wiki import Wiki
 
@@ -218,3 +223,16 @@ def test_a_target_lies_within_its_link(pieces, dialect):
     for link in parse_page(text.encode(), dialect).links:
         assert link.span[0] <= link.target_span[0] <= link.target_span[1] <= link.span[1]
         assert link.form or link.markdown or text[slice(*link.target_span)] == link.target
+
+
+def test_an_edit_keeps_dendrons_own_fields():
+    changes = {"description": "Hot.", "updated": today()}
+    fields = parse_page(set_fields(note("Kiln").encode(), changes, "kiln.md")).written
+    assert fields["desc"] == "Hot." and "description" not in fields
+    assert abs(int(fields["updated"]) / 1000 - time.time()) < 3600
+
+
+def test_a_models_link_is_written_as_logseq_has_it(wiki):
+    wiki.configure('[pages]\ndialect = "logseq"')
+    wiki.write("pages/Kiln.md", "- Hot\n")
+    assert sanitized("[[Kiln|the oven]]", PageNames(working_tree(wiki))) == "[the oven]([[Kiln]])"
