@@ -61,6 +61,12 @@ _ASIDES = (
 _TYPED_POWER = re.compile(r"(?<!\[)\^(?:([-+−]?\d+)|[({]([^(){}]+)[)}])|<sup>([^<]+)</sup>")
 _TYPED_INDEX = re.compile(r"(?<=\d)_(\d+)|<sub>([^<]+)</sub>")
 _POWER = re.compile(f"[{RAISED_SIGNS}]+")
+# Raised text that a copy from a PDF puts on the line. Beside a number that would change the number.
+_FLAT_WHEN_COPIED = re.compile(
+    rf"(?=[{RAISED_SIGNS}^])(?<![\d\[{RAISED_SIGNS}])(?<!\d[.,])"
+    rf"(?:[{RAISED_SIGNS}]++(?![.,]?\d)|\^\([^()\n]+\)|\^\w+)"
+)
+_FLAT = str.maketrans(RAISED_SIGNS, PLAIN_SIGNS, "^()")
 _ESCAPE = re.compile(r"\\(?=[*^|#])")
 # A link to a page, which the quoter may add. A web address is a part of what is quoted.
 _LINK_IN_A_QUOTE = re.compile(
@@ -250,9 +256,10 @@ class Stretch:
         self._searches = 0
 
     def readings(self) -> Iterator[Words]:
-        """Yield its words as they stand, and then without each kind of aside."""
+        """Yield its words as they stand, then without each kind of aside, then flattened."""
         yield self._words
         yield from self._without_asides
+        yield from self._flattened
 
     def likeliest_first(self, quote: str) -> Iterator[tuple[int, "Stretch"]]:
         """Yield the stretches to search, each with its offset, and the whole last.
@@ -295,6 +302,13 @@ class Stretch:
         return Words(MARKER.sub(_blank, self.text))
 
     @cached_property
+    def _flattened(self) -> list[Words]:
+        """Its words with raised text on the line, as in `m2`: with the margins, and without."""
+        flat, found = _FLAT_WHEN_COPIED.subn(_on_the_line, self.text)
+        texts = dict.fromkeys((flat, _ASIDES[0].sub(_blank, flat))) if found else {}
+        return [Words(MARKER.sub(_blank, text)) for text in texts]
+
+    @cached_property
     def _without_asides(self) -> list[Words]:
         """Its words without the first kind of aside, then also without the second, and so on."""
         text = self.text
@@ -320,6 +334,11 @@ def stretch_of(text: str) -> Stretch:
             _cached_stretches.pop(earlier, None)
     _cached_stretches[text] = stretch
     return stretch
+
+
+def _on_the_line(match: re.Match[str]) -> str:
+    """Return raised text without its marks. Soft hyphens keep its length, so offsets hold."""
+    return match[0].translate(_FLAT).ljust(len(match[0]), "\xad")
 
 
 def _blank(match: re.Match[str]) -> str:

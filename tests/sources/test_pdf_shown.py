@@ -335,3 +335,15 @@ def test_the_date_is_that_of_the_last_change():
     dates = b"<< /CreationDate (D:20190102) /ModDate (D:20210304101112Z) /Title"
     assert extract(job(pdf(SENTENCE).replace(b"<< /Title", dates))).date == "2021-03-04"
     assert extract(job(pdf(SENTENCE))).date == ""
+
+
+@pytest.mark.parametrize(
+    ("stored", "copied", "passes"),
+    [("a risk.³⁶ These", "a risk.36 These", True), ("is good.^(13,14) So", "good.13,14 So", True),
+     ("doses of ¹³¹I", "doses of 131I", True), ("the scan^bb shows", "the scanbb shows", True),
+     ("on 5 m² only", "5 m2 only", True), ("is 10²³ N", "is 1023 N", False),
+     ("is 10²³ N", "is 10²3 N", False), ("to 16.⁴ Then", "to 16.4 Then", False),
+     ("is 2^(10,1) N", "is 210,1 N", False)],
+)  # fmt: skip
+def test_a_copy_may_put_raised_text_on_the_line_unless_a_number_changes(stored, copied, passes):
+    assert bool(find_quote(SourceText(None, stored), copied)) == passes
