@@ -8,6 +8,7 @@ from vault.errors import LoreError, Problem
 from vault.layout import is_markdown
 from vault.links.resolver import link_name
 from vault.pages.cached import PageCache
+from vault.renames import find_renames
 from vault.secrets import mask
 from vault.snapshot import Snapshot
 
@@ -136,6 +137,9 @@ class Scope:
             return same
         if not (self._removed_lines and is_markdown(path)):
             return None
+        if moved := self._renames.get(path):
+            return moved
+        # A page that only took over most of a removed one's lines inherits its errors too.
         lines = self._lines(self.now, path)
         likeness = {
             old: len(lines & old_lines) / len(lines | old_lines | {b""})
@@ -143,6 +147,10 @@ class Scope:
         }
         closest = max(likeness, key=lambda old: likeness[old])
         return closest if likeness[closest] >= 0.5 else None
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return find_renames(self.before, self.now)
 
     @cached_property
     def _removed_by_id(self) -> dict[str, str]:

@@ -24,6 +24,7 @@ from loregate.sources.library import Library
 from loregate.synthesis.ask.evidence import Answer
 from loregate.synthesis.ask.save import Saved
 from loregate.upkeep.review import waiting
+from loregate.upkeep.timeline import Timeline
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import text_path
@@ -31,7 +32,7 @@ from vault.machine import known_wikis
 from vault.pages.cards import Card, shown, visible_cards
 from vault.pages.escape import slugify
 from vault.pages.page import CodeCitation
-from vault.snapshot import Snapshot, working_tree
+from vault.snapshot import Snapshot, commit_id, working_tree
 from vault.wiki import Wiki, is_wiki
 
 Value = TypeVar("Value")
@@ -173,6 +174,24 @@ class Visit:
     def cards(self) -> dict[str, Card]:
         """The card of each page that may be shown, by its path."""
         return self.tree.once("cards", lambda: visible_cards(self.snapshot))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """What git knows of each file. A commit changes it, though no file changes."""
+        head = commit_id(self.wiki)
+        return self.tree.once(("timeline", head), lambda: Timeline(self.snapshot, head))
+
+    @cached_property
+    def last_edits(self) -> dict[str, str]:
+        """When each page that may be shown was last edited, as an ISO time. The newest is first."""
+        timeline = self.timeline
+
+        def newest_first() -> dict[str, str]:
+            cards = self.cards.items()
+            edits = [(path, timeline.last_edit(path, card.updated)) for path, card in cards]
+            return dict(sorted(edits, key=lambda edit: edit[1], reverse=True))
+
+        return self.tree.once(timeline, newest_first)
 
     @property
     def in_review(self) -> int:

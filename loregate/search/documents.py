@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from loregate.search import language
 from loregate.search.language import Analyzer
-from loregate.search.tables import Document, Facts, document, scope, terms_of
+from loregate.search.tables import Document, Facts, Name, document, scope, terms_of
 from loregate.sources.text import Provenance, parse_source
 from vault import layout
 from vault.links.resolver import link_name
@@ -15,7 +16,7 @@ from vault.pages.page import Fields, Page
 from vault.pages.prose import find_prose
 from vault.regions import find_regions
 from vault.secrets import mask
-from vault.text import fold, one_line
+from vault.text import fold, one_line, well_formed
 
 LONGEST = 500
 _SHORTEST = 120
@@ -98,7 +99,13 @@ def page_document(
         scopes=" ".join(map(scope, sorted(projects))),
         links=_links(page),
         files=_files_named("\n".join([facts.title, *searched, *cues])),
+        known_as=[*map(_name, names[:-1]), _name(mask(names[-1]), is_file_name=True)],
     )
+
+
+def _name(text: str, is_file_name: bool = False) -> Name:
+    name = well_formed(text[:_LONGEST_TITLE])
+    return Name(name, language.fold(name), language.name_words(name), is_file_name)
 
 
 def _without_footnotes(body: str) -> tuple[str, dict[str, str]]:

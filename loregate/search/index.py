@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from loregate.search import language, manifest, tables
-from loregate.search.language import Analyzer
 from vault import layout
 from vault.cache import code_stamp
 from vault.files import read_optional
@@ -29,14 +28,6 @@ _SHORT_WAIT_SECONDS = 0.05
 # A hook leaves a wiki with more files than this to be scanned in the background.
 _MOST_SCANNED_IN_A_HOOK = 3_000
 _SWEEP_SECONDS = 300
-
-
-_SHORTEST_TO_COMPLETE, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
-_TERMS_STARTING_WITH = (
-    "SELECT term FROM vocabulary WHERE term >= ? AND term < ? ORDER BY doc DESC LIMIT ?"
-)
-_TEXTS_WITH_TERM = """SELECT title, passages FROM documents JOIN texts USING (id)
-    WHERE id IN (SELECT rowid FROM terms(?) LIMIT 3)"""
 
 
 class View(NamedTuple):
@@ -162,39 +153,3 @@ def _identity(wiki: Wiki) -> str:
     return ascii(
         (versions, device(), settings["wiki"]["language"], settings["pages"], ignored, types)
     )
-
-
-def completed(wiki: Wiki, query: str, *, sources: bool = False) -> str:
-    """The query, and the commonest words that its last word may become, if the index lacks it."""
-    analyzer = Analyzer(wiki.settings["wiki"]["language"])
-    runs = list(analyzer.runs(query))
-    if not runs or not query[-1].isalnum():
-        return query
-    last = runs[-1]
-    if not isinstance(last, str) or len(last) < _SHORTEST_TO_COMPLETE:
-        return query
-
-    def endings(view: View) -> list[str]:
-        if _known(view, analyzer.stems(last)):
-            return []
-        found = view.db.execute(_TERMS_STARTING_WITH, (last, last + "\U0010ffff", _MOST_ADDED))
-        # A stem is shorter than its word, so `thermostati` has already passed `thermostat`.
-        stems = [last[:-cut] for cut in range(1, min(_LONGEST_ENDING, len(last) - 3))]
-        terms = [term for (term,) in found] or _known(view, stems)[:1]
-        return [_word_for(view, term, analyzer) for term in terms]
-
-    return " ".join([query, *Index(wiki, SOURCES if sources else PAGES).ask(endings)])
-
-
-def _word_for(view: View, term: str, analyzer: Analyzer) -> str:
-    """A stem of a stem may be shorter still, and then only a word from the text will find it."""
-    if term in analyzer.stems(term):
-        return term
-    texts = (" ".join(row) for row in view.db.execute(_TEXTS_WITH_TERM, (f'"{term}"',)))
-    words = (word for text in texts for word in analyzer.runs(text) if isinstance(word, str))
-    return next((word for word in words if term in analyzer.stems(word)), term)
-
-
-def _known(view: View, terms: list[str] | tuple[str, ...]) -> list[str]:
-    sql = "SELECT 1 FROM vocabulary WHERE term = ?"
-    return [term for term in terms if view.db.execute(sql, (term,)).fetchone()]

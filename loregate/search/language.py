@@ -150,6 +150,20 @@ def runs(folded: str) -> Iterator[str | list[str]]:
             yield list(folded[start:end])
 
 
+def name_words(name: str) -> str:
+    """Return a name's words with no case, accents or stemming, each after a space.
+
+    A letter of an unspaced script is a word. It is decomposed, as Hangul is while being typed.
+    """
+    words: list[str] = []
+    for run in runs(fold(name)):
+        if isinstance(run, str):
+            words.append(unaccent(run))
+        else:
+            words += (unicodedata.normalize("NFD", letter) for letter in run)
+    return "".join(f" {word}" for word in words)
+
+
 def is_syllable(letter: str) -> bool:
     """Whether one letter can carry a meaning: Han and Hangul do, kana and Thai do not."""
     return letter[0] >= "\u3400"

@@ -36,7 +36,7 @@ _MOST_HITS = 10**6
 _CLOSEST = 3
 _MOST_WORDS = 6
 _SHORTEST = 3
-_LIKENESS = 0.72
+LIKENESS = 0.72
 
 
 class Unread(NamedTuple):
@@ -107,13 +107,14 @@ def _closest_pages(view: View, query: Query) -> list[Listed]:
     terms = [term._replace(selects=True) for term in query.terms if not term.prefix]
     words = [word.terms[-1] for word in query.words if word.size == 1][:_MOST_WORDS]
     for word in words:
-        terms += (Term(near, 0.8) for near in _spelt_like(view.db, word))
+        terms += (Term(near, 0.8) for near in spelt_like(view.db, word))
     found = Ranker(view.db, query._replace(terms=terms)).best(4 * _CLOSEST)
     sql = "SELECT path, title, type, updated FROM documents WHERE id = ?"
     return [Listed(*view.db.execute(sql, (one.id,)).fetchone()) for one in found[:_CLOSEST]]
 
 
-def _spelt_like(db: sqlite3.Connection, word: str) -> list[str]:
+def spelt_like(db: sqlite3.Connection, word: str) -> list[str]:
+    """Return the terms that a word which the index lacks may stand for."""
     if len(word) < _SHORTEST:
         return []
     start = word[0]
@@ -124,7 +125,7 @@ def _spelt_like(db: sqlite3.Connection, word: str) -> list[str]:
     import difflib  # only a miss needs it
 
     longer = sorted((term for term in known if term.startswith(word)), key=len)
-    return list(dict.fromkeys(longer[:2] + difflib.get_close_matches(word, known, 1, _LIKENESS)))
+    return list(dict.fromkeys(longer[:2] + difflib.get_close_matches(word, known, 1, LIKENESS)))
 
 
 def _ranked(view: View, found: Iterable[Candidate], limit: int) -> list[Hit]:

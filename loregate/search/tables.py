@@ -13,6 +13,7 @@ from vault.text import well_formed
 
 # `terms` holds text already analysed, so its tokeniser only has to split at spaces.
 # `counts` says how many pages of each project hold a term, so that a prompt need not count them.
+# `names` has each title, alias and file name unstemmed, to be found by its beginning.
 _TABLES = """
 CREATE TABLE meta(key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE documents(
@@ -27,6 +28,9 @@ CREATE TABLE manifest(paths BLOB, stamps BLOB);
 CREATE TABLE counts(term TEXT, scope TEXT, pages INTEGER, PRIMARY KEY (term, scope)) WITHOUT ROWID;
 CREATE TABLE files(id INTEGER, path TEXT, PRIMARY KEY (id, path)) WITHOUT ROWID;
 CREATE INDEX by_file ON files(path);
+CREATE TABLE names(
+    id INTEGER, name TEXT, folded TEXT, words TEXT, is_file_name INTEGER,
+    PRIMARY KEY (id, name)) WITHOUT ROWID;
 CREATE VIRTUAL TABLE terms USING fts5(names, labels, body, cues, scopes, tokenize=ascii);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
 """
@@ -52,6 +56,15 @@ class Facts(NamedTuple):
     code: str = ""  # its citations of code, as JSON: the project, path and quote of each
 
 
+class Name(NamedTuple):
+    """A title, an alias or the file name of a page."""
+
+    name: str
+    folded: str
+    words: str  # as `name_words` gives them
+    is_file_name: bool
+
+
 class Document(NamedTuple):
     """A page, or a chunk of a source, ready to be stored."""
 
@@ -64,6 +77,7 @@ class Document(NamedTuple):
     scopes: str = ""  # the `scope` of each of a page's projects; empty for a source
     links: str = ""  # a line each: name, target, `m` if in Markdown style, property
     files: Sequence[str] = ()  # the paths and file names that it mentions
+    known_as: Sequence[Name] = ()
 
 
 def in_project(parameter: str) -> str:
@@ -132,6 +146,8 @@ class Writer:
             self.db.execute("INSERT INTO links VALUES (?, ?)", (key, well_formed(one.links)))
             files = ((key, path) for path in one.files)
             self.db.executemany("INSERT INTO files VALUES (?, ?)", files)
+            names = ((key, *name) for name in one.known_as)
+            self.db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?, ?, ?)", names)
             fields = (one.names, one.labels, one.body, one.cues)
             self.db.execute(
                 "INSERT INTO terms(rowid, names, labels, body, cues, scopes)"
@@ -152,7 +168,7 @@ class Writer:
                 scopes, *fields = self.db.execute(stored, key).fetchone()
                 for name in scopes.split():
                     self._changes.setdefault(name, Counter()).subtract(_distinct_terms(fields))
-            for table in ("documents", "texts", "links", "files"):
+            for table in ("documents", "texts", "links", "files", "names"):
                 self.db.executemany(f"DELETE FROM {table} WHERE id = ?", keys)
             self.db.executemany("DELETE FROM terms WHERE rowid = ?", keys)
 

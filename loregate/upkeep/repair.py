@@ -8,6 +8,7 @@ import difflib
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from loregate.gate.change import Change, editing
@@ -17,8 +18,8 @@ from loregate.upkeep.duplicates import duplicate_pairs
 from loregate.upkeep.guesses import Guesser, dialect_doubt
 from loregate.upkeep.merge import plan_merge
 from loregate.upkeep.review import FRONT_MATTER, pages_rejected, propose, untouched_proposals
+from loregate.upkeep.timeline import Timeline
 from loregate.upkeep.verbatim import Templates, Verbatim, keeps_verbatim
-from vault.dates import today
 from vault.display import count
 from vault.errors import LoreError
 from vault.layout import LOG_FILE, is_feedback
@@ -29,7 +30,7 @@ from vault.pages.page import LOGSEQ, OBSIDIAN, Link
 from vault.pages.writer import mend_quoting, set_fields
 from vault.patterns import Patterns
 from vault.secrets import mask, scan
-from vault.snapshot import Snapshot, committed
+from vault.snapshot import Snapshot, commit_id, committed
 from vault.text import text_as_saved, text_of
 from vault.wiki import Wiki
 
@@ -235,23 +236,25 @@ def _completed_pages(snapshot: Snapshot) -> Iterator[tuple[str, dict[str, str], 
         return
     templates = Templates(snapshot)
     optional = Patterns(snapshot.settings["pages"]["front_matter_optional"])
+    timeline = cache(lambda: Timeline(snapshot, commit_id(snapshot.wiki)))  # seldom needed
     for path, card in visible_cards(snapshot).items():
         is_whole = card.title and card.updated and card.type in snapshot.types.names
         if is_whole or path in optional or is_feedback(path) or snapshot.page(path).problems:
             continue
         with contextlib.suppress(LoreError):
-            if path not in templates and (guessed := _guessed_fields(snapshot, path)):
+            day = card.updated or timeline().last_edit(path)[:10]
+            if path not in templates and (guessed := _guessed_fields(snapshot, path, day)):
                 data = set_fields(snapshot.read(path) or b"", guessed, path)
                 if keeps_verbatim(snapshot, {path: data}, templates):
                     yield path, guessed, data
 
 
-def _guessed_fields(snapshot: Snapshot, path: str) -> dict[str, str]:
+def _guessed_fields(snapshot: Snapshot, path: str, last_edited: str) -> dict[str, str]:
     """Return likely values for a page's missing or mistyped fields."""
     fields = snapshot.fields(path)
     headings = snapshot.page(path).headings
     title = headings[0].text if headings and headings[0].level == 1 else snapshot.title(path)
-    defaults = {"title": title, "type": "note", "updated": today()}
+    defaults = {"title": title, "type": "note", "updated": last_edited}
     guessed = {key: value for key, value in defaults.items() if not fields.get(key)}
     if "type" not in guessed and fields["type"] not in snapshot.types.names:
         close = difflib.get_close_matches(str(fields["type"])[:100], snapshot.types.names, 1, 0.8)

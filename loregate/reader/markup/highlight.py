@@ -1,7 +1,9 @@
 """Mark a quote in finished HTML, and a query's words in a snippet."""
 
 import re
+from typing import NamedTuple
 
+import regex
 from markupsafe import Markup, escape
 
 from loregate.search.language import Analyzer
@@ -10,7 +12,10 @@ from vault.text import one_line
 # Two noncharacters, put around a quote before its text is rendered.
 START, END = "\ufdd2", "\ufdd3"
 
+WORD = regex.compile(r"(\w+)")  # unlike with `re`, a vowel sign or an accent is part of it
+
 _SNIPPET_LENGTH = 220
+_WORDS_NEAR = 8
 _SENTENCE_EDGE = re.compile(
     r"(?<=[.!?])(?:\[\^\w+\])*\s+(?=[A-Z\[*])|(?<=。)|\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))"
 )
@@ -64,21 +69,30 @@ def sentence(markdown: str, offset: int) -> str:
     return plain(markdown[start:end])
 
 
-def snippet(markdown: str, terms: set[str], analyzer: Analyzer) -> Markup:
+class Snippet(NamedTuple):
+    """The part of a passage that a hit shows, and the words by which its page finds that place."""
+
+    html: Markup
+    marked: list[str]
+    near: list[str]  # the words from the first marked one on
+
+
+def snippet(markdown: str, terms: set[str], analyzer: Analyzer) -> Snippet:
     """Return the text around the first word that has one of the terms, with all such marked."""
 
     def matches(word: str) -> bool:
         return not terms.isdisjoint(analyzer.terms(word).split())
 
     text = plain(markdown)
-    first = next((word.start() for word in re.finditer(r"\w+", text) if matches(word[0])), 0)
+    first = next((word.start() for word in WORD.finditer(text) if matches(word[0])), 0)
     # Begin a little before that word, or earlier if the text ends too soon to fill the snippet.
     near = max(min(first - 50, len(text) - _SNIPPET_LENGTH), 0)
     start = text.rfind(" ", 0, near) + 1
     html = Markup("…" if start else "")
-    for piece in re.split(r"(\w+)", shortened(text[start:])):
+    for piece in WORD.split(shortened(text[start:])):
         html += Markup("<mark>{}</mark>").format(piece) if matches(piece) else escape(piece)
-    return html
+    marked = list(dict.fromkeys(filter(matches, WORD.findall(text))))
+    return Snippet(html, marked, WORD.findall(text[first:])[:_WORDS_NEAR])
 
 
 def shortened(text: str, length: int = _SNIPPET_LENGTH) -> str:

@@ -16,7 +16,7 @@ from loregate.reader.markup.anchors import block_id
 from loregate.reader.markup.raw_html import starts_with_allowed_tag, unclosed_tags
 
 # A tag may have letters of any script, and emoji, but no punctuation except `-`, `_` and `/`.
-_TAG = re.compile(
+TAG = re.compile(
     r"(?<![^\s*_=~])#((?:[\w/\-\u0900-\u1fff\u200d\u2600-\u27bf\ufe0f]|[^\0-\uffff])+)"
 )
 _FOOTNOTE_MARK = re.compile(r"\[\^([^\[\]\s]+)\]")
@@ -144,7 +144,7 @@ def _parse_footnote_mark(state: StateInline, silent: bool) -> bool:
 
 def _parse_tag(state: StateInline, silent: bool) -> bool:
     """Read `#tag`. A number is no tag."""
-    found = _TAG.match(state.src, state.pos, state.posMax)
+    found = TAG.match(state.src, state.pos, state.posMax)
     if not found or found[1].isdecimal() or state.linkLevel:
         return False
     if not silent:

@@ -1,6 +1,7 @@
 // Every view works without these; they make it quicker to use. Only a drop needs them.
 import "./drops.js";
 import "./finder.js";
+import "./matches.js";
 import "./passage.js";
 import { fragment, isDark, request } from "./page.js";
 

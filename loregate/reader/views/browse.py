@@ -2,19 +2,22 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from markupsafe import Markup
 from starlette.responses import Response
 
 from loregate.reader.markup.highlight import snippet
+from loregate.reader.tags import tags_by_page
 from loregate.reader.visit import Visit
 from loregate.search.browse import list_entries
-from loregate.search.hits import Hit, list_pages
-from loregate.search.index import completed
+from loregate.search.finder import Found, find_pages, find_sources
+from loregate.search.hits import Hit
 from loregate.search.language import Analyzer
 from loregate.search.query import LONGEST, parse
-from loregate.search.search import closest, search
+from loregate.search.search import closest
+from vault.layout import is_log, parents, stem
 from vault.links.graph import link_graph
 from vault.text import fold
 
@@ -22,25 +25,26 @@ PER_PAGE = 100
 # How many pages a search shows, and how many passages of sources.
 _HITS_WHILE_TYPING = (7, 3)
 _HITS_ON_A_PAGE = (40, 15)
-_SPARE_HITS = 10  # fetched beyond the limit, so that one with a matching title can move up
 
 
 class ShownHit(NamedTuple):
-    """A hit, and its snippet with the query's words marked."""
+    """A hit as the list shows it."""
 
     hit: Hit
-    words: Markup
+    words: Markup  # its snippet, with the query's words marked
+    url: str
+    alias: str  # if that is what was typed
 
 
 def pages(visit: Visit) -> Response:
     """List the pages, newest first, or only those of one tag, folder or type."""
     cards = visit.cards
-    paths = newest_first(visit)
-    if tag := fold(visit["tag"]):
-        visit.snapshot.pages(paths)  # parses them in one go
-        paths = [path for path in paths if _has_tag(visit, path, tag)]
-    if folder := visit["folder"]:
-        paths = [path for path in paths if path.startswith(f"{folder}/")]
+    tags = _tags(visit)
+    paths = list(visit.last_edits)
+    if tag := visit["tag"].strip("#/ "):
+        paths = [path for path in paths if any(_is_within(own, tag) for own in tags[path])]
+    if folder := visit["folder"].strip("/"):
+        paths = [path for path in paths if _is_within(path, folder)]
     types = Counter(cards[path].type or "untyped" for path in paths)
     if kind := visit["type"]:
         paths = [path for path in paths if (cards[path].type or "untyped") == kind]
@@ -48,6 +52,9 @@ def pages(visit: Visit) -> Response:
     return visit.show(
         "pages.html",
         paths=paths[start : start + PER_PAGE],
+        within={"tag": tag, "folder": folder, "type": kind},
+        folders=_next_level(([path.rpartition("/")[0]] for path in paths), folder),
+        tags=_next_level((tags[path] for path in paths), tag),
         types=types.most_common(),
         all=types.total(),
         start=start,
@@ -87,29 +94,54 @@ def search_results(visit: Visit) -> Response:
     query = visit["q"].lstrip()[: LONGEST // 2]
     is_typing = bool(visit["fragment"])
     most_pages, most_sources = _HITS_WHILE_TYPING if is_typing else _HITS_ON_A_PAGE
-    pages, sources, others = [], [], []
-    if query:
-        pages = _search(visit, query, most_pages, sources=False)
-        sources = _search(visit, query, most_sources, sources=True)
-        others = [] if pages else closest(visit.wiki, query)
-    else:
-        others = list_pages(visit.wiki, most_pages).pages
     template = "hits.html" if is_typing else "search.html"
-    return visit.show(template, query=query, pages=pages, sources=sources, others=others)
+    if not query:
+        recent = [path for path in visit.last_edits if not is_log(path)]
+        return visit.show(template, query="", recent=recent[:most_pages])
+    found = find_pages(visit.wiki, query, most_pages)
+    in_sources = find_sources(visit.wiki, found.corrected or query, most_sources)
+    return visit.show(
+        template,
+        query=query,
+        corrected=found.corrected,
+        tags=_tags_beginning(visit, query[1:].strip())[:most_pages] if query[0] == "#" else [],
+        pages=_shown(visit, found),
+        sources=_shown(visit, in_sources),
+        closest=[] if found.hits else closest(visit.wiki, query),
+    )
 
 
-def newest_first(visit: Visit) -> list[str]:
-    """Return the paths of all pages that may be shown, the newest first."""
-    cards = visit.cards
-    return sorted(cards, key=lambda path: cards[path].updated, reverse=True)
+def _tags(visit: Visit) -> dict[str, list[str]]:
+    return visit.tree.once("tags", lambda: tags_by_page(visit.snapshot))
 
 
-def _has_tag(visit: Visit, path: str, tag: str) -> bool:
-    """Whether a page has this tag, or one nested below it."""
-    tags = visit.snapshot.fields(path).get("tags")
-    if not isinstance(tags, list):
-        return False
-    return any(f"{fold(str(own))}/".startswith(f"{tag}/") for own in tags)
+def _tags_beginning(visit: Visit, typed: str) -> list[str]:
+    """Return the tags of visible pages, and the tags above them, that begin so."""
+    tags = _tags(visit)
+    used = {fold(tag) for path in visit.cards for tag in tags[path]}
+    used |= {parent for tag in used for parent in parents(tag)}
+    return sorted(tag for tag in used if tag.startswith(fold(typed)))
+
+
+def _is_within(name: str, parent: str) -> bool:
+    """Whether a tag or a path is `parent`, or is nested below it."""
+    return f"{fold(name)}/".startswith(f"{fold(parent)}/")
+
+
+def _next_level(names_by_page: Iterable[list[str]], parent: str) -> list[tuple[str, int]]:
+    """Return the tags or folders just below `parent`, each with its number of pages."""
+    depth = parent.count("/") + 2 if parent else 1
+    spellings: dict[str, str] = {}
+    pages = Counter[str]()
+    for names in names_by_page:
+        below = set()
+        for name in names:
+            parts = name.split("/")
+            if name and len(parts) >= depth and (not parent or _is_within(name, parent)):
+                child = "/".join(parts[:depth])
+                below.add(spellings.setdefault(fold(child), child))
+        pages.update(below)
+    return sorted(pages.items(), key=lambda item: (-item[1], fold(item[0])))
 
 
 def _graph_json(visit: Visit) -> str:
@@ -132,15 +164,20 @@ def _graph_json(visit: Visit) -> str:
     return json.dumps({"nodes": nodes, "links": sorted(links)}, separators=(",", ":"))
 
 
-def _search(visit: Visit, query: str, limit: int, sources: bool) -> list[ShownHit]:
-    """Search, with a half-typed last word completed.
-
-    A page whose title has the very letters typed comes first: it is probably the one meant.
-    """
-    typed = fold(query.strip())
-    query = completed(visit.wiki, query, sources=sources)
+def _shown(visit: Visit, found: Found) -> list[ShownHit]:
+    """Return the hits with their snippets. One that was found by its text opens at the match."""
     analyzer = Analyzer(visit.wiki.settings["wiki"]["language"])
-    terms = {term.text for term in parse(analyzer, query).terms if term.selects}
-    hits = search(visit.wiki, query, limit + _SPARE_HITS, sources=sources).hits
-    hits.sort(key=lambda hit: bool(hit.marks) or typed not in fold(hit.title))
-    return [ShownHit(hit, snippet(hit.snippet, terms, analyzer)) for hit in hits[:limit]]
+    terms = {term.text for term in parse(analyzer, found.query).terms if term.selects}
+    # A snippet is only one passage, and leaves out footnotes.
+    typed = [word for word in found.query.split() if terms & set(analyzer.terms(word).split())]
+    shown = []
+    for hit in found.hits:
+        part = snippet(hit.snippet, terms, analyzer)
+        if name := found.names.get(hit.path):
+            alias = "" if name in (hit.title, stem(hit.path)) else name
+            shown.append(ShownHit(hit, part.html, visit.link(hit.path), alias))
+        else:
+            words = " ".join(dict.fromkeys(part.marked + typed))
+            url = visit.link(hit.path, page=hit.page, find=words, near=" ".join(part.near))
+            shown.append(ShownHit(hit, part.html, url, ""))
+    return shown

@@ -4,7 +4,6 @@ from starlette.responses import Response
 
 from loregate.agents.status import StatusItem, status
 from loregate.reader.markup.render import render
-from loregate.reader.views.browse import newest_first
 from loregate.reader.views.projects import shown_projects
 from loregate.reader.visit import Visit
 from loregate.search.access import Redactor
@@ -28,7 +27,7 @@ def home(visit: Visit) -> Response:
         text = load(visit.access, layout.HOT_FILE).text
         now = render(visit, layout.HOT_FILE, text[body_start(text) :], title="")
     graph = link_graph(snapshot)
-    recent = [path for path in newest_first(visit) if not layout.is_log(path)]
+    recent = [path for path in visit.last_edits if not layout.is_log(path)]
     root_files = [path for path in snapshot.files if layout.is_root_file(path)]
     return visit.show(
         "home.html",

@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, Response
 
 from loregate.reader import mermaid
 from loregate.reader.guard import SVG_POLICY
-from loregate.reader.markup.highlight import plain, sentence, shortened
+from loregate.reader.markup.highlight import WORD, plain, sentence, shortened
 from loregate.reader.markup.links import check_quote, is_image
 from loregate.reader.markup.render import property_value, render
 from loregate.reader.visit import Visit
@@ -28,6 +28,7 @@ MAX_BACKLINKS = 200
 PART_LENGTH = 40_000  # in characters; a source's longer page is shown in parts
 _BACKLINKS_WITH_CONTEXT = 12
 _CONTEXT_LENGTH = 130
+_MOST_WORDS_NEAR = 8
 _MARGIN = 2000  # how much is shown around a quote, and how far to look for a place to cut
 # A picture or a font within an SVG. Its random letters can look like a secret.
 _PACKED_FILE = re.compile(r"(data:(?:image|font|application)/[\w.+-]+;base64,[A-Za-z0-9+/]+)")
@@ -167,7 +168,7 @@ def _part_to_show(visit: Visit, document: Document, quote: Passage | None) -> So
     if quote:
         start, end = _span_around(text, top, bottom, quote)
     else:
-        start, end = _span_from(text, top, bottom, offset)
+        start, end = _span_from(text, top, bottom, offset or _hit_offset(visit, text, top, bottom))
 
     def link(index: int, offset: int | None = None) -> str:
         if not 0 <= index < len(pages):
@@ -180,6 +181,17 @@ def _part_to_show(visit: Visit, document: Document, quote: Passage | None) -> So
         previous = link(first - 1)
     following = link(last, end) if end < bottom else link(last + 1)
     return SourcePart(start, end, numbers[first], numbers[-1], previous, following)
+
+
+def _hit_offset(visit: Visit, text: str, top: int, bottom: int) -> int:
+    """Return where a part must begin to hold a search's hit: at the words `near` its match."""
+    words = WORD.findall(visit["near"])[:_MOST_WORDS_NEAR]
+    while words and bottom - top > PART_LENGTH:
+        if found := re.compile(r"\W+".join(words)).search(text, top, bottom):
+            is_in_first_part = found.end() < top + PART_LENGTH - _MARGIN
+            return top if is_in_first_part else _cut_near(text, top, found.start() - _MARGIN)
+        words.pop()  # markup may stand between two of them
+    return top
 
 
 def _span_from(text: str, top: int, bottom: int, offset: int) -> tuple[int, int]:

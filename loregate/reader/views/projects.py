@@ -84,7 +84,7 @@ def _own_pages(visit: Visit, slug: str) -> list[str]:
         for path in visit.cards
         if path.startswith(f"projects/{slug}/") or fold(slug) in map(fold, named[path])
     ]
-    return sorted(own, key=lambda path: (visit.cards[path].updated, path), reverse=True)
+    return sorted(own, key=lambda path: (visit.last_edits[path], path), reverse=True)
 
 
 def _handoff(visit: Visit, slug: str) -> list[tuple[str, str, Rendered]]:
