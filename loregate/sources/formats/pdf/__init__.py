@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -51,6 +51,7 @@ def extract(job: Job) -> Document:
             raise Refusal(f"it has no usable text, only {' and '.join(parts)}", _SAVE_THE_PARTS)
         raise Refusal("it has no usable text: no text layer (needs OCR)", scanner.advice)
     title = pdf.get_metadata_value("Title")
+    unread = [number for number, sheet in enumerate(sheets, 1) if sheet.unread]
     notes = [scanner.problem] if scanner.problem else []
     if hidden := [number for number, page in enumerate(pages, 1) if page.has_hidden_text]:
         notes.append(f"Text that is hidden or off the page is left out, on {_pages(hidden)}")
@@ -60,7 +61,7 @@ def extract(job: Job) -> Document:
         pdf.get_metadata_value("Author"),
         scanned,
         notes,
-        losses=[*parts, *_losses_on_pages(pages, scanned)],
+        losses=[*parts, *_losses_on_pages(pages, {*scanned, *unread})],
         plain_reading=[page.plain_reading for page in pages],
         date=_date(pdf),
     )
@@ -129,13 +130,13 @@ def _file_name(pdf: pypdfium2.PdfDocument, index: int) -> str:
         return "unnamed"
 
 
-def _losses_on_pages(pages: Sequence[PageText], scanned: Sequence[int]) -> list[str]:
-    """Return a phrase for each kind of loss, with the pages that have it."""
+def _losses_on_pages(pages: Sequence[PageText], scans: Collection[int]) -> list[str]:
+    """Return a phrase for each kind of loss, with its pages. `scans` are named elsewhere."""
     numbers = defaultdict(list)
     for number, page in enumerate(pages, 1):
         for loss in page.losses:
             numbers[loss].append(number)
-        if page.is_mostly_a_picture and number not in scanned:
+        if page.is_mostly_a_picture and number not in scans:
             numbers["whatever a large picture shows"].append(number)
     return [f"{loss} on {_pages(found)}" for loss, found in numbers.items()]
 
