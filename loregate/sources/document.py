@@ -24,6 +24,8 @@ _SUPERSETS = {
     "gb2312": "gb18030",
     "gbk": "gb18030",
 }
+# Labels that mail and web pages use, and Python does not know.
+_ALIASES = {"windows-874": "cp874", "iso-8859-8-i": "iso8859_8", "x-sjis": "cp932", "x-gbk": "gbk"}
 # A few accents cannot tell the Latin code pages apart, and with Western text's closest rivals
 # (cp1250, cp1257, cp1258) on offer the detector garbles whole paragraphs of it.
 _CANDIDATES = (
@@ -77,7 +79,7 @@ def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:
         return _not_binary(text_as_saved(data)), []
     for label in filter(None, declared):
         with contextlib.suppress(LookupError, ValueError):  # an unknown or a false label
-            name = codecs.lookup(label).name
+            name = codecs.lookup(_ALIASES.get(label.lower(), label)).name
             return _not_binary(data.decode(_SUPERSETS.get(name, name))), []
     from charset_normalizer import from_bytes  # in the extra, which Unicode text does without
 

@@ -83,6 +83,23 @@ def test_mail_as_programs_really_save_it():
     assert body == '# Café\n\n- From: "镕" <z@example.com>\n\n> It is “fragile”.\nYes.'
 
 
+@pytest.mark.parametrize(
+    ("text", "label", "codec"),
+    [
+        ("שלום", "iso-8859-8-i", "iso8859_8"),
+        ("สวัสดี", "windows-874", "cp874"),
+        ("é", "utf-7", "utf-7"),
+    ],
+)
+def test_rare_charsets_and_line_ends(text, label, codec):
+    head = "Subject: =?utf-8?Q?=C3?=\r =?utf-8?Q?=A9?= C:\\users\r"
+    head += f"Content-Type: text/plain; charset={label}"
+    assert (
+        mail(f"{head}\r\r".encode() + text.encode(codec)).sheets[0].body
+        == f"# é C:\\users\n\n{text}"
+    )
+
+
 def test_mail_shows_its_richest_form_and_names_its_files():
     made = message("Firing", "Open this in a better program.")
     html = (

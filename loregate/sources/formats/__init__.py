@@ -70,6 +70,7 @@ def is_mail(data: bytes, name: str) -> bool:
     program writes.
     """
     opening = data[:_MAIL_OPENING].removeprefix(b"\xef\xbb\xbf").lstrip()
+    opening = b"\n".join([*opening.splitlines(), b""])
     start = _BEFORE_HEADERS.match(opening)
     headers = _HEADERS.match(opening, start.end() if start else 0)
     if not headers or name.lower().endswith((".md", ".markdown")):

@@ -5,7 +5,6 @@ import email
 import email.policy
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
 from email.header import decode_header
 from email.message import Message
@@ -72,12 +71,11 @@ class _Reader:
         values = [value for key, value in message.raw_items() if key.lower() == name.lower()]
         raw = re.sub(r"\r?\n", "", ", ".join(values)).encode("utf-8", "surrogateescape")
         charsets = [part.get_content_charset() for part in message.walk()]
-        text = raw.decode(errors="replace")
-        with suppress(Refusal, HeaderParseError):  # then it stands undecoded
-            text = to_text(raw, *charsets)[0]
-            if "=?" in text:
-                text = "".join(_header_piece(*piece) for piece in decode_header(text))
-        return one_line(text)
+        try:
+            pieces = decode_header(raw.decode("latin-1"))  # which keeps each byte as it is
+            return one_line("".join(_header_piece(*piece, charsets) for piece in pieces))
+        except (Refusal, HeaderParseError):
+            return one_line(raw.decode(errors="replace"))
 
     def _part(self, part: Message) -> Iterator[str]:
         kind = part.get_content_type()
@@ -120,6 +118,8 @@ class _Reader:
     def _text(self, part: Message) -> str:
         data: Any = part.get_payload(decode=True) or b""
         charset = part.get_content_charset("")
+        if charset.endswith("utf-7"):  # it would pass for ASCII
+            data = data.decode("utf-7", errors="replace").encode(errors="replace")
         try:
             if part.get_content_type() == "text/html":
                 return self._html(data, charset)
@@ -159,13 +159,10 @@ class _Reader:
         return f"{name}{self.omissions.placeholder(kind, name)}".strip()
 
 
-def _header_piece(piece: bytes | str, charset: str | None) -> str:
-    """Return a piece from `decode_header`, which gives even unencoded words as bytes."""
-    if isinstance(piece, str):
-        return piece
-    if charset is None:
-        return piece.decode("raw-unicode-escape", errors="replace")
-    return to_text(piece, charset.partition("*")[0])[0]
+def _header_piece(piece: bytes | str, charset: str | None, others: list[str | None]) -> str:
+    """Return a piece of a header. One that names no charset may be in that of a body."""
+    data = piece.encode("latin-1") if isinstance(piece, str) else piece
+    return to_text(data, (charset or "").partition("*")[0], *others)[0]
 
 
 def _is_rich(part: Message) -> bool:
