@@ -1,6 +1,7 @@
 """Search as a person types: by the beginning of a page's name first, and past a typo."""
 
 import difflib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
@@ -12,7 +13,7 @@ from vault.wiki import Wiki
 
 _MOST_WORDS = 32
 _MOST_CORRECTED = 3
-_SHORTEST_TO_CORRECT = 4
+_SHORTEST_ALONE, _SHORTEST_BESIDE_ANOTHER = 4, 3  # to be taken for a typo
 _KEPT_FOR_TEXT = 2  # of the places in a list, however many names fit
 _SHORTEST_TO_COMPLETE, _MOST_ADDED, _LONGEST_ENDING = 2, 2, 4
 _TERMS_STARTING_WITH = (
@@ -83,7 +84,8 @@ def _corrected(wiki: Wiki, view: View, typed: str, analyzer: Analyzer) -> str:
     """Return the query with a likely word for each that nothing in the wiki has, or else ""."""
     runs = list(analyzer.runs(typed))
     words = ["".join(run) for run in runs]
-    spelt = [run for run in runs if isinstance(run, str) and len(run) >= _SHORTEST_TO_CORRECT]
+    shortest = _SHORTEST_BESIDE_ANOTHER if runs[1:] else _SHORTEST_ALONE
+    spelt = [run for run in runs if isinstance(run, str) and len(run) >= shortest]
     unknown = [word for word in spelt if word.isalpha() and not _begins_term(view, word, analyzer)]
     if not unknown or _named(view, typed, 1):
         return ""
@@ -108,12 +110,23 @@ def _meant(view: View, word: str, right: str, analyzer: Analyzer) -> str:
     # A word that is half typed is like the beginning of the one meant.
     beginnings = {one[: len(typed)]: one for one in whole_words}
     for spellings in (whole_words, beginnings):
-        if close := difflib.get_close_matches(typed, spellings, 1, LIKENESS):
-            return spellings[close[0]]
+        if close := _most_alike(typed, spellings):
+            return spellings[close]
     if _endings(view, word, analyzer):
         return word
     terms = spelt_like(view.db, analyzer.stems(word)[-1])
     return _word_for(view, terms[0], analyzer) if terms else word
+
+
+def _most_alike(typed: str, words: Iterable[str]) -> str:
+    """Return the word that is spelt most like this one, or "". Swapped letters count half."""
+
+    def likeness(word: str) -> float:
+        matcher = difflib.SequenceMatcher(None, typed, word)
+        return (matcher.ratio() + matcher.quick_ratio()) / 2  # the second ignores their order
+
+    best = max(difflib.get_close_matches(typed, words, 10, 0.66), key=likeness, default="")
+    return best if likeness(best) >= LIKENESS else ""
 
 
 def _begins_term(view: View, word: str, analyzer: Analyzer) -> bool:

@@ -26,6 +26,10 @@ VIEWS = {
     "a page": "read/pages/note-1.md",
     "a page with formulas, code and embeds": "read/pages/rich.md",
     "a keystroke of search": f"search?fragment=1&q={VOCABULARY[300][:4]}",
+    "a keystroke that begins every title": "search?fragment=1&q=no",
+    "a keystroke with a typo": f"search?fragment=1&q=note+x{VOCABULARY[300][1:]}",
+    "the list of pages, with tags and folders": "pages",
+    "a page's history": "history/pages/note-1.md",
     "the graph's data": "graph.json",
     "home": "",
     "home's status": "?fragment=1",
@@ -45,6 +49,7 @@ def run(bench):
                 wiki.write("pages/edited.md", page("Edited", f"{time.time()} [[note-1]]\n"))
 
             times["a page, after an edit"] = _median(client, VIEWS["a page"], edit)
+            times["the list of pages, after an edit"] = _median(client, "pages", edit)
         for name in ("edited", "rich"):
             (wiki.root / f"pages/{name}.md").unlink()
         for name, seconds in times.items():

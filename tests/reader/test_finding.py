@@ -22,7 +22,7 @@ FIRST = {
     **{"c": "C", "c+": "C++", "🔥": "🔥 Ideas", "the": "The way in"},
     **{"favou": "Saved", "untit": "untitled-pot", "grpah view": "Graph view"},
     **{"graph veiw": "Graph view", "fraph vi": "Graph view", "file recvo": "File recovery"},
-    **{"celdaon atmosphere": "Glaze"},
+    **{"celdaon atmosphere": "Glaze", "the wya": "The way in", "fle recovery": "File recovery"},
 }
 
 
