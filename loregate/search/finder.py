@@ -125,7 +125,7 @@ def _most_alike(typed: str, words: Iterable[str]) -> str:
         matcher = difflib.SequenceMatcher(None, typed, word)
         return (matcher.ratio() + matcher.quick_ratio()) / 2  # the second ignores their order
 
-    best = max(difflib.get_close_matches(typed, words, 10, 0.66), key=likeness, default="")
+    best: str = max(difflib.get_close_matches(typed, words, 10, 0.66), key=likeness, default="")
     return best if likeness(best) >= LIKENESS else ""
 
 
