@@ -74,7 +74,7 @@ def _in_inbox(wiki: Wiki) -> Iterator[StatusItem]:
 def _unsaved(wiki: Wiki) -> Iterator[StatusItem]:
     """Yield the sessions whose work is not in the wiki. The command shows the newest one."""
     if sessions := list(unsaved_sessions(wiki)):
-        summary = f"{count(len(sessions), 'session')} not in the wiki"
+        summary = f"{count(len(sessions), 'session')} not in the wiki (ask the agent to wrap up)"
         details = [_about_session(session) for session in sessions]
         yield StatusItem("unsaved", summary, _resume_command(sessions[0]), details)
 

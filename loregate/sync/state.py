@@ -78,7 +78,9 @@ def with_fallbacks(wiki: Wiki, held_back: list[SyncNotice]) -> list[SyncNotice]:
     notices = []
     for notice in [*held_back, *untold]:
         if notice.path in causes:
-            meanwhile = "Until it is mended, its last valid committed version holds."
+            meanwhile = "Until it is mended, sync goes by its last valid committed version."
+            if notice.path == SETTINGS_FILE and problems:
+                meanwhile += " Your agent's hooks do nothing."
             if notice.path == SETTINGS_FILE and not sync_settings(wiki)["push"]:
                 meanwhile += " Nothing is pushed."
             notice = notice._replace(hint=f"{notice.hint}\n{meanwhile}".strip())

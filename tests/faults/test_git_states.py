@@ -81,6 +81,7 @@ def test_faulty_settings_do_not_push(a, faulty, is_committed):
         a.commit()
     report = a.sync()
     assert not report.pushed and "last valid" in str(report.notices[0])
+    assert ("hooks do nothing" in str(report.notices[0])) == bool(faulty)
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
