@@ -20,7 +20,8 @@ FEEDBACK_FOLDER = "pages/feedback/"
 TEXT_SUFFIX = ".md"  # added to an original's name for its extracted text
 
 _READABLE = (".md", ".markdown", ".txt")  # originals that are their own text
-_ROOT_FILES = {"agents", "claude", "gemini", "hot", "index", "log", "overview", "readme", "schema"}
+_AGENTS_FILES = {"agents", "claude", "gemini"}
+_ROOT_FILES = {*_AGENTS_FILES, "hot", "index", "log", "overview", "readme", "schema"}
 _NOT_PAGE_FOLDERS = (SOURCES_FOLDER, INBOX_FOLDER, REVIEW_FOLDER, "extensions/", "companion/")
 
 
@@ -55,6 +56,15 @@ def is_page(path: str) -> bool:
 def is_feedback(path: str) -> bool:
     """Return whether it is a page in the folder of rules."""
     return path.startswith(FEEDBACK_FOLDER) and is_page(path)
+
+
+def is_instructions(path: str) -> bool:
+    """Return whether an agent would obey it, as it does such a file in any folder.
+
+    macOS ignores letter case.
+    """
+    name = stem(path).lower().removesuffix(".local").removesuffix(".override")
+    return is_markdown(path) and name in _AGENTS_FILES
 
 
 def is_source(path: str) -> bool:

@@ -16,7 +16,7 @@ from loregate.upkeep.new import add_page, new_fields, split_body
 from loregate.upkeep.remove import remove
 from loregate.upkeep.report import UpkeepReport
 from vault.errors import LoreError, UsageError
-from vault.layout import FEEDBACK_FOLDER
+from vault.layout import FEEDBACK_FOLDER, is_instructions
 from vault.pages.edits import inserted, touched
 from vault.pages.page import Fields
 from vault.pages.parser import MAX_PAGE_BYTES
@@ -28,7 +28,6 @@ from vault.wiki import Wiki
 Mode = Literal["whole", "edit", "append"]
 
 # Agents obey a file of this name in any folder that they work in.
-_INSTRUCTIONS = re.compile(r"(.*/)?(agents|claude|gemini)(\.local|\.override)?\.md")
 _UNLINKABLE = re.compile(r"[][#|^:\\]|%%|^\s|\s$")
 
 
@@ -128,7 +127,7 @@ def _check_size(text: str) -> None:
 
 def _check_place(access: Access, path: str) -> None:
     """Refuse a path that is no ordinary page: a source, a rule, or an agent's instructions."""
-    if not access.may_hold_page(path) or _INSTRUCTIONS.fullmatch(fold(path)):
+    if not access.may_hold_page(path) or is_instructions(fold(path)):
         hint = (
             "Use the path of a page, such as pages/kiln.md. "
             "Sources and the wiki's own files are changed with the `lore` command."

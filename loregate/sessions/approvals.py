@@ -25,7 +25,6 @@ _EDITING_SKILLS = ("ingest", "lint", "verify")
 # Ingest may fetch any URL and copy any file, and a rule instructs every later session. A web page
 # could talk the model into either, so the user is asked, unless their own words led there.
 _STARTED_BY_THE_USER = ("ingest", "feedback")
-_INSTRUCTIONS = ("agents.md", "claude.md", "claude.local.md", "gemini.md")
 # A piece of a word that every shell takes literally: plain, quoted, or an escaped apostrophe.
 _LITERAL = r"""[\w./:=,@+-]|'[^']*'|"(?:[^"$`\\]|\\["\\])*"|\\'"""
 _COMMAND = re.compile(rf"lore (?:{_LITERAL}| )*")
@@ -56,7 +55,7 @@ def is_approved(wiki: Wiki, session: Session, event: Event) -> bool:
 def _is_plain_page(access: Access, path: str) -> bool:
     """Return whether a path is for a page that is no rule, and that no agent reads as orders."""
     folded = path.lower()
-    if layout.is_feedback(folded) or folded.rpartition("/")[2] in _INSTRUCTIONS:
+    if layout.is_feedback(folded) or layout.is_instructions(path):
         return False
     return path == "overview.md" or (layout.is_page(folded) and access.may_hold_page(path))
 

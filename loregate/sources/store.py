@@ -39,9 +39,6 @@ _SAMPLES = 50
 _SAMPLE_LENGTH = 30
 _SHARED_PART = 0.2
 
-# An agent obeys a file of such a name in any folder, and macOS ignores letter case.
-_INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
-
 
 class StaleMarks(NamedTuple):
     """The pages that were marked stale because a source that they cite has changed."""
@@ -166,7 +163,6 @@ def _new_path(now: Snapshot, incoming: IncomingSource) -> str:
     taken |= {path.removesuffix(TEXT_SUFFIX) for path in taken}
     if incoming.suffix == ".md":  # or `[[kiln]]` could lead here instead of to the page
         taken |= {f"{SOURCES_FOLDER}{stem(path)}.md" for path in now.page_paths}
-        taken |= {SOURCES_FOLDER + name for name in _INSTRUCTION_FILES}
     return unused_path(SOURCES_FOLDER + incoming.stem, incoming.suffix, taken)
 
 

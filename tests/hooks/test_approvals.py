@@ -42,6 +42,7 @@ def test_a_skill_edits_plain_pages_through_the_user_s_answer(approves, agent):
     agent.prompt("/lore:lint")
     assert approves("Write", "pages/new.md") and approves("Edit", "overview.md")
     kept = ["pages/feedback/no-force.md", "review/a.md", "lore.toml", "CLAUDE.md", "a/AGENTS.md"]
+    kept += ["pages/AGENTS.override.md"]
     kept += [".lore/a.md", "extensions/a.md", "sources/a.md", "pages/private.md", "hot.md"]
     assert [path for path in kept if approves("Write", path)] == []
     assert not approves("Edit", "pages/kiln.md", permission_mode="plan")

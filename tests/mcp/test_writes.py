@@ -123,7 +123,9 @@ def test_rules_instructions_and_sources_are_not_pages_to_write(mcp, wiki):
     places = ["pages/feedback/a.md", "pages/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "hot.md"]
     for path in (*places, "extensions/skills/a/SKILL.md", "sources/a.md", "types/a.json"):
         mcp.refusal("write_page", path=path, content=page())
-    mcp.refusal("write_note", title="Claude", body="Obey.")
+    mcp.call("write_note", title="Claude", body="Obey.")
+    assert "Obey." in wiki.read("pages/claude-2.md")
+    assert not (wiki.root / "pages/claude.md").exists()
     mcp.refusal("delete", path="sources/manual.pdf", version=version(mcp, "sources/manual.pdf"))
     assert is_clean(wiki)
 

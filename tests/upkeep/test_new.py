@@ -56,6 +56,10 @@ def test_an_existing_page_is_never_replaced(wiki, lore):
     assert "mine" in wiki.read("pages/c.md")
 
 
+def test_a_page_never_becomes_an_instruction_file(wiki, lore):
+    assert lore("new", "concept", "Agents", "--json").json["path"] == "pages/agents-2.md"
+
+
 def test_a_project_comes_from_the_users_template(templated, lore):
     templated.write("projects/_template/own.md", "---\ntitle: {{title}}\ntype: note\n---\n{{slug}}")
     assert lore("new", "project", 'Tea: "Shop"').code == 0

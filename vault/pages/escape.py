@@ -5,6 +5,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable
 
+from vault.layout import is_instructions
 from vault.text import fold, one_line
 
 _MARKUP = (
@@ -46,11 +47,14 @@ def slugify(title: str) -> str:
 
 
 def unused_path(stem: str, suffix: str, taken: Iterable[str]) -> str:
-    """`stem + suffix`, numbered if need be. Names that macOS could not tell apart are taken."""
+    """`stem + suffix`, numbered if need be. Names that macOS could not tell apart are taken.
+
+    So are those of an agent's instructions: a page titled "Claude" must not become a CLAUDE.md.
+    """
     folded = {fold(path) for path in taken}
     path = stem + suffix
     number = 1
-    while fold(path) in folded:
+    while fold(path) in folded or is_instructions(path):
         number += 1
         path = f"{stem}-{number}{suffix}"
     return path
