@@ -8,6 +8,7 @@ from shlex import quote
 from typing import TYPE_CHECKING
 
 from loregate.gate.check import Check, Finding, Rule, Scope
+from vault.git import LFS_POINTER
 from vault.layout import is_source, text_path
 from vault.text import digest
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from loregate.sources.text import Provenance
 
 _REMOVE_HINT = "To remove a source, use `lore rm`; to move it, `lore mv`."
-_LFS_POINTER = b"version https://git-lfs"
 
 
 def run(scope: Scope) -> Iterator[Finding]:
@@ -89,7 +89,7 @@ class _SourceCheck:
     def _matches(self, path: str, provenance: Provenance) -> bool:
         """Return whether this is the original that the text was extracted from."""
         data = self.scope.now.read(path) or b""
-        return digest(data) == provenance.sha256 or data.startswith(_LFS_POINTER)
+        return digest(data) == provenance.sha256 or data.startswith(LFS_POINTER)
 
     def _has_moved(self, path: str, old: Provenance | None) -> bool:
         """Return whether the change brings the same file into sources/ under another name."""

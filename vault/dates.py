@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime
 
-_MONTHS = (
+MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
     *("august", "september", "october", "november", "december"),
 )
@@ -59,7 +59,7 @@ def _iso(year: str, month: str, day: str) -> str | None:
 
 def _month_number(month: str) -> int:
     """Return the number of a month given in digits, or by three or more letters of its name."""
-    for number, name in enumerate(_MONTHS, 1):
+    for number, name in enumerate(MONTHS, 1):
         if len(month) > 2 and name.startswith(month):
             return number
     return int(month)

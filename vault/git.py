@@ -15,6 +15,7 @@ FILE = "100644"
 EXECUTABLE = "100755"
 SYMLINK = "120000"
 SUBMODULE = "160000"
+LFS_POINTER = b"version https://git-lfs"  # how a file starts that Git LFS has not fetched
 
 # Git sets these for its hooks; left in place they would point us at the caller's repository.
 _REPOSITORY_VARIABLES = {

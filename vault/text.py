@@ -186,6 +186,11 @@ def one_line(value: object) -> str:
     return " ".join(str(value).split())
 
 
+def clipped(text: str, limit: int) -> str:
+    """Return a text, cut to `limit` characters that end in "…" if it is longer."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def composed(name: str) -> str:
     """Return a name in Unicode's composed form, NFC."""
     return name if name.isascii() else unicodedata.normalize("NFC", name)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hooks.hosts import windsurf
-from loregate.agents.hosts import Hooks, Host, Json, Servers, text_at, usual_output
+from loregate.agents.hosts import Hooks, Host, Json, Servers, text_at, usual_event, usual_output
 from loregate.sessions.events import Event, Reply
 from loregate.sessions.shell import with_command
 from vault.machine import folder_from
@@ -42,29 +42,22 @@ _TOOLS = {
     "Skill": "skill",
 }
 _NOTIFICATION = re.compile(r"\s*(<system-reminder>\s*)?(\[SYSTEM NOTIFICATION|<task-notification>)")
-# The payload's field that holds `Event.cause`, and that for `Event.text`, by our event.
-_CAUSES = {"session_start": "source", "before_compact": "trigger", "session_end": "reason"}
-_TEXTS = {"prompt": "prompt", "after_compact": "compact_summary", "stop": "last_assistant_message"}
 
 
 def read(name: str, payload: Json) -> Event:
     """Return our event `name`, from the client's payload."""
     # `new_cwd` also names folders that the client refuses to stay in, so only `cwd` counts.
-    event = Event(name, text_at(payload, "session_id"), text_at(payload, "cwd"))
-    event = event._replace(subagent=text_at(payload, "agent_id"))
+    event = usual_event(name, payload)
     if name == "tool_used":
         return _with_tool(event, payload)
     if name == "permission":
         return _with_request(event, payload)
     if name == "prompt" and _NOTIFICATION.match(text_at(payload, "prompt")):
-        return event._replace(cause="notification")
+        return event._replace(cause="notification", text="")
+    if name == "after_compact":
+        return event._replace(text=text_at(payload, "compact_summary"))
     path = text_at(payload, "file_path")
-    return event._replace(
-        cause=text_at(payload, _CAUSES.get(name, "")),
-        text=text_at(payload, _TEXTS.get(name, "")),
-        paths=[path] if path else [],
-        repeated=payload.get("stop_hook_active") is True,
-    )
+    return event._replace(paths=[path] if path else [])
 
 
 def _with_tool(event: Event, payload: Json) -> Event:

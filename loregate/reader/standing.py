@@ -5,13 +5,12 @@ from shlex import quote
 from typing import NamedTuple
 
 from loregate.sources.library import Library
-from vault.git import git_line
+from vault.git import LFS_POINTER, git_line
 from vault.layout import find_text
 from vault.snapshot import Snapshot
 from vault.text import digest
 
 EDITED, OUTDATED = "edited", "outdated"
-_LFS_POINTER = b"version https://git-lfs"
 
 _hash_by_blob: dict[str, str | None] = {}
 
@@ -72,5 +71,5 @@ class Standing:
         blob = self._snapshot.files[original]
         if blob not in _hash_by_blob:
             data = self._snapshot.read(original) or b""
-            _hash_by_blob[blob] = None if data.startswith(_LFS_POINTER) else digest(data)
+            _hash_by_blob[blob] = None if data.startswith(LFS_POINTER) else digest(data)
         return _hash_by_blob[blob]

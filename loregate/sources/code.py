@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from vault.errors import Problem
 from vault.pages.page import CodeCitation
 from vault.projects import checkouts, linked_worktrees
-from vault.text import composed, decode, fold, one_line, split_lines
+from vault.text import clipped, composed, decode, fold, one_line, split_lines
 from vault.wiki import Wiki
 
 if TYPE_CHECKING:
@@ -154,8 +154,7 @@ def shortened(code: str) -> str:
     """Return code as a message shows it: on one short line, with no secret."""
     from vault.pages.cards import shown
 
-    text = shown(code)
-    return text if len(text) < _SHOWN else text[: _SHOWN - 1] + "…"
+    return clipped(shown(code), _SHOWN)
 
 
 # Quotes

@@ -5,21 +5,22 @@ from collections.abc import Iterator
 from decimal import Decimal
 from unicodedata import normalize
 
+from vault.dates import MONTHS
+
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
     "fifteen sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_MONTHS = "january february march april may june july august september october november december"
 _COUNTING = {
     **{word: value for value, word in enumerate(_SMALL.split())},
     **{word: value * 10 for value, word in enumerate(_TENS.split(), 2)},
     **{word: value for value, word in enumerate(_ORDINALS.split(), 1)},
 }
 _OTHER_WORDS = {
-    **{word: value for value, word in enumerate(_MONTHS.split(), 1)},
-    **{word[:3]: value for value, word in enumerate(_MONTHS.split(), 1)},
+    **{word: value for value, word in enumerate(MONTHS, 1)},
+    **{word[:3]: value for value, word in enumerate(MONTHS, 1)},
     **{"once": 1, "single": 1, "twice": 2, "both": 2, "double": 2, "dozen": 12, "noon": 12},
     **{"half": 50, "quarter": 25, "decade": 10, "century": 100},
 }

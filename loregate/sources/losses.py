@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from loregate.sources.text import Sheet
+from vault.text import clipped
 
 # A run of letters, a run of digits, or one character of a script that has no spaces.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -66,7 +67,7 @@ def lost_text(readings: Sequence[str], sheets: Sequence[Sheet]) -> list[str]:
         return []
     examples = []
     for page, line, _ in lost[:_EXAMPLES]:
-        short = line if len(line) <= _EXAMPLE_LENGTH else line[:_EXAMPLE_LENGTH] + "…"
+        short = clipped(line, _EXAMPLE_LENGTH)
         examples.append(f'"{short}" (page {page})' if len(sheets) > 1 else f'"{short}"')
     total = sum(count for _, _, count in lost)
     others = " and elsewhere" if len(lost) > _EXAMPLES else ""

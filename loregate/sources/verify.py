@@ -28,7 +28,7 @@ from vault.pages.prose import sub_in_prose
 from vault.pages.quotations import in_marks
 from vault.secrets import mask
 from vault.snapshot import Snapshot
-from vault.text import fold
+from vault.text import clipped, fold
 
 _MAX_PASSAGE_SHOWN = 400
 _NO_PAGE = -1
@@ -140,7 +140,7 @@ def cited_page(anchor: str) -> int | None:
 
 def quotes_phrase(quote: str) -> str:
     """Return `quotes "..."`, with which a problem's message begins."""
-    return f'quotes "{_shortened(quote, 80)}"'
+    return f'quotes "{clipped(mask(quote), 80)}"'
 
 
 def verified_quote(source: SourceText, words: str) -> Quote | None:
@@ -183,14 +183,8 @@ def _advice(text: SourceText, name: str, quote: str) -> str:
         return f"The quote is on page {found.page} of {name}: write #page={found.page}."
     if near := closest_passage(text, quote):
         where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
-        return f'The closest passage is {where}: "{_shortened(near.text, _MAX_PASSAGE_SHOWN)}"'
+        return f'The closest passage is {where}: "{clipped(mask(near.text), _MAX_PASSAGE_SHOWN)}"'
     return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
-
-
-def _shortened(text: str, limit: int) -> str:
-    """Return a text masked, and cut to `limit` characters."""
-    text = mask(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _reads_as_one_quotation(text: str) -> bool:

@@ -17,6 +17,7 @@ from vault.pages.escape import as_code, as_text
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page
 from vault.pages.prose import find_prose
+from vault.pages.quotations import NOTE_MARK
 from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot
 from vault.text import text_of, with_text
@@ -26,7 +27,6 @@ _LISTS = ("tags", "aliases", "cues", "related", "supersedes", "contradicts", "so
 _CARRIED = ("description", "verify_by", "verify_by_date", "stale")
 _OWN = ("title", "type", "updated", "created")
 _HEADING = re.compile(r"(?<=\n\n)#{1,6} ")
-_FOOTNOTE_LABEL = re.compile(r"\[\^([^\[\]\s]+)\]")
 _DEFINITION = re.compile(r"^ {0,3}\[([^^\[\]\n][^\[\]\n]*)\]:[ \t]*(\S*[./]\w\S*)", re.M)
 
 
@@ -150,8 +150,8 @@ def _body(data: bytes) -> str:
 
 def _with_own_footnotes(body: str, other: str) -> str:
     """Return `body` with new labels for the footnotes whose labels `other` uses too."""
-    taken = {label.lower() for label in _FOOTNOTE_LABEL.findall(other)}
-    marks = list(_FOOTNOTE_LABEL.finditer(find_prose(body).text))
+    taken = {label.lower() for label in NOTE_MARK.findall(other)}
+    marks = list(NOTE_MARK.finditer(find_prose(body).text))
     used = taken | {mark[1].lower() for mark in marks}
     suffix = "b"
     while any(label + suffix in used for label in taken):

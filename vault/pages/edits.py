@@ -80,6 +80,16 @@ def with_footnotes(data: bytes, notes: list[str]) -> bytes:
     return with_text(data, _joined(text, "\n".join(notes), ""))
 
 
+def last_footnote_number(text: str) -> int:
+    """Return the highest number that labels a footnote in a text, or 0."""
+    return max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", text)), default=0)
+
+
+def needs_marks_below(text: str) -> bool:
+    """Return whether a text ends in a code fence or a table, which a footnote mark would break."""
+    return text.endswith(("```", "~~~", "|"))
+
+
 def touched(data: bytes, path: str) -> bytes:
     """Return a page with today as `updated`. One without front matter gets none."""
     has_fields = parse_page(data).has_front_matter

@@ -5,6 +5,7 @@ from argparse import Namespace
 from loregate.agents.status import KINDS, StatusItem, status
 from loregate.cli.command import JSON, command
 from loregate.cli.output import Lines, print_result
+from vault.text import clipped
 from vault.wiki import find_wiki
 
 _SCREEN_LINES = 23
@@ -36,6 +37,4 @@ def _lines(items: list[StatusItem]) -> Lines:
         label = item.kind.replace("_", " ").capitalize()
         yield f"{label:<{_LABEL_WIDTH}}{item.summary.rstrip('.')}: `{item.command}`"
         for detail in item.details[:room]:
-            if len(detail) > _DETAIL_WIDTH:
-                detail = detail[: _DETAIL_WIDTH - 1] + "…"
-            yield f"{'':<{_LABEL_WIDTH}}  {detail}"
+            yield f"{'':<{_LABEL_WIDTH}}  {clipped(detail, _DETAIL_WIDTH)}"

@@ -31,7 +31,7 @@ from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import LOGSEQ, OBSIDIAN, TAG, Link
 from vault.pages.parser import MAX_PAGE_BYTES, link_scanner
 from vault.pages.prose import Prose, Span, find_comments, find_prose
-from vault.text import LineFinder, text_of
+from vault.text import LineFinder, clipped, text_of
 from vault.user_json import parse_object
 
 MAX_EMBED_DEPTH = 4
@@ -171,7 +171,7 @@ def _keeps_line_breaks(visit: Visit, path: str) -> bool:
 def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
     """Return a property's value as HTML: a web address, a file's name or a wikilink is a link."""
     if address := _WEB_ADDRESS.fullmatch(value):
-        name = address[1] if len(address[1]) <= 40 else f"{address[1][:39]}…"
+        name = clipped(address[1], 40)
         return Slot("", Destination(value, name, "external")).html
     field = key.lower()
     if field in RELATIONS + SOURCE_FIELDS and "[[" not in value:

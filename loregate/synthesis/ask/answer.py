@@ -34,6 +34,7 @@ from vault.display import json_data
 from vault.errors import LoreError, UsageError
 from vault.files import read_json, write_json
 from vault.links.names import split_link
+from vault.pages.edits import needs_marks_below
 from vault.pages.prose import sub_in_prose
 from vault.secrets import mask
 from vault.text import one_line, well_formed
@@ -195,7 +196,7 @@ def with_marks(text: str, numbers: Sequence[int]) -> str:
 
     After a code fence or a table, the marks need a paragraph of their own.
     """
-    gap = "\n\n" if text.endswith(("```", "~~~", "|")) and numbers else ""
+    gap = "\n\n" if needs_marks_below(text) and numbers else ""
     return text + gap + "".join(f"[^{number}]" for number in numbers)
 
 

@@ -1,6 +1,5 @@
 """Keep an answer as a page. Only statements whose citations still hold are written."""
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from vault.errors import LoreError
 from vault.layout import is_feedback
 from vault.machine import device
 from vault.pages.cards import visible_cards
-from vault.pages.edits import inserted, touched, with_footnotes
+from vault.pages.edits import inserted, last_footnote_number, touched, with_footnotes
 from vault.pages.prose import has_open_fence
 from vault.text import fold, one_line, text_of
 from vault.visibility import is_shared
@@ -131,7 +130,7 @@ def _merge(change: Change, path: str, question: str, claims: list[_Claim], local
 
 def _extended(data: bytes, claims: list[_Claim], section: str) -> bytes:
     """Return a page with the claims under `section`, and their footnotes at its end."""
-    last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", text_of(data))), default=0)
+    last = last_footnote_number(text_of(data))
     notes = dict.fromkeys(note for claim in claims for note in claim.notes)
     numbers = {note: number for number, note in enumerate(notes, last + 1)}
     body = "\n\n".join(with_marks(one.text, [numbers[n] for n in one.notes]) for one in claims)

@@ -25,7 +25,7 @@ from vault.errors import LoreError
 from vault.layout import text_path
 from vault.locks import Busy
 from vault.projects import project_for
-from vault.text import one_line
+from vault.text import clipped, one_line
 from vault.wiki import Wiki
 
 _MAX_SUBJECT = 72
@@ -173,8 +173,7 @@ class _Ingester:
             verb = "Summarise"
         else:
             verb = "Revisit"
-        head = f"{verb} {result.title}"
-        head = head if len(head) <= _MAX_SUBJECT else head[: _MAX_SUBJECT - 1] + "…"
+        head = clipped(f"{verb} {result.title}", _MAX_SUBJECT)
         by_model = result.synthesis == "model" and self.model
         author = f"written by {by_model.label}" if by_model else "a draft of verbatim passages"
         lines = [f"Source: {result.path}"]

@@ -23,6 +23,7 @@ from loregate.synthesis.sentences import (
 )
 from vault.pages import edits
 from vault.pages.body import body_start
+from vault.pages.edits import needs_marks_below
 from vault.pages.prose import Span
 from vault.pages.quotations import NOTE_MARK
 from vault.snapshot import Snapshot
@@ -199,7 +200,7 @@ def _confirmed(old: Sentence, repeated: Sentence | None, footnotes: Footnotes) -
     """Return a sentence with the citations of the new source that its repetition has."""
     labels = repeated.labels if repeated else []
     added = [it for it in labels if it in footnotes.own and it not in old.labels]
-    is_prose = not (old.is_heading or old.text.endswith(("|", "```", "~~~")))
+    is_prose = not (old.is_heading or needs_marks_below(old.text))
     return old.text + "".join(f"[^{label}]" for label in added if is_prose)
 
 

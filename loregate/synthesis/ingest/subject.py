@@ -18,6 +18,7 @@ from vault.dates import today
 from vault.errors import LoreError
 from vault.overview import SEAL
 from vault.pages.body import body_of, with_body
+from vault.pages.edits import last_footnote_number, needs_marks_below
 from vault.pages.parser import parse_page
 from vault.pages.prose import sub_in_prose
 from vault.pages.quotations import NOTE_MARK
@@ -118,7 +119,7 @@ class Footnotes:
         self.subject = subject
         self.known = {found[1]: found[0].partition(": ")[2] for found in DEFINITION.finditer(body)}
         self._labels = {note: label for label, note in self.known.items()}
-        self._last = max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", body)), default=0)
+        self._last = last_footnote_number(body)
         self.added: list[str] = []
         self.problems: list[str] = []
 
@@ -137,7 +138,7 @@ class Footnotes:
         """Return the words, with a citation of the whole source if they do not cite it."""
         if self.own.intersection(NOTE_MARK.findall(words)):
             return words
-        return words + ("\n\n" if words.endswith(("```", "~~~", "|")) else "") + self.cite()
+        return words + ("\n\n" if needs_marks_below(words) else "") + self.cite()
 
     def cite(self, quote: Quote | None = None) -> str:
         """Return the reference to put in the text. With no quote, it cites the whole source."""
