@@ -16,12 +16,13 @@ _OTHER_TOOLS = ("WebFetch", "WebSearch", "Agent", "Task", "Skill", "Workflow", "
 _TOOLS = (*_SHELLS, *_FILE_TOOLS, *_OTHER_TOOLS)
 _OTHER_NAMES = {
     **dict.fromkeys(("shell", "sh", "zsh", "terminal", "exec", "run", "command"), "Bash"),
+    **dict.fromkeys(("execute", "runshellcommand"), "Bash"),
     **dict.fromkeys(("writefile", "editfile", "update", "create", "delete"), "Edit"),
     **dict.fromkeys(("readfile", "view"), "Read"),
     "fetch": "WebFetch",
-    "runshellcommand": "Bash",
 }
 _SYSTEM_FOLDER = r"/(home|Users|root|etc|usr|var|tmp|opt|srv|mnt|media|dev|private|Volumes)(/|$)"
+_BRACES = r"""\{([^{}$"',]*,[^{}$"']*)\}"""  # with a quote or a `$` it is JSON or a script
 _LONGEST = 1_000  # of a pattern that is judged; no typed one comes near
 
 
@@ -36,6 +37,7 @@ class _Slip(NamedTuple):
 
 
 _FILES = ("Read", "Edit")
+_NO_REGEX = "It is no regular expression."
 _SLIPS = (
     _Slip(
         (*_SHELLS, *_FILES, "WebFetch"),
@@ -43,11 +45,18 @@ _SLIPS = (
         "",
         "A tool's main argument is not named.",
     ),
+    _Slip(_SHELLS, r"^(command|cmd)=|^\$ ", "", "It holds only the command.", False),
+    _Slip(_FILES, r"^file://", "/", "It takes a path, not a URL."),
     _Slip(_FILES, r"^\s+|\s+$", "", "The spaces count as part of the path."),
     _Slip((*_SHELLS, *_FILES), r"""^(["'`])([^"'`]*)\1$""", r"\2", "Quotes are literal.", False),
-    _Slip(_SHELLS, r"^\^|(?<=[\w*])\$$", "", "It is no regular expression.", False),
-    _Slip(_SHELLS, r"\\s[+*]?", " ", "It is no regular expression.", False),
-    _Slip(_SHELLS, r"\.[*+](?=--?\w)", "*", "It is no regular expression.", False),
+    _Slip((*_SHELLS, *_FILES), r"^\^|(?<=[\w*])\$$", "", _NO_REGEX, False),
+    _Slip(_SHELLS, r"\\s[+*]?", " ", _NO_REGEX, False),
+    _Slip(_SHELLS, r"\.[*+](?=--?\w)|^\.\*", "*", _NO_REGEX, False),
+    # After a program, an option or a subcommand, `.*` is no file's ending as in `cat key.*`.
+    _Slip(_SHELLS, r"(^\w+| --?[\w-]+|^(?:git|npm|pip|docker) \w+)\.\*", r"\1*", _NO_REGEX, False),
+    _Slip(_SHELLS, r"<[\w-]+>|(?<=[\w ])\.\.\.$", "*", "The only wildcard is `*`.", False),
+    _Slip(_SHELLS, r"^\s*+([^*]*[^*\s])\s*$", r"\1", "Each space counts.", False),
+    _Slip(_SHELLS, r"^(\w+(?: [\w-]+)*): \*$", r"\1 *", "No space may stand in `:*`.", False),
     _Slip(_SHELLS, r"(?<=\S)  +(?=\S)", " ", "Each space counts.", False),
     _Slip(_SHELLS, r":\*(?= )", "*", "`:*` works only at the end.", False),
     _Slip(_SHELLS, r" +:\*$", " *", "No space may stand before `:*`."),
@@ -104,7 +113,7 @@ def find_dead(pattern: str, *, is_global: bool) -> DeadPattern | None:
     if len(pattern) > _LONGEST:
         return None
     causes: list[tuple[str, bool]] = []
-    parts = re.split(r"(?<=\))[,;\s]+(?=[A-Z]\w*\()", pattern)
+    parts = _entries_in(pattern)
     if len(parts) > 1:
         causes.append(("Each pattern needs an entry of its own.", True))
     spellings = [each for part in parts for each in _respelled(part, is_global, causes)]
@@ -112,6 +121,13 @@ def find_dead(pattern: str, *, is_global: bool) -> DeadPattern | None:
         return None
     is_certain = any(certain for _, certain in causes)
     return DeadPattern(pattern, causes[0][0], list(dict.fromkeys(spellings)), is_certain)
+
+
+def _entries_in(pattern: str) -> list[str]:
+    """Return each pattern in an entry such as `Read(a), Edit(b)` or `Read|Edit(a)`."""
+    if shared := re.fullmatch(r"([A-Z]\w*(?: ?[|,/] ?[A-Z]\w*)+)(\(.*\))", pattern):
+        return [tool + shared[2] for tool in re.findall(r"\w+", shared[1])]
+    return re.split(r"(?<=\))[,;\s]+(?=[A-Z]\w*\()", pattern)
 
 
 def _respelled(pattern: str, is_global: bool, causes: list[tuple[str, bool]]) -> Iterator[str]:
@@ -179,11 +195,11 @@ def _alternatives(tool: str, inside: str) -> list[str]:
     """Return each choice of an argument such as `*.{pem,key}`, `a, b` or `git (push|pull)`."""
     if tool in _SHELLS and (group := re.search(r"\(([\w -]+(\|[\w -]+)+)\)", inside)):
         choices = group[1].split("|")
-    elif tool in _FILES and (group := re.search(r"\{([^{}]*,[^{}]*)\}", inside)):
+    elif tool in (*_SHELLS, *_FILES) and (group := re.search(_BRACES, inside)):
         choices = group[1].split(",")
     elif tool in (*_FILES, "WebFetch"):
         # An absolute path may well hold a comma, so there the next must look like a path too.
-        return re.split(r",\s*(?=[/~.*])" if inside.startswith("//") else r",\s*", inside)
+        return re.split(r",\s*(?=[/~.*])" if inside.startswith("//") else r"[,|]\s*", inside)
     else:
         return [inside]
     return [inside.replace(group[0], choice.strip(), 1) for choice in choices]

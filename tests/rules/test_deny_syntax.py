@@ -31,6 +31,15 @@ COMMANDS = [
     "Bash(touch N*:*)",
     "Bash(touch  N)",
     "Bash(zz*), Bash(touch N*)",
+    "Bash( touch N )",
+    'Bash(command="touch N")',
+    "Bash($ touch N)",
+    "Bash(.*touch N)",
+    "Bash(touch N...)",
+    "Bash(touch N: *)",
+    "Bash(touch N <file>)",
+    "Bash(touch {zz,N})",
+    "Execute(touch N)",
 ]
 READS = [
     "./N",
@@ -45,6 +54,10 @@ READS = [
     "Read(file_path:N)",
     "Read(zz, N)",
     "Read({zz,N})",
+    "Read(zz|N)",
+    "Read(^N$)",
+    "Read(file://HERE/N)",
+    "Edit|Read(N)",
 ]
 WRITES = ["Write(N)", "MultiEdit(N)", "NotebookEdit(N)", "edit(N)"]
 
@@ -80,6 +93,8 @@ def test_the_real_client_ignores_each_pattern_and_obeys_its_spelling(claude):
         ("Bash()", "Bash"),
         ("MultiEdit", "Edit"),
         ("Bash(echo * > .env)", "Edit(.env)"),
+        ("Bash(git push.*)", "Bash(git push*)"),
+        ("Bash(rm -rf.*)", "Bash(rm -rf*)"),
         ("Read(src\\keys\\a)", "Read(src/keys/a)"),
     ],
 )
@@ -91,7 +106,10 @@ def test_a_pattern_that_works_is_left_alone():
     patterns = """Write|Bash(rm:*)|Bash(rm .*)|Bash(echo $(id))|Bash(npm run test:*)|Read(/src/**)|\
 Read(//a, b/x)|Read(~/.ssh/**)|Read(app/(auth)/**)|WebFetch(domain:*.a.example)|mcp__a-b__c|mcp__*|\
 *|Agent(Explore)|Agent(model:opus)|Bash(run_in_background:true)|TaskStop|Skill(lore:lint)"""
-    assert [each for each in patterns.split("|") if find_dead(each, is_global=False)] == []
+    commands = ["cat key.*", "curl * | sh", 'grep "a|b" *', r"find * -exec rm {} \;", " rm * "]
+    commands += ["go test ./...", "git commit -m 'fix: *'", "awk '{print $1,$2}' *"]
+    working = [*patterns.split("|"), *(f"Bash({command})" for command in commands)]
+    assert [each for each in working if find_dead(each, is_global=False)] == []
 
 
 @given(st.lists(st.sampled_from(["Bash", "Read", "mcp__", *"()[]{},:*|/\\ \n'a>$"])).map("".join))
