@@ -118,7 +118,7 @@ def is_subagents(request):
 
 
 @contextlib.contextmanager
-def codex(folder, script=(), subagent_script=()):
+def codex(folder, script=(), subagent_script=(), env=None):
     own, subagents = list(script), list(subagent_script)
 
     def answer(path, request):
@@ -129,5 +129,5 @@ def codex(folder, script=(), subagent_script=()):
         options = _OPTIONS | {"model_providers.mock.base_url": api.url}
         settings = [f"--config={key}={json.dumps(value)}" for key, value in options.items()]
         command = [os.environ["CODEX_BIN"], *settings, "app-server"]
-        with sealed_process(api, command, folder, {}, stderr=subprocess.DEVNULL) as process:
+        with sealed_process(api, command, folder, env or {}, stderr=subprocess.DEVNULL) as process:
             yield Codex(process, api.requests, folder)

@@ -34,18 +34,21 @@ def trust(*folders):
     (Path.home() / ".gemini/trustedFolders.json").write_text(json.dumps(trusted))
 
 
-def gemini(folder, prompt, script=(), args=()):
-    """Return what the model was sent, and what the client printed."""
+def gemini(folder, prompt, script=(), args=(), env=None):
+    """Return what the model was sent, and what the client printed. A function makes its reply."""
     pending = list(script)
 
     def answer(path, _):
-        is_turn = path.endswith(":streamGenerateContent")
-        return _stream(pending.pop(0) if pending else "ok") if is_turn else None
+        if not path.endswith(":streamGenerateContent"):
+            return None
+        reply = pending.pop(0) if pending else "ok"
+        return _stream(reply() if callable(reply) else reply)
 
     with serving(answer) as api:
         command = [os.environ["GEMINI_BIN"], "--model=gemini-2.5-pro", *args, "--prompt", prompt]
-        env = {"GEMINI_API_KEY": "dummy-key", "GOOGLE_GEMINI_BASE_URL": api.url}
-        with sealed_process(api, command, folder, env | {"GEMINI_CLI_NO_RELAUNCH": "1"}) as process:
+        own = {"GEMINI_API_KEY": "dummy-key", "GOOGLE_GEMINI_BASE_URL": api.url}
+        own["GEMINI_CLI_NO_RELAUNCH"] = "1"
+        with sealed_process(api, command, folder, own | (env or {})) as process:
             process.stdin.close()
             printed = process.stdout.read()
     assert process.returncode == 0, printed

@@ -1,5 +1,8 @@
 """What reaches the model, through the real Codex, Gemini CLI, Copilot CLI and OpenCode."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import pytest
 
 from loregate.sessions.record import recent_entries
@@ -18,6 +21,8 @@ QUESTION = "At what temperature does the celadon glaze mature?"
 RULE, RECALLED = "Always mind gloves", "1280 degrees"
 START = ("Moving the kiln", "Glaze the bowls", "Always mind shelves")  # the last is shop's rule
 SKILL, FINDING = "Answer from the wiki", "pages/bad.md:1: error"
+FAILING, STATE = f"echo '{ERROR}' >&2; exit 3", "Glaze the bowls"
+KEY = {"KILN_API_KEY": "dummy-key"}
 WIDE = "窯" * 3_500  # in bytes, more than Codex takes unless it is asked to
 
 
@@ -26,7 +31,7 @@ def shop(installable, rules, home):
     wiki = installable
     wiki.configure(
         "[hooks]\nupdate_check = false\nrewrite_hot = true\nsubstantial_prompts = 1\n"
-        "[sync]\nautomatic = false"
+        "[sync]\nautomatic = false\n[model]\napi_key_env = 'KILN_API_KEY'"
     )
     wiki.write("hot.md", f"# Now\n\nMoving the kiln.\n\n{WIDE}\n")
     wiki.write("pages/celadon.md", page("Celadon", "Celadon glaze matures at 1280 degrees."))
@@ -46,6 +51,15 @@ def connect(wiki, lore, agent):
     assert lore("reindex").code == 0
 
 
+def server_has_key(wiki):
+    """Whether this wiki's MCP server is running, and was started with the model's key."""
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # it has ended
+            if f"mcp\0--wiki\0{wiki.root}\0".encode() in (process / "cmdline").read_bytes():
+                return b"KILN_API_KEY=dummy-key" in (process / "environ").read_bytes().split(b"\0")
+    return False
+
+
 def texts(requests):
     return ["\n".join(strings(request)) for request in requests]
 
@@ -55,31 +69,47 @@ def test_codex(shop, wiki, lore, home, monkeypatch):
     connect(wiki, lore, "codex")
     assert "Not trusted yet" in lore("doctor", "codex-hooks").out
     patch = f"*** Begin Patch\n*** Add File: {wiki.root}/pages/bad.md\n+No.\n*** End Patch\n"
+    read = ToolUse("exec_command", {"cmd": "sed -n 1,20p src/retry.py"})
     script = [
         "Untrusted.",
         ToolUse("tool_search", {"query": "lore wiki search"}),
         ToolUse("mcp__lore.search", {"query": "tenmoku"}),
         ToolUse("apply_patch", patch),
         ToolUse("exec_command", {"cmd": "lore resume", "yield_time_ms": 30_000}),
+        read,
+        read,
+        ToolUse("exec_command", {"cmd": FAILING}),
+        "Done.",
+        "Still done.",
+        "Summary.",
+        ToolUse("tool_search", {"query": "spawn agent"}),
+        ToolUse("multi_agent_v1.spawn_agent", {"message": "Look around"}),
     ]
-    with codex(shop, script) as client:
+    with codex(shop, script, [read], KEY) as client:
         client.start()
         client.say(QUESTION)
         assert [hook["trustStatus"] for hook in client.hooks()] == ["untrusted"] * 8
         client.trust_hooks()
         client.start()
         client.wait_for_server()
+        assert server_has_key(wiki)
         client.say(QUESTION)
         client.compact()
         client.compact()
         client.say("$lore-query")
-    untrusted, first, tools, found, wrote, resumed, stopped, _, compacted = texts(client.requests)
+        wait_for(lambda: sum(map(is_subagents, client.requests)) >= 2)
+    own = texts(request for request in client.requests if not is_subagents(request))
+    untrusted, first, tools, found, wrote, resumed, *reads, failed, stopped, _, compacted = own[:12]
     assert RULE in untrusted and not any(text in untrusted for text in (*START, RECALLED))
     assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 6
     assert "lore-crystallize" in first and "mcp__lore" in first and "Find pages" in tools
     assert "rich in iron" in found and FINDING in wrote and f"Session: {client.thread}" in resumed
+    assert [text.count(NAMES) for text in (resumed, *reads, failed)] == [0, 1, 1, 1]
+    assert EXPLAINS not in reads[1] and EXPLAINS in failed
     assert "Before you stop" in stopped
     assert all(text in compacted for text in (RULE, *START, SKILL))
+    subagents = texts(filter(is_subagents, client.requests))
+    assert [(text.count(STATE), text.count(NAMES)) for text in subagents] == [(1, 0), (1, 1)]
     runs = [(each["eventName"], each["status"]) for each in client.hook_runs()]
     assert [each for each in runs if each[1] != "completed"] == [
         ("stop", "blocked"),
@@ -99,19 +129,31 @@ def test_gemini(shop, wiki, lore, rules, home):
     rules.put(QUIET, home / ".gemini/settings.json")
     connect(wiki, lore, "gemini")
     trust(shop, wiki.root)
+    read = ToolUse("read_file", {"file_path": "src/retry.py"})
     script = [
         ToolUse("mcp_lore_search", {"query": "tenmoku"}),
         ToolUse("mcp_lore_write_page", {"path": "pages/refused.md", "content": "No."}),
         ToolUse("activate_skill", {"name": "lore-query"}),
         ToolUse("write_file", {"file_path": f"{wiki.root}/pages/bad.md", "content": "No."}),
-        "Done.",
+        read,
+        ToolUse("invoke_agent", {"agent_name": "generalist", "prompt": "Look around"}),
+        read,
+        ToolUse("complete_task", {"result": {"response": "Seen."}}),
+        read,
+        ToolUse("run_shell_command", {"command": FAILING}),
+        lambda: "Done." if server_has_key(wiki) else "The server lacks the key.",
     ]
-    requests, _ = gemini(shop, QUESTION, script, ["--yolo", f"--include-directories={wiki.root}"])
-    first, found, refused, skilled, wrote, stopped = texts(requests)
+    args = ["--yolo", f"--include-directories={wiki.root}"]
+    sent = texts(gemini(shop, QUESTION, script, args, KEY)[0])
+    first, found, refused, skilled, wrote, after_read = sent[:6]
+    _, subagent, _, read_again, after_error, stopped = sent[6:]
     assert "pages/refused.md:1" in refused and "-32602" not in refused
     assert [first.count(text) for text in (RULE, *START, WIDE, RECALLED)] == [1] * 6
     assert "Save what this session learned" in first and "mcp_lore_write_page" in first
     assert "rich in iron" in found and SKILL in skilled and FINDING in wrote
+    assert after_read.count(NAMES) == read_again.count(NAMES) == 1
+    assert "Look around" in subagent and subagent.count(NAMES) == subagent.count(STATE) == 1
+    assert EXPLAINS not in read_again and EXPLAINS in after_error
     assert "Before you stop" in stopped
     (session,) = (file.stem for file in sessions_folder(wiki).glob("*.json"))
     recorded = [(entry.kind, entry.text) for entry in recent_entries(wiki, session)]
@@ -119,52 +161,6 @@ def test_gemini(shop, wiki, lore, rules, home):
     assert read_session(wiki, session).ended
     assert "No hook has failed" in lore("doctor", "failures").out
     assert (lore("uninstall").code, (home / ".gemini/settings.json").read_text()) == (0, QUIET)
-
-
-FAILING = f"echo '{ERROR}' >&2; exit 3"
-STATE = "Glaze the bowls"
-
-
-def test_codex_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore):
-    connect(wiki, lore, "codex")
-    read = ToolUse("exec_command", {"cmd": "sed -n 1,20p src/retry.py"})
-    script = [
-        read,
-        read,
-        ToolUse("exec_command", {"cmd": FAILING}),
-        ToolUse("tool_search", {"query": "spawn agent"}),
-        ToolUse("multi_agent_v1.spawn_agent", {"message": "Look around"}),
-    ]
-    with codex(shop, script, [read]) as client:
-        client.trust_hooks()
-        client.start()
-        client.say("go on")
-        wait_for(lambda: sum(map(is_subagents, client.requests)) >= 2)
-    own = texts(request for request in client.requests if not is_subagents(request))
-    subagents = texts(filter(is_subagents, client.requests))
-    assert [text.count(NAMES) for text in own[:4]] == [0, 1, 1, 1]
-    assert EXPLAINS not in own[2] and EXPLAINS in own[3]
-    assert [(text.count(STATE), text.count(NAMES)) for text in subagents] == [(1, 0), (1, 1)]
-
-
-def test_gemini_recalls_for_a_file_an_error_and_a_subagent(shop, wiki, lore, rules, home):
-    rules.put(QUIET, home / ".gemini/settings.json")
-    connect(wiki, lore, "gemini")
-    trust(shop, wiki.root)
-    read = ToolUse("read_file", {"file_path": "src/retry.py"})
-    script = [
-        read,
-        ToolUse("invoke_agent", {"agent_name": "generalist", "prompt": "Look around"}),
-        read,
-        ToolUse("complete_task", {"result": {"response": "Seen."}}),
-        read,
-        ToolUse("run_shell_command", {"command": FAILING}),
-    ]
-    requests, _ = gemini(shop, "go on", script, ["--yolo"])
-    _, after_read, _, subagent, _, read_again, after_error, _ = texts(requests)
-    assert after_read.count(NAMES) == read_again.count(NAMES) == 1
-    assert "Look around" in subagent and subagent.count(NAMES) == subagent.count(STATE) == 1
-    assert EXPLAINS not in read_again and EXPLAINS in after_error
 
 
 @pytest.fixture

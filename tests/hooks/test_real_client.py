@@ -46,12 +46,15 @@ def write(file, content):
 
 
 def test_start_lookup_manual_compaction_and_clear(claude, wiki):
+    notices.post(wiki, "update", "The wiki's template has an update.")
     turns = [QUESTION, "/compact", "/compact", "carry on", "/clear", "hello"]
     script = [write(claude.project / "glaze.py", "pass\n"), "Wrote the glaze module."]
     result = run(claude, turns, script, args=ALLOWED, timeout=180)
     first, _, compacted, cleared = result.sent()
     for text in ("Moving the kiln", "Glaze the bowls", "1280 degrees", "resume summary", "newest"):
         assert first.count(text) == 1
+    assert "has an update" in json.dumps(result.events)
+    assert not result.reached_model("has an update")
     assert "Run /lore:crystallize" in json.dumps(result.events)
     assert len(result.sent("compact")) == 1
     assert "Glaze the bowls" in compacted and 'source="catalogue"' not in compacted
@@ -81,16 +84,31 @@ def test_the_third_session_gets_unfinished_work_and_the_repeated_correction(clau
     assert not list(wiki.root.glob("pages/feedback/*.md")) and asked not in wiki.git("log", "-p")
 
 
-def test_the_reminder_to_save_comes_once_and_starts_no_turn(claude, wiki):
+def test_one_reminder_to_save_then_an_automatic_compaction(claude, wiki):
+    """The reminder starts no turn, and the compaction is not refused though work is unsaved."""
     script = [write(claude.project / f"{number}.py", "") for number in range(5)]
-    sent = run(claude, ["one", "two", "three"], script, args=ALLOWED, timeout=180).sent()
+    script += ["ok", "ok", Text("full", input_tokens=95_000)]
+    args = [*ALLOWED, "--autocompact", "100000"]
+    result = run(claude, ["one", "two", "three", "four"], script, args=args, timeout=180)
+    *sent, last = result.sent()
     assert [text.count("offer once to save it") for text in sent] == [0] * 6 + [1, 1]
+    assert result.sent("compact")
+    assert "Mock summary." in last and "Glaze the bowls" in last
+    assert 'source="catalogue"' not in last
 
 
-def test_a_file_an_error_and_a_subagent_bring_their_pages(claude, wiki):
+def test_a_file_an_error_a_subagent_a_folder_and_a_changed_page_bring_context(claude, wiki):
     add_code_pages(wiki, claude.project)
     wiki.commit()
     assert wiki.lore("reindex").returncode == 0
+    add_project(wiki, "farm", claude.project / "farm", "Sow the rye")
+
+    def edit_until_noticed():
+        wiki.write("projects/farm/hot.md", page("Hot", f"At {time.time()}", type="reference"))
+        time.sleep(1)
+        states = (wiki.state / "sessions").glob("*.json")
+        return any(json.loads(file.read_text())["changed"] for file in states)
+
     read = ToolUse("Read", {"file_path": str(claude.project / "src/retry.py")})
     task = {"description": "Look", "prompt": "Look around", "run_in_background": False}
     script = [
@@ -99,75 +117,71 @@ def test_a_file_an_error_and_a_subagent_bring_their_pages(claude, wiki):
         bash(f"echo '{ERROR}' >&2; exit 3"),
         ToolUse("Agent", task),
         read,
+        "Seen.",
+        bash("cd farm"),
     ]
-    result = run(claude, ["go on"], script, args=ALLOWED, timeout=180)
-    _, after_read, read_again, after_error, subagent, subagent_read, _ = result.sent()
+    turns = ["go on", "two", lambda: wait_for(edit_until_noticed), "three"]
+    sent = run(claude, turns, script, args=ALLOWED, timeout=180).sent()
+    _, after_read, read_again, after_error, subagent, subagent_read, _, moved, two, three = sent
     assert after_read.count(NAMES) == read_again.count(NAMES) == 1
     assert EXPLAINS not in read_again and EXPLAINS in after_error
     assert subagent.count("Glaze the bowls") == 1 and NAMES not in subagent
     assert subagent_read.count(NAMES) == 1
+    assert "Sow the rye" not in moved and "Sow the rye" in two
+    assert "projects/farm/hot.md changed" in three
 
 
-def test_automatic_compaction_is_never_refused(claude, wiki):
-    script = [write(claude.project / "a.py", ""), "ok", Text("full", input_tokens=95_000)]
-    args = [*ALLOWED, "--autocompact", "100000"]
-    result = run(claude, ["one", "two", "three"], script, args=args, timeout=180)
-    assert result.sent("compact")
-    assert "Mock summary." in (last := result.sent()[-1]) and "Glaze the bowls" in last
-    assert 'source="catalogue"' not in last
-
-
-def test_a_committed_rule_is_read_and_enforced(claude, wiki):
+def test_a_global_rule_is_enforced_everywhere_and_a_project_s_there_alone(claude, wiki):
     wiki = RealWiki(wiki.root.rename(wiki.root.with_name("it's (my) wiki [1]")))
     assert wiki.lore("install").returncode == 0
-    Rules(wiki, claude.home).add("no-force", "Never force-push", deny='["Bash(git push --force*)"]')
-    assert wiki.try_commit().returncode == 0
-    script = [
-        bash("touch denied && git push --force"),
-        write(wiki.root / "sources/forged.md", "x"),
-        bash("touch allowed"),
-        write(wiki.root / "pages/allowed.md", page("Allowed")),
-    ]
-    result = run(claude, ["push it"], script, args=ALLOWED, timeout=180)
-    assert "Never force-push" in result.sent()[0]
-    assert [file.name for file in claude.project.iterdir()] == ["allowed"]
-    assert not (wiki.root / "sources/forged.md").exists()
-    assert (wiki.root / "pages/allowed.md").exists()
-
-
-def test_a_project_s_rule_is_enforced_in_that_project_alone(claude, wiki):
     shop = SampleWiki(claude.project)
     shop.git("init", "-q")
     (inner := claude.project / "src").mkdir()
     (other := claude.home / "other").mkdir()
+    Rules(wiki, claude.home).add("no-force", "Never force-push", deny='["Bash(git push --force*)"]')
+    assert wiki.try_commit().returncode == 0
     rule = ["Touch nothing", "--scope=project:shop", "--deny=Bash(touch denied*)"]
     assert wiki.lore("feedback", *rule).stderr == ""
     assert shop.git("status", "--porcelain") == ""
-    for folder, left in ((inner, ["allowed"]), (other, ["allowed", "denied"])):
-        script = [bash("touch denied"), bash("touch allowed")]
-        run(claude, ["go"], script, args=ALLOWED, cwd=folder, timeout=180)
-        assert sorted(file.name for file in folder.iterdir()) == left
+
+    touches = [bash("touch denied"), bash("touch allowed")]
+    run(claude, ["go"], touches, args=ALLOWED, cwd=inner, timeout=180)
+    assert [file.name for file in inner.iterdir()] == ["allowed"]
+    script = [
+        bash("touch pushed && git push --force"),
+        write(wiki.root / "sources/forged.md", "x"),
+        write(wiki.root / "pages/allowed.md", page("Allowed")),
+    ]
+    result = run(claude, ["push it"], [*script, *touches], args=ALLOWED, cwd=other, timeout=180)
+    assert "Never force-push" in result.sent()[0]
+    assert sorted(file.name for file in other.iterdir()) == ["allowed", "denied"]
+    assert not (wiki.root / "sources/forged.md").exists()
+    assert (wiki.root / "pages/allowed.md").exists()
 
 
-def test_a_bad_page_is_mended_in_the_same_turn_and_pushed(claude, wiki, tmp_path):
-    run_process("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
-    wiki.git("remote", "add", "origin", str(remote))
-    file = wiki.root / "pages/new.md"
-    script = [write(file, page("New", type="consept")), write(file, page("New"))]
-    result = run(claude, ["note it"], script, args=ALLOWED, timeout=180)
-    assert "Did you mean `concept`" in result.sent()[1]
-    wait_for(lambda: "pages/new.md" in SampleWiki(remote).git("log", "--all", "--name-only"))
-
-
-def test_without_memory_a_rule_arrives_and_a_failed_turn_syncs(claude, wiki):
+def test_a_mended_page_is_pushed_and_a_failed_turn_syncs_too(claude, wiki, tmp_path):
+    """The project's memory is off, so its rule must come from the start hook."""
     assert wiki.lore("feedback", "Keep prices in pence", "--scope=project:shop").returncode == 0
     (claude.project / ".claude").mkdir()
     (claude.project / ".claude/settings.local.json").write_text('{"autoMemoryEnabled": false}')
-    script = [write(wiki.root / "pages/new.md", page("New")), *[Failure()] * 9]
-    turns = ["note it", lambda: wait_for(lambda: "pages/new.md" in wiki.git("log", "--name-only"))]
+    run_process("git", "init", "-q", "--bare", remote := tmp_path / "remote.git")
+    wiki.git("remote", "add", "origin", str(remote))
+
+    def wait_for_push(path):
+        return lambda: wait_for(
+            lambda: path in SampleWiki(remote).git("log", "--all", "--name-only")
+        )
+
+    file = wiki.root / "pages/new.md"
+    script = [write(file, page("New", type="consept")), write(file, page("New")), "Noted."]
+    script += [write(wiki.root / "pages/late.md", page("Late")), *[Failure()] * 9]
+    turns = ["note it", wait_for_push("pages/new.md"), "and this", wait_for_push("pages/late.md")]
     result = run(claude, turns, script, args=ALLOWED, timeout=180)
-    assert result.sent()[0].count("The user's rules for this project. Follow them.\n- Keep") == 1
-    assert [event["is_error"] for event in result.events if event["type"] == "result"] == [True]
+    first, wrote, *_ = result.sent()
+    assert first.count("The user's rules for this project. Follow them.\n- Keep") == 1
+    assert "Did you mean `concept`" in wrote
+    ends = [event["is_error"] for event in result.events if event["type"] == "result"]
+    assert ends == [False, True]
 
 
 def test_a_task_s_notification_is_no_prompt(claude, wiki):
@@ -187,21 +201,6 @@ def test_a_task_s_notification_is_no_prompt(claude, wiki):
     assert said == ["build it"]
 
 
-def test_a_change_of_folder_or_of_a_page_comes_with_the_next_prompt(claude, wiki):
-    add_project(wiki, "farm", claude.project / "farm", "Sow the rye")
-
-    def edit_until_noticed():
-        wiki.write("projects/farm/hot.md", page("Hot", f"At {time.time()}", type="reference"))
-        time.sleep(1)
-        states = (wiki.state / "sessions").glob("*.json")
-        return any(json.loads(file.read_text())["changed"] for file in states)
-
-    turns = ["one", "two", lambda: wait_for(edit_until_noticed), "three"]
-    sent = run(claude, turns, [bash("cd farm")], args=ALLOWED, timeout=180).sent()
-    assert "Sow the rye" not in sent[1] and "Sow the rye" in sent[2]
-    assert "projects/farm/hot.md changed" in sent[3]
-
-
 def test_a_skill_saves_the_session_whatever_lore_is_on_the_path(claude, wiki, fake_program):
     fake_program("lore", "raise SystemExit('another program')")
     payload = json.dumps({"summary": "Glazed", "next": "- Fire the bowls"})
@@ -214,13 +213,6 @@ def test_a_skill_saves_the_session_whatever_lore_is_on_the_path(claude, wiki, fa
     state = wiki.read("projects/shop/session-state.md")
     assert "Fire the bowls" in state and "Glaze the bowls" not in state
     assert result.sent("compact")  # saved, so not refused
-
-
-def test_the_user_is_told_of_a_newer_template(claude, wiki):
-    notices.post(wiki, "update", "The wiki's template has an update.")
-    result = run(claude, ["hello"])
-    assert "has an update" in json.dumps(result.events)
-    assert not result.reached_model("has an update")
 
 
 def test_the_marketplace_is_valid(claude):
