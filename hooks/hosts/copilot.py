@@ -39,6 +39,14 @@ _TOOLS = {
     "WebFetch": "fetch",
     "WebSearch": "search",
 }
+_WITHHELD = (
+    "ANTHROPIC_API_KEY",
+    "AZURE_OPENAI_API_KEY",
+    "COPILOT_GITHUB_TOKEN",
+    "COPILOT_PROVIDER_API_KEY",
+    "GITHUB_TOKEN",
+    "OPENAI_API_KEY",
+)
 _EXIT_LINE = r"<[^<>\n]* exit code (\d+)>\s*\Z"
 
 
@@ -94,8 +102,10 @@ HOST = Host(
     allows_comments=True,
     instructions=("copilot-instructions.md",),
     skills="skills",  # with $COPILOT_HOME set, it does not look in ~/.agents/skills
-    # A server inherits the variables. Naming one would pass `${NAME}` itself while it is unset.
-    servers=Servers(lambda folder: folder / "mcp-config.json", "mcpServers", {}),
+    # A server inherits most variables. Naming one would pass `${NAME}` itself while it is unset.
+    servers=Servers(
+        lambda folder: folder / "mcp-config.json", "mcpServers", {}, withheld=_WITHHELD
+    ),
     hooks=Hooks(
         file="hooks/lore.json",
         events=_EVENTS,

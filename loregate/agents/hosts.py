@@ -65,6 +65,7 @@ class Servers(NamedTuple):
     has_args: bool = True  # or else `command` is a list, of the program and its arguments
     # What the agent adds to a file that lacks it. We add it first, so that it leaves with us.
     file_defaults: Mapping[str, str] = {}
+    withheld: Collection[str] = ()  # the variables that it keeps from a server
 
 
 class Host(NamedTuple):

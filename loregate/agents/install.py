@@ -19,7 +19,12 @@ from loregate.agents.steps import (
 )
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
-from loregate.rules.targets import InstructionFiles, installed_agents, set_installed_agents
+from loregate.rules.targets import (
+    InstructionFiles,
+    installed_agents,
+    set_installed_agents,
+    stored_agents,
+)
 from vault.display import count
 from vault.errors import LoreError
 from vault.failures import explain
@@ -88,14 +93,9 @@ def install(wiki: Wiki, agents: Sequence[str] = ()) -> InstallReport:
         notes = []
         if old and not _continues(old, receipt):
             notes = _remove_earlier_install(old)
-        instructions = {agent: _instruction_files(agent, receipt) for agent in receipt.agents}
-        for instruction_files in instructions.values():
-            for file in (*instruction_files.files, *instruction_files.more_files):
-                receipt.may_create(Path(file))  # by a rule that is yet to be written
-        receipt.save()
+        _register_instructions(receipt)
         trust(wiki.root)
         set_installed_wiki(wiki.root)
-        set_installed_agents(instructions)
         outcome = carry_out(receipt, (step.apply for step in steps_for(receipt.agents)))
         return outcome._replace(notes=notes + outcome.notes)
 
@@ -200,12 +200,27 @@ def _continues(old: Receipt, new: Receipt) -> bool:
     return in_place and old.wiki_id == new.wiki_id and old.folders.items() <= new.folders.items()
 
 
-def _instruction_files(agent: str, receipt: Receipt) -> InstructionFiles:
-    """Return the files from which an agent reads its global rules."""
-    host = load_host(agent)
-    files = [str(receipt.folder(agent) / name) for name in host.instructions]
-    more_files = [str(file) for file in host.more_instructions()]
-    return InstructionFiles(files, host.instructions_limit, more_files)
+def _register_instructions(receipt: Receipt) -> None:
+    """Save the receipt, and tell projection the files in which each agent reads global rules."""
+    instructions = {}
+    for agent in receipt.agents:
+        host = load_host(agent)
+        files = [str(receipt.folder(agent) / name) for name in host.instructions]
+        more_files = [str(file) for file in host.more_instructions()]
+        for file in (*files, *more_files):
+            receipt.may_create(Path(file))  # by a rule that is yet to be written
+        instructions[agent] = InstructionFiles(files, host.instructions_limit, more_files)
+    receipt.save()
+    set_installed_agents(instructions)
+
+
+def _has_unregistered_instructions() -> bool:
+    """Whether an agent has files for rules that the release which connected it did not know."""
+    return any(
+        load_host(agent).more_instructions() and not stored.more_files
+        for agent, stored in stored_agents().items()
+        if agent in HOSTS
+    )
 
 
 def _remove_earlier_install(old: Receipt) -> list[str]:
@@ -263,6 +278,8 @@ def _reapply(wiki: Wiki, session_folder: Path | None, *, skills_only: bool) -> l
             if receipt is None or receipt.wiki.root != wiki.root:
                 undone = "no skill was updated" if skills_only else "no rule was projected"
                 return [f"The install receipt is lost, so {undone}. Run `lore install`."]
+            if _has_unregistered_instructions():
+                _register_instructions(receipt)
             receipt.session_folder = session_folder
             steps = [
                 step

@@ -1,4 +1,4 @@
-"""Where the hooks on this machine give the rules that no memory file brings."""
+"""Where each rule reaches a model on this machine: through a file, or through a start hook."""
 
 import json
 import os
@@ -12,27 +12,49 @@ from loregate.agents.run_hook import is_switched_off
 from loregate.agents.steps import hooks
 from loregate.rules import claude
 from loregate.rules.injection import rules_to_inject
+from loregate.rules.projection import ProjectionReport
 from loregate.rules.rulebook import read_rulebook
 from vault.errors import LoreError
 from vault.wiki import Wiki
 
 
-def injected_rules(wiki: Wiki) -> dict[str, list[str]]:
-    """Return, for each rule that a start hook gives, the agents and folders in which it does."""
+def where_live(wiki: Wiki, report: ProjectionReport) -> dict[str, list[str]]:
+    """Return, for each live rule, the files and the hooks that give it to a model."""
     receipt = read_receipt()
+    if receipt and receipt.wiki.root != wiki.root:
+        receipt = None
+    places = defaultdict(list)
+    for target in report.targets:
+        if receipt and _lacks_plugin(receipt, target.agent):
+            continue
+        outdated = {change.rule for change in target.drift}
+        for rule in target.live:
+            if rule not in outdated:
+                places[rule].append(target.path)
+    if receipt:
+        for rule, place in _given_at_start(wiki, receipt):
+            places[rule].append(place)
+    return dict(places)
+
+
+def _lacks_plugin(receipt: Receipt, agent: str) -> bool:
+    """Return whether an agent reads its rules through our plugin, and that is not in order."""
+    described = load_host(agent).hooks if agent in receipt.agents else None
+    return bool(described and described.plugin) and not _has_hooks(receipt, agent)
+
+
+def _given_at_start(wiki: Wiki, receipt: Receipt) -> Iterator[tuple[str, str]]:
+    """Yield each rule that a start hook gives, with the agent and the folder in words."""
     switches = wiki.settings["hooks"]
-    is_on = switches["enabled"] and switches["rules"] and not is_switched_off()
-    if not (is_on and receipt and receipt.wiki.root == wiki.root):
-        return {}
+    if not (switches["enabled"] and switches["rules"]) or is_switched_off():
+        return
     book = read_rulebook(wiki, "head")
     others = [agent for agent in receipt.agents if agent != "claude" and _has_hooks(receipt, agent)]
-    places = defaultdict(list)
     for project, folders in book.checkouts.items():
         for folder in dict.fromkeys(filter(os.path.isdir, folders)):
             for agent, memory in _hooked_agents(receipt, others, folder):
                 for rule in rules_to_inject(book, project, memory):
-                    places[rule.slug].append(f"{load_host(agent).title}'s start hook, in {folder}")
-    return dict(places)
+                    yield rule.slug, f"{load_host(agent).title}'s start hook, in {folder}"
 
 
 def _hooked_agents(

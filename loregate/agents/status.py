@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from shlex import quote
 from typing import NamedTuple
 
+from loregate.agents.companion.files import uncommitted
 from loregate.sessions.notices import FAILURE, recent
 from loregate.sessions.record import excerpt
 from loregate.sessions.unsaved import UnsavedSession, unsaved_sessions
@@ -15,6 +16,7 @@ from loregate.sync.commit import preview_commit
 from loregate.sync.state import SyncReport, last_report, sync_settings, with_fallbacks
 from loregate.synthesis.ingest import inbox
 from loregate.upkeep import review, verify
+from vault import sandbox
 from vault.display import count
 from vault.errors import LoreError
 from vault.failures import explain
@@ -104,7 +106,15 @@ def _stale_pages(wiki: Wiki) -> Iterator[StatusItem]:
 def _uncommitted(wiki: Wiki) -> Iterator[StatusItem]:
     """Yield what a sync would hold back, and what it would commit."""
     wiki.require_git()
-    paths, notices, _ = preview_commit(wiki)
+    try:
+        paths, notices, _ = preview_commit(wiki)
+    except OSError as error:  # the preview stores the files in git, so it needs to write
+        if not sandbox.is_refusal(error):
+            raise
+        if paths := uncommitted(wiki):
+            summary = f"{count(len(paths), 'file')} not committed, and not checked in this sandbox"
+            yield StatusItem("unsynced", summary, "lore doctor sandbox", paths)
+        return
     # The preview runs no commit hook of the user's, so only the last sync knows what they refuse.
     last = last_report(wiki) or SyncReport()
     unchanged = {path for path in paths if not _saved_after(wiki, path, last.time)}

@@ -189,7 +189,7 @@ def crystallize(
     hot: Annotated[str, Field(description="Replaces where it stands")] = "",
     log: Annotated[str, Field(description="What was done and found")] = "",
     project: Slug = "",
-    session: Annotated[str, Field(description="From resume")] = "",
+    session: Annotated[str, Field(description="From resume, or the old handoff stays too")] = "",
 ) -> results.Saved:
     """Save this session. Call resume first, and carry over what is open or unsaved there.
 

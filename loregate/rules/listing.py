@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from loregate.rules.denials import enforcement
-from loregate.rules.projection import ProjectionReport, project_rules
+from loregate.rules.projection import ProjectionReport
 from loregate.rules.rule import GLOBAL, Rule
 from loregate.rules.rulebook import Rulebook, read_rulebook
 from loregate.rules.targets import installed_agents
@@ -28,15 +28,16 @@ class ListedRule(NamedTuple):
     notes: list[str]  # why it is not live, or not enforced, where its page asks to be
 
 
-def list_rules(wiki: Wiki, injected: Mapping[str, list[str]]) -> list[ListedRule]:
+def list_rules(
+    wiki: Wiki, report: ProjectionReport, live: Mapping[str, list[str]]
+) -> list[ListedRule]:
     """Return every rule: the active ones first, the strongest at the top.
 
-    `injected` says where a hook gives each rule that no memory file brings.
+    `live` names the files and the hooks that give each rule to a model.
     """
     book = read_rulebook(wiki)
-    report = project_rules(wiki)
     rules = sorted(book.rules, key=lambda rule: rule.status != "active")
-    listed = [_listed(wiki, book, report, rule, injected.get(rule.slug, [])) for rule in rules]
+    listed = [_listed(wiki, book, report, rule, live.get(rule.slug, [])) for rule in rules]
     names = {rule.slug for rule in rules}
     for item in book.skipped:
         if item.rule not in names:
@@ -53,17 +54,13 @@ def deny_warnings(wiki: Wiki, path: str) -> list[str]:
 
 
 def _listed(
-    wiki: Wiki, book: Rulebook, report: ProjectionReport, rule: Rule, hooks: list[str]
+    wiki: Wiki, book: Rulebook, report: ProjectionReport, rule: Rule, live: list[str]
 ) -> ListedRule:
-    live = []
-    for target in report.targets:
-        is_due = any(change.rule == rule.slug for change in target.drift)
-        if rule.slug in target.live and not is_due:
-            live.append(target.path)
-    live += hooks
     notes = list(dict.fromkeys(_why_not_live(report, rule)))
     if rule.status == "active" and not (rule.is_global or rule.is_remembered or notes):
         notes.append("It is not promoted, and `targets` lacks `project-memory`.")
+    if rule.status == "active" and not (live or notes):
+        notes.append("No connected agent reads it. `lore doctor` checks the install.")
     enforced, warnings = _enforcement(wiki, book, rule)
     summary = rule.summary(GLOBAL) if rule.is_global else rule.memory_summary
     deny = [mask(pattern) for pattern in rule.working_patterns]

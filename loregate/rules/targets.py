@@ -98,14 +98,14 @@ def find_targets(book: Rulebook, destinations: Destinations) -> list[Target]:
 
 def installed_agents() -> list[str]:
     """Return the agents that get rules on this machine: Claude Code, until any is installed."""
-    return list(_stored_agents()) or ["claude"]
+    return list(stored_agents()) or ["claude"]
 
 
 def set_installed_agents(agents: Mapping[str, InstructionFiles]) -> None:
     """Store what `installed_agents` returns, with each agent's files."""
     if not agents:
         _agents_file().unlink(missing_ok=True)
-    elif agents != _stored_agents():
+    elif agents != stored_agents():
         write_json(_agents_file(), agents)
 
 
@@ -260,7 +260,7 @@ def _global_files(agent: str, claude_home: Path) -> Iterator[GlobalFile]:
     if agent == "claude":
         yield GlobalFile(claude_home / "CLAUDE.md")
         return
-    names, characters, more_names = _stored_agents().get(agent, InstructionFiles())
+    names, characters, more_names = stored_agents().get(agent, InstructionFiles())
     if names:
         yield _file_that_is_read(names, ReadLimit(characters) if characters else None)
     if more_names:
@@ -278,7 +278,8 @@ def _agents_file() -> Path:
     return data_dir() / "agents.json"
 
 
-def _stored_agents() -> dict[str, InstructionFiles]:
+def stored_agents() -> dict[str, InstructionFiles]:
+    """Return what `set_installed_agents` stored."""
     try:
         return {agent: InstructionFiles(*each) for agent, each in read_json(_agents_file()).items()}
     except (AttributeError, TypeError):

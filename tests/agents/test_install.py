@@ -6,8 +6,10 @@ import tomllib
 
 import pytest
 
+from loregate.agents.install import refresh
 from loregate.agents.json_document import JsonDocument, without_comments
 from loregate.agents.receipt import receipt_file
+from loregate.rules.targets import set_installed_agents, stored_agents
 from tests.agents.test_install_claude import files_of
 from tests.support.lifecycle import lend_code
 from tests.support.yaml import load_yaml
@@ -200,6 +202,23 @@ def test_the_server_is_given_the_variable_with_the_models_key(installable, lore,
     assert "is not given the model's key" in lore("doctor", f"{agent}-mcp").out
 
 
+def test_doctor_names_a_variable_that_the_client_withholds(installable, lore):
+    installable.configure('[model]\napi_key_env = "OPENAI_API_KEY"')
+    assert lore("install", "--agent=copilot").code == 0
+    assert "keeps $OPENAI_API_KEY from" in lore("doctor", "copilot-mcp").out
+    installable.write("lore.toml", installable.read("lore.toml").replace("OPENAI_API", "KILN"))
+    assert "is registered" in lore("doctor", "copilot-mcp").out
+
+
+def test_an_upgrade_adds_a_rules_file_that_the_release_did_not_know(wiki, home, lore, rules):
+    before = files_of(home)
+    lore("install", "--agent=devin")
+    (devin := home / ".config/devin/AGENTS.md").unlink()
+    set_installed_agents({"windsurf": stored_agents()["windsurf"]._replace(more_files=())})
+    assert refresh(wiki) == [] and rules.entries(devin)
+    assert (lore("uninstall").code, files_of(home)) == (0, before)
+
+
 OPENCODE = ".config/opencode"
 SCHEMA = "https://opencode.ai/config.json"
 
@@ -237,6 +256,7 @@ def test_opencode_is_connected_and_leaves_no_trace(wiki, home, lore, rules, name
 def test_opencodes_settings_may_be_renamed_and_its_plugin_edited(home, lore, rules):
     lore("install", "--agent=opencode")
     (plugin := home / OPENCODE / "plugins/lore.js").unlink()
+    assert "not live" in lore("rules").out and "live: 0" in lore("doctor", "rules").out
     assert lore("doctor", "opencode-hooks").code == 1 and lore("install").code == 0
     file = (home / OPENCODE / "opencode.json").rename(home / OPENCODE / "opencode.jsonc")
     rules.edit("15_000", "5_000", plugin)

@@ -12,6 +12,7 @@ import pytest
 from tests.hooks.test_real_client import bash, wiki, write  # noqa: F401 (a fixture)
 from tests.mock_model import ToolUse
 from tests.real_client import run
+from tests.support.scaffold import run as run_process
 from tests.wikis import REPOSITORY, page
 
 AWKWARD = 'It\'s "quoted", $HOME, `id`, $(id), {"a": 1} \\ and !x\n# on two lines'
@@ -98,8 +99,22 @@ def can_sandbox(claude):
 def test_in_the_sandbox_the_remedy_makes_writes_work(claude, can_sandbox, wiki):  # noqa: F811
     settings = json.loads((claude.config / "settings.json").read_text())
     claude.write_settings(settings | {"sandbox": {"enabled": True}})
+    wiki.write("pages/draft.md", page("Draft"))
     script = [bash("lore search celadon"), bash("lore resume"), crystallize()]
     result = run(claude, ["/lore:crystallize"], script, timeout=180)
+    read_only = [
+        "bwrap",
+        "--ro-bind",
+        "/",
+        "/",
+        "--dev",
+        "/dev",
+        "--setenv",
+        "SANDBOX_RUNTIME",
+        "1",
+    ]
+    status = run_process(*read_only, wiki.launcher, "status", "--wiki", wiki.root).stdout
+    assert "not checked in this sandbox" in status and "Failed" not in status
     (refusal,) = failures(result)
     remedy = re.search(r'\{"sandbox.*\}', refusal)[0]
     assert remedy in wiki.lore("doctor", "sandbox").stdout

@@ -10,6 +10,7 @@ from loregate.agents.companion.preferences import MAX_DEPTH, MAX_VALUES
 from loregate.agents.settings_document import MAX_SETTINGS_BYTES
 from loregate.gate.commit import HOOK_SECONDS
 from loregate.rules.feedback import MAX_RULE_CHARACTERS
+from loregate.rules.injection import MAX_INJECTED
 from loregate.rules.targets import MAX_TARGET_BYTES
 from loregate.sessions.payload import MAX_PAYLOAD_BYTES
 from tests.limits.table import Tried, default, limit, line, padded, prose, ran, stated
@@ -19,6 +20,7 @@ PAYLOAD = json.loads((REPOSITORY / "schema/crystallize.json").read_text())["prop
 SKILL = "---\nname: pots\ndescription: Throw pots\n---\n"
 
 stated("Your own commit hooks, in a sync", HOOK_SECONDS, "seconds")
+stated("The rules that a start hook gives", MAX_INJECTED, "characters")
 stated("The pull at a session's start", default("sync", "pull_seconds"), "seconds")
 stated("An unattended fetch or push", default("sync", "network_seconds"), "seconds")
 

@@ -66,3 +66,4 @@ def test_a_rule_that_finds_no_room_is_not_live(shop, rules, wiki, agent, lore):
     listed = lore("rules", "--json").json["rules"]
     given = [rule["summary"] in context for rule in listed]
     assert [bool(rule["live"]) for rule in listed] == given and set(given) == {True, False}
+    assert "shorten or retire one" in lore("doctor", "rules").out

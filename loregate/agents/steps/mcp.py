@@ -76,9 +76,9 @@ class _AgentServer(NamedTuple):
             yield Diagnosis("warning", message, f"Remove it. {how_to_run(receipt.wiki, 'install')}")
         elif serves and any(found.get(key) is off for key, off in _SWITCHED_OFF.items()):
             yield Diagnosis("warning", "The MCP server is off.", f"Switch it on in {file.path}.")
-        elif serves and not needs_install and (lacking := self._lacking(receipt, found)):
+        elif serves and not needs_install and (remedy := self._how_to_give_key(receipt, found)):
             message = f"The MCP server in {file.path} is not given the model's key."
-            yield Diagnosis("warning", message, f"You edited its entry, so add to it: {lacking}")
+            yield Diagnosis("warning", message, remedy)
         else:
             yield ok_or_reinstall(
                 receipt.wiki,
@@ -97,11 +97,18 @@ class _AgentServer(NamedTuple):
         name = receipt.wiki.settings["model"]["api_key_env"]
         return self.servers.passing(name) if name and self.servers.passing else {}
 
-    def _lacking(self, receipt: Receipt, found: dict[str, Any]) -> str:
-        """Return those fields as JSON if an entry does not name the variable, or else ""."""
-        fields = self._key_fields(receipt)
+    def _how_to_give_key(self, receipt: Receipt, found: dict[str, Any]) -> str:
+        """Return what to do if the server would not get the model's key, or else ""."""
         name = receipt.wiki.settings["model"]["api_key_env"]
-        return json.dumps(fields) if fields and f'"{name}"' not in json.dumps(found) else ""
+        if name in self.servers.withheld:
+            return (
+                f"The client keeps ${name} from its servers. Export the key under another name, "
+                f"and set `api_key_env` to that. {how_to_run(receipt.wiki, 'install')}"
+            )
+        fields = self._key_fields(receipt)
+        if fields and f'"{name}"' not in json.dumps(found):
+            return f"You edited its entry, so add to it: {json.dumps(fields)}"
+        return ""
 
     def _claim_defaults(self, receipt: Receipt, defaults: Mapping[str, str]) -> None:
         """Make these the file's keys that we fill in for the agent. A user's own value stays."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from loregate.agents.live_rules import injected_rules
+from loregate.agents.live_rules import where_live
 from loregate.agents.receipt import Receipt
 from loregate.agents.settings_document import SettingsEntry
 from loregate.agents.settings_file import SettingsFile
@@ -28,6 +28,10 @@ from vault.git import git_line
 from vault.secrets import mask
 
 _LOCK_WAIT_SECONDS = 3
+_HOOK_REMEDY = (
+    "If they are longer, shorten or retire one. If not, switch the hooks or the memory on; "
+    "Cursor and Devin get hooks from `lore install --agent claude`."
+)
 # The line end in front keeps it off a last line that has none, and leaves with it.
 _EXCLUSION = f"\n# Holds the deny patterns of `lore` rules.\n/{LOCAL_SETTINGS}\n".encode()
 
@@ -48,8 +52,7 @@ def _remove_rules(receipt: Receipt) -> list[str]:
 
 def _diagnose_rules(receipt: Receipt) -> Iterator[Diagnosis]:
     report = _project(receipt, write=False)
-    live = {rule for target in report.targets for rule in target.live}
-    live.update(injected_rules(receipt.wiki))
+    live = where_live(receipt.wiki, report)
     yield ok_or_reinstall(
         receipt.wiki,
         not report.drifted,
@@ -61,7 +64,7 @@ def _diagnose_rules(receipt: Receipt) -> Iterator[Diagnosis]:
     for item in report.skipped:
         if item.hint == BY_HOOK and item.rule not in live:
             message = f"The rule `{item.rule}` does not reach the model. {item.reason}"
-            yield Diagnosis("warning", message, f"{item.hint} Switch the hooks or the memory on.")
+            yield Diagnosis("warning", message, f"{item.hint} {_HOOK_REMEDY}")
 
 
 def _project(receipt: Receipt, *, write: bool) -> ProjectionReport:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from loregate.agents.install import refresh
-from loregate.agents.live_rules import injected_rules
+from loregate.agents.live_rules import where_live
 from loregate.cli.arguments import wiki_path
 from loregate.cli.asking import ask_field, can_ask
 from loregate.cli.command import DRY_RUN, JSON, argument, command, one_of, switch
@@ -241,7 +241,8 @@ def _feedback_lines(recorded: Recorded, args: Namespace) -> Lines:
 def rules_command(args: Namespace) -> int:
     """List the rules, and where each is live."""
     wiki = find_wiki(args.wiki)
-    rules = list_rules(wiki, injected_rules(wiki))
+    report = project_rules(wiki)
+    rules = list_rules(wiki, report, where_live(wiki, report))
     print_result(args, {"rules": rules}, _rules_lines(rules))
     return 0
 
