@@ -45,7 +45,9 @@ def test_only_what_changed_is_read(wiki, monkeypatch):
         wiki.write(f"pages/{name}.md", page("Kiln"))
     found(wiki)
     read, parse = [], update.parse_page
-    monkeypatch.setattr(update, "parse_page", lambda data: read.append(data) or parse(data))
+    monkeypatch.setattr(
+        update, "parse_page", lambda data, dialect: read.append(data) or parse(data, dialect)
+    )
     wiki.write("pages/b.md", page("Oven"))
     assert found(wiki) == ["pages/a.md", "pages/c.md"]
     assert read == [page("Oven").encode()]
