@@ -10,11 +10,13 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from loregate.sources.text import Sheet
-from vault.text import clipped
+from vault.text import clipped, few
 
 # A run of letters, a run of digits, or one character of a script that has no spaces.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|[^\W_]")
+
+MOST_NAMED = 20  # parts, pages or files, in one loss
 
 _CONTEXT = 5  # words that must stand together, to show that one of them is there
 _MAX_SEARCHED = 500  # lost words on a page; past that, counting alone decides
@@ -25,8 +27,7 @@ _EXAMPLE_LENGTH = 60
 class Omissions:
     """The parts of one document that cannot be stored as text, such as embedded objects."""
 
-    def __init__(self, most_named: int = _EXAMPLES) -> None:
-        self._most_named = most_named
+    def __init__(self) -> None:
         self._names: dict[str, list[str]] = {}
 
     def placeholder(self, kind: str, name: str = "") -> str:
@@ -44,7 +45,7 @@ class Omissions:
         """A phrase for each kind of part, with the first few names."""
         phrases = []
         for kind, names in self._names.items():
-            examples = ", ".join(list(dict.fromkeys(filter(None, names)))[: self._most_named])
+            examples = few(list(dict.fromkeys(filter(None, names))), MOST_NAMED)
             phrase = f"{len(names)} {kind}{'' if len(names) == 1 else 's'}"
             phrases.append(f"{phrase} ({examples})" if examples else phrase)
         return phrases

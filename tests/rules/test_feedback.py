@@ -114,6 +114,7 @@ def test_a_sentence_is_enough_in_a_project(rules, wiki, home, lore, monkeypatch)
         assert all(f"  {name}: " in result.out for name in ("sensitivity", "priority", "reason"))
         assert len(rules.entries(memory)) == 1
     assert "repeats pages/feedback/use-uv-not-pip.md (project:shop)" in result.out
+    assert "lore feedback --topic use-uv-not-pip --status archived" in result.out
     assert not rules.claude_md.exists()
     assert not lore("feedback", "Use uv, not pip", "--json").json["created"]
 

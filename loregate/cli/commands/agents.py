@@ -113,7 +113,9 @@ def _connect(wiki: Wiki, args: Namespace) -> int:
     finish_install(outcome, lambda hooks: _should_unregister(hooks, args))
     titles = ", ".join(load_host(agent).title for agent in outcome.agents)
     done = f"{wiki.root} is connected to {titles}."
-    lines = list(_outcome_lines(outcome, done if outcome.changed else f"Nothing to change: {done}"))
+    if not outcome.changed and args.meaning is None:
+        done = f"Nothing to change: {done}"
+    lines = list(_outcome_lines(outcome, done))
     if "claude" in outcome.agents and not was_connected:
         lines += [
             "\nFor Claude Desktop, add this to claude_desktop_config.json (Settings > Developer):",

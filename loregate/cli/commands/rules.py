@@ -28,6 +28,7 @@ from loregate.rules.rule import GLOBAL, Skipped, slug_of
 from loregate.rules.targets import named_destinations
 from vault.display import count, json_data
 from vault.errors import UsageError
+from vault.layout import stem
 from vault.pages.types import PageTypes
 from vault.projects import checkout_root, project_for
 from vault.wiki import Wiki, find_wiki, is_wiki
@@ -227,9 +228,10 @@ def _feedback_lines(recorded: Recorded, args: Namespace) -> Lines:
     else:
         yield f"{'Wrote' if recorded.created else 'Updated'} {recorded.path}"
     yield from map(_decision_line, recorded.decisions)
-    yield from (other.sentence for other in recorded.related)
-    if recorded.related:
-        yield "To retire one: lore feedback --topic NAME --status archived"
+    for other in recorded.related:
+        yield other.sentence
+        retire = ["lore", "feedback", "--topic", stem(other.path), "--status", "archived"]
+        yield f"  To retire that one: {shlex.join(retire)}"
     if recorded.revived:
         yield f"It was archived, and {'would be' if args.dry_run else 'is'} active again."
     if args.rule and not recorded.created and recorded.summary != args.rule:

@@ -19,7 +19,6 @@ _SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Newsgroups", "Date")
 _FORWARDED = ("message/rfc822", "message/global", "message/news")
 _TEXTS = ("text/plain", "text/html", "text/markdown", "text/enriched", "text/rfc822-headers")
 _SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-_MOST_NAMED = 20  # in the notice of losses. The text names them all.
 
 
 def extract(job: Job) -> Document:
@@ -57,7 +56,7 @@ class _Reader:
     """Turns the parts of one message into blocks of Markdown."""
 
     def __init__(self) -> None:
-        self.omissions = Omissions(_MOST_NAMED)
+        self.omissions = Omissions()
         self.notes: list[str] = []
         self.readings: list[str] = []
 

@@ -17,7 +17,6 @@ from loregate.sources.text import Sheet
 from vault.text import one_line
 
 LAST_COLUMN = 16_384
-MOST_NAMED = 20  # of each kind of part that is left out
 UNCALCULATED = "uncalculated formula"
 
 _HOW_TO_CALCULATE = (

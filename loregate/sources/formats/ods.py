@@ -9,7 +9,6 @@ from loregate.sources.archive import described, unpack
 from loregate.sources.document import Document, Job
 from loregate.sources.formats.grid import (
     LAST_COLUMN,
-    MOST_NAMED,
     UNCALCULATED,
     Cell,
     Grid,
@@ -55,7 +54,7 @@ class _SheetReader:
     """Reads the sheets of one document."""
 
     def __init__(self, package: odfdo.Document, writer: HtmlWriter) -> None:
-        self.omissions = writer.omissions = Omissions(MOST_NAMED)
+        self.omissions = writer.omissions = Omissions()
         self._writer = writer
         self._striking = set(package.content.xpath(_STRIKING_STYLES))
 

@@ -16,7 +16,6 @@ from loregate.sources.archive import described, unpack
 from loregate.sources.document import Document, Job
 from loregate.sources.formats.grid import (
     LAST_COLUMN,
-    MOST_NAMED,
     UNCALCULATED,
     Cell,
     Grid,
@@ -72,7 +71,7 @@ class _Workbook:
     def __init__(self, members: Mapping[str, bytes]) -> None:
         main_part = next(filter(_WORKBOOK.fullmatch, members))
         self.root = parse(members[main_part])
-        self.omissions = Omissions(MOST_NAMED)
+        self.omissions = Omissions()
         self._members = members
         self._parts = related_parts(members, main_part)
         self._strings = self._shared_part("sharedstrings").findall("{*}si")

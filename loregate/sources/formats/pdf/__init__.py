@@ -11,6 +11,7 @@ from loregate.sources.document import Document, Job, Refusal
 from loregate.sources.formats.pdf.layout import lay_out
 from loregate.sources.formats.pdf.page import PageText
 from loregate.sources.formats.pdf.scans import STAMP_LETTERS, Scanner, is_scan, letters_in
+from loregate.sources.losses import MOST_NAMED
 from loregate.sources.text import Sheet
 from vault.text import few
 
@@ -23,7 +24,6 @@ _FILE_NAME = re.compile(
     re.IGNORECASE,
 )
 _DAY = re.compile(r"(?:D:)?((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])")
-_MOST_NAMED = 20  # pages or files, in one loss
 _SAVE_THE_PARTS = "Open it in its own program, save or print what it holds, and ingest that."
 
 
@@ -116,7 +116,7 @@ def _parts_not_read(pdf: pypdfium2.PdfDocument, pages: Sequence[PageText]) -> li
     files += [name for page in pages for name in page.files if name not in files]
     if files:
         count = "1 attached file" if len(files) == 1 else f"{len(files)} attached files"
-        parts.append(f"{count} ({few(files, _MOST_NAMED)})")
+        parts.append(f"{count} ({few(files, MOST_NAMED)})")
     if pdf.get_formtype() in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
         parts.append("an XFA form, whose fields may show more in Adobe Reader")
     return parts
@@ -142,7 +142,7 @@ def _losses_on_pages(pages: Sequence[PageText], scans: Collection[int]) -> list[
 
 
 def _pages(numbers: Sequence[int]) -> str:
-    listed = few([str(number) for number in numbers], _MOST_NAMED)
+    listed = few([str(number) for number in numbers], MOST_NAMED)
     return f"page {listed}" if len(numbers) == 1 else f"pages {listed}"
 
 
