@@ -12,11 +12,21 @@ from bs4 import BeautifulSoup, Tag
 
 from loregate.sources.markdown import discard
 
+HIDDEN_TEXT = "data-hidden-text"  # the attribute in which an emptied element keeps its words
+TAB_NAME = r"(?<![a-z])tab(?:s|bed|set|item|content|panel?)?(?![a-z])"
 _RELEVANT = re.compile("display|visibility|text-decoration|vertical-align|list-style|font-size")
 _ALIASES = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
 # A rule under one of these does not hold on a wide screen.
 _OTHER_MEDIA = re.compile(r"^(?!.*(?:screen|all)\s*(?:,|$)).*(?:print|speech|max-|width\s*<|amzn)")
 _NUMERAL = re.compile(r"decimal[\w-]*|(?:lower|upper)-\w+|hebrew|none|disc|circle|square")
+# What these names mean nearly everywhere, for when the sheet that says so is not at hand.
+_USUAL_RULES = """
+.line-through, .text-decoration-line-through, .strike, .strikethrough, .strikeout, .struck {
+    text-decoration: line-through
+}"""
+# What a click unfolds is part of the page. It is known by its role, or by its id or class.
+_FOLDED_NAME = re.compile(f"{TAB_NAME}|accordion|collaps|spoiler|answer|slide|carousel")
+_POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
 
 
 class _Rule(NamedTuple):
@@ -28,15 +38,16 @@ class _Rule(NamedTuple):
 def apply_styles(page: BeautifulSoup, sheets: Iterable[str] = ()) -> None:
     """Empty the hidden elements, and turn the other styles into the tags that mean the same."""
     own = [style.get_text() for style in page.find_all("style") if is_for_screen(style)]
-    sheets = [*sheets, *own]
+    sheets = [_USUAL_RULES, *sheets, *own]
     elements = page.find_all(True)
     rules = _rules_by_key(sheets, {key for element in elements for key in _keys(element)})
     # All are worked out first, since a new tag would change what the selectors match.
     styles = [(element, _style_of(element, rules)) for element in elements]
     has_counters = any(re.search(r"counters?\(", sheet) for sheet in sheets)
+    targets = set(_targets_of_clicks(elements))
     hidden = []
     for element, style in styles:
-        if _is_hidden(element, style):
+        if _is_hidden(element, style) and not _unfolds(element, targets):
             hidden.append(element)
         elif style:
             _as_tags(page, element, style, has_counters)
@@ -44,6 +55,7 @@ def apply_styles(page: BeautifulSoup, sheets: Iterable[str] = ()) -> None:
     for element in hidden:
         # A page that hides nearly all of itself shows it once a script has run.
         if not _is_page(element, length):
+            element[HIDDEN_TEXT] = _prose_in(element)
             discard(element)
 
 
@@ -55,6 +67,12 @@ def is_for_screen(element: Tag) -> bool:
 def text_length(element: Tag) -> int:
     """Return how many characters of text an element holds."""
     return sum(map(len, element.stripped_strings))
+
+
+def _prose_in(element: Tag) -> str:
+    """Return an element's text, but for that of links, menus and controls."""
+    others = ("a", "button", "nav", "select", "head", "title", "noscript", "dialog")
+    return " ".join(text for text in element.strings if not text.find_parent(others))
 
 
 def _is_page(element: Tag, page_length: int) -> bool:
@@ -69,6 +87,23 @@ def _is_hidden(element: Tag, style: dict[str, str]) -> bool:
     if re.fullmatch("0[a-z%]*", style.get("font-size", "")) and not element.find(True):
         return True
     return style.get("visibility") in ("hidden", "collapse")
+
+
+def _targets_of_clicks(elements: Iterable[Tag]) -> Iterator[str]:
+    """Yield the ids that the page's links and buttons point at."""
+    for element in elements:
+        for name in _POINTERS:
+            yield from str(element.get(name, "")).replace("#", "").split()
+
+
+def _unfolds(element: Tag, targets: set[str]) -> bool:
+    """Return whether a hidden element is a tab or a folded section, which a click shows."""
+    if element.get("role") == "tabpanel" or element.get("id") in targets:
+        return True
+    # A panel may have no telling name of its own, inside a wrapper that has one.
+    keys = (*_keys(element)[2:], *_keys(element.parent or element)[2:])
+    is_block = element.name in ("div", "section", "article", "p", "dd", "li", "ul", "ol", "pre")
+    return is_block and bool(_FOLDED_NAME.search(" ".join(keys).lower()))
 
 
 def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_counters: bool) -> None:

@@ -20,6 +20,7 @@ MOST_NAMED = 20  # parts, pages or files, in one loss
 
 _CONTEXT = 5  # words that must stand together, to show that one of them is there
 _MAX_SEARCHED = 500  # lost words on a page; past that, counting alone decides
+_FEWEST_HIDDEN = 5  # words; fewer are the label of an icon or a button
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 60
 
@@ -29,6 +30,7 @@ class Omissions:
 
     def __init__(self) -> None:
         self._names: dict[str, list[str]] = {}
+        self._hidden_words = 0
 
     def placeholder(self, kind: str, name: str = "") -> str:
         """Count a part, and return what stands in its place, so that no quote reads across it."""
@@ -40,6 +42,10 @@ class Omissions:
         is_equation = re.search("equation|math", program, re.IGNORECASE)
         return self.placeholder("equation" if is_equation else "embedded object", program)
 
+    def count_hidden(self, text: str) -> None:
+        """Count text that the document hides. It is never repeated: it may be meant for a model."""
+        self._hidden_words += len(_words(text))
+
     @property
     def losses(self) -> list[str]:
         """A phrase for each kind of part, with the first few names."""
@@ -48,6 +54,8 @@ class Omissions:
             examples = few(list(dict.fromkeys(filter(None, names))), MOST_NAMED)
             phrase = f"{len(names)} {kind}{'' if len(names) == 1 else 's'}"
             phrases.append(f"{phrase} ({examples})" if examples else phrase)
+        if self._hidden_words >= _FEWEST_HIDDEN:
+            phrases.append(f"{self._hidden_words} words of hidden text")
         return phrases
 
 

@@ -14,6 +14,7 @@ from bs4.element import PageElement, Script, Stylesheet, TemplateString
 from markdownify import MarkdownConverter
 
 from loregate.sources.formulas import formula_text
+from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer, numeral
 from loregate.sources.text import lowered, note_reference, raised, struck
 from loregate.sources.urls import storable
@@ -22,6 +23,7 @@ from vault.text import one_line
 _CELLS = ["td", "th"]
 _ROW_GROUPS = ["thead", "tbody", "tfoot"]
 _BLOCKS = "p h4 h5 h6 div section li ul ol dl dt dd blockquote br tr td th table"
+_INLINE = ("span", "font", "a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code")
 _MAX_SPAN = 100
 _MAX_SCRIPT = 40  # characters; longer text is set in `sub` or `sup` only to make it small
 
@@ -35,9 +37,9 @@ _STRIKE, _UNSTRIKE = "\ufdd0", "\ufdd1"
 _ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th|er|re|ère|ème|TM|SM)\s*")
 
 
-def html_to_markdown(html: str) -> str:
+def html_to_markdown(html: str, omissions: Omissions | None = None) -> str:
     """Return a piece of HTML as Markdown."""
-    return to_markdown(parse_html(html))
+    return to_markdown(parse_html(html), omissions)
 
 
 def parse_html(html: str) -> BeautifulSoup:
@@ -52,11 +54,17 @@ def parse_html(html: str) -> BeautifulSoup:
         return BeautifulSoup(html, "lxml", string_containers=containers)
 
 
-def to_markdown(root: Tag) -> str:
-    """Return an element as Markdown: its text and its links to the web, and no script."""
+def to_markdown(root: Tag, omissions: Omissions | None = None) -> str:
+    """Return an element as Markdown: its text and its links to the web, and no script.
+
+    `omissions` is told of each picture that stands for a part of a sentence.
+    """
     write_formulas(root)
     for element in named(root, *UNSEEN, "iframe", "object"):
         discard(element)
+    if omissions:
+        for picture in filter(_is_in_a_sentence, named(root, "img")):
+            _set_text(picture, omissions.placeholder("inline picture"))
     _write_controls(root)
     _write_numbers(root)
     ruby = _take_ruby(root)
@@ -141,7 +149,9 @@ class _Converter(MarkdownConverter):
     convert_s = convert_del
 
     def convert_text(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f" {text} "  # a label in a drawing
+        return f" {text} "  # a label, which styles or its place in a drawing set apart
+
+    convert_label = convert_button = convert_text
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         text = text.strip()
@@ -203,6 +213,25 @@ def _as_script(text: str, script: Callable[[str], str]) -> str:
     return f"{_STRIKE}{script(bare)}{_UNSTRIKE}" if _STRIKE in text else script(bare)
 
 
+def _is_in_a_sentence(picture: Tag) -> bool:
+    """Return whether a picture with no description has words on both sides, as a formula has."""
+    if picture.has_attr("alt") or not {"0", "1"}.isdisjoint(picture.get_attribute_list("width")):
+        return False
+    while picture.parent and picture.parent.name in _INLINE and not picture.parent.text.strip():
+        picture = picture.parent
+    return _opens_with_text(picture.previous_siblings) and _opens_with_text(picture.next_siblings)
+
+
+def _opens_with_text(siblings: Iterable[PageElement]) -> bool:
+    """Return whether some text comes before any block or line break does."""
+    for each in siblings:
+        if isinstance(each, Tag) and each.name not in _INLINE:
+            return False
+        if each.text.strip():
+            return True
+    return False
+
+
 def _write_numbers(root: Tag) -> None:
     """Write each item's number into its text. Markdown's own lists can only count 1, 2, 3."""
     for numbered in named(root, "ol", "ul"):
@@ -237,7 +266,7 @@ def _opening(element: Tag) -> PageElement | None:
 def _first_block(item: Tag) -> Tag:
     """Return the paragraph or heading that an item opens with, or the item itself."""
     first = _opening(item)
-    is_block = isinstance(first, Tag) and re.fullmatch(r"p|div|h\d", first.name)
+    is_block = isinstance(first, Tag) and re.fullmatch(r"p|div|dl|dt|h\d", first.name)
     return _first_block(first) if is_block and isinstance(first, Tag) else item
 
 
@@ -297,6 +326,10 @@ def _simplify_table(table: Tag) -> None:
         _flatten(cell)
     for group in groups:
         group.unwrap()
+    # With anything before it, the first row would not be written as a heading.
+    for part in table.find_all(["caption", "colgroup", "col"], recursive=False):
+        part.name = "div"
+        table.insert_before(part)
     _fill_spans(rows)
 
 

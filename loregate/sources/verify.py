@@ -13,12 +13,15 @@ from loregate.sources.library import Library
 from loregate.sources.quotes import (
     MAX_PARTS,
     MAX_QUOTE,
+    Passage,
     find_quote,
     page_places,
     pages_of,
     parts_of,
+    passage,
 )
 from loregate.sources.text import SourceText, parse_source
+from loregate.sources.words import STRUCK
 from vault.errors import Problem
 from vault.layout import TEXT_SUFFIX, find_text, is_source
 from vault.pages.citations import find_quotations
@@ -181,10 +184,23 @@ def _advice(text: SourceText, name: str, quote: str) -> str:
         return f"A quote may have {MAX_PARTS} parts at most. Use fewer ellipses."
     if found := find_quote(text, quote):
         return f"The quote is on page {found.page} of {name}: write #page={found.page}."
+    if found := _without_strikes(text, quote):
+        shown = clipped(mask(found.text), _MAX_PASSAGE_SHOWN)
+        return f'{name} strikes out some of it. Leave those words out, or mark them too: "{shown}"'
     if near := closest_passage(text, quote):
         where = f"on page {near.page} of {name}" if is_source(name) else f"in {name}"
         return f'The closest passage is {where}: "{clipped(mask(near.text), _MAX_PASSAGE_SHOWN)}"'
     return f"Nothing in {name} is like it. Copy the exact words, or drop the quote."
+
+
+def _without_strikes(text: SourceText, quote: str) -> Passage | None:
+    """Return the passage that a quote would match if nothing in the source were struck out."""
+    if not STRUCK.search(text.body):
+        return None
+    # Spaces stand for the marks, so that the offsets hold.
+    plain = re.sub(r"~~|</?(?:s|del|strike)>", lambda mark: " " * len(mark[0]), text.body)
+    found = find_quote(text._replace(body=plain), quote)
+    return passage(text, found.start, found.end) if found else None
 
 
 def _reads_as_one_quotation(text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
-from loregate.sources.css import apply_styles, is_for_screen, text_length
+from loregate.sources.css import HIDDEN_TEXT, TAB_NAME, apply_styles, is_for_screen, text_length
 from loregate.sources.document import Document, Job, to_text
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import (
@@ -25,6 +25,8 @@ _NOT_CONTENT_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
 _EMBEDDED = {"iframe": "frame", "frame": "frame", "object": "object", "embed": "object"}
 _DATES = ("article:modified_time", "dcterms.modified", "article:published_time", "dc.date", "date")
 _PROSE_LENGTH = 80  # characters; a shorter paragraph beside the main part is taken for furniture
+_UNREAD_SHEETS = "Its linked style sheets were not read, so what they strike or hide may look plain"
+_LINE_NUMBERS = {"linenos", "lineno", "linenodiv", "line-numbers-rows", "rouge-gutter"}
 
 
 def extract(job: Job) -> Document:
@@ -35,6 +37,8 @@ def extract(job: Job) -> Document:
         str(tag.get("name") or tag.get("property")).lower(): str(tag.get("content", ""))
         for tag in page.find_all("meta")
     }
+    if _linked_sheets(page):
+        notes.append(_UNREAD_SHEETS)
     keep_what_shows(page)
     for element in page.find_all(_is_not_content):
         discard(element)
@@ -59,13 +63,16 @@ def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda h
         frame.name = "div"
         frame.append(inner)
     write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
-    links = [each for each in named(page, "link") if "stylesheet" in each.get_attribute_list("rel")]
-    links = list(filter(is_for_screen, links))
-    apply_styles(page, [linked(str(link.get("href", ""))) for link in links])
+    for element in page.find_all(_is_furniture):
+        discard(element)
+    _label_tabs(page)
+    apply_styles(page, map(linked, _linked_sheets(page)))
 
 
 def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
     """Return an element as a sheet, and its plain reading."""
+    for element in named(root, "span"):
+        omissions.count_hidden(str(element.get(HIDDEN_TEXT, "")))
     for element in named(root, *_EMBEDDED):
         address = storable(str(element.get("src") or element.get("data") or "")).partition("?")[0]
         is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
@@ -84,7 +91,34 @@ def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
     # Of a list of choices, only the chosen ones show.
     strings = (text for text in root.strings if text.parent and text.parent.name != "option")
     reading = "\n".join(strings)
-    return Sheet(to_markdown(root)), reading
+    return Sheet(to_markdown(root, omissions)), reading
+
+
+def _linked_sheets(page: BeautifulSoup) -> list[str]:
+    """Return the addresses of the style sheets that a page links to."""
+    links = (each for each in named(page, "link") if "stylesheet" in each.get_attribute_list("rel"))
+    return [str(link.get("href", "")) for link in links if is_for_screen(link)]
+
+
+def _is_furniture(element: Tag) -> bool:
+    """Return whether an element is a heading's anchor, a tab's switch or the numbers of lines."""
+    if element.name == "a":
+        is_within_page = str(element.get("href")).startswith("#")
+        return is_within_page and element.get_text().strip() in ("¶", "#", "🔗")
+    if element.name == "input" and element.get("type") == "radio":
+        names = f"{element.get('id')} {element.get('name')} {element.get('class')}"
+        return bool(re.search(TAB_NAME, names.lower())) and not element.find_parent("form")
+    return not _LINE_NUMBERS.isdisjoint(element.get_attribute_list("class"))
+
+
+def _label_tabs(page: BeautifulSoup) -> None:
+    """Move each tab's label to the top of its panel, to show which of them a text is under."""
+    panels = {panel.get("id"): panel for panel in page.find_all(role="tabpanel", id=True)}
+    for tab in page.find_all(role="tab"):
+        panel = panels.get(str(tab.get("aria-controls") or tab.get("href")).removeprefix("#"))
+        if panel and panel is not tab and not any(each is tab for each in panel.parents):
+            tab.name = "p"
+            panel.insert(0, tab)
 
 
 def _is_drawn_formula(element: Tag) -> bool:
@@ -102,7 +136,7 @@ def _is_not_content(element: Tag) -> bool:
     if element.name == "button":  # one that unfolds an answer holds the question
         label = element.get_text().strip()
         is_heading = element.find_parent(re.compile(r"h\d|dt|summary")) or label.endswith("?")
-        return not is_heading and len(label.split()) < 4
+        return not is_heading and element.get("role") != "tab" and len(label.split()) < 4
     return element.name in _NOT_CONTENT_TAGS or element.get("role") in _NOT_CONTENT_ROLES
 
 

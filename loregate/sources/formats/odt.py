@@ -50,7 +50,7 @@ def extract(job: Job) -> Document:
     pages = [body] if body.tag == "office:text" else body.get_elements("draw:page")
     sheets = []
     for page in pages:
-        text = html_to_markdown(writer.page(page))
+        text = html_to_markdown(writer.page(page), writer.omissions)
         sheets.append(Sheet(text, unread=not text))
         job.progress(len(sheets), len(pages))
     if body.tag == "office:text":
@@ -142,14 +142,19 @@ class HtmlWriter:
         return f"<{_TAGS[name]}>{inside}</{_TAGS[name]}>" if name in _TAGS else inside
 
     def _inside(self, element: Element, look: Look) -> str:
-        html = [_text(element.text, look)]
+        html = [self._text(element.text, look)]
         for child in element.children:
-            html += [self._element(child, look), _text(child.tail, look)]
+            html += [self._element(child, look), self._text(child.tail, look)]
         return "".join(html)
+
+    def _text(self, text: str | None, look: Look) -> str:
+        if text and look.hidden:
+            self.omissions.count_hidden(text)
+        return styled(escape(text), look.struck, look.height) if text and not look.hidden else ""
 
     def _paragraph(self, paragraph: Element, look: Look) -> str:
         label, self._label = self._label, ""
-        tag = "p"
+        tag = "h1" if setting(paragraph, "text:style-name") == "Title" else "p"
         if _name(paragraph) == "text:h":
             level = integer(setting(paragraph, "text:outline-level"), 1)
             tag = f"h{min(max(level, 1), 6)}"
@@ -223,6 +228,8 @@ class HtmlWriter:
             return f"<h2>{re.sub('</?(?:p|ul|li|br)>', ' ', html)}</h2>"
         if not self._after_paragraph:
             return f"<div>{html}</div>"
+        if not html.strip() and setting(frame, "text:anchor-type") == "as-char":
+            return "<img>"
         if not html.lstrip().startswith("<"):
             return html
         self._after_paragraph[-1].append(html)
@@ -253,7 +260,7 @@ class HtmlWriter:
             shown.append(setting(control, "form:current-value", "form:value"))
             chosen = control.get_elements("form:option[@form:current-selected='true']")
             shown += [setting(option, "form:label") for option in chosen]
-        return _text(f" {' '.join(shown)} ", look)
+        return self._text(f" {' '.join(shown)} ", look)
 
     def _form_field(self, field: Element, look: Look) -> str:
         """Return a check box or a list of choices that came from Word."""
@@ -263,7 +270,7 @@ class HtmlWriter:
         if "CHECKBOX" in setting(field, "field:type"):
             return check_box(("Checkbox_Checked", "true") in pairs)
         choices = dict(enumerate(value for name, value in pairs if name == "Dropdown_ListEntry"))
-        return _text(choices.get(integer(dict(pairs).get("Dropdown_Selected"), 0)), look)
+        return self._text(choices.get(integer(dict(pairs).get("Dropdown_Selected"), 0)), look)
 
 
 def _name(element: Element) -> str:
@@ -271,10 +278,6 @@ def _name(element: Element) -> str:
         return str(element.tag)
     except (ValueError, KeyError):  # in a namespace that odfdo does not know
         return ""
-
-
-def _text(text: str | None, look: Look) -> str:
-    return styled(escape(text), look.struck, look.height) if text and not look.hidden else ""
 
 
 def _tight(item: str) -> str:

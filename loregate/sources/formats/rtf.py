@@ -71,7 +71,7 @@ class _Look(NamedTuple):
     """The formatting that changes what text says."""
 
     struck: bool = False
-    hidden: bool = False
+    hidden: str = ""  # the control word that hides it
     height: int = 0
     font: str = ""
     in_table: bool = False
@@ -81,14 +81,17 @@ def extract(job: Job) -> Document:
     """Return the whole document as one page, with text boxes, notes and comments at the end."""
     rtf = remove_pict_groups(job.data.decode("cp1252", "replace").strip("\0\r\n "))  # type: ignore[no-untyped-call]
     writer = _Rewriter(dict(_FONT.findall(font_table_group(rtf))))  # type: ignore[no-untyped-call]
-    body = writer.content(next(_parse(rtf).find("rtf"), _Group()), _Look())
+    root = next(_parse(rtf).find("rtf"), _Group())
+    body = writer.content(root, _Look())
     parts = [[body, *writer.afterwards], writer.heads, writer.feet]
     rewritten = _PART.join("".join(f"{{{each}}}\\par " for each in part) for part in parts)
     text, head, foot = _decoded(rewritten).split(_PART)[-3:]
     margins = [margin_of(map(_markdown, margin.splitlines())) for margin in (head, foot)]
     sheet = Sheet(_markdown(text), margins[0], margins[1])
     reading = re.sub(f"{_OPEN}/?\\w+{_CLOSE}|{_CELL}", "\n", text)
-    return Document([sheet], losses=writer.omissions.losses, plain_reading=[reading])
+    info = next(root.find("info"), _Group())
+    title, author = (_text_of(info, name) for name in ("title", "author"))
+    return Document([sheet], title, author, losses=writer.omissions.losses, plain_reading=[reading])
 
 
 def _parse(rtf: str) -> _Group:
@@ -121,6 +124,9 @@ class _Rewriter:
         for each in group:
             if isinstance(each, _Group):
                 pieces.append(self._group(each, look))
+            elif each["text"] and look.hidden:
+                if look.hidden == "v":  # and not deleted as a tracked change
+                    self.omissions.count_hidden(_decoded(each[0]))
             elif each["text"]:
                 pieces.append(_text(each[0], look))
             elif each["word"] in ("cell", "nestcell"):
@@ -137,7 +143,7 @@ class _Rewriter:
         if word in ("strike", "striked"):
             return look._replace(struck=is_on)
         if word in ("v", "deleted"):
-            return look._replace(hidden=is_on)
+            return look._replace(hidden=word if is_on else "")
         if word in ("super", "sub", "nosupersub"):
             return look._replace(height={"super": 1, "sub": -1}.get(word, 0) if is_on else 0)
         if word in ("up", "dn"):
@@ -179,8 +185,7 @@ class _Rewriter:
         if group.name == "mmath":
             return "; ".join(formula_text(_as_office_math(each)) for each in group.find("moMath"))
         if group.name == "object":
-            program = "".join(_decoded(each.source) for each in group.find("objclass"))
-            return self.omissions.object_placeholder(program.strip())
+            return self.omissions.object_placeholder(_text_of(group, "objclass"))
         for field in group.find("formfield") if group.name == "field" else ():
             # 25 stands for "as the default".
             chosen = field.number("ffdefres" if field.number("ffres") == 25 else "ffres")
@@ -205,6 +210,11 @@ def _text(rtf: str, look: _Look) -> str:
         rtf = _literal(in_unicode(_decoded(rtf), look.font))
     opening, closing = styled("|", look.struck, look.height).translate(_AS_TEXT).split("|")
     return f"{{{opening}}}{rtf}{{{closing}}}" if opening and rtf.strip() else rtf
+
+
+def _text_of(group: _Group, name: str) -> str:
+    """Return the text of the first group of this name inside a group."""
+    return _decoded(next(group.find(name), _Group()).source).strip()
 
 
 def _literal(text: str) -> str:

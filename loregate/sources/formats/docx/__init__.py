@@ -45,7 +45,7 @@ def extract(job: Job) -> Document:
         parts = dict.fromkeys(related[key] for key in ids if related.get(key) in members)
         html = (_convert_alone(members, part, rewriter.rewrite(part), rewriter) for part in parts)
         margins.append(margin_of(map(html_to_markdown, html)))
-    sheet = Sheet(to_markdown(page), margins[0], margins[1])
+    sheet = Sheet(to_markdown(page, rewriter.omissions), margins[0], margins[1])
     document = Document([sheet], losses=rewriter.omissions.losses, plain_reading=[reading])
     return described(document, members.get("docProps/core.xml"))
 

@@ -67,6 +67,7 @@ class Rewriter:
         """Empty a hidden run. Give any other what its styles say, as mammoth reads it."""
         look = self._styles.of_run(run)
         if is_on(look.get("vanish")):
+            self.omissions.count_hidden(_text_in(run))
             del run[:]
             return
         texts = run.findall("{*}t")
