@@ -77,6 +77,8 @@ def is_generated(value: str) -> bool:
         return False
     if re.match(_PUBLIC, sample) or re.search(UUID, sample):
         return False
+    if list(sample) == sorted(set(sample)):  # an alphabet, like the table in most JPEG pictures
+        return False
     if is_scrambled(sample):
         return True
     is_one_case = longest.islower() or longest.isupper()
@@ -128,6 +130,8 @@ def is_passphrase(value: str, fewest_words: int) -> bool:
 def is_literal(value: str) -> bool:
     """Whether it is neither a stand-in, nor code, a path or a reference to a variable."""
     sample = value[:SAMPLE]
+    if re.search("[\x02-\x07\x0e-\x1a]", sample):  # compressed bytes, which spell `pw=` by chance
+        return False
     return not any(re.search(pattern, sample) for pattern in (_PLACEHOLDER, _STAND_IN, _CODE))
 
 
