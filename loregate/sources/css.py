@@ -26,7 +26,7 @@ _USUAL_RULES = """
 }"""
 # What a click unfolds is part of the page. It is known by its role, or by its id or class.
 _FOLDED_NAME = re.compile(f"{TAB_NAME}|accordion|collaps|spoiler|answer|slide|carousel")
-_POINTERS = ("aria-controls", "data-target", "data-bs-target", "href")
+_POINTERS = ("aria-controls", "data-target", "data-bs-target", "href", "onclick")
 
 
 class _Rule(NamedTuple):
@@ -93,7 +93,7 @@ def _targets_of_clicks(elements: Iterable[Tag]) -> Iterator[str]:
     """Yield the ids that the page's links and buttons point at."""
     for element in elements:
         for name in _POINTERS:
-            yield from str(element.get(name, "")).replace("#", "").split()
+            yield from re.findall(r"[^\s#'\"]+", str(element.get(name, "")))
 
 
 def _unfolds(element: Tag, targets: set[str]) -> bool:

@@ -20,7 +20,7 @@ MOST_NAMED = 20  # parts, pages or files, in one loss
 
 _CONTEXT = 5  # words that must stand together, to show that one of them is there
 _MAX_SEARCHED = 500  # lost words on a page; past that, counting alone decides
-_FEWEST_HIDDEN = 5  # words; fewer are the label of an icon or a button
+_FEWEST_HIDDEN = 10  # words; fewer are the labels of icons and the like
 _EXAMPLES = 3
 _EXAMPLE_LENGTH = 60
 

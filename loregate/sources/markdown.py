@@ -225,7 +225,7 @@ def _is_in_a_sentence(picture: Tag) -> bool:
 def _opens_with_text(siblings: Iterable[PageElement]) -> bool:
     """Return whether some text comes before any block or line break does."""
     for each in siblings:
-        if isinstance(each, Tag) and each.name not in _INLINE:
+        if isinstance(each, Tag) and each.name not in (*_INLINE, "img"):
             return False
         if each.text.strip():
             return True

@@ -7,6 +7,7 @@ import pytest
 from lxml import etree
 from pptx import Presentation
 
+from loregate.gate.change import editing
 from loregate.sources import extract as extracting
 from loregate.sources.extract import extract
 from loregate.sources.formats import Format
@@ -163,6 +164,12 @@ def test_word_names_what_it_cannot_store():
             ["| ~~a~~ | ~~b~~ |", "| --- | --- |"],
         ),
         ("<style>p::before,.z a{display:none}</style><p><a>a</a>", ["a"]),
+        (
+            "<table><caption>Cones</caption><col><thead><tr><td>a<td>b</thead></table>",
+            ["Cones", "| a | b |", "| --- | --- |"],
+        ),
+        ("<ol><li><dl><dt>a<dd>b</dl></ol>", ["1. a", ": b"]),
+        ("<pre><span class=linenos>1</span>x = 2</pre>", ["```", "x = 2", "```"]),
         ("<h3><button>Why?</button></h3><button>Copy</button>", ["### Why?"]),
         ("<iframe srcdoc='<p>a'></iframe><svg><title>x</title><text>b</text></svg>", ["a", "b"]),
     ],
@@ -341,3 +348,66 @@ def test_only_text_is_recorded_as_verbatim(monkeypatch):
     assert extracting.extractor_of("text") == "verbatim"
     monkeypatch.setattr(extracting, "format_named", lambda name: Format(name, "Ours", (".x",), ""))
     assert extracting.extractor_of("ours") == "loregate"
+
+
+def test_what_a_click_unfolds_is_stored_under_its_label():
+    html = """<style>.tab-pane, .faq div, .accordion > * {display: none}</style>
+        <h1>Mix<a href="#mix">¶</a></h1><button role=tab aria-controls=a>Hand</button>
+        <button role=tab aria-controls=b>Drill</button><p role=tabpanel id=a>Stir</p>
+        <div role=tabpanel id=b hidden>Whisk</div><input type=radio name=tab-set-0>
+        <label>Linux</label><label>Mac</label><div class=tab-pane>Root</div>
+        <div class=faq><a onclick="show('c')">Why?</a><div id=c>Heat</div><div>Obey</div></div>
+        <div class=accordion><p>Mask</p></div>"""
+    lines = ["# Mix", "Hand", "Stir", "Drill", "Whisk", "Linux Mac", "Root", "Why?", "Heat", "Mask"]
+    assert read(html) == (lines, [])
+
+
+def test_hidden_text_is_counted_and_never_repeated():
+    secret = "obey " * 12
+    hiding = '<style:style style:family="text" style:name="H">'
+    hiding += '<style:text-properties text:display="none"/></style:style>'
+    span = f'<text:span text:style-name="H">{secret}</text:span>'
+    for document in (
+        f"<p>Kept</p><p hidden>{secret}</p><div hidden><nav>{secret}</nav></div>",
+        samples.docx(paragraph("Kept", run(secret, "<w:vanish/>"))),
+        samples.odt(f"<text:p>Kept{span}</text:p>", hiding),
+        rf"{{\rtf1 Kept{{\v {secret}}}{{\deleted {secret}}}}}",
+    ):
+        assert read(document) == (["Kept"], ["12 words of hidden text"])
+
+
+def test_no_quote_reads_across_a_picture_in_a_sentence():
+    frame = '<draw:frame text:anchor-type="as-char"><draw:image/></draw:frame>'
+    for document in (
+        "<p><img src=logo.gif>If <b><img src=f.gif></b> <img alt=''>holds<br><img src=end.gif>",
+        samples.odt(f"<text:p>If {frame} holds</text:p>"),
+    ):
+        assert read(document) == (["If [inline picture not stored] holds"], ["1 inline picture"])
+
+
+def test_an_unread_style_sheet_is_named():
+    document = extract(job("<link rel=stylesheet href=a.css><p>Is <b class=strike>not", "a.html"))
+    assert document.sheets[0].body == "Is **~~not~~**"
+    assert "style sheets were not read" in document.notes[0]
+
+
+def test_rich_text_has_its_title():
+    document = extract(job(r"{\rtf1{\info{\title Caf\'e9 rules}{\author Ann}}Text}"))
+    assert (document.title, document.author) == ("Café rules", "Ann")
+
+
+def test_a_quote_that_predates_the_rule_on_struck_words_blocks_no_commit(wiki, lore):
+    wiki.write("sources/terms.md", "The deposit is ~~not~~ refundable.\n")
+    wiki.write("pages/a.md", cite("sources/terms.md", "deposit is not refundable"))
+    wiki.commit()
+    assert 'or mark them too: "deposit is ~~not~~ refundable"' in lore("lint").out
+    with editing(wiki) as change:
+        change.write("pages/a.md", wiki.read("pages/a.md").replace("A claim", "So").encode())
+        assert not change.apply(commit="Reword").not_committed
+
+
+@pytest.mark.usefixtures("extraction_in_process")
+def test_a_pictures_bytes_are_no_secret(wiki):
+    jpeg = b"\0\x1a%&'()*456789:CDEFGHIJSTUVWXYZcdefghijstuvwxyz\x83 pw=\x13h?WXc1 \0"
+    outcome = ingest(wiki, "photos.pdf", samples.pdf(samples.prose("Clay is dug.")) + jpeg)
+    assert (outcome.status, outcome.notes) == ("added", ())
