@@ -51,9 +51,10 @@ _RAISED_NOTE_MARK = (
 )
 _ALIASED_TARGET = r"\[\\?\[[^\[\]|\n]{1,500}\|"  # the start of `[[a|b]]`, which shows as b
 _FORMULA = r"\$(?P<kept>[^\s$](?:[^$\n]*[^\s$])?)\$(?!\d)"  # its dollar signs are not shown
+_EMPHASIS_OF_EQUALS = r"\*(?==[^*\n]{0,200}[^\s*]\*(?!\w))"  # `pi *= 3.14*` is no `*=`
 _ASIDES = (
     re.compile(f"{MARGIN}|{_LINK_TARGET}|{_BLOCKQUOTE}|{_ALIASED_TARGET}", re.MULTILINE),
-    re.compile(_FORMULA),
+    re.compile(f"{_FORMULA}|{_EMPHASIS_OF_EQUALS}"),
     STRUCK,
     re.compile(f"{_NOTE_MARK}|{_RAISED_NOTE_MARK}"),
 )

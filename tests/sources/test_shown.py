@@ -282,10 +282,11 @@ def test_numerals():
             ["So E=mc² holds", "So E = mc^2 holds"],
             ["So E=mc holds", "for 5"],
         ),
+        ("pi *= 3.14* and x *= y*z", ["pi = 3.14", "pi *= 3.14", "x *= y*z"], ["x = y*z"]),
         ("When [equation not stored] holds", [], ["When holds"]),
         ("שָׁלוֹם עולם", ["שלום עולם"], ["עולם שלום"]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_quotes_verify_as_typed_and_cannot_mislead(text, right, wrong):
     source = SourceText(None, text)
@@ -379,7 +380,7 @@ def test_hidden_text_is_counted_and_never_repeated():
 def test_no_quote_reads_across_a_picture_in_a_sentence():
     frame = '<draw:frame text:anchor-type="as-char"><draw:image/></draw:frame>'
     for document in (
-        "<p><img src=logo.gif>If <b><img src=f.gif></b> <img alt=''>holds<br><img src=end.gif>",
+        "<p><img src=logo.gif>If <a><img src=f.gif></a> <img alt=''>holds<br><img src=end.gif>",
         samples.odt(f"<text:p>If {frame} holds</text:p>"),
     ):
         assert read(document) == (["If [inline picture not stored] holds"], ["1 inline picture"])
