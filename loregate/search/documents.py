@@ -14,6 +14,7 @@ from vault.links.resolver import link_name
 from vault.pages.body import body_of
 from vault.pages.page import Fields, Page
 from vault.pages.prose import find_prose
+from vault.pages.tags import tags_of
 from vault.regions import find_regions
 from vault.secrets import mask
 from vault.text import fold, one_line, well_formed
@@ -82,13 +83,13 @@ def _break_after(block: str, start: int) -> int:
 
 
 def page_document(
-    path: str, data: bytes, page: Page, fields: Fields, analyzer: Analyzer
+    path: str, data: bytes, page: Page, fields: Fields, analyzer: Analyzer, dialect: str
 ) -> Document:
     """Return a page as the index stores it."""
-    facts = _facts(path, page, fields)
+    body = _without_regions(body_of(data))
+    facts = _facts(path, page, fields, tags_of(fields, body, dialect))
     names = [facts.title, *map(mask, _texts(fields.get("aliases"))), layout.stem(path)]
     labels = mask("\n".join([*_texts(fields.get("tags")), *(one.text for one in page.headings)]))
-    body = _without_regions(body_of(data))
     prose, footnotes = _without_footnotes(mask(body))
     passages = (split(prose) + split(mask("\n".join(_properties(fields))))) or [""]
     searched = _with_footnotes(passages, footnotes)
@@ -147,7 +148,7 @@ def _files_named(text: str) -> list[str]:
     return sorted(path for path in paths if "/" in path or _FILE_NAME.fullmatch(path))
 
 
-def _facts(path: str, page: Page, fields: Fields) -> Facts:
+def _facts(path: str, page: Page, fields: Fields, tags: list[str]) -> Facts:
     heading = [one.text for one in page.headings[:1] if one.level == 1]
     title = next(iter([*_texts(fields.get("title")), *heading]), layout.stem(path))
     superseded = _texts(fields.get("superseded_by"))
@@ -161,7 +162,7 @@ def _facts(path: str, page: Page, fields: Fields) -> Facts:
         status="superseded" if superseded else _label(_text(fields, "status")),
         verify_by=_date(fields, "verify_by_date"),
         projects=_members(_projects(path, fields)),
-        tags=_members(_texts(fields.get("tags"))),
+        tags=_members(_texts(tags)),
         supersedes="\n".join(_superseded(page, fields)),
         code=json.dumps(cited) if cited else "",
         problem=next(

@@ -169,7 +169,7 @@ class _DocumentReader:
         if not is_page_for_this_machine(page):
             return []
         fields = self.types.tidy(page.given)
-        return [page_document(path, data, page, fields, self.analyzer)]
+        return [page_document(path, data, page, fields, self.analyzer, self.dialect)]
 
     def _source(self, path: str) -> list[Document]:
         if not is_text(path, self.files) or not self.visibility.allows(path):

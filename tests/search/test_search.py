@@ -70,6 +70,8 @@ def test_filters(wiki, lore):
     assert found("--project", "shed") == ["pages/c.md", "projects/shed/b.md"]
     assert found("--project", "shed", "--tag", "firewood") == ["projects/shed/b.md"]
     assert found("--tag", "%") == []
+    wiki.write("pages/c.md", page("Kiln", "Loaded. #raku/pit, not `#salt`"))
+    assert (found("--tag", "raku"), found("--tag", "salt")) == (["pages/c.md"], [])
 
 
 def test_pages_out_of_date_are_marked_and_ranked_lower(wiki, lore):

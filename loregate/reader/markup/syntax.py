@@ -14,11 +14,9 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from loregate.reader.markup.anchors import block_id
 from loregate.reader.markup.raw_html import starts_with_allowed_tag, unclosed_tags
+from vault.pages.tags import HASHTAG
 
-# A tag may have letters of any script, and emoji, but no punctuation except `-`, `_` and `/`.
-TAG = re.compile(
-    r"(?<![^\s*_=~])#((?:[\w/\-\u0900-\u1fff\u200d\u2600-\u27bf\ufe0f]|[^\0-\uffff])+)"
-)
+_TAG = re.compile(HASHTAG)
 _FOOTNOTE_MARK = re.compile(r"\[\^([^\[\]\s]+)\]")
 _BLOCK_NAME = re.compile(r"(?<![^\s\ufdd1])\^([A-Za-z0-9_-]+)\Z")  # after a space or a link's slot
 _CALLOUT = re.compile(r"\[!([\w-]+)(?:\|[^\[\]\n]*)?\]([+-]?) *(.*)\n?")
@@ -144,7 +142,7 @@ def _parse_footnote_mark(state: StateInline, silent: bool) -> bool:
 
 def _parse_tag(state: StateInline, silent: bool) -> bool:
     """Read `#tag`. A number is no tag."""
-    found = TAG.match(state.src, state.pos, state.posMax)
+    found = _TAG.match(state.src, state.pos, state.posMax)
     if not found or found[1].isdecimal() or state.linkLevel:
         return False
     if not silent:

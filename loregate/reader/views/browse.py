@@ -9,7 +9,6 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from loregate.reader.markup.highlight import snippet
-from loregate.reader.tags import tags_by_page
 from loregate.reader.visit import Visit
 from loregate.search.browse import list_entries
 from loregate.search.finder import Found, find_pages, find_sources
@@ -19,6 +18,10 @@ from loregate.search.query import LONGEST, parse
 from loregate.search.search import closest
 from vault.layout import is_log, parents, stem
 from vault.links.graph import link_graph
+from vault.pages.body import body_of
+from vault.pages.cached import per_page
+from vault.pages.cards import shown
+from vault.pages.tags import tags_of
 from vault.text import fold
 
 PER_PAGE = 100
@@ -112,7 +115,18 @@ def search_results(visit: Visit) -> Response:
 
 
 def _tags(visit: Visit) -> dict[str, list[str]]:
-    return visit.tree.once("tags", lambda: tags_by_page(visit.snapshot))
+    """Return the tags of every page."""
+    now = visit.snapshot
+
+    def read(paths: list[str]) -> dict[str, list[str]]:
+        now.pages(paths)  # parses them in one go
+        found = {}
+        for path, data in now.read_many(paths):
+            names = map(shown, tags_of(now.fields(path), body_of(data), now.dialect))
+            found[path] = list(dict.fromkeys(filter(None, names)))
+        return found
+
+    return visit.tree.once("tags", lambda: per_page(now, "tags", now.page_paths, read))
 
 
 def _tags_beginning(visit: Visit, typed: str) -> list[str]:
