@@ -10,11 +10,10 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from loregate.sources.text import Sheet
-from vault.text import clipped, few
+from vault.text import UNSPACED, clipped, few
 
 # A run of letters, a run of digits, or one character of a script that has no spaces.
-_UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+|[^\W_]")
+_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[^\W_]")
 
 MOST_NAMED = 20  # parts, pages or files, in one loss
 

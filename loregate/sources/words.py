@@ -7,12 +7,11 @@ from collections import defaultdict
 from functools import cached_property
 from itertools import accumulate
 
+from vault.text import UNSPACED
+
 GRAM = 6  # the length of the runs of letters that a long text is indexed by
 
-_UNSPACED = re.compile(  # scripts that put no space between words
-    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u9fff"
-    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
-)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 # The kind of each character that its Unicode category does not settle.
 _KINDS = {
     **dict.fromkeys("-‐‑‒–−﹣－", "-"),

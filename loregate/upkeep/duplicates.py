@@ -15,7 +15,7 @@ from vault.pages.body import body_of
 from vault.pages.cached import per_page
 from vault.pages.cards import visible_cards
 from vault.snapshot import Snapshot
-from vault.text import fold
+from vault.text import UNSPACED, fold
 
 MIN_WORDS = 20
 MIN_LIKENESS = 0.75
@@ -25,8 +25,7 @@ _SKETCH = struct.Struct(f"<{_BINS}H")
 _BAND_BYTES = 8
 _BANDS = 10
 # Scripts without spaces count by the character.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
+_WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
 
 
 def duplicate_pairs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
