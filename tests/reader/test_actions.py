@@ -175,7 +175,7 @@ def test_a_bad_drop_is_refused_and_leaves_nothing(studio, site):
         assert site.post("ingest", params={"name": name}, content=NOTES).status_code == 400
     assert "larger than" in parsed(site.post("ingest?name=a.txt", content=NOTES * 20), 400).text
     site.post("ingest?name=a.bin", content=bytes(range(256)))
-    assert "Not a PDF" in awaited(site, ".pill.bad").text
+    assert "It is not a PDF" in awaited(site, ".pill.bad").text
     assert not list((studio.root / "inbox/.dropped").iterdir())
 
 
