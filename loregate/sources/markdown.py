@@ -365,5 +365,4 @@ def _fill_spans(rows: list[Tag]) -> None:
 
 def _span(cell: Tag, name: str) -> int:
     """Return a cell's `colspan` or `rowspan`, within bounds."""
-    value = str(cell.get(name, ""))
-    return min(max(int(value), 1), _MAX_SPAN) if value.isdecimal() and len(value) < 6 else 1
+    return min(max(integer(cell.get(name), 1), 1), _MAX_SPAN)

@@ -347,3 +347,21 @@ def test_the_date_is_that_of_the_last_change():
 )  # fmt: skip
 def test_a_copy_may_put_raised_text_on_the_line_unless_a_number_changes(stored, copied, passes):
     assert bool(find_quote(SourceText(None, stored), copied)) == passes
+
+
+def test_what_a_browser_paints_last_is_read_in_its_place():
+    def text(x, y, words, size=12):
+        return f"BT /F {size} Tf {x} {y} Td ({words}) Tj ET\n"
+
+    first = text(72, 600, "The deposit is") + text(170, 600, "refundable at 10")
+    first += text(72, 560, "The end.") + text(400, 590, "Aside")
+    last = text(150, 600, "not") + text(256.5, 605, "2", 9) + text(72, 580, "A block.")
+    data = pdf(first + last, title="abc")
+    data = data.replace(b"/Title <FEFF006100620063>", b"/Creator (Chromium)".ljust(25))
+    document = extract(job(data, ocr=False))
+    assert lines(document)[:2] == ["The deposit is not refundable at 10²", "A block."]
+    assert (lines(document)[2:], document.losses) == (["The end.", "Aside"], [])
+
+
+def test_a_sentence_near_the_edge_is_no_running_foot():
+    assert "It ends here." in lines(read(FILLER + at(30, "It ends here.")))

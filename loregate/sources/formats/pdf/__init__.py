@@ -17,12 +17,7 @@ from vault.text import few
 
 MAX_PAGES = 10_000
 
-# What programs put in the Title field when nobody gave one.
-_FILE_NAME = re.compile(
-    r"untitled|Microsoft (Word|PowerPoint) - .*"
-    r"|.*\.(docx?|pptx?|xlsx?|od[tps]|rtf|txt|html?|dvi|tex|e?ps|pdf|indd|qx[dp]|cdr|exe|tmp)",
-    re.IGNORECASE,
-)
+_BROWSER = re.compile("Mozilla|Chrom|Safari|Firefox|wkhtmltopdf")  # in the Creator field
 _DAY = re.compile(r"(?:D:)?((?:19|20)\d\d)-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])")
 _SAVE_THE_PARTS = "Open it in its own program, save or print what it holds, and ingest that."
 
@@ -31,11 +26,12 @@ def extract(job: Job) -> Document:
     """Return each page, counted from 1 whatever number is printed on it."""
     pdf = _open(job.data)
     scanner = Scanner(job.settings)
+    is_from_a_browser = bool(_BROWSER.search(pdf.get_metadata_value("Creator")))
     pages: list[PageText] = []
     scans: dict[int, str] = {}
     for index in range(len(pdf)):
         page = pdf[index]
-        pages.append(PageText(page, index))
+        pages.append(PageText(page, index, is_from_a_browser=is_from_a_browser))
         if is_scan(pages[-1].printed, pages[-1].picture_share):
             scans[index] = scanner.read(page)
         page.close()
@@ -50,14 +46,13 @@ def extract(job: Job) -> Document:
         if parts:
             raise Refusal(f"it has no usable text, only {' and '.join(parts)}", _SAVE_THE_PARTS)
         raise Refusal("it has no usable text: no text layer (needs OCR)", scanner.advice)
-    title = pdf.get_metadata_value("Title")
     unread = [number for number, sheet in enumerate(sheets, 1) if sheet.unread]
     notes = [scanner.problem] if scanner.problem else []
     if hidden := [number for number, page in enumerate(pages, 1) if page.has_hidden_text]:
         notes.append(f"Text that is hidden or off the page is left out, on {_pages(hidden)}")
     return Document(
         sheets,
-        "" if _FILE_NAME.fullmatch(title) else title,
+        pdf.get_metadata_value("Title"),
         pdf.get_metadata_value("Author"),
         scanned,
         notes,

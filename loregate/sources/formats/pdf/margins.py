@@ -54,14 +54,15 @@ class Margins:
         if len(block) <= _MOST_LINES and is_repeated:
             return True
         if len(block) > 1:
-            return False  # other belongs to a paragraph or a table
+            return False  # it belongs to a paragraph or a table
         if PAGE_NUMBER.fullmatch(line.text):
             return True
         slack = line.size / 2
         is_legible = line.size > 0.65 * self._body_size
         if is_legible and self._lowest - slack < line.y < self._highest + slack:
             return False  # a heading, a list item or a paragraph's last line, alone at the edge
-        return edge < _OUTER_BAND or self._repeats[_repeat_key(line)] > 1
+        is_a_sentence = line.size > 0.95 * self._body_size and line.text.endswith((".", ":", "?"))
+        return (edge < _OUTER_BAND and not is_a_sentence) or self._repeats[_repeat_key(line)] > 1
 
     def _text_area(self, pages: Sequence[Sequence[Line]]) -> tuple[float, float]:
         """Return how low and how high the paragraphs of the fuller pages reach."""
@@ -84,7 +85,7 @@ class Margins:
     def _notes_start(self, run: Sequence[Line], lines: Sequence[Line]) -> int:
         """Return where the footnotes start in a run of small lines, or its length.
 
-        Footnotes are small type that opens with a label and has no body text beneath other.
+        Footnotes are small type that opens with a label and has no body text beneath it.
         """
         full_size = [line for line in lines if not self._is_small(line)]
         for index, first in enumerate(run):

@@ -15,6 +15,7 @@ from loregate.sources.formats.pdf.lines import (
     text_of_row,
     whole_characters,
 )
+from loregate.sources.formats.pdf.paint_order import in_reading_order
 from loregate.sources.formats.pdf.rows import Row, read_rows
 
 BLACKED_OUT = "█"
@@ -31,7 +32,7 @@ class PageText:
     them, because start-up is most of a short PDF's time.
     """
 
-    def __init__(self, page: Any, index: int) -> None:
+    def __init__(self, page: Any, index: int, *, is_from_a_browser: bool) -> None:
         self._index = index
         self.losses: list[str] = []  # each completes "... on page 3"
         self.comments: list[str] = []
@@ -41,6 +42,8 @@ class PageText:
         hidden = HiddenText(page, drawing, annotations.covers if annotations else [])
         layer = TextLayer(page)
         rows = read_rows(layer, drawing.steps)
+        if is_from_a_browser:
+            rows = in_reading_order(rows)
         _drop_unseen(rows, hidden)
         if not hidden.has_ocr_layer:
             _strike_by_rules(rows, drawing)

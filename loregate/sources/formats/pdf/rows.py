@@ -30,6 +30,14 @@ class Row:
         self.is_cut = False  # some of its characters are unseen
 
     @cached_property
+    def left(self) -> float:
+        return self.layer.origin(self.start)[0]
+
+    @cached_property
+    def right(self) -> float:
+        return self.layer.origin(self.start + len(self.text) - 1)[0] + self.size / 2
+
+    @cached_property
     def glyphs(self) -> list[Glyph]:
         return list(self.layer.glyphs(self.start, self.start + len(self.text)))
 
@@ -71,13 +79,18 @@ class Row:
         is_stacked = gap < -0.3 * size and larger > 0.9 * size
         if gap > 0.15 * size or is_stacked:
             left[-1].after = " "
-        self.glyphs = left + right
+        self.absorb(other, left + right)
+        return True
+
+    def absorb(self, other: "Row", glyphs: list[Glyph]) -> None:
+        """Become one row with another. `glyphs` are those of both, in order."""
+        self.glyphs = glyphs
+        self.left, self.right = min(self.left, other.left), max(self.right, other.right)
         self.text += " " + other.text
         self.is_level = False
         self.has_right_to_left |= other.has_right_to_left
         if other.size > self.size:
             self.size, self.x, self.y = other.size, other.x, other.y
-        return True
 
 
 def read_rows(layer: TextLayer, steps: Sequence[float]) -> list[Row]:
