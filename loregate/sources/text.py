@@ -184,6 +184,11 @@ def struck(text: str) -> str:
     return re.sub(r"\S(?:.*\S)?", r"~~\g<0>~~", text.replace("~~", "").replace("~", "∼"))
 
 
+def whole_characters(text: str) -> str:
+    """Return a text with each pair of surrogates as the one character that it stands for."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
 def inert(text: str) -> str:
     """Escape a text, so that it cannot act as a wikilink, marker, comment, image or HTML tag."""
     text = normalize("NFC", _CONTROLS.sub("", "\n".join(text.splitlines())))

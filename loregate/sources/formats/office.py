@@ -15,6 +15,8 @@ from loregate.sources.numbering import integer
 
 Element = Any  # of lxml, which has no type annotations
 
+MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
+
 _SYMBOL_FONTS = {font for font, _ in dingbats}
 _USUAL_SIGNS = str.maketrans("🗹🗷🗸🗶", "☑☒✓✗")  # few fonts have the exact ones
 _PRIVATE_USE = 0xF000  # where Office keeps a symbol font's characters

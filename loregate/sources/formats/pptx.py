@@ -29,7 +29,7 @@ def extract(job: Job) -> Document:
     omissions = Omissions()
     sheets, readings = [], []
     for slide in slides:
-        _keep_what_shows(slide.element)
+        _keep_what_shows(slide.element, omissions)
         readings.append("\n".join(text.text or "" for text in slide.element.iter("{*}t")))
         body = html_to_markdown("".join(_slide_html(slide, omissions)))
         sheets.append(Sheet(body, unread=not body))
@@ -38,12 +38,13 @@ def extract(job: Job) -> Document:
     return described(document, members.get("docProps/core.xml"))
 
 
-def _keep_what_shows(slide: Element) -> None:
+def _keep_what_shows(slide: Element, omissions: Omissions) -> None:
     """Drop hidden shapes and second copies, and spell out symbol fonts."""
     office.choose_alternatives(slide)
     for properties in list(slide.iter("{*}cNvPr")):
         if properties.get("hidden") in ("1", "true"):
             shape = properties.getparent().getparent()
+            omissions.count_hidden(" ".join(text.text or "" for text in shape.iter("{*}t")))
             shape.getparent().remove(shape)
     for text in slide.iter("{*}t"):
         is_symbol = re.search("[\uf020-\uf0ff]", text.text or "")

@@ -14,12 +14,12 @@ from xml.etree.ElementTree import Element, SubElement
 from striprtf.striprtf import destinations, font_table_group, remove_pict_groups, rtf_to_text
 
 from loregate.sources.document import Document, Job
-from loregate.sources.formats.office import in_unicode, table_html
+from loregate.sources.formats.office import MIN_SHIFT, in_unicode, table_html
 from loregate.sources.formulas import formula_text
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import check_box, html_to_markdown, styled
 from loregate.sources.numbering import integer
-from loregate.sources.text import Sheet, margin_of, note_reference
+from loregate.sources.text import Sheet, margin_of, note_reference, whole_characters
 
 _TOKEN = re.compile(
     r"(?P<text>(?:\\uc?-?\d+ ?|\\'[0-9a-fA-F]{2}|\\[{}\\~_-]|[^\\{}]+)+)"
@@ -31,7 +31,6 @@ _FONT = re.compile(r"\\f(\d+)[^;]*?[ }](Symbol|Wingdings(?: [23])?|Webdings)[;{]
 _OPEN, _CLOSE, _CELL, _PART = "\ufdd2", "\ufdd3", "\ufdd4", "\ufdd5"
 _AS_TAGS = str.maketrans(_OPEN + _CLOSE, "<>")
 _AS_TEXT = str.maketrans("<>", _OPEN + _CLOSE)
-_MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
 
 
 class _Group(list["re.Match[str] | _Group"]):
@@ -148,7 +147,7 @@ class _Rewriter:
             return look._replace(height={"super": 1, "sub": -1}.get(word, 0) if is_on else 0)
         if word in ("up", "dn"):
             height = 1 if word == "up" else -1
-            return look._replace(height=height if integer(number, 6) >= _MIN_SHIFT else 0)
+            return look._replace(height=height if integer(number, 6) >= MIN_SHIFT else 0)
         if word == "f":
             return look._replace(font=self._symbol_fonts.get(number or "", ""))
         if word in ("intbl", "pard"):
@@ -223,8 +222,7 @@ def _literal(text: str) -> str:
 
 def _decoded(rtf: str) -> str:
     text: str = rtf_to_text(f"{{{rtf}}}", errors="replace")  # type: ignore[no-untyped-call]
-    # RTF writes a character beyond U+FFFF as two halves, which this joins.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return whole_characters(text)
 
 
 def _as_office_math(group: _Group) -> Element:

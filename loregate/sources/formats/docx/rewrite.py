@@ -10,7 +10,7 @@ from lxml import etree
 
 from loregate.sources.formats import office
 from loregate.sources.formats.docx.styles import Numbering, Styles, is_on
-from loregate.sources.formats.office import Element, attribute
+from loregate.sources.formats.office import MIN_SHIFT, Element, attribute
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer
@@ -18,7 +18,6 @@ from loregate.sources.numbering import integer
 # HTML passes through mammoth as its number between two characters that no text may hold.
 _FRAGMENT = re.compile("\ufdd8([0-9]+)\ufdd9")
 _WRAPPERS = ("{*}fldSimple", "{*}dir", "{*}bdo")  # mammoth would drop them with their text
-_MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
 _MAX_SHIFTED = 12  # characters; a longer run is moved for the layout's sake
 
 
@@ -80,7 +79,7 @@ class Rewriter:
         shift = 0 if is_drop_cap else integer(attribute(look.get("position")), 0)
         if attribute(look.get("vertAlign")).endswith("script"):
             settings["vertAlign"] = attribute(look["vertAlign"])
-        elif abs(shift) >= _MIN_SHIFT and 0 < sum(len(text.text) for text in texts) <= _MAX_SHIFTED:
+        elif abs(shift) >= MIN_SHIFT and 0 < sum(len(text.text) for text in texts) <= _MAX_SHIFTED:
             settings["vertAlign"] = "superscript" if shift > 0 else "subscript"
         if settings and run.find("{*}rPr") is None:
             run.insert(0, run.makeelement(_w(run, "rPr")))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from loregate.sources.formats.pdf.glyphs import LEVEL, Box, Glyph
 from loregate.sources.formats.pdf.rows import Row
-from loregate.sources.text import lowered, struck
+from loregate.sources.text import lowered, struck, whole_characters
 
 # Raised text stands between these noncharacters until the page's footnotes are known.
 RAISED_START, RAISED_END = "\ufdd0", "\ufdd1"
@@ -17,7 +17,6 @@ LOOSE_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 
 # These mean the same on the line: the end of an ordinal, a mark such as [1], and * or ®.
 _SAME_ON_THE_LINE = re.compile(r"st|nd|rd|th|e|er|re|ème|TM|SM|\[.*\]|[^\w+−\ud800-\udfff-]*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_SCRIPT = 30  # characters
 
 
@@ -47,13 +46,6 @@ def text_of_row(row: Row) -> str:
     if not row.is_level:
         _mark_scripts(glyphs, row.size)
     return re.sub("  +", " ", whole_characters("".join(_with_strikes(glyphs)))).strip()
-
-
-def whole_characters(text: str) -> str:
-    """Return a text with each pair of surrogates as the one character that it stands for."""
-    if not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _join_accents(glyphs: Sequence[Glyph]) -> None:

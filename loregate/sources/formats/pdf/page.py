@@ -13,10 +13,10 @@ from loregate.sources.formats.pdf.lines import (
     Line,
     line_at,
     text_of_row,
-    whole_characters,
 )
 from loregate.sources.formats.pdf.paint_order import in_reading_order
 from loregate.sources.formats.pdf.rows import Row, read_rows
+from loregate.sources.text import whole_characters
 
 BLACKED_OUT = "█"
 
