@@ -26,7 +26,7 @@ _USUAL_RULES = """
 }"""
 # What a click unfolds is part of the page. It is known by its role, or by its id or class.
 _FOLDED_NAME = re.compile(f"{TAB_NAME}|accordion|collaps|spoiler|answer|slide|carousel")
-_POINTERS = ("aria-controls", "data-target", "data-bs-target", "href", "onclick")
+_POINTERS = {"aria-controls", "data-target", "data-bs-target", "href", "onclick"}
 
 
 class _Rule(NamedTuple):
@@ -92,8 +92,8 @@ def _is_hidden(element: Tag, style: dict[str, str]) -> bool:
 def _targets_of_clicks(elements: Iterable[Tag]) -> Iterator[str]:
     """Yield the ids that the page's links and buttons point at."""
     for element in elements:
-        for name in _POINTERS:
-            yield from re.findall(r"[^\s#'\"]+", str(element.get(name, "")))
+        for name in _POINTERS.intersection(element.attrs):
+            yield from re.findall(r"[^\s#'\"]+", str(element[name]))
 
 
 def _unfolds(element: Tag, targets: set[str]) -> bool:

@@ -40,7 +40,7 @@ def extract(job: Job) -> Document:
     if _linked_sheets(page):
         notes.append(_UNREAD_SHEETS)
     keep_what_shows(page)
-    for element in page.find_all(_is_not_content):
+    for element in filter(_is_not_content, page.find_all(True)):
         discard(element)
     omissions = Omissions()
     sheet, reading = read_content(_main_part(page), omissions)
@@ -63,16 +63,18 @@ def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda h
         frame.name = "div"
         frame.append(inner)
     write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
-    for element in page.find_all(_is_furniture):
+    elements = page.find_all(True)
+    for element in filter(_is_furniture, elements):
         discard(element)
-    _label_tabs(page)
+    _label_tabs(elements)
     apply_styles(page, map(linked, _linked_sheets(page)))
 
 
 def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
     """Return an element as a sheet, and its plain reading."""
     for element in named(root, "span"):
-        omissions.count_hidden(str(element.get(HIDDEN_TEXT, "")))
+        if element.has_attr(HIDDEN_TEXT):
+            omissions.count_hidden(str(element[HIDDEN_TEXT]))
     for element in named(root, *_EMBEDDED):
         address = storable(str(element.get("src") or element.get("data") or "")).partition("?")[0]
         is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
@@ -111,10 +113,10 @@ def _is_furniture(element: Tag) -> bool:
     return not _LINE_NUMBERS.isdisjoint(element.get_attribute_list("class"))
 
 
-def _label_tabs(page: BeautifulSoup) -> None:
+def _label_tabs(elements: list[Tag]) -> None:
     """Move each tab's label to the top of its panel, to show which of them a text is under."""
-    panels = {panel.get("id"): panel for panel in page.find_all(role="tabpanel", id=True)}
-    for tab in page.find_all(role="tab"):
+    panels = {each.get("id"): each for each in elements if each.get("role") == "tabpanel"}
+    for tab in (each for each in elements if each.get("role") == "tab"):
         panel = panels.get(str(tab.get("aria-controls") or tab.get("href")).removeprefix("#"))
         if panel and panel is not tab and not any(each is tab for each in panel.parents):
             tab.name = "p"
