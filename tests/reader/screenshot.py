@@ -1,6 +1,6 @@
 """Make docs/images/reader.png from the example wiki: `python -m tests.reader.screenshot`.
 
-It needs Chromium. The picture in the docs has Debian's fonts-inter and fonts-sil-charis.
+It needs Chromium. The picture in the docs has the Noto fonts.
 """
 
 import io
