@@ -317,17 +317,21 @@ def head_and_staged(wiki: Wiki, index: str | Path | None = None) -> tuple[Snapsh
     return before, before.with_ids(ids, frozenset(symlinks))
 
 
-def working_tree(wiki: Wiki) -> Snapshot:
-    """Every file that `git add -A` would stage."""
+def read_index(wiki: Wiki) -> tuple[Snapshot, list[str]]:
+    """Return the files in git's index, and the paths of those that are not merged."""
+    entries = git_paths(wiki.root, "ls-files", "-s") if wiki.git_dir else []
+    unmerged = [entry.partition("\t")[2] for entry in entries if " 0\t" not in entry]
+    return _from_listing(wiki, entries), unmerged
+
+
+def working_tree(wiki: Wiki, index: tuple[Snapshot, list[str]] | None = None) -> Snapshot:
+    """Every file that `git add -A` would stage. `index` spares a call of `read_index`."""
+    indexed, unmerged = index or read_index(wiki)
     if wiki.git_dir is None:
-        indexed = Snapshot(wiki, {})
         dirty = _walk(wiki.root)
     else:
-        entries = git_paths(wiki.root, "ls-files", "-s")
-        indexed = _from_listing(wiki, entries)
-        dirty = git_paths(wiki.root, "ls-files", "-m", "-o", "--exclude-standard")
-        dirty += [entry.partition("\t")[2] for entry in entries if " 0\t" not in entry]  # unmerged
-    files = indexed.files
+        dirty = git_paths(wiki.root, "ls-files", "-m", "-o", "--exclude-standard") + unmerged
+    files = dict(indexed.files)
     symlinks = set(indexed.symlinks) - set(dirty)
     for path in dirty:
         file = os.path.join(wiki.root, path)

@@ -1,12 +1,13 @@
 """Whether a source can still be relied on: it may have been edited, or have a newer version."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
+from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
 from loregate.sources.library import Library
 from vault.git import LFS_POINTER, git_line
-from vault.layout import find_text
+from vault.layout import SETTINGS_FILE, find_text
 from vault.snapshot import Snapshot
 from vault.text import digest
 
@@ -58,8 +59,7 @@ class Standing:
         if not (file and text):
             return ""
         if text.provenance is None:  # it was added by hand, so only git knows what it was
-            stored = git_line(self._snapshot.wiki.root, "rev-parse", f"HEAD:{file}")
-            return file if stored and stored != files[file] else ""
+            return file if _differs_from_first(self._snapshot.wiki.root, file, files[file]) else ""
         if not text.is_intact:
             return file
         if original in files and self._hash(original) not in (None, text.provenance.sha256):
@@ -73,3 +73,12 @@ class Standing:
             data = self._snapshot.read(original) or b""
             _hash_by_blob[blob] = None if data.startswith(LFS_POINTER) else digest(data)
         return _hash_by_blob[blob]
+
+
+@lru_cache(maxsize=4096)  # it reads the history
+def _differs_from_first(root: Path, file: str, blob: str) -> bool:
+    """Whether a file is not as it was first committed, or as it was when its folder was adopted."""
+    last_added = ("log", "-1", "--format=%H", "--diff-filter=A", "--no-renames")
+    commit = git_line(root, *last_added, "--", file, SETTINGS_FILE)
+    stored = commit and git_line(root, "rev-parse", f"{commit}:{file}")
+    return bool(stored) and stored != blob

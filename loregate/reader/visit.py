@@ -5,7 +5,7 @@ import threading
 import zlib
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
@@ -32,7 +32,7 @@ from vault.machine import known_wikis
 from vault.pages.cards import Card, shown, visible_cards
 from vault.pages.escape import slugify
 from vault.pages.page import CodeCitation
-from vault.snapshot import Snapshot, commit_id, working_tree
+from vault.snapshot import Snapshot, commit_id, read_index, working_tree
 from vault.wiki import Wiki, is_wiki
 
 Value = TypeVar("Value")
@@ -102,7 +102,7 @@ class ServedWiki:
     def tree(self, wiki: Wiki) -> TreeCache:
         """Return the working tree as it is now: the same object until a file changes."""
         with self._lock:
-            now = working_tree(wiki)
+            now = working_tree(wiki, _index(self.root, _index_stamp(wiki)))
             if self._last is None:
                 self._last = TreeCache(now)
             elif now.files != self._last.snapshot.files:
@@ -110,6 +110,19 @@ class ServedWiki:
                 edits = {path: now.files.get(path) for path in now.differences(old)}
                 self._last = TreeCache(old.with_ids(edits, now.symlinks))  # keeps the parsed pages
             return self._last
+
+
+def _index_stamp(wiki: Wiki) -> Hashable:
+    """Return something that differs whenever git's index does."""
+    if wiki.git_dir is None or not (file := wiki.git_dir / "index").exists():
+        return None
+    about = file.stat()
+    return about.st_ino, about.st_mtime_ns, about.st_size
+
+
+@lru_cache(maxsize=1)
+def _index(root: Path, _stamp: Hashable) -> tuple[Snapshot, list[str]]:
+    return read_index(Wiki(root))
 
 
 class Wikis:

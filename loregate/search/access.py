@@ -132,7 +132,8 @@ class Access:
     def _names(self, folder: str) -> frozenset[str]:
         """Composed, as git on macOS lists them whatever their form on disk."""
         if folder not in self._listings:
-            self._listings[folder] = frozenset(map(composed, os.listdir(folder)))
+            names = composed("/".join(os.listdir(folder)))  # far quicker than one at a time
+            self._listings[folder] = frozenset(names.split("/"))
         return self._listings[folder]
 
 

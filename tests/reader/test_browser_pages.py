@@ -1,5 +1,6 @@
 """One page with every kind of markup, in a browser: how it looks, and that it stays inert."""
 
+import io
 import shutil
 import socket
 
@@ -57,6 +58,10 @@ graph ??? -->
 <img src="OTHER" alt="Far away"> ![[tall.png|100]] ![Squat|60x20](tall.png)
 
 ![[tall.png]]
+
+<svg width="30" height="10" onload="top.ran=1"><image href="OTHER"/>
+
+<rect width="30" height="10" fill="currentColor"/></svg> `<svg a="b"></svg>` <svg a><g></svg>
 
 ## Below the picture
 
@@ -137,7 +142,8 @@ def callouts(tab):
 def pictures(tab):
     boxes = [it.bounding_box() for it in tab.locator(".prose p img").all()]
     sizes = [(box["width"], box["height"]) for box in boxes]
-    assert sizes == [(40, 40), (100, 150), (60, 20), (600, 900)]
+    assert sizes == [(40, 40), (100, 150), (60, 20), (600, 900), (30, 10)]
+    expect(tab.locator(".prose")).to_contain_text('<svg a="b"></svg> <svg a><g></svg>')
 
 
 def dark_and_narrow(tab):
@@ -145,4 +151,6 @@ def dark_and_narrow(tab):
     tab.set_viewport_size({"width": 360, "height": 640})
     tab.click(".theme")
     assert style(tab, ".t-k", "color") != light
+    drawing = Image.open(io.BytesIO(tab.get_by_alt_text("Drawing").screenshot()))
+    assert drawing.getpixel((15, 5))[:3] == (255, 255, 255)
     assert tab.evaluate("document.documentElement.scrollWidth") == 360

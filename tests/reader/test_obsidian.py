@@ -76,6 +76,20 @@ def test_formulas_keep_their_signs_and_prices_stay_text(prose):
     assert (bad[:2], len(bad)) == (["$\\frac{1}{$", "$\\nosuch$"], 4)
 
 
+def test_variables_and_two_prices_stay_text(prose):
+    typed = "$HOME/$PATH, ${A}:${B}, $user@$host, US$5 and 5$, $1.50 or 2$"
+    note = prose(f"{typed}; $k-$means, $AB$s, CO$_2$, $2 + 3$")
+    assert note.text.startswith(typed)
+    assert len(note.select("math")) == 4
+
+
+def test_a_source_s_wrapped_lines_are_joined_but_a_verse_keeps_its_own(studio, site):
+    wrapped = "A kiln must cool for twelve hours before it is opened, or\nthe glaze will craze."
+    studio.write("sources/notes.md", f"{wrapped}\n\nClay,\nfire,\nash\n")
+    paragraphs = view(site, "read/sources/notes.md").select(".prose p")
+    assert [len(it.select("br")) for it in paragraphs] == [0, 2]
+
+
 def test_everyday_tex_is_set_but_the_converter_defines_nothing():
     everyday = (
         r"\textcolor{red}{x} \iff \stackrel{a}{=} \bra{a} \color{#ff0000} y",
@@ -131,6 +145,8 @@ def test_an_embed_shows_its_section_or_block(studio, prose):
         title.decompose()
     assert texts(note, ".embed") == [*parts.values(), "Celadon needs a reducing atmosphere."]
     assert not note.select("[id]")
+    assert not prose("![[week#^sharp]]").select(".note")  # the last section, above the footnotes
+    assert texts(prose("A[^1]\n\n[^1]: Note.\n\nB"), "p") == ["A1", "B", "Note."]
     tuesday = prose("![[week#Tuesday]] ![[week#Friday]]")
     assert tuesday.select(".embed .cite.verified")
     assert tuesday.find("a", string="Monday")["href"].endswith("week.md#h-monday")

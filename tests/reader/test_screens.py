@@ -20,12 +20,13 @@ from vault.text import digest
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
 CITING = """\
-Old.[^1] New.[^2] Edited.[^3] Gone.[^4]
+Old.[^1] New.[^2] Edited.[^3] Gone.[^4] By hand.[^5] See [[sources/faq.txt]].
 
 [^1]: [[sources/faq.txt]] "A refund takes ten days"
 [^2]: [[sources/faq-2.txt]] "A refund takes five days"
 [^3]: [[sources/terms.txt]] "Postage is paid by the buyer"
 [^4]: [[sources/gone.txt]] "Nothing is left of this"
+[^5]: [[sources/memo.md]] "Parcels leave on Monday"
 """
 LEFT_OUT = "# Claims left out of FAQ\n\n- Refunds are instant\n  The source does not say so.\n"
 TWELVE = [{"name": f"note {number}.txt", "mimeType": "", "buffer": b""} for number in range(12)]
@@ -58,7 +59,10 @@ def lived_in(wiki, home, agent, model, monkeypatch):
     add_text(wiki, "sources/faq-2.txt", "A refund takes five days.\n", replaces="sources/faq.txt")
     add_text(wiki, "sources/terms.txt", "Postage is paid by the buyer.\n")
     wiki.write("pages/shop.md", page("Shop", CITING))
+    wiki.write("sources/memo.md", "Parcels leave on Friday.\n")
     wiki.commit()
+    wiki.write("sources/memo.md", "Parcels leave on Monday.\n")
+    wiki.commit("Edit a source, past the hooks")
     wiki.write("sources/terms.txt.md", wiki.read("sources/terms.txt.md") + "And by nobody else.\n")
 
     project_rules(wiki, write=True)
@@ -138,8 +142,9 @@ def citations(tab):
     tab.goto(tab.url.replace("health", "read/pages/shop.md"))
     marks = tab.locator(".cite")
     expect(marks).to_have_class(
-        [f"cite {it}" for it in ("outdated", "verified", "failed", "failed")]
+        [f"cite {it}" for it in ("outdated", "verified", "failed", "failed", "failed")]
     )
+    expect(tab.locator(".prose > p a.source")).to_have_text("FAQ (older version)")
     for number, said in enumerate(("Older version", "Verified", "Source edited", "It is gone")):
         marks.nth(number).click()
         expect(tab.locator("#passage .banner")).to_contain_text(said)
@@ -210,6 +215,7 @@ def decide_once(tab, wiki):
     tab.set_viewport_size({"width": 1280, "height": 800})
     open_view(tab, "Review")
     expect(tab.locator(".choices b")).to_contain_text(["ash", "bisque", "cone", "dust"])
+    expect(tab.locator(".choices b")).to_contain_text(["Use uv, not pip", "Claims left out of FAQ"])
     expect(tab.locator(".choices")).to_contain_text("are not in the source")
     click(tab, ".choices a:has-text('ash')")
     other = tab.context.new_page()
@@ -243,5 +249,6 @@ def decide_many(tab, wiki):
     expect(tab.locator(".banner.bad")).to_contain_text("pages/dust.md. It has changed since")
     assert "scope: project:courier" in wiki.read("pages/feedback/use-uv-not-pip.md")
     # The block that was edited by hand holds up every commit of a rule.
-    expect(tab.locator("[role=status]")).to_contain_text("It is not committed.")
+    expect(tab.locator("[role=status]")).to_contain_text("It is saved, but not committed.")
+    expect(tab.locator("[role=status]")).not_to_contain_text("commits this")
     assert len(waiting(wiki)) == 2

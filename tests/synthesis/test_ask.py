@@ -1,11 +1,13 @@
 import pytest
 
+from loregate.sources.text import Provenance, render_source
 from loregate.synthesis.ask.answer import ask
 from loregate.synthesis.ask.save import save_answer
 from tests.support.models import Raw
 from tests.wikis import TOKEN, page
 from vault.errors import LoreError
 from vault.machine import device
+from vault.text import digest
 
 QUESTION = "How hot is the kiln, and when is the thermocouple replaced?"
 HOT = ("It reaches 1260 degrees.", "pages/kiln.md", "fires stoneware at 1260 degrees")
@@ -104,6 +106,17 @@ def test_with_no_model_it_gives_cited_passages(studio, lore):
     assert (result.code, "There is no model" in result.err) == (0, True)
     assert "pages/kiln.md (verified)" in result.out
     assert "sources/manual.pdf, page 2 (verified)" in result.out
+
+
+def test_a_passage_of_an_older_version_is_marked(wiki, lore):
+    for name, replaces in (("faq.txt", ""), ("faq-2.txt", "sources/faq.txt")):
+        text = f"A refund takes {len(name)} days.\n"
+        about = Provenance(title="FAQ", format="text", sha256=digest(text), replaces=replaces)
+        wiki.write(f"sources/{name}", text)
+        wiki.write(f"sources/{name}.md", render_source(about, text))
+    said = lore("ask", "--no-model", "refund").out
+    assert "sources/faq.txt (verified, superseded)" in said
+    assert "sources/faq-2.txt (verified)" in said
 
 
 def test_a_passage_is_shown_without_its_own_footnote_marks(wiki, lore):

@@ -55,6 +55,7 @@ def test_a_formula_holds_no_link_or_heading(formula, newline):
         *("$5 [[x]] `a$`", "`$a` [[x]] b$", "- A $$ [[x]]\n- B $$", "$$$ [[x]] $$$"),
         *("| a | b |\n|---|---|\n| $a [[x]] | b$ |", "$a$ [[x]] $b$", "$5 [[x|US$]]"),
         *("[a](http://h/$a) [[x]] http://h/$b", "$HOME and [[x]] and $PATH"),
+        *("$HOME/[[x]]:$PATH", "${A}:[[x]]:${B}"),
     ],
 )
 def test_prices_and_stray_dollars_hide_no_link(body):

@@ -71,7 +71,8 @@ class Graph:
 
     def backlinks(self, path: str) -> list[Edge]:
         """Return the links that lead to a file."""
-        return [edge for edge in self.edges if edge.target == self._nodes.get(path)]
+        target = self._nodes.get(path)
+        return [edge for edge in self.edges if edge.target == target]
 
     def outgoing(self, path: str) -> list[Edge]:
         """Return the links that a page makes."""

@@ -26,6 +26,10 @@ _NEW_BLOCK = re.compile(r"\n[ \t>]*(?:\r?\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\0|\[
 _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
 # The group is a sign that may belong to a formula: not escaped, and not in a link or an address.
 _DOLLAR = re.compile(r"\\.|\[\[[^\[\]\r\n]*\]\]|\]\([^\s()\[\]]*\)|https?://[^\s{}]*|(\$)")
+# Two dollar signs that would pass for a formula's: of variables, as in `$HOME/bin:$PATH`, or of
+# prices, as in `$5 or 6$`.
+_TWO_VARIABLES = re.compile(r"\$(?:\{\w+\}|[A-Za-z_]{2})[^\s\\$^]*[/:.=,;@_-]\$[A-Za-z_{]")
+_TWO_PRICES = re.compile(r"\$\d[\d.,]* [^\W\d]{2,} [\w .,]*\d\$")
 _DOLLARS_FIRST = re.compile(r"^[ \t>]*(?=\$\$)", re.M)
 _LOGSEQ_CODE = (
     r"^[ \t]*(?:- )?(?:```|~~~|#\+BEGIN_(?:QUERY|SRC|EXAMPLE|EXPORT|COMMENT))|\{\{query\b"
@@ -207,6 +211,8 @@ class _Formulas:
         # As in "5$/6$" and "$5/$6".
         before, after = self.text[start - 1 : start], self.text[closer + 1 : closer + 2]
         if before.isdigit() or after.isdigit():
+            return False
+        if _TWO_VARIABLES.match(self.text, start) or _TWO_PRICES.match(self.text, start):
             return False
         return self._in_one_block(start, closer)
 

@@ -88,6 +88,8 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
         source = Library(visit.snapshot).original_of(target)
         number = cited_page(link.anchor)
         name = visit.title(source) + (f", page {number}" if number else "")
+        if not verdict and (doubt := visit.doubt(source)) and doubt.newer:
+            name += " (older version)"  # both versions have one title
         url = visit.link(source, page=number, quote=url_quote)
         return Destination(url, name, "source", verdict)
     name = visit.title(target) if "/" in link.target and not link.anchor else typed

@@ -146,10 +146,10 @@ class ParsedText:
     def __init__(self, text: str, links: TextLinks, typesetter: Typesetter) -> None:
         self.links = links
         self._env: dict[str, Any] = {"links": links, "typesetter": typesetter}
-        self.tokens = _parser.parse(text, self._env)
-        self.outline = _name_headings(self.tokens, links)
+        tokens = _parser.parse(text, self._env)
+        self.outline = _name_headings(tokens, links)
         self._env["inline notes"], notes = _inline_notes(self._env)
-        self.tokens += notes
+        self.tokens = _with_footnotes_last(tokens) + notes
 
     def take_title(self, title: str) -> Heading | None:
         """Take out and return a first heading that says `title`, or any if `title` is empty."""
@@ -171,7 +171,8 @@ class ParsedText:
         depth = 0
         for token in self.tokens[start:]:
             is_next_section = token.type == "heading_open" and token.tag <= first.tag
-            is_over = is_next_section or token.nesting < 0 or first.type != "heading_open"
+            is_past_text = token.nesting < 0 or token.type == "footnote_reference_open"
+            is_over = is_next_section or is_past_text or first.type != "heading_open"
             if part and depth == 0 and is_over:
                 break
             part.append(token)
@@ -179,12 +180,7 @@ class ParsedText:
         return part
 
     def html(
-        self,
-        tokens: list[Token],
-        embed: Callable[[Destination], Markup],
-        *,
-        breaks: bool,
-        home: str = "",
+        self, tokens: list[Token], embed: Callable[[Destination], Markup], home: str = ""
     ) -> Markup:
         """Return tokens as HTML. `home` is the address of the page that shows the footnotes."""
         links = self.links
@@ -192,7 +188,7 @@ class ParsedText:
             lambda address: _opening_tag(links.destination(address)),
             lambda address, name, size: _picture(links.destination(address), f"{name}|{size}"),
         )
-        env = {**self._env, "embed": embed, "tags": tags, "breaks": breaks, "home": home}
+        env = {**self._env, "embed": embed, "tags": tags, "home": home}
         html = _parser.renderer.render(tokens, _parser.options, env)
         # A slot is left only where Markdown saw code or an attribute, but the scanner saw prose.
         return balanced(SLOT.sub(lambda found: escape(links.slot(found).typed), html))
@@ -209,6 +205,18 @@ def _name_headings(tokens: list[Token], links: TextLinks) -> list[Heading]:
             Heading(int(tokens[index].tag[1]), links.plain_text(tokens[index + 1]), name)
         )
     return outline
+
+
+def _with_footnotes_last(tokens: list[Token]) -> list[Token]:
+    """Move each footnote below the text, from wherever it was written."""
+    text: list[Token] = []
+    notes: list[Token] = []
+    depth = 0
+    for token in tokens:
+        step = token.nesting if token.type.startswith("footnote_reference") else 0
+        (notes if depth or step else text).append(token)
+        depth += step
+    return text + notes
 
 
 def _inline_notes(env: dict[str, Any]) -> tuple[dict[int, str], list[Token]]:
@@ -374,7 +382,6 @@ def _render_footnote_open(_: Any, tokens: Sequence[Token], index: int, __: Any, 
 _RULES: dict[str, Callable[..., str]] = {
     "text": _render_text,
     "text_special": _render_text,
-    "softbreak": lambda *given: "<br>\n" if given[-1]["breaks"] else "\n",
     "html_inline": _render_html,
     "html_block": _render_html,
     "fence": _render_fence,

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from html import unescape
+from urllib.parse import quote
+from xml.parsers import expat
 
 import nh3
 from markdown_it.token import Token
@@ -38,7 +40,10 @@ _MATHML = set(
     "mrow mspace msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover".split()
 )
 _balancer = nh3.Cleaner(
-    tags=_TAGS | _MATHML | {"input"}, generic_attribute_prefixes={""}, link_rel=None
+    tags=_TAGS | _MATHML | {"input"},
+    generic_attribute_prefixes={""},
+    link_rel=None,
+    url_schemes={"http", "https", "mailto", "data"},
 )
 
 
@@ -64,6 +69,27 @@ def unclosed_tags(words: list[Token]) -> list[Token]:
 def balanced(html: str) -> Markup:
     """Return HTML whose tags are clean already, with each one closed within it."""
     return Markup(_balancer.clean(html))
+
+
+def svg_address(svg: str) -> str:
+    """Return an `<svg>` element as a picture's address, or "" if it is not well-formed.
+
+    In a picture, a browser runs and loads nothing.
+    """
+    if "xmlns=" not in svg.partition(">")[0]:
+        svg = svg.replace("<svg", '<svg xmlns="http://www.w3.org/2000/svg"', 1)
+    try:
+        expat.ParserCreate().Parse(svg, True)
+    except expat.ExpatError:
+        return ""
+    return f"data:image/svg+xml,{quote(following_theme(svg))}"
+
+
+def following_theme(svg: str) -> str:
+    """Return an SVG whose `currentColor` is light on a dark page. In a picture it is black."""
+    if "currentcolor" not in svg.lower():
+        return svg
+    return svg.replace("</svg>", "<style>:root { color-scheme: light dark }</style></svg>", 1)
 
 
 class TagCleaner:

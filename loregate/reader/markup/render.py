@@ -1,6 +1,7 @@
 """A text as HTML. Its links are those that the wiki's one parser finds in it."""
 
 import re
+from functools import cached_property
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from loregate.reader.markup.parser import (
     Slot,
     TextLinks,
 )
+from loregate.reader.markup.raw_html import svg_address
 from loregate.reader.markup.typesetting import Typesetter
 from loregate.reader.visit import Visit
 from loregate.search.reading import load
@@ -37,8 +39,10 @@ from vault.user_json import parse_object
 MAX_EMBED_DEPTH = 4
 MAX_EMBEDS = 200
 
+_WRAPPED_LINE = 50  # characters; a shorter line was ended on purpose
 _TOO_MUCH = "this page embeds too much to show it all"
 _WEB_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
+_SVG = re.compile(r"<svg\s(?:(?!<svg\s).)*?</svg>", re.DOTALL)
 _ID = re.compile(r'(<[^<>]*?) id="[^"]*"')
 _MARGIN = re.compile(r"^[ \t>*+\d.)-]*")
 _LIST_NUMBER = re.compile(rf"^([ >]*+)({START}?)([0-9]{{1,9}})({END}?)([.)] )", re.MULTILINE)
@@ -79,7 +83,7 @@ def render(
         view = _View(visit, path)
         parsed = view.parse(path, text)
         heading = None if title is None else parsed.take_title(title)
-        html = parsed.html(parsed.tokens, view.embed, breaks=_keeps_line_breaks(visit, path))
+        html = parsed.html(parsed.tokens, view.embed)
         marked = with_highlight(html) if highlight else html
         if marked is not None:
             verdicts = [slot.destination.verdict for slot in parsed.links.slots]
@@ -107,7 +111,27 @@ class _View:
         with_slots, links = _with_slots(
             self._visit, path, _without_comments(text), self._typesetter
         )
-        return ParsedText(with_slots, links, self._typesetter)
+        parsed = ParsedText(with_slots, links, self._typesetter)
+        for words in parsed.tokens:
+            if "\n" in words.content and words.children and self._breaks_lines(path, words.content):
+                for word in words.children:
+                    if word.type == "softbreak":
+                        word.type = "hardbreak"
+        return parsed
+
+    def _breaks_lines(self, path: str, paragraph: str) -> bool:
+        """Whether a paragraph's line ends show. In a page they do, as in Obsidian."""
+        if not layout.is_source(path):
+            return not self._has_strict_line_breaks
+        return not (path.lower().endswith(".pdf") or _is_wrapped(paragraph))
+
+    @cached_property
+    def _has_strict_line_breaks(self) -> bool:
+        file = self._visit.wiki.root / ".obsidian/app.json"
+        try:
+            return bool(parse_object(text_of(file.read_bytes()), file, "").get("strictLineBreaks"))
+        except (OSError, LoreError):
+            return False
 
     def embed(self, target: Destination) -> Markup:
         """Return a page, a section or a block below a link to it; or the link, and why no more."""
@@ -133,8 +157,7 @@ class _View:
         if target.element and not tokens:
             raise _NotEmbedded("the page has no such section or block")
         self._within.append(place)
-        breaks = _keeps_line_breaks(self._visit, target.path)
-        html = parsed.html(tokens, self.embed, breaks=breaks, home=self._visit.link(target.path))
+        html = parsed.html(tokens, self.embed, home=self._visit.link(target.path))
         self._within.pop()
         self._characters_left -= len(html)
         return html
@@ -157,15 +180,11 @@ class _NotEmbedded(Exception):
     """Why an embed is shown as a link."""
 
 
-def _keeps_line_breaks(visit: Visit, path: str) -> bool:
-    """Whether a single line end shows, as it does in Obsidian unless the vault says otherwise."""
-    if path.lower().endswith(".pdf"):  # its lines end at its margin
-        return False
-    file = visit.wiki.root / ".obsidian/app.json"
-    try:
-        return not parse_object(text_of(file.read_bytes()), file, "").get("strictLineBreaks")
-    except (OSError, LoreError):
-        return True
+def _is_wrapped(paragraph: str) -> bool:
+    """Whether lines end at a margin: all are long but the last, and a sentence runs over one."""
+    lines = paragraph.split("\n")
+    runs_on = any(line.lstrip()[:1].islower() for line in lines[1:])
+    return runs_on and all(len(line) >= _WRAPPED_LINE for line in lines[:-1])
 
 
 def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
@@ -215,7 +234,7 @@ def _with_slots(
     found = link_scanner(text, LineFinder(text), dialect).in_prose(prose)
     citing = [link for link in found if not link.form]
     citations = citations_by_link(visit, path, find_citations(text, prose.text, citing))
-    slots = _formula_slots(text, prose, typesetter, links)
+    slots = _formula_slots(text, prose, typesetter, links) | _svg_slots(text, prose, links)
     for link in found:
         start, end = link.target_span if link.markdown else link.span
         citation = citations.get(link)
@@ -257,6 +276,17 @@ def _formula_slots(
         # A quote that begins or ends in a formula takes in all of it.
         before, after = (mark if mark in text[start:end] else "" for mark in (START, END))
         slots[start, end] = before + slot + after
+    return slots
+
+
+def _svg_slots(text: str, prose: Prose, links: TextLinks) -> dict[Span, str]:
+    """Return the slot of each `<svg>` element that can be shown as a picture."""
+    slots = {}
+    for found in _SVG.finditer(prose.text):
+        typed = text[found.start() : found.end()]
+        if address := svg_address(typed):
+            picture = Destination(address, "Drawing", "image")
+            slots[found.span()] = links.add(Slot(typed, picture, embed=True))
     return slots
 
 

@@ -10,6 +10,7 @@ from loregate.reader import mermaid
 from loregate.reader.guard import SVG_POLICY
 from loregate.reader.markup.highlight import WORD, plain, sentence, shortened
 from loregate.reader.markup.links import check_quote, is_image
+from loregate.reader.markup.raw_html import following_theme
 from loregate.reader.markup.render import property_value, render
 from loregate.reader.visit import Visit
 from loregate.search.access import NotFound
@@ -79,7 +80,8 @@ def image(visit: Visit) -> Response:
     pieces = _PACKED_FILE.split(text_of((visit.wiki.root / path).read_bytes()))
     pieces[::2] = [mask(text, visit.wiki.settings["secrets"]["allow"]) for text in pieces[::2]]
     policy = {"Content-Security-Policy": SVG_POLICY}
-    return Response("".join(pieces), headers=policy, media_type="image/svg+xml; charset=utf-8")
+    svg = following_theme("".join(pieces))
+    return Response(svg, headers=policy, media_type="image/svg+xml; charset=utf-8")
 
 
 def mermaid_script(_: Visit) -> Response:
@@ -226,7 +228,8 @@ def _cut_near(text: str, earliest: int, near: int) -> int:
 
 def _backlinks(visit: Visit, path: str) -> tuple[list[Backlink], int]:
     """Return the first pages that link to `path`, and how many there are in all."""
-    by_page = {edge.source: edge for edge in link_graph(visit.snapshot).backlinks(path)}
+    found = visit.tree.once(("backlinks", path), lambda: link_graph(visit.snapshot).backlinks(path))
+    by_page = {edge.source: edge for edge in found}
     edges = [edge for edge in by_page.values() if visit.shows(edge.source)]
     backlinks = []
     for index, edge in enumerate(edges[:MAX_BACKLINKS]):

@@ -3,11 +3,13 @@
 import secrets
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from starlette.responses import Response
 
 from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
+from loregate.reader.markup.highlight import plain
 from loregate.reader.views.projects import shown_projects
 from loregate.reader.visit import Notice, Visit
 from loregate.search.access import Redactor
@@ -25,6 +27,8 @@ from loregate.upkeep.review import (
     waiting,
 )
 from vault.errors import LoreError
+from vault.layout import is_markdown
+from vault.pages.cards import shown
 from vault.text import digest, few
 
 MAX_AT_ONCE = 100
@@ -98,7 +102,20 @@ def _show(visit: Visit, name: str, notices: list[Notice], status: int = 200) -> 
         projects=shown_projects(visit),
         scrubbed=Redactor(visit.access).scrubbed,
         diff_rows=diff_rows,
+        subject=partial(_subject, visit),
     )
+
+
+def _subject(visit: Visit, item: ReviewItem) -> str:
+    """Return an item's heading: the title of the page that it changes, or else its own."""
+    if item.files:
+        others = f" and {len(item.files) - 1:,} more" if item.files[1:] else ""
+        return visit.title(item.files[0]) + others
+    if not (is_markdown(item.path) and item.path in visit.snapshot.files):
+        return item.id
+    page = visit.snapshot.page(item.path)
+    heading = plain(page.headings[0].text) if page.headings else ""
+    return shown(page.written.get("title") or heading) or item.id
 
 
 def _find(items: list[ReviewItem], name: str) -> ReviewItem | None:
@@ -185,14 +202,15 @@ def _told(visit: Visit, decision: str, items: list[ReviewItem], done: Decisions)
     if decided:
         amount = f" {len(decided)} items" if len(decided) > 1 else ""
         said = f"You {decision} {few([_name_of(item) for item in decided], 3)}."
-        if decision == REJECTED or not all(item.is_rule for item in decided):
+        is_left_to_sync = decision == REJECTED or not all(item.is_rule for item in decided)
+        if is_left_to_sync and not done.not_committed:
             said += " The next `lore sync` commits this."
         notices.append(Notice("good", f"{decision.capitalize()}{amount}.", said))
     if decision == ACCEPTED:
         notices += [Notice("", "", note) for note in done.notes]
         notices += [Notice("warning", "", it) for it in project_new_rules(visit.wiki, items, done)]
     if done.not_committed:
-        notices.append(Notice("warning", "It is not committed.", done.not_committed))
+        notices.append(Notice("warning", "It is saved, but not committed.", done.not_committed))
     for failure in done.failed:
         heading = f"Not {decision}: {_name_of(by_id[failure.id])}."
         if failure.findings:
