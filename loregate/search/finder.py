@@ -103,7 +103,7 @@ def _meant(view: View, word: str, right: str, analyzer: Analyzer) -> str:
     typed = name_words(word).strip()
     others = [f" {other}" for other in name_words(right).split()[:_MOST_WORDS]]
     sql = "SELECT words FROM names WHERE " + " AND ".join(["1", *["instr(words, ?)"] * len(others)])
-    in_names = {one for (words,) in view.db.execute(sql, others) for one in words.split()}
+    in_names: set[str] = {one for (words,) in view.db.execute(sql, others) for one in words.split()}
     if any(one.startswith(typed) for one in in_names):
         return word
     whole_words = {one: one for one in sorted(in_names) if one.isalpha()}
