@@ -5,11 +5,12 @@
 
 import re
 from collections.abc import Iterator
+from operator import methodcaller
 from urllib.parse import unquote
 
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import BLOCK, DENDRON, LOGSEQ, TAG, Fields, Link
-from vault.pages.prose import Prose, Span, hide
+from vault.pages.prose import Prose, Span, hide, sub_in_prose
 
 # Our own commands write `[[sources/a.pdf#page=3|label]]` in a wiki of any dialect.
 _OUR_FOLDERS = ("pages/", "projects/", "sources/")
@@ -32,6 +33,15 @@ _PROPERTY = re.compile(r"^[ \t]*(?:- )?([^\s:]+):: +([^\r\n]*)", re.M)
 _LIST_ITEM = re.compile(r"#?\[\[[^\[\]]*\]\]|[^,，\s\[][^,，\[]*")
 _BLOCK_ID = re.compile(rf"^[ \t]*(?:- )?(?:id::|:id:) +({_UUID})", re.M | re.I)
 _LISTS = {"alias": "aliases", "aliases": "aliases", "tags": "tags"}
+
+_LITERAL_BLOCK = r"(?im)^([ \t]*(?:- )?)#\+(?:BEGIN|END)_(?:QUERY|SRC|EXAMPLE)\b.*"
+_LOGSEQ_REWRITES = {
+    # Logseq leaves the dash off a heading at the top level, whose items would then be code.
+    r"(?m)^#{1,6} .*(?=(?:\n\S+:: .*){0,20}\n\t)": r"- \g<0>",
+    r"(?m)^(?:[ \t]*collapsed:: .*\n?)|\{:(?:height|width) [^{}\n]*\}": "",
+    # `id::` stands on a block's second line, and `^id` at the end of its words.
+    r"(?:\r?\n[ \t]*|(?<=- ))id:: ([\w-]{36})\r?((?:\n[ \t]*[^-\s`#|>].*)*)": r"\2 ^\1",
+}
 
 
 class DendronScanner(LinkScanner):
@@ -171,3 +181,15 @@ def _tag(scanner: LinkScanner, target: str, span: Span) -> Link:
     """Return a link that has no brackets. A rename replaces all of it, with its mark."""
     typed = scanner.content[slice(*span)]
     return Link(target, "", scanner.lines(span[0]), span, span, label=typed, form=TAG)
+
+
+def logseq_as_markdown(text: str) -> str:
+    """Return a Logseq page as the Markdown that shows the same. Its links are left as they are.
+
+    Its queries become code, its block ids become anchors, and its bookkeeping goes.
+    """
+    text = re.sub(_LITERAL_BLOCK, r"\1```", text)
+    for pattern, template in _LOGSEQ_REWRITES.items():
+        expand = methodcaller("expand", template)
+        text = sub_in_prose(re.compile(pattern), expand, text, dialect=LOGSEQ)
+    return text

@@ -9,7 +9,6 @@ from markupsafe import Markup, escape
 
 from loregate.reader.markup.highlight import END, START, with_highlight
 from loregate.reader.markup.links import Destination, check_code, citations_by_link, destination
-from loregate.reader.markup.logseq import as_markdown
 from loregate.reader.markup.parser import (
     NOWHERE,
     SLOT_END,
@@ -29,6 +28,7 @@ from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
 from vault.pages.body import body_start
 from vault.pages.citations import find_citations
 from vault.pages.code_citations import ADDRESS, find_code_citations
+from vault.pages.dialects import logseq_as_markdown
 from vault.pages.link_scanner import LinkScanner
 from vault.pages.page import LOGSEQ, OBSIDIAN, TAG, Link
 from vault.pages.parser import MAX_PAGE_BYTES, link_scanner
@@ -228,7 +228,7 @@ def _with_slots(
     links = TextLinks(locate, tag_url)
     dialect = OBSIDIAN if layout.is_source(path) else visit.snapshot.dialect
     if dialect == LOGSEQ:
-        text = as_markdown(text)
+        text = logseq_as_markdown(text)
     text = _with_code_slots(visit, text, links)
     prose = find_prose(text, 0, dialect)
     found = link_scanner(text, LineFinder(text), dialect).in_prose(prose)
