@@ -4,8 +4,9 @@ _subdirectory: template
 _exclude:
   # An update replaces only the code. The last migration then brings the shared files up to date
   # and creates what is new, so that a page or SCHEMA.md is never merged, restored or removed.
-  - "{% if _copier_operation == 'update' %}/*{% endif %}"
+  - "{% if _copier_operation == 'update' %}/**{% endif %}"
   - "!/.lore"
+  - "!/.lore/**"
   - "!/.copier-answers.yml"
   - __pycache__
   - .DS_Store

@@ -54,6 +54,7 @@ def release_version_2(template):
     template.write(config, template.read(config).replace(MARKER, NEW_HOOK + MARKER))
     template.write("template/_notes/new.txt", "New in version 2.\n")
     template.write("template/SCHEMA.md", "# Rewritten in version 2\n")
+    template.write("template/projects/_template/hot.md", "Rewritten in version 2\n")
     (template.root / "template/overview.md").unlink()
     template.commit("Version 2")
 
