@@ -5,7 +5,7 @@ Only the committed text of a source is read, so every clone gives the same answe
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from loregate.sources.closest import closest_passage
@@ -195,12 +195,19 @@ def _advice(text: SourceText, name: str, quote: str) -> str:
 
 def _without_strikes(text: SourceText, quote: str) -> Passage | None:
     """Return the passage that a quote would match if nothing in the source were struck out."""
+    unstruck = _unstruck(text)
+    found = find_quote(unstruck, quote) if unstruck else None
+    return passage(text, found.start, found.end) if found else None
+
+
+@lru_cache(maxsize=8)
+def _unstruck(text: SourceText) -> SourceText | None:
+    """Return a source without its marks of struck text, if it has any. Many quotes may ask."""
     if not STRUCK.search(text.body):
         return None
     # Spaces stand for the marks, so that the offsets hold.
     plain = re.sub(r"~~|</?(?:s|del|strike)>", lambda mark: " " * len(mark[0]), text.body)
-    found = find_quote(text._replace(body=plain), quote)
-    return passage(text, found.start, found.end) if found else None
+    return text._replace(body=plain)
 
 
 def _reads_as_one_quotation(text: str) -> bool:
