@@ -4,6 +4,7 @@ import os
 import shutil
 
 from loregate.scaffold.create import update_obstacle
+from tests.faults.sizes import only_long
 from tests.support.releases import COPIER, copy_checkout
 from tests.support.scaffold import RealWiki, copy_wiki, run
 from vault.machine import installed_wiki
@@ -24,6 +25,7 @@ def test_a_launcher_called_by_its_path_serves_its_own_wiki(
         assert (real_wiki.root / f"pages/{title}.md").exists()
 
 
+@only_long
 def test_a_copy_from_a_repository_s_subfolder_says_how_to_upgrade(tmp_path):
     template = copy_checkout(tmp_path / "tools/loregate")
     shutil.move(template.root / ".git", tmp_path / "tools")

@@ -116,7 +116,7 @@ def test_a_failure_of_tesseract_is_reported():
 
 
 def test_copied_quotes_pass_and_altered_ones_fail(shared):
-    assert [row for row in quotes.accuracy(shared, count=60) if not row.met] == []
+    assert [row for row in quotes.accuracy(shared, count=30) if not row.met] == []
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not on PATH")

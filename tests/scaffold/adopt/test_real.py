@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.sizes import only_long
 from tests.support.adopt import contents, copy_vault
 from tests.support.releases import COPIER
 from tests.support.scaffold import copy_wiki, run
@@ -24,6 +25,7 @@ def test_no_page_changes_and_the_next_commit_passes(name, shared, tmp_path, adop
     assert (result.returncode, result.said.count("Passed")) == (0, 4), result.said
 
 
+@only_long
 def test_both_ways_to_upgrade_work_afterwards(notes, releases, lore, tmp_path):
     own = {name: f"My {name}\n" for name in ("index.md", "SCHEMA.md", "CLAUDE.md", "Overview.md")}
     vault = notes(own | {".gitignore": "*.py\n", "kiln.md": page(), "bare.md": ""}, git=True)
