@@ -88,11 +88,10 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
     A word is lost if the stored text has it less often, and nowhere beside its neighbours. The
     second test finds the line, and excuses a word that was only split or joined.
     """
-    stored_words = _words(stored)
-    scarce = Counter(_words(reading)) - Counter(stored_words)
+    scarce = _scarce_words(reading, stored)
     if not scarce:
         return
-    letters = "".join(stored_words)
+    letters = "".join(_words(stored))
     found_at = searched = 0
     for line in reading.splitlines():
         words = _words(line)
@@ -109,6 +108,15 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
                 count += 1
         if count:
             yield " ".join(line.split()), count
+
+
+def _scarce_words(reading: str, stored: str) -> Counter[str]:
+    """Return the words that the stored text has less often than the reading."""
+    # Finding words is slow, so what both have between spaces is cancelled out first.
+    surplus = Counter(reading.split())
+    surplus.subtract(Counter(stored.split()))
+    only_read, only_stored = (" ".join(part.elements()) for part in (surplus, -surplus))
+    return Counter(_words(only_read)) - Counter(_words(only_stored))
 
 
 def _find(letters: str, words: Sequence[str], index: int, likely_from: int) -> int:

@@ -25,14 +25,15 @@ RAISED_SIGNS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻"
 LOWERED_SIGNS = "₀₁₂₃₄₅₆₇₈₉₊₋"
 _ALWAYS_RAISED = "®™©†‡§¶′″°'\\*,. "
 
-_PAGE_NUMBER = re.compile(r"\W*(?:page\W*)?(?:\d{1,3}\W*(?:of\W*)?){0,2}", re.IGNORECASE)
+# These are compiled when first used: the process that extracts a document needs none of them.
+_PAGE_NUMBER = r"(?i)\W*(?:page\W*)?(?:\d{1,3}\W*(?:of\W*)?){0,2}"
 _COLOUR_CODE = r"\x1b\[[0-9;]*+m"  # as in a saved terminal log
-_CONTROLS = re.compile(
-    _COLOUR_CODE + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
-)
+_CONTROLS = _COLOUR_CODE + "|[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]"
+# It is broken by a backslash, which Markdown does not show and a quote does not need.
+_OUR_SYNTAX = r"(?<=\[)(?=\[)|(?<=<)(?=!--)"
+
 _FENCE = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})")
-# Each is broken by a backslash, which Markdown does not show and a quote does not need.
-_OUR_SYNTAX = re.compile(r"(?<=\[)(?=\[)|(?<=<)(?=!--)")
+# This is broken by a backslash too.
 _ACTIVE_SYNTAX = re.compile(r"(?<!\\)((?:\\\\)*)(<(?=[A-Za-z/?])|(?<=!)\[|(?<=%)%)")
 
 # Only the front matter that `render_source` writes. Any other is part of a document's words.
@@ -153,13 +154,13 @@ def render_sheets(sheets: Sequence[Sheet], losses: Sequence[str] = ()) -> str:
 
 def loss_notice(losses: Sequence[str]) -> str:
     """Return one line that names a document's losses."""
-    named = _CONTROLS.sub("", one_line("; ".join(losses)))
+    named = re.sub(_CONTROLS, "", one_line("; ".join(losses)))
     return f"Not stored from the original: {named}"
 
 
 def margin_of(texts: Iterable[str]) -> str:
     """Return running heads or feet as one text: each once, and none that only numbers the page."""
-    kept = (text for text in texts if not _PAGE_NUMBER.fullmatch(text))
+    kept = (text for text in texts if not re.fullmatch(_PAGE_NUMBER, text))
     return "\n\n".join(dict.fromkeys(kept))
 
 
@@ -186,13 +187,15 @@ def struck(text: str) -> str:
 
 def whole_characters(text: str) -> str:
     """Return a text with each pair of surrogates as the one character that it stands for."""
+    if text.isascii():
+        return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def inert(text: str) -> str:
     """Escape a text, so that it cannot act as a wikilink, marker, comment, image or HTML tag."""
-    text = normalize("NFC", _CONTROLS.sub("", "\n".join(text.splitlines())))
-    return "\n".join(_escaped_lines(_OUR_SYNTAX.sub(r"\\", text))).strip("\n")
+    text = normalize("NFC", re.sub(_CONTROLS, "", "\n".join(text.splitlines())))
+    return "\n".join(_escaped_lines(re.sub(_OUR_SYNTAX, r"\\", text))).strip("\n")
 
 
 def _script(text: str, mark: str, signs: str) -> str:

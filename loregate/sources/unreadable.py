@@ -145,7 +145,7 @@ _ZIP_KINDS = (
 )
 _ZIP = _Kind("", "a ZIP archive", _UNPACK)
 _MAILBOX = _Kind("", "a mailbox of several messages (mbox)", "Save each message as an .eml file.")
-_NEXT_MESSAGE = re.compile(rb"\nFrom \S+ [^\n]*\d\d:\d\d[^\n]*\n[\w-]+:")
+_NEXT_MESSAGE = rb"\nFrom \S+ [^\n]*\d\d:\d\d[^\n]*\n[\w-]+:"
 _OPENING = 4096  # bytes
 
 _OTHER_NAMES = {
@@ -210,6 +210,8 @@ def _other_kind(data: bytes, name: str) -> _Kind | None:
     suffix = PurePath(name).suffix.lower()
     if by_name := [kind for kind in _BY_NAME if re.search(kind.sign, name.lower())]:
         return by_name[0]
+    if data.startswith(b"%PDF-"):  # compiling the signs of all other kinds is slow
+        return None
     if data.startswith(_OLE):
         return _ole_kind(data, suffix)
     kinds: Sequence[_Kind] = _TEXT_KINDS if suffix not in (".md", ".markdown", ".html") else ()
@@ -219,7 +221,7 @@ def _other_kind(data: bytes, name: str) -> _Kind | None:
         return found[0]
     if suffix in (".mht", ".mhtml") and re.search("(?im)^content-type:", opening):
         return _WEB_ARCHIVE
-    if data.startswith(b"From ") and is_mail(data, ".eml") and _NEXT_MESSAGE.search(data):
+    if data.startswith(b"From ") and is_mail(data, ".eml") and re.search(_NEXT_MESSAGE, data):
         return _MAILBOX
     return None
 

@@ -17,7 +17,7 @@ _MAIL_SUFFIXES = (".eml", ".emlx")
 
 _MAIL_OPENING = 2**17  # bytes; servers add long headers above the sender's
 # A mailbox's line, or Apple's count of bytes. A patch from git has this fixed date, and is text.
-_BEFORE_HEADERS = re.compile(rb"From (?!\w+ Mon Sep 17 00:00:00 2001).*\n|\d+ *\n")
+_BEFORE_HEADERS = rb"From (?!\w+ Mon Sep 17 00:00:00 2001).*\n|\d+ *\n"
 _PROGRAMS_HEADERS = {
     b"received",
     b"return-path",
@@ -71,7 +71,7 @@ def is_mail(data: bytes, name: str) -> bool:
     """
     opening = data[:_MAIL_OPENING].removeprefix(b"\xef\xbb\xbf").lstrip()
     opening = b"\n".join([*opening.splitlines(), b""])
-    start = _BEFORE_HEADERS.match(opening)
+    start = re.match(_BEFORE_HEADERS, opening)
     headers = _HEADERS.match(opening, start.end() if start else 0)
     if not headers or name.lower().endswith((".md", ".markdown")):
         return False

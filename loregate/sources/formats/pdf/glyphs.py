@@ -15,8 +15,8 @@ UNKNOWN = "\ufffd"
 TATWEEL = "\u0640"  # the stroke that stretches an Arabic word
 LEVEL = 0.3  # points: baselines this near each other are one
 
-_CONTROL = re.compile("[\x00-\x1f]")
-_ORDINARY = re.compile("[a-z0-9 .,\u2010-\u203a-]")
+_CONTROL = "[\x00-\x1f]"
+_ORDINARY = "[a-z0-9 .,\u2010-\u203a-]"
 # TeX's bitmap fonts name no characters. These are their ligatures, in its two encodings.
 _TEX_LIGATURES = dict(zip("\x0b\x0c\x0d\x0e\x0f\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ" * 2, strict=True))
 
@@ -119,6 +119,7 @@ class TextLayer:
         # PDFium writes its answers into these.
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._matrix = pdfium.FS_MATRIX()
+        self._to_x, self._to_y, self._to_matrix = map(byref, (self._x, self._y, self._matrix))
         indexes = range(self.page.count_chars())
         text = self.page.get_text_range()
         if len(text) != len(indexes):
@@ -144,18 +145,18 @@ class TextLayer:
         return 0.02 < Box(*self.page.get_charbox(index)).height / max(self.size(index), 1) < 0.2
 
     def origin(self, index: int) -> tuple[float, float]:
-        _get_origin(self.raw, index, byref(self._x), byref(self._y))
+        _get_origin(self.raw, index, self._to_x, self._to_y)
         return self._x.value, self._y.value
 
     def size(self, index: int) -> float:
         """Return a character's type size in points."""
-        _get_matrix(self.raw, index, byref(self._matrix))
+        _get_matrix(self.raw, index, self._to_matrix)
         scale = math.hypot(self._matrix.c, self._matrix.d)
         return abs(float(_get_font_size(self.raw, index))) * scale
 
     def direction(self, index: int) -> tuple[float, float]:
         """Return the unit vector that points to the right for a character's reader."""
-        _get_matrix(self.raw, index, byref(self._matrix))
+        _get_matrix(self.raw, index, self._to_matrix)
         a, b = self._matrix.a, self._matrix.b
         length = math.hypot(a, b)
         if not length or (a < 0 < self._matrix.d):  # OCR mirrors its right-to-left words
@@ -165,7 +166,11 @@ class TextLayer:
     def is_level(self, start: int, end: int) -> bool:
         """Return whether these characters share a baseline."""
         baseline = self.origin(start)[1]
-        return all(abs(self.origin(index)[1] - baseline) <= LEVEL for index in range(start, end))
+        for index in range(start, end):
+            _get_origin(self.raw, index, self._to_x, self._to_y)
+            if abs(self._y.value - baseline) > LEVEL:
+                return False
+        return True
 
     def glyphs(self, start: int, end: int) -> Iterator[Glyph]:
         along_x, along_y = self.direction(start)
@@ -183,8 +188,8 @@ def _with_unmapped(text: str, unmapped: list[int]) -> tuple[str, int]:
     if not unmapped:
         return text, 0
     guesses = "".join(text[index] for index in unmapped)
-    is_like_text = 2 * len(_ORDINARY.findall(guesses)) > len(guesses)
-    has_controls = bool(_CONTROL.search(guesses))
+    is_like_text = 2 * len(re.findall(_ORDINARY, guesses)) > len(guesses)
+    has_controls = bool(re.search(_CONTROL, guesses))
     if not has_controls:
         return text, 0 if is_like_text else len(unmapped)
     is_prose = 2 * len(re.findall("[a-z]", guesses)) > len(guesses)

@@ -23,12 +23,18 @@ def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     margins = Margins(pages, body_size)
     text = "\n".join(line.text for lines in pages for line in lines)
-    words = set(re.findall(r"[\w-]+", text.lower())) if BROKEN in text else set()
+    words = _words_in(text) if BROKEN in text else set()
     sheets = []
     for lines in pages:
         body, head, foot = _page_parts(lines, margins, body_size)
         sheets.append(Sheet(_with_words_joined(body, words), head, _with_words_joined(foot, words)))
     return sheets
+
+
+def _words_in(text: str) -> set[str]:
+    """Return a text's words and compounds, in lower case."""
+    distinct = set(text.lower().split())  # far fewer to search
+    return set(re.findall(r"[\w-]+", " ".join(distinct)))
 
 
 def _page_parts(lines: Sequence[Line], margins: Margins, body_size: float) -> tuple[str, str, str]:

@@ -1,9 +1,11 @@
 """Tell a page's running head, foot and footnotes from its body. Nothing is dropped."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
+from operator import attrgetter
 
 from loregate.sources.formats.pdf.lines import RAISED_START, Line
 
@@ -14,6 +16,8 @@ _OUTER_BAND = 0.08  # of the page's height: the body rarely comes this near an e
 _INNER_BAND = 0.15
 _MOST_LINES = 3  # of one running head or foot
 _FEWEST_PAGES = 3  # from which a document's habits can be told
+
+_height = attrgetter("y")
 
 
 class Margins:
@@ -30,7 +34,8 @@ class Margins:
 
     def split(self, lines: Sequence[Line]) -> tuple[list[Line], list[Line], list[Line], list[Line]]:
         """Return a page's lines as its head, body, footnotes and foot."""
-        running = [line for line in lines if self._is_running(line, lines)]
+        rising = sorted(lines, key=_height)
+        running = [line for line in lines if self._is_running(line, rising)]
         if len(running) == len(lines):  # with no body, there is nothing to be the margin of
             running = [line for line in lines if PAGE_NUMBER.fullmatch(line.text)]
         rest = [line for line in lines if line not in running]
@@ -44,12 +49,12 @@ class Margins:
         head = [line for line in running if line.y > 0.5]
         return head, body, notes, [line for line in running if line.y <= 0.5]
 
-    def _is_running(self, line: Line, lines: Sequence[Line]) -> bool:
+    def _is_running(self, line: Line, rising: Sequence[Line]) -> bool:
         """Return whether a line belongs to the running head or foot."""
         edge = _from_edge(line)
         if edge >= _INNER_BAND or line.size > 1.3 * self._body_size:
             return False
-        block = _block(line, lines)
+        block = _block(line, rising)
         is_repeated = all(self._repeats[_repeat_key(other)] >= self._often for other in block)
         if len(block) <= _MOST_LINES and is_repeated:
             return True
@@ -68,16 +73,20 @@ class Margins:
         """Return how low and how high the paragraphs of the fuller pages reach."""
         lows, highs = [], []
         for lines in pages:
-            unrepeated = [line for line in lines if self._repeats[_repeat_key(line)] < 2]
-            rising = sorted(unrepeated, key=lambda line: line.y)
-            if low := [line.y for line in rising[:3] if len(_block(line, rising[:4])) > 1]:
+            rising = sorted(lines, key=_height)
+            bottom = list(islice(filter(self._is_unrepeated, rising), 4))
+            top = list(islice(filter(self._is_unrepeated, reversed(rising)), 4))[::-1]
+            if low := [line.y for line in bottom[:3] if len(_block(line, bottom)) > 1]:
                 lows.append(min(low))
-            if high := [line.y for line in rising[-3:] if len(_block(line, rising[-4:])) > 1]:
+            if high := [line.y for line in top[-3:] if len(_block(line, top)) > 1]:
                 highs.append(max(high))
         if min(len(lows), len(highs)) < _FEWEST_PAGES:
             return 1, 0  # an area that holds nothing
         # The outermost tenth, and one page more, may be exceptions.
         return sorted(lows)[len(lows) // 10 + 1], sorted(highs)[-(len(highs) // 10) - 2]
+
+    def _is_unrepeated(self, line: Line) -> bool:
+        return self._repeats[_repeat_key(line)] < 2
 
     def _is_small(self, line: Line) -> bool:
         return line.size < 0.88 * self._body_size
@@ -99,13 +108,17 @@ def _from_edge(line: Line) -> float:
     return min(line.y, 1 - line.y)
 
 
-def _block(line: Line, lines: Sequence[Line]) -> list[Line]:
-    """Return a line with those of its type that follow on above and below, up to a few."""
+def _block(line: Line, rising: Sequence[Line]) -> list[Line]:
+    """Return a line with those of its type that follow on above and below, up to a few.
+
+    `rising` are the lines to choose from, sorted by height.
+    """
     block = [line]
     for known in block:
-        near = (
-            other for other in lines if 0.7 * line.size < abs(other.y - known.y) < 1.7 * line.size
-        )
+        start = bisect_left(rising, known.y - 2 * line.size, key=_height)
+        end = bisect_left(rising, known.y + 2 * line.size, key=_height)
+        least, most = 0.7 * line.size, 1.7 * line.size
+        near = (other for other in rising[start:end] if least < abs(other.y - known.y) < most)
         block += [other for other in near if _same_type(other, line) and other not in block]
         if len(block) > _MOST_LINES:
             break

@@ -22,7 +22,7 @@ BLACKED_OUT = "█"
 
 _VALUE_SIZE = 10  # points, for a value on a page with no text of its own
 # A font's own symbol, such as a tick in Wingdings. One that opens a line is a bullet.
-_PRIVATE_USE = re.compile("(?<=[^\n])[\ue000-\uf8ff]")
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff](?<=[^\n].)")
 
 
 class PageText:
