@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import closing
 
-import pypdfium2
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 from loregate.sources.document import Document, Job, Refusal
+from loregate.sources.formats.pdf.handles import Page, Pdf, text_from
 from loregate.sources.formats.pdf.layout import lay_out
 from loregate.sources.formats.pdf.page import PageText
 from loregate.sources.formats.pdf.scans import STAMP_LETTERS, Scanner, is_scan, letters_in
@@ -24,18 +25,23 @@ _SAVE_THE_PARTS = "Open it in its own program, save or print what it holds, and 
 
 def extract(job: Job) -> Document:
     """Return each page, counted from 1 whatever number is printed on it."""
-    pdf = _open(job.data)
+    with closing(Pdf(job.data)) as pdf:
+        if pdf.page_count > MAX_PAGES:
+            raise Refusal(f"it has more than {MAX_PAGES:,} pages", "Split it into volumes.")
+        return _read(pdf, job)
+
+
+def _read(pdf: Pdf, job: Job) -> Document:
     scanner = Scanner(job.settings)
-    is_from_a_browser = bool(_BROWSER.search(pdf.get_metadata_value("Creator")))
+    is_from_a_browser = bool(_BROWSER.search(pdf.metadata("Creator")))
     pages: list[PageText] = []
     scans: dict[int, str] = {}
-    for index in range(len(pdf)):
-        page = pdf[index]
-        pages.append(PageText(page, index, is_from_a_browser=is_from_a_browser))
-        if is_scan(pages[-1].printed, pages[-1].picture_share):
-            scans[index] = scanner.read(page)
-        page.close()
-        job.progress(index + 1, len(pdf))
+    for index in range(pdf.page_count):
+        with closing(Page(pdf, index)) as page:
+            pages.append(PageText(page, index, is_from_a_browser=is_from_a_browser))
+            if is_scan(pages[-1].printed, pages[-1].picture_share):
+                scans[index] = scanner.read(page)
+        job.progress(index + 1, pdf.page_count)
     sheets = lay_out([page.lines for page in pages])
     scanned = [index + 1 for index, text in scans.items() if _ocr_found_more(sheets[index], text)]
     for index, text in scans.items():
@@ -52,27 +58,14 @@ def extract(job: Job) -> Document:
         notes.append(f"Text that is hidden or off the page is left out, on {_pages(hidden)}")
     return Document(
         sheets,
-        pdf.get_metadata_value("Title"),
-        pdf.get_metadata_value("Author"),
+        pdf.metadata("Title"),
+        pdf.metadata("Author"),
         scanned,
         notes,
         losses=[*parts, *_losses_on_pages(pages, {*scanned, *unread})],
         plain_reading=[page.plain_reading for page in pages],
         date=_date(pdf),
     )
-
-
-def _open(data: bytes) -> pypdfium2.PdfDocument:
-    try:
-        pdf = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
-        if "password" in str(error).lower():
-            raise Refusal("it is password-protected", "Save a copy without the password.") from None
-        raise
-    pdf.init_forms()
-    if len(pdf) > MAX_PAGES:
-        raise Refusal(f"it has more than {MAX_PAGES:,} pages", "Split it into volumes.")
-    return pdf
 
 
 def _ocr_found_more(sheet: Sheet, text: str) -> bool:
@@ -104,25 +97,23 @@ def _with_comments(sheet: Sheet, page: PageText) -> Sheet:
     return sheet._replace(foot="\n".join([sheet.foot, *page.comments]).strip())
 
 
-def _parts_not_read(pdf: pypdfium2.PdfDocument, pages: Sequence[PageText]) -> list[str]:
+def _parts_not_read(pdf: Pdf, pages: Sequence[PageText]) -> list[str]:
     """Return phrases that name what a PDF holds beside its pages."""
     parts = []
-    files = [_file_name(pdf, index) for index in range(pdf.count_attachments())]
+    files = [_file_name(pdf, index) for index in range(pdfium.FPDFDoc_GetAttachmentCount(pdf))]
     files += [name for page in pages for name in page.files if name not in files]
     if files:
         count = "1 attached file" if len(files) == 1 else f"{len(files)} attached files"
         parts.append(f"{count} ({few(files, MOST_NAMED)})")
-    if pdf.get_formtype() in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
+    if pdfium.FPDF_GetFormType(pdf) in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
         parts.append("an XFA form, whose fields may show more in Adobe Reader")
     return parts
 
 
-def _file_name(pdf: pypdfium2.PdfDocument, index: int) -> str:
+def _file_name(pdf: Pdf, index: int) -> str:
     """Return an attached file's name. A broken entry is no reason to refuse the pages."""
-    try:
-        return str(pdf.get_attachment(index).get_name()) or "unnamed"
-    except pypdfium2.PdfiumError:
-        return "unnamed"
+    file = pdfium.FPDFDoc_GetAttachment(pdf, index)
+    return text_from(pdfium.FPDFAttachment_GetName, file) or "unnamed"
 
 
 def _losses_on_pages(pages: Sequence[PageText], scans: Collection[int]) -> list[str]:
@@ -141,9 +132,9 @@ def _pages(numbers: Sequence[int]) -> str:
     return f"page {listed}" if len(numbers) == 1 else f"pages {listed}"
 
 
-def _date(pdf: pypdfium2.PdfDocument) -> str:
+def _date(pdf: Pdf) -> str:
     """Return the day on which a PDF was last changed, or else made, or ""."""
     for key in ("ModDate", "CreationDate"):
-        if day := _DAY.match(pdf.get_metadata_value(key)):
+        if day := _DAY.match(pdf.metadata(key)):
             return "-".join(day.groups())
     return ""

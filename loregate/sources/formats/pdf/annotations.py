@@ -4,12 +4,14 @@ import ctypes
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 from loregate.sources.formats.pdf.drawing import Shape
 from loregate.sources.formats.pdf.glyphs import BROKEN, Box, Glyph
+from loregate.sources.formats.pdf.handles import Page, text_from
 from loregate.sources.formats.pdf.rows import Row
 from loregate.sources.text import struck
 from vault.text import one_line
@@ -76,13 +78,13 @@ class Annotations:
         self.values: list[Value] = []
         self.marks: list[Mark] = []
         self.files: list[str] = []  # the names of attached files
-        area = Box(*page.get_bbox())
+        area = Box(*page.sides)
         for index in indexes:
             handle = pdfium.FPDFPage_GetAnnot(page, index)
             box = _box(handle)
             inside = box.within(area)
             if min(inside.width, inside.height) >= 0:
-                self._add(handle, box, page.pdf.formenv)
+                self._add(handle, box, page.pdf.form)
             pdfium.FPDFPage_CloseAnnot(handle)
 
     @property
@@ -199,13 +201,18 @@ def _text_in_marks(page: Any, number: int, marks: Sequence[Mark]) -> dict[Box, s
     own = pdfium.FPDFPage_CountObjects(page)
     if pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY) != pdfium.FLATTEN_SUCCESS:
         return {}
-    flat = page.pdf[number]
-    for index in range(own):
-        pdfium.FPDFPageObj_SetIsActive(pdfium.FPDFPage_GetObject(flat, index), False)
-    layer = flat.get_textpage()
-    texts = {mark.box: one_line(layer.get_text_bounded(*mark.box)) for mark in marks}
-    flat.close()
-    return texts
+    with closing(Page(page.pdf, number)) as flat:
+        for index in range(own):
+            pdfium.FPDFPageObj_SetIsActive(pdfium.FPDFPage_GetObject(flat, index), False)
+        layer = flat.text_layer()
+        return {mark.box: _text_in_box(layer, mark.box) for mark in marks}
+
+
+def _text_in_box(layer: Any, box: Box) -> str:
+    where = layer, box.left, box.top, box.right, box.bottom
+    buffer = (ctypes.c_ushort * pdfium.FPDFText_GetBoundedText(*where, None, 0))()
+    pdfium.FPDFText_GetBoundedText(*where, buffer, len(buffer))
+    return one_line(bytes(buffer).decode("utf-16-le", "ignore"))
 
 
 def _glyphs_under(mark: Mark, rows: Sequence[Row]) -> Iterator[Glyph]:
@@ -252,7 +259,4 @@ def _entry(handle: Any, key: str) -> str:
 
 def _string(ask: Any, *arguments: Any) -> str:
     """Return, as one line, the text that a function of PDFium writes into a buffer."""
-    size = ask(*arguments, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2 + 1))()
-    ask(*arguments, buffer, size)
-    return one_line(bytes(buffer).decode("utf-16-le", "replace").rstrip("\0"))
+    return one_line(text_from(ask, *arguments))

@@ -8,8 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any, NamedTuple
 
-import pypdfium2
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 from loregate.sources.formats.pdf.glyphs import LEVEL, Box, box_around, quick
 
@@ -53,11 +52,33 @@ class Shape(NamedTuple):
     baseline: float = 0
 
 
+class _Matrix:
+    """How a group is moved, scaled and turned, in the six numbers that a PDF gives."""
+
+    def __init__(self, *numbers: float) -> None:
+        self._numbers = numbers
+
+    def inside(self, outer: "_Matrix") -> "_Matrix":
+        """Return what this one does, followed by an outer group's."""
+        a, b, c, d, e, f = self._numbers
+        turn = _Matrix(*outer._numbers[:4], 0, 0)
+        return _Matrix(*turn.on_point(a, b), *turn.on_point(c, d), *outer.on_point(e, f))
+
+    def on_point(self, x: float, y: float) -> tuple[float, float]:
+        a, b, c, d, e, f = self._numbers
+        return a * x + c * y + e, b * x + d * y + f
+
+    def on_rect(self, left: float, bottom: float, right: float, top: float) -> tuple[float, ...]:
+        corners = (self.on_point(x, y) for x in (left, right) for y in (bottom, top))
+        xs, ys = zip(*corners, strict=True)
+        return min(xs), min(ys), max(xs), max(ys)
+
+
 class Drawing:
     """A page's shapes by kind. `texts` leaves out those in `clipped`."""
 
     def __init__(self, page: Any) -> None:
-        self.area = Box(*page.get_bbox())
+        self.area = Box(*page.sides)
         self.texts: list[Shape] = []
         self.clipped: list[Shape] = []  # text outside the page, or outside its frame
         self.fills: list[Shape] = []
@@ -166,10 +187,10 @@ class Drawing:
     def _add_group(self, group: Any, outer: Any, frame: Box) -> None:
         own = pdfium.FS_MATRIX()
         pdfium.FPDFPageObj_GetMatrix(group, own)
-        matrix = pypdfium2.PdfMatrix.from_raw(own)
+        matrix = _Matrix(own.a, own.b, own.c, own.d, own.e, own.f)
         count = pdfium.FPDFFormObj_CountObjects(group)
         handles = (pdfium.FPDFFormObj_GetObject(group, index) for index in range(count))
-        self._add_all(handles, matrix.multiply(outer) if outer else matrix, frame, self._order)
+        self._add_all(handles, matrix.inside(outer) if outer else matrix, frame, self._order)
 
     def _baseline(self, handle: Any, box: Box, matrix: Any) -> float:
         """Return a text's baseline, and note it in `steps` if it is one."""

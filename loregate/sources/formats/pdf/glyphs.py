@@ -8,7 +8,7 @@ from ctypes import byref
 from itertools import repeat
 from typing import Any, NamedTuple
 
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 BROKEN = "\ufffe"  # PDFium's mark for a hyphen that ends a line
 UNKNOWN = "\ufffd"
@@ -93,11 +93,11 @@ class Glyph:
     @property
     def box(self) -> Box:
         """The room that it takes in its line."""
-        return Box(*self.layer.page.get_charbox(self.index, loose=True))
+        return self.layer.room(self.index)
 
     @property
     def ink(self) -> Box:
-        return Box(*self.layer.page.get_charbox(self.index))
+        return self.layer.ink(self.index)
 
     @property
     def end(self) -> float:
@@ -114,14 +114,15 @@ class TextLayer:
     """
 
     def __init__(self, page: Any) -> None:
-        self.page = page.get_textpage()
-        self.raw = self.page.raw
+        self.raw = page.text_layer()
         # PDFium writes its answers into these.
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._matrix = pdfium.FS_MATRIX()
         self._to_x, self._to_y, self._to_matrix = map(byref, (self._x, self._y, self._matrix))
-        indexes = range(self.page.count_chars())
-        text = self.page.get_text_range()
+        indexes = range(pdfium.FPDFText_CountChars(self.raw))
+        buffer = (ctypes.c_ushort * (2 * len(indexes) + 1))()
+        written = pdfium.FPDFText_GetText(self.raw, 0, len(indexes), buffer)
+        text = bytes(buffer)[: 2 * max(written - 1, 0)].decode("utf-16-le", "ignore")
         if len(text) != len(indexes):
             codes = map(pdfium.FPDFText_GetUnicode, repeat(self.raw), indexes)
             text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
@@ -142,7 +143,17 @@ class TextLayer:
 
     def _is_flat(self, index: int) -> bool:
         """Return whether a glyph is only a level stroke. One with no shape here is not."""
-        return 0.02 < Box(*self.page.get_charbox(index)).height / max(self.size(index), 1) < 0.2
+        return 0.02 < self.ink(index).height / max(self.size(index), 1) < 0.2
+
+    def room(self, index: int) -> Box:
+        rect = pdfium.FS_RECTF()
+        pdfium.FPDFText_GetLooseCharBox(self.raw, index, rect)
+        return Box(rect.left, rect.bottom, rect.right, rect.top)
+
+    def ink(self, index: int) -> Box:
+        left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+        pdfium.FPDFText_GetCharBox(self.raw, index, left, right, bottom, top)
+        return Box(left.value, bottom.value, right.value, top.value)
 
     def origin(self, index: int) -> tuple[float, float]:
         _get_origin(self.raw, index, self._to_x, self._to_y)

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import pypdfium2
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 from loregate.sources.formats.pdf.drawing import WHITE, Colour, Drawing, Shape
 from loregate.sources.formats.pdf.glyphs import Box, Glyph, box_around
+from loregate.sources.formats.pdf.handles import Page
 from loregate.sources.formats.pdf.rows import Row
 
 _FAINT = 16  # of 255: a smaller difference in every channel is not seen
@@ -149,7 +149,7 @@ class _Comparison:
     """The part of a page that holds some texts, rendered with them and without."""
 
     def __init__(self, page: Any, texts: list[Shape]) -> None:
-        self._area = box_around([text.box for text in texts]).within(Box(*page.get_bbox()))
+        self._area = box_around([text.box for text in texts]).within(Box(*page.sides))
         longest = max(self._area.width, self._area.height, 1)
         self._scale = min(_PIXELS_PER_POINT, _MOST_PIXELS / longest)
         self._width = max(math.ceil(self._area.width * self._scale), 1)
@@ -178,16 +178,13 @@ class _Comparison:
                 return True
         return False
 
-    def _render(self, page: Any) -> bytes:
-        whole, scale = Box(*page.get_bbox()), self._scale
-        bitmap = pypdfium2.PdfBitmap.new_native(self._width, self._height, pdfium.FPDFBitmap_BGRx)
-        bitmap.fill_rect(WHITE, 0, 0, self._width, self._height)
+    def _render(self, page: Page) -> bytes:
+        whole, scale = Box(*page.sides), self._scale
         corner = (whole.left - self._area.left) * scale, (self._area.top - whole.top) * scale
         size = whole.width * scale, whole.height * scale
-        upright = -page.get_rotation() // 90 % 4  # boxes are on the page before it is turned
+        upright = -page.quarter_turns % 4  # boxes are on the page before it is turned
         place = map(round, (*corner, *size))
-        pdfium.FPDF_RenderPageBitmap(bitmap, page, *place, upright, pdfium.FPDF_ANNOT)
-        return bytes(bitmap.buffer)
+        return page.in_colour(self._width, self._height, (*place, upright))
 
 
 @cache

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
 from loregate.sources.formats.pdf.drawing import Drawing
 from loregate.sources.formats.pdf.glyphs import BROKEN, Box, TextLayer
@@ -73,7 +73,8 @@ class PageText:
         annotations.mark_words(rows)
         comments = list(annotations.comments(page, self._index, rows))
         typed = [mark for mark, _ in comments if mark.kind == pdfium.FPDF_ANNOT_FREETEXT]
-        labels = Labels(rows, page.get_rotation(), [it.box for it in (*annotations.values, *typed)])
+        fields = [it.box for it in (*annotations.values, *typed)]
+        labels = Labels(rows, 90 * page.quarter_turns, fields)
         unlabelled = labels.place_all(annotations.values)
         for mark, comment in comments:
             # A form without fields is filled in by typing on it.

@@ -1,12 +1,14 @@
 """Pages that are pictures of text, and reading them with tesseract."""
 
+import math
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-import pypdfium2.raw as pdfium
+import pypdfium2_raw as pdfium
 
+from loregate.sources.formats.pdf.handles import Page
 from loregate.sources.formats.pdf.margins import PAGE_NUMBER
 from vault import posix
 from vault.text import one_line
@@ -48,7 +50,7 @@ class Scanner:
         """The hint for a document in which nothing could be read."""
         return f"{self.problem}." if self.problem else "There is nothing that OCR can read either."
 
-    def read(self, page: Any) -> str:
+    def read(self, page: Page) -> str:
         """Return the text that OCR finds on a page, or ""."""
         import shutil  # like subprocess, slow to import for a PDF that has no scan
 
@@ -86,10 +88,9 @@ class Scanner:
         return ""
 
 
-def _picture(page: Any) -> bytes:
+def _picture(page: Page) -> bytes:
     """Return the page as a PGM image, which needs no imaging library."""
-    scale = min(_DPI / 72, _MAX_SIDE / max(*page.get_size(), 1))
-    bitmap = page.render(scale=scale, grayscale=True)
-    pixels, width, stride = bytes(bitmap.buffer), bitmap.width, bitmap.stride
-    rows = (pixels[start : start + width] for start in range(0, stride * bitmap.height, stride))
-    return b"P5 %d %d 255\n" % (width, bitmap.height) + b"".join(rows)
+    size = pdfium.FPDF_GetPageWidthF(page), pdfium.FPDF_GetPageHeightF(page)
+    scale = min(_DPI / 72, _MAX_SIDE / max(*size, 1))
+    width, height = (math.ceil(side * scale) for side in size)
+    return b"P5 %d %d 255\n" % (width, height) + page.in_grey(width, height)
