@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import soupsieve
@@ -158,12 +159,8 @@ def _rules_by_key(sheets: Iterable[str], in_page: set[str]) -> dict[str, list[_R
     Most of a site's rules name a class or an id that this page lacks. They are left out.
     """
     rules = defaultdict(list)
-    parsed = (rule for sheet in sheets for rule in _screen_rules(tinycss2.parse_stylesheet(sheet)))
-    for place, rule in enumerate(parsed):
-        declarations = _declarations(tinycss2.serialize(rule.content))
-        if not declarations:
-            continue
-        selectors = tinycss2.serialize(each for each in rule.prelude if each.type != "comment")
+    parsed = (rule for sheet in sheets for rule in _relevant_rules(sheet))
+    for place, (selectors, declarations) in enumerate(parsed):
         for selector in filter(None, map(str.strip, re.split(r",(?![^(]*\))", selectors))):
             bare = re.sub(r"\[[^\]]*\]|\([^)]*\)", "[]", selector)
             if not in_page.issuperset(_classes_and_ids(bare)):
@@ -175,6 +172,17 @@ def _rules_by_key(sheets: Iterable[str], in_page: set[str]) -> dict[str, list[_R
             with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
                 compiled = None if selector == key else soupsieve.compile(selector)
                 rules[key].append(_Rule((*counts, place), compiled, declarations))
+    return rules
+
+
+@lru_cache(maxsize=16)  # a book's chapters share their sheets
+def _relevant_rules(sheet: str) -> list[tuple[str, list[Any]]]:
+    """Return the selectors and the declarations of each of a sheet's rules that matters here."""
+    rules = []
+    for rule in _screen_rules(tinycss2.parse_stylesheet(sheet)):
+        if declarations := _declarations(tinycss2.serialize(rule.content)):
+            selectors = tinycss2.serialize(each for each in rule.prelude if each.type != "comment")
+            rules.append((selectors, declarations))
     return rules
 
 

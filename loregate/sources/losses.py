@@ -95,6 +95,13 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
     found_at = searched = 0
     for line in reading.splitlines():
         words = _words(line)
+        if not any(scarce[word] > 0 for word in words):
+            continue
+        # Most lines are there whole, and then one search does for all their words.
+        place = letters.find("".join(words), found_at) if searched < _MAX_SEARCHED else -1
+        if place >= 0:
+            found_at = place
+            continue
         count = 0
         for index, word in enumerate(words):
             if scarce[word] <= 0:
