@@ -118,3 +118,10 @@ def test_an_old_invented_quote_in_prose_only_warns(before):
 def test_a_figure(before, sentence, count):
     body = f'{sentence}\n\n[^1]: [[sources/n.txt]] "In March 1998"\n'
     assert found(before, body, figures) == [("unsupported-figure", "warning")] * count
+
+
+def test_a_quote_of_struck_words_is_shown_how_they_stand(before):
+    before = before.changed({"sources/a.txt": b"The deposit is ~~not~~ refundable on request."})
+    after = with_page(before, 'No.[^1]\n\n[^1]: § "The deposit is not refundable"\n')
+    (finding,) = citations.run(Scope(after, before))
+    assert "strikes out some of it" in finding.hint and "is ~~not~~ refundable" in finding.hint
