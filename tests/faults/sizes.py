@@ -5,9 +5,7 @@ import os
 import pytest
 
 LONG = os.environ.get("LORE_TEST_PROFILE") == "long"
-only_long = pytest.mark.skipif(
-    not LONG, reason="slow, so only with LORE_TEST_PROFILE=long"
-)
+only_long = pytest.mark.skipif(not LONG, reason="slow, so only with LORE_TEST_PROFILE=long")
 SEED = int(os.environ.get("LORE_TEST_SEED", "1"))
 
 OPERATIONS = int(os.environ.get("LORE_TEST_OPERATIONS", 1000 if LONG else 50))
