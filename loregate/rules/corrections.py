@@ -22,7 +22,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from vault.text import fold, one_line
+from vault.text import fold, one_line, sentences_of
 
 ENOUGH = 2  # the weight at which a passage is taken for a correction
 _FOLDER = os.path.join(os.path.dirname(__file__), "languages")
@@ -32,8 +32,6 @@ _LONGEST_PHRASE = 5  # in words
 _HEAD = 1_000
 _TAIL = 500
 _EDGE = "^"
-_SENTENCE_ENDS = (". ", "! ", "? ", "。")
-_ABBREVIATIONS = ("e.g. ", "i.e. ", "vs. ", "z.B. ")
 _CLAUSE_ENDS = (", ", "; ", ": ", ". ", "! ", " - ", " -- ", "—", "–", "(", "、", "。", "¡", "¿")
 _SHARE_OF_SHORTER = 0.6
 _SHARE_OF_LONGER = 0.25
@@ -141,15 +139,6 @@ def gist_of(text: str) -> Gist:
             terms = [term for term in _terms(part, languages) if term not in filler]
             (refused if is_refused else wanted).update(Stemmer("english", 0).stemWords(terms))
     return Gist(frozenset(wanted - refused), frozenset(refused))
-
-
-def sentences_of(text: str) -> list[str]:
-    """Split a text at the end of each sentence and line."""
-    for end in _SENTENCE_ENDS:
-        text = text.replace(end, f"{end}\n")
-    for abbreviation in _ABBREVIATIONS:
-        text = text.replace(f"{abbreviation}\n", abbreviation)
-    return [part.strip() for part in text.split("\n") if part.strip()]
 
 
 def _own_sentences(prompt: str) -> list[str]:

@@ -20,7 +20,7 @@ from loregate.sessions.session import Session, read_session, updating
 from vault import sandbox
 from vault.display import count
 from vault.projects import checkouts
-from vault.text import one_line
+from vault.text import one_line, sentences_of
 from vault.wiki import Wiki
 
 ENDED = "ended"
@@ -212,7 +212,7 @@ def _open_sentences(replies: list[str]) -> list[str]:
     """Return the sentences that speak of work still to do. A heading keeps its list."""
     text = re.sub(r":\**\s*\n", ": ", "\n\n".join(replies))
     text = re.sub(r"(?<=\S)\n[-*] ", "; ", text)
-    sentences = map(one_line, re.split(r"(?<=[.!?])\s|[。\n]", text))
+    sentences = map(one_line, sentences_of(text))
     return [each for each in dict.fromkeys(sentences) if re.search(_OPEN_WORDS, each)]
 
 

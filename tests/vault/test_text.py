@@ -10,7 +10,7 @@ from loregate.rules.blocks import after_front_matter
 from loregate.sources.text import parse_source
 from vault.pages.body import body_of, body_start, with_body
 from vault.pages.parser import parse_page
-from vault.text import text_as_saved, text_of, with_text
+from vault.text import sentences_of, text_as_saved, text_of, with_text
 
 PIECES = [b"a", b"b: c", b"---", b"\n", b"\r\n", b"\r", b"\xff", b"\xe9", "é".encode()]
 files = st.lists(st.sampled_from(PIECES), max_size=30).map(b"".join)
@@ -66,3 +66,17 @@ def test_every_reader_finds_front_matter_below_blank_lines(top):
     data = top + b"---\nsha256: a\ntext_sha256: b\n---\nBody\n"
     text = text_of(data)
     assert body_of(data) == parse_source(data).body == text[after_front_matter(text) :] == "Body\n"
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Ask Dr. Lee, e.g. at 1.5 or in room No. 5.", "Why?", "See setup.py!"],
+        ["no.", "i don't.", "use uv"],
+        ["**It is hot.**", "(Very.)", "Wait."],
+        ["窯は熱い。", "本当？", "네.", "भट्ठी गर्म है।", "Yes"],
+    ],
+)
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_sentences(expected, gap):
+    assert sentences_of(gap.join(expected)) == expected

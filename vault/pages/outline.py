@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vault.pages.prose import HIDDEN, Span
+from vault.text import sentence_ends
 
 NOTE, QUOTE, ITEM, TEXT = "footnote", "block quote", "list item", "paragraph"
 # What a caller writes over links and footnote marks, so that patterns can name them.
@@ -20,17 +21,11 @@ _ASIDE = re.compile(  # a callout or a remark, which only looks like a block quo
     re.I,
 )
 _DOUBLE_MARK = re.compile('(?<![0-9])["“”„«»]|(?<=[0-9])["“”»](?! ?[a-z])')
-_ABBREVIATIONS = ("pp", "cf", "al", "ch", "vs", "no", "dr", "mr", "ms", "mrs", "fig", "vol", "sec")
-_NO_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in (r"[^\W\d]", *_ABBREVIATIONS))
 # A citation that follows the full stop belongs to the sentence before it.
-_TRAILING_CITATION = (
-    rf"\s*{MARK}+|\s*\([^(){LINK}]{{0,60}}{LINK}[^()]{{0,300}}\)"
+_TRAILING_CITATIONS = re.compile(
+    rf"(?:\s*{MARK}+|\s*\([^(){LINK}]{{0,60}}{LINK}[^()]{{0,300}}\)"
     rf"|\s*(?:[—–―]|--?|(?:sources?|see|cf)\b)[^.{LINK}]{{0,60}}{LINK}+"
-    rf"|\s*{LINK}+(?=[.\s]*\Z)"
-)
-_SENTENCE_END = re.compile(
-    rf"(?:{_NO_ABBREVIATION}\.(?=[\s*_)\]{MARK}])|[!?](?=[\s*_)\]{MARK}])|[。！？])"
-    rf"[*_)\]]*(?:{_TRAILING_CITATION})*",
+    rf"|\s*{LINK}+(?=[.\s]*\Z))*",
     re.I,
 )
 
@@ -94,7 +89,9 @@ def _continues(last: str, kind: str, line: str, is_parted: bool, in_quotation: b
 def find_sentences(text: str, start: int, end: int) -> Iterator[Span]:
     """The sentences of a block, each with the citations that trail it. A table's row is one."""
     if not text[start : start + 20].lstrip().startswith("|"):
-        for stop in _SENTENCE_END.finditer(text, start, end):
-            yield start, stop.end()
-            start = stop.end()
+        for stop in sentence_ends(text, start, end):
+            # A stop within a trailing citation is behind us already.
+            if stop > start and (cited := _TRAILING_CITATIONS.match(text, stop, end)):
+                yield start, cited.end()
+                start = cited.end()
     yield start, end

@@ -7,7 +7,7 @@ import regex
 from markupsafe import Markup, escape
 
 from loregate.search.language import Analyzer
-from vault.text import one_line
+from vault.text import one_line, sentence_ends
 
 # Two noncharacters, put around a quote before its text is rendered.
 START, END = "\ufdd2", "\ufdd3"
@@ -16,9 +16,7 @@ WORD = regex.compile(r"(\w+)")  # unlike with `re`, a vowel sign or an accent is
 
 _SNIPPET_LENGTH = 220
 _WORDS_NEAR = 8
-_SENTENCE_EDGE = re.compile(
-    r"(?<=[.!?])(?:\[\^\w+\])*\s+(?=[A-Z\[*])|(?<=。)|\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))"
-)
+_BLOCK_EDGE = re.compile(r"\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))")
 # Markdown's syntax, and what a snippet keeps of it.
 _SYNTAX = (
     (r"(?<=\]:) *\[\[[^\[\]]*\]\]", ""),  # the link that opens a footnote
@@ -61,11 +59,10 @@ def plain(markdown: str) -> str:
 def sentence(markdown: str, offset: int) -> str:
     """Return the sentence at an offset, or the line of a list or a table, as plain text."""
     start, end = max(offset - _SNIPPET_LENGTH, 0), offset + _SNIPPET_LENGTH
-    for edge in _SENTENCE_EDGE.finditer(markdown, start, end):
-        if edge.end() > offset:
-            end = edge.start() if edge.start() >= offset else edge.end()
-            break
-        start = edge.end()
+    edges = [edge.end() for edge in _BLOCK_EDGE.finditer(markdown, start, end)]
+    edges += sentence_ends(markdown, start, end)
+    start = max((edge for edge in edges if edge <= offset), default=start)
+    end = min((edge for edge in edges if edge > offset), default=end)
     return plain(markdown[start:end])
 
 

@@ -27,7 +27,7 @@ from vault.pages.edits import needs_marks_below
 from vault.pages.prose import Span
 from vault.pages.quotations import NOTE_MARK
 from vault.snapshot import Snapshot
-from vault.text import fold, line_at, text_of, with_text
+from vault.text import STOPS, fold, line_at, text_of, with_text
 
 _EARLIER = "An earlier source disagrees"
 _ANOTHER = "Another source disagrees"
@@ -40,7 +40,7 @@ _TWINS = re.compile(
     re.M,
 )
 _MARKS = rf"(?:{NOTE_MARK.pattern})+"
-_ENDS_A_SENTENCE = re.compile(r"[.!?。！？|][*_)\"”]*\Z")
+_ENDS_A_SENTENCE = re.compile(rf"[{STOPS}|][*_)\"”]*\Z")
 _CUT = "\0"  # stands where a sentence was, until its line is tidied
 _EMPTIED_LINE = rf"{LINE_START}{_CUT}[{_CUT} ]*(?:\n|\Z)"
 

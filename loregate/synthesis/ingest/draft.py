@@ -15,14 +15,13 @@ from loregate.synthesis.ingest.subject import Footnotes, Subject, summary_page
 from loregate.synthesis.page_access import PageNames
 from vault.pages.escape import as_text
 from vault.snapshot import Snapshot
-from vault.text import one_line
+from vault.text import STOPS, one_line, sentences_of
 
 MOST_PASSAGES = 8
 _MOST_WEIGHED = 800
 _SHORTEST = 40  # bytes
 _LONGEST = 450  # bytes
 _BLOCK_END = re.compile(r"\n\n|\n(?=[-*+>#|] |\d{1,3}\. )")
-_SENTENCE_END = re.compile(r"(?<=[^\sA-Z.]{2}[.!?])\s+(?=[^a-z0-9])|(?<=[。！？।؟])\s*")
 _LEAD = re.compile(r"^(?:[-*+>]|#{1,6}|\d{1,3}\.) +")
 _MARKUP = re.compile(r"\[\^[\w-]{1,20}\]|\\?\[\d{1,3}\\?\]|(?<=\])\([^()\s]{1,2000}\)")
 _NOTICE = (
@@ -78,7 +77,7 @@ def _passages(source: SourceText, analyzer: Analyzer) -> list[Quote]:
     def weight(sentence: str) -> float:
         own = terms[sentence]
         typical = sum(log(counts[term]) for term in own) / sqrt(len(own) + 4)
-        is_prose = sentence[0].isalpha() and sentence[-1] in ".!?。！？"
+        is_prose = sentence[0].isalpha() and not sentence[0].islower() and sentence[-1] in STOPS
         return typical * (1 if is_prose else 0.5)
 
     quotes = []
@@ -94,7 +93,7 @@ def _sentences(source: SourceText) -> Iterator[str]:
     for page in source.pages:
         for block in _BLOCK_END.split(MARKER.sub("", re.sub(MARGIN, "", page.text))):
             text = _LEAD.sub("", one_line(_MARKUP.sub("", block)))
-            yield from filter(None, _SENTENCE_END.split(text))
+            yield from sentences_of(text)
 
 
 def _head(sentence: str) -> str:
