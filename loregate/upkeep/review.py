@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from shlex import quote
 from typing import NamedTuple
 
-from loregate.gate.change import Change, Outcome, confined, editing
+from loregate.gate.change import Change, confined
 from loregate.gate.check import Finding
-from loregate.gate.journal import id_of, keep_uncommitted
+from loregate.gate.journal import id_of
 from loregate.sources.library import Library
 from loregate.sources.text import SourceText
 from loregate.upkeep.compose import composed
@@ -85,13 +85,8 @@ def waiting(wiki: Wiki) -> list[ReviewItem]:
     return [item for item in items if item]
 
 
-def find_item(wiki: Wiki, name: str) -> ReviewItem:
-    """Return the item with this id or path, or the only one whose id contains `name`."""
-    return item_named(waiting(wiki), name)
-
-
 def item_named(items: Sequence[ReviewItem], name: str) -> ReviewItem:
-    """Return the one of `items` that `name` stands for, as `find_item` does."""
+    """Return the item with this id or path, or the only one whose id contains `name`."""
     found = [item for item in items if name in (item.id, item.path)]
     found = found or [item for item in items if name in (mask(item.id), mask(item.path))]
     found = found or [item for item in items if name and name in item.id]
@@ -102,13 +97,8 @@ def item_named(items: Sequence[ReviewItem], name: str) -> ReviewItem:
     raise LoreError(f"Nothing named `{name}` is waiting.", "`lore review` lists what is.")
 
 
-def diff(wiki: Wiki, name: str) -> str:
-    """What accepting would do now, as a unified diff. For a plain file, its text."""
-    return item_diff(wiki, find_item(wiki, name))
-
-
 def item_diff(wiki: Wiki, item: ReviewItem) -> str:
-    """Return the diff of an item that is already found."""
+    """Return what accepting would do now, as a unified diff. For a plain file, its text."""
     data = _read(wiki, item.path) or b""
     if not (proposal := read_proposal(item.path, data)):
         return mask("".join(diff_lines(item.path, None, data)))
@@ -116,7 +106,7 @@ def item_diff(wiki: Wiki, item: ReviewItem) -> str:
 
 
 def check_still_applies(wiki: Wiki, item: ReviewItem) -> None:
-    """Raises what `accept` would, if a file has changed since in a way that clashes."""
+    """Raise what accepting would, if a file has changed since in a way that clashes."""
     proposal = read_proposal(item.path, _read(wiki, item.path) or b"")
     if proposal is None:
         return
@@ -294,18 +284,8 @@ def _as_bytes(content: str | bytes | None) -> bytes | None:
     return content.encode(errors="replace") if isinstance(content, str) else content
 
 
-def accept(wiki: Wiki, name: str, *, settings: bool = False, dry_run: bool = False) -> Outcome:
-    """Apply a proposal through the gate. Only with `settings` may it change code or settings."""
-    with editing(wiki) as change:
-        item = find_item(wiki, name)
-        stage_acceptance(change, item, settings=settings)
-        if not dry_run:
-            keep_uncommitted(wiki, item.files)
-        return change.apply(dry_run=dry_run)
-
-
 def stage_acceptance(change: Change, item: ReviewItem, *, settings: bool = False) -> None:
-    """Add a proposal's edits to a change, on top of what the change already holds."""
+    """Add a proposal's edits to a change. Only with `settings` may it change code or settings."""
     proposal = read_proposal(item.path, change.read(item.path) or b"")
     if proposal is None:
         raise LoreError(f"{item.path} is a plain file, not a proposal.", item.reason)
@@ -322,16 +302,6 @@ def stage_acceptance(change: Change, item: ReviewItem, *, settings: bool = False
         check_quotes(change, proposal, item.path)
     change.delete(item.path)
     change.log("review", f"{ACCEPTED} `{item.id}`")
-
-
-def reject(wiki: Wiki, name: str, *, dry_run: bool = False) -> Outcome:
-    """Remove an item from review/, and log that, so that it is not proposed again."""
-    with editing(wiki) as change:
-        item = find_item(wiki, name)
-        stage_rejection(change, item)
-        if not dry_run:
-            keep_uncommitted(wiki, [item.path])
-        return change.apply(dry_run=dry_run)
 
 
 def stage_rejection(change: Change, item: ReviewItem) -> None:

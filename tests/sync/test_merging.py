@@ -6,7 +6,8 @@ from loregate.gate.change import editing
 from loregate.sessions.crystallize import crystallize
 from loregate.sessions.resume import resume
 from loregate.sync.run import pull
-from loregate.upkeep.review import accept, waiting
+from loregate.upkeep.decide import accept_items
+from loregate.upkeep.review import waiting
 from tests.machines import KILN, token
 from tests.wikis import page
 from vault.environment import lore_command
@@ -46,7 +47,7 @@ def test_the_same_lines_leave_one_version_in_review(a, b):
     assert kinds(report) == ["conflict"] and report.pushed
     converge(a, b)
     assert a.read("pages/kiln.md") == KILN.replace("Line 3.", "From a.")
-    accept(a, waiting(a)[0].id)
+    accept_items(a, waiting(a))
     assert a.read("pages/kiln.md") == KILN.replace("Line 3.", "From b.")
 
 
