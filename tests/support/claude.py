@@ -1,4 +1,4 @@
-"""The real Claude Code client, which tests/setup/claude.sh installs."""
+"""The real Claude Code client, which tests/setup/clients.sh installs."""
 
 import os
 
