@@ -6,7 +6,6 @@ No fix or proposal edits a query, a template or a formula: see `verbatim`.
 import contextlib
 import difflib
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from loregate.upkeep.guesses import Guesser, dialect_doubt
 from loregate.upkeep.merge import plan_merge
 from loregate.upkeep.review import FRONT_MATTER, pages_rejected, propose, untouched_proposals
 from loregate.upkeep.timeline import Timeline
-from loregate.upkeep.verbatim import Templates, Verbatim, keeps_verbatim
+from loregate.upkeep.verbatim import Templates, keeps_verbatim, without_verbatim
 from vault.display import count
 from vault.errors import LoreError
 from vault.layout import LOG_FILE, is_feedback
@@ -27,6 +26,7 @@ from vault.links.editing import Splice, spliced
 from vault.links.graph import link_graph
 from vault.pages.cards import visible_cards
 from vault.pages.page import LOGSEQ, OBSIDIAN, Link
+from vault.pages.prose import HIDDEN
 from vault.pages.writer import mend_quoting, set_fields
 from vault.patterns import Patterns
 from vault.secrets import mask, scan
@@ -102,10 +102,9 @@ def _quotes(now: Snapshot) -> Fixes:
 
 def _changes_a_verbatim_line(old: str, new: str) -> bool:
     """Return whether a line that differs has a part of a query, a template or a formula."""
-    verbatim = Verbatim(old)
     kept = set(new.split("\n"))
-    lines = re.finditer(".+", old)
-    return any(line[0] not in kept and verbatim.touches(line.span()) for line in lines)
+    lines = zip(old.split("\n"), without_verbatim(old).split("\n"), strict=True)
+    return any(line not in kept and HIDDEN in rest for line, rest in lines)
 
 
 def _editable(
@@ -118,8 +117,8 @@ def _editable(
     for path, pairs in itertools.groupby(links, lambda pair: pair[0]):
         if path not in templates:
             data = now.read(path) or b""
-            verbatim = Verbatim(text_as_saved(data))
-            yield path, data, [link for _, link in pairs if not verbatim.touches(link.span)]
+            rest = without_verbatim(text_as_saved(data))
+            yield path, data, [link for _, link in pairs if HIDDEN not in rest[slice(*link.span)]]
 
 
 def _links(now: Snapshot, head: Snapshot) -> Fixes:

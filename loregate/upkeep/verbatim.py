@@ -5,13 +5,12 @@ passage counts as one: the cost is only a link that is left for a person.
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 
 from vault import layout
 from vault.files import read_json
 from vault.pages.page import DENDRON
-from vault.pages.prose import Span
+from vault.pages.prose import Span, hide
 from vault.patterns import Patterns, literal
 from vault.snapshot import Snapshot
 from vault.text import text_of
@@ -45,21 +44,9 @@ _WHOLE = (
 )
 
 
-class Verbatim:
-    """The passages of one text that must stay as they are."""
-
-    def __init__(self, content: str) -> None:
-        self.spans: list[Span] = []  # in order, and none overlaps another
-        for start, end in sorted(_passages(content)):
-            if self.spans and start < self.spans[-1][1]:
-                self.spans[-1] = (self.spans[-1][0], max(end, self.spans[-1][1]))
-            else:
-                self.spans.append((start, end))
-
-    def touches(self, span: Span) -> bool:
-        """Return whether any part of `span` lies in such a passage."""
-        starting_before_its_end = bisect_left(self.spans, (span[1], 0))
-        return starting_before_its_end > 0 and self.spans[starting_before_its_end - 1][1] > span[0]
+def without_verbatim(content: str) -> str:
+    """Return a text with the passages that must stay as they are overwritten by `HIDDEN`."""
+    return hide(content, sorted(_passages(content)))
 
 
 class Templates:

@@ -65,10 +65,10 @@ class DendronResolver(Resolver):
             if link.target.startswith("/"):
                 yield "/" + posixpath.relpath(f"/{want}", "/" + posixpath.dirname(source))
         elif is_markdown(want):
-            if not link.target.startswith(_SCHEME):
-                yield stem(want)
-            for vault in self._vaults:
-                yield f"{_SCHEME}{vault}/{stem(want)}"
+            own, _ = _split(link.target)
+            here = (name for name in self._vaults if self._folder_of(name) is not None)
+            for vault in (own, *here):
+                yield f"{_SCHEME}{vault}/{stem(want)}" if vault else stem(want)
 
     def _choose(self, target: str, folder: str, relative_first: bool) -> str | None:
         vault, note = _split(target)

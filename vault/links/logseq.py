@@ -70,10 +70,12 @@ class LogseqResolver(Resolver):
         return LogseqResolver(self._paths_after(moves), pages, self._config)
 
     def needs_no_file(self, link: Link) -> bool:
-        """Whether it names a page, which exists once it is named, or a block that we cannot see."""
+        """Whether it names a page, which exists once it is named, or what we cannot see."""
         if link.form == BLOCK:
             return self._has_unread_pages
-        return not link.markdown and not is_source(link.target)
+        if link.markdown:  # `[label](page)`, or `@folder/a.png` in a folder outside the graph
+            return link.target.startswith("@") or not re.search("[./]", link.target)
+        return not is_source(link.target)
 
     def shortest(self, path: str) -> str:
         """What to write between `[[` and `]]` to reach a file from anywhere."""

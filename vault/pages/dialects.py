@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from operator import methodcaller
 from urllib.parse import unquote
 
-from vault.pages.link_scanner import LinkScanner
+from vault.pages.link_scanner import ADDRESS, LinkScanner, inline_link_to
 from vault.pages.page import BLOCK, DENDRON, LOGSEQ, TAG, Fields, Link
 from vault.pages.prose import Prose, Span, hide, sub_in_prose
 
@@ -19,16 +19,20 @@ _TAG_NAME = rf"[^{_NOT_IN_A_TAG}]*[^{_NOT_IN_A_TAG}.]"  # a full stop after it e
 
 _DENDRON_TAG = re.compile(rf"(?<!\S)([#@])(?![\d.])({_TAG_NAME})")
 _HIERARCHIES = {"#": "tags.", "@": "user."}
+_YAML_ITEM = re.compile(r"""#.*|([^\s\[\],'"-][^\r\n\[\],'"#]*)""")  # or a comment
 _NO_HEADING = ("^begin", "^end", "*")
 
 _LOGSEQ_TAG = re.compile(rf"(?<!\S)#(?!\+)({_TAG_NAME})")
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_REFERENCE = rf"\[\[(?P<page>[^\[\]\r\n\0]+)\]\]|\(\((?P<block>{_UUID})\)\)"
+_IN_A_NAME = r"[^\[\]\r\n\0]"
+_PAGE_NAME = rf"{_IN_A_NAME}(?:{_IN_A_NAME}|\[{_IN_A_NAME}*\])*"  # as in "Kilns [2020]"
+_REFERENCE = rf"\[\[(?P<page>{_PAGE_NAME})\]\]|\(\((?P<block>{_UUID})\)\)"
 _LOGSEQ_LINK = re.compile(
     r"(?:(?P<embed>\{\{embed +)|\[(?P<label>[^\[\]\r\n]*)\]\(|(?P<mark>[#!]))?"
     rf"(?:{_REFERENCE})"
     r"(?(embed) *\}\})(?(label)\))"
 )
+_ASSET = r"""\.\./assets/(?:[^()\r\n\0"]|\([^()\r\n]{0,200}\)){1,1000}(?<! )"""  # may have spaces
 _PROPERTY = re.compile(r"^[ \t]*(?:- )?([^\s:]+):: +([^\r\n]*)", re.M)
 _LIST_ITEM = re.compile(r"#?\[\[[^\[\]]*\]\]|[^,，\s\[][^,，\[]*")
 _BLOCK_ID = re.compile(rf"^[ \t]*(?:- )?(?:id::|:id:) +({_UUID})", re.M | re.I)
@@ -55,6 +59,17 @@ class DendronScanner(LinkScanner):
             links.append(_tag(self, note, found.span()))
         return sorted(links, key=lambda link: link.span)
 
+    def in_property(self, key: str, span: Span) -> list[Link]:
+        """Return the links of the property that lies at `span`. Each of its `tags` is one."""
+        links = super().in_property(key, span)
+        if links or not self.content.startswith("tags:", span[0]):
+            return links
+        for found in _YAML_ITEM.finditer(self.content, span[0] + len("tags:"), span[1]):
+            if name := (found[1] or "").rstrip():
+                tag = _tag(self, f"tags.{name}", (found.start(), found.start() + len(name)))
+                links.append(tag._replace(field="tags"))
+        return links
+
     def implied_fields(self, written: Fields, body_start: int) -> Fields:
         """Return `desc` as the description."""
         return {"description": written["desc"]} if isinstance(written.get("desc"), str) else {}
@@ -63,6 +78,8 @@ class DendronScanner(LinkScanner):
         for link in super()._wikilinks(text, span, frozenset()):
             if link.label and not link.target.startswith(_OUR_FOLDERS):
                 link = self._label_first(link)
+            if link.target.startswith(("http://", "https://")):
+                continue
             # A reference is checked, and opened, where its range starts. `,1` skips a line.
             start = re.sub(r",\d+$", "", link.anchor.partition(":#")[0])
             names_a_property = start.startswith(">")
@@ -84,6 +101,8 @@ class DendronScanner(LinkScanner):
 
 class LogseqScanner(LinkScanner):
     """Reads `[label]([[page]])`, `((block))`, `{{embed …}}`, tags and `key:: value` properties."""
+
+    inline_link = inline_link_to(f"{_ASSET}|{ADDRESS}")
 
     def in_prose(self, prose: Prose) -> list[Link]:
         """Return the links of the body, in order."""
@@ -157,6 +176,8 @@ def logseq_name(path: str) -> str:
 
 def as_tag(link: Link, target: str) -> str:
     """Return what to write in place of a tag without brackets, so that it leads to `target`."""
+    if link.field:  # Dendron's front matter can name no other note than a tag's
+        return target.removeprefix("tags.") if target.startswith("tags.") else link.label
     if link.target == link.label:  # an item of Logseq's `tags::`
         return f"[[{target}]]" if re.search('[,，#"]', target) else target
     if link.target == link.label[1:]:  # Logseq's `#tag`
@@ -169,12 +190,8 @@ def as_tag(link: Link, target: str) -> str:
 
 
 def _outside(prose: Prose, links: list[Link]) -> str:
-    """Return the prose with its formulas and these links overwritten. Links may hold links."""
-    outermost: list[Span] = []
-    for link in links:
-        if not outermost or link.span[0] >= outermost[-1][1]:
-            outermost.append(link.span)
-    return hide(prose.without_formulas(), outermost)
+    """Return the prose with its formulas and these links overwritten."""
+    return hide(prose.without_formulas(), (link.span for link in links))
 
 
 def _tag(scanner: LinkScanner, target: str, span: Span) -> Link:

@@ -9,17 +9,24 @@ from vault.pages.prose import Prose, hide
 from vault.text import LineFinder
 
 _WIKILINK = re.compile(r"(!?)\[\[([^\[\]\r\n|]*)(\|(?:[^\[\]\r\n]|\[[^\[\]\r\n]*\])*)?\]\]")
-_ADDRESS = r"(<[^<>\r\n]{1,1000}>|(?:[^\s()<\0]|\([^\s()]{0,200}\)){1,1000})"
+ADDRESS = r"<[^<>\r\n]{1,1000}>|(?:[^\s()<\0]|\([^\s()]{0,200}\)){1,1000}"
 _TITLE = r"""(?:\s{1,20}(?:"[^"]{0,500}"|'[^']{0,500}'))?"""
 _LABEL = r"\[(?:[^\[\]]|\[[^\[\]]*\]){0,1000}\]"
-# A lookahead, so that an image inside a link's label is found too.
-_INLINE = re.compile(rf"(?=({_LABEL}\([ \t]{{0,20}}{_ADDRESS}{_TITLE}[ \t]{{0,20}}\)))\[")
-_DEFINITION = re.compile(rf"^( {{0,3}}\[[^^\[\]\n][^\[\]\n]*\]:[ \t]*{_ADDRESS}{_TITLE})\r?$", re.M)
+_DEFINITION = re.compile(
+    rf"^( {{0,3}}\[[^^\[\]\n][^\[\]\n]*\]:[ \t]*({ADDRESS}){_TITLE})\r?$", re.M
+)
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
+
+
+def inline_link_to(address: str) -> re.Pattern[str]:
+    """Return what finds `[label](address)`. It looks ahead, to find an image in a label too."""
+    return re.compile(rf"(?=({_LABEL}\([ \t]{{0,20}}({address}){_TITLE}[ \t]{{0,20}}\)))\[")
 
 
 class LinkScanner:
     """Finds the links of one page, as Obsidian writes them. `dialects` has the other scanners."""
+
+    inline_link = inline_link_to(ADDRESS)
 
     def __init__(self, content: str, lines: LineFinder) -> None:
         self.content = content
@@ -78,7 +85,7 @@ class LinkScanner:
         """Yield the inline links and link definitions that lead to no web address."""
         # `[Note]: anything` is everyday prose, so a definition must look like a path.
         definitions = (each for each in _DEFINITION.finditer(text) if re.search(r"[./]\w", each[2]))
-        for found in (*_INLINE.finditer(text), *definitions):
+        for found in (*self.inline_link.finditer(text), *definitions):
             bracketed = found[2].startswith("<")
             address = found[2][1:-1] if bracketed else found[2]
             if _EXTERNAL.match(address) or address == "#":

@@ -80,12 +80,14 @@ def find_comments(body: str) -> list[Span]:
 
 
 def hide(text: str, spans: Iterable[Span]) -> str:
-    """Overwrite spans, which come in order, keeping their line ends."""
+    """Overwrite spans, keeping their line ends. They come in order, and may overlap."""
     pieces, position = [], 0
     for start, end in spans:
-        hidden = re.sub(r"[^\r\n]+", lambda run: HIDDEN * len(run[0]), text[start:end])
-        pieces += [text[position:start], hidden]
-        position = end
+        if end > position:
+            shown = text[max(start, position) : end]
+            hidden = re.sub(r"[^\r\n]+", lambda run: HIDDEN * len(run[0]), shown)
+            pieces += [text[position:start], hidden]
+            position = end
     return "".join([*pieces, text[position:]])
 
 
