@@ -9,6 +9,7 @@ from vault.links.resolver import link_name
 from vault.pages.anchors import has_anchor
 from vault.pages.page import BLOCK, Link
 from vault.snapshot import Snapshot
+from vault.text import text_as_saved
 
 _BAR_HINT = "Write it as `\\|`, or run `lore repair`."
 
@@ -17,6 +18,7 @@ def run(scope: Scope) -> Iterator[Finding]:
     """Yield the broken links in the files to check, and those that the change breaks."""
     now = scope.now
     origin = cache(scope.origin)
+    kept_whole = cache(lambda path: _kept_whole(now, path))
     disturbed = [] if scope.is_lint else list(_disturbed(scope))
     own = set(scope.paths)
     names = scope.link_names(disturbed)
@@ -29,7 +31,8 @@ def run(scope: Scope) -> Iterator[Finding]:
                 yield Finding(path, link.line, "table-bar", message, _BAR_HINT)
             if not _works(now, link, path):
                 old = origin(path) if scope.changed else None
-                yield _broken(scope, link, path, old if old and _worked(scope, link, old) else None)
+                is_new = old and _worked(scope, link, old) and link in kept_whole(path)
+                yield _broken(scope, link, path, old if is_new else None)
 
 
 def _disturbed(scope: Scope) -> Iterator[str]:
@@ -68,6 +71,13 @@ def _worked(scope: Scope, link: Link, old_path: str) -> bool:
     if before.resolver.resolve(link, old_path) is None or not _works(before, link, old_path):
         return False
     return any(old[:2] == link[:2] for old in before.page(old_path).links)
+
+
+def _kept_whole(snapshot: Snapshot, path: str) -> set[Link]:
+    """Return the links that `lore mv` mends. To break one in a template's code is no error."""
+    from vault.links.editing import editable_links  # it loads YAML, which few commits need
+
+    return set(editable_links(snapshot.page(path), text_as_saved(snapshot.read(path))))
 
 
 def _broken(scope: Scope, link: Link, path: str, old_path: str | None) -> Finding:

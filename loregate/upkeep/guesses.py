@@ -1,17 +1,18 @@
 """Where a link that leads nowhere was meant to lead, and when not to guess."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from loregate.gate.check import Scope
 from vault import layout
+from vault.errors import LoreError
 from vault.links import editing
 from vault.links.editing import Splice
 from vault.links.graph import link_graph, needs_links
-from vault.links.resolver import is_target, link_name
+from vault.links.resolver import Resolver, is_target, link_name
 from vault.pages.cards import cards
 from vault.pages.page import DENDRON, LOGSEQ, OBSIDIAN, Link
+from vault.renames import find_renames
 from vault.snapshot import Snapshot
 from vault.text import fold
 
@@ -25,7 +26,10 @@ _DIALECT_FILES = {"dendron.yml": DENDRON, "logseq/config.edn": LOGSEQ}
 def dialect_doubt(now: Snapshot) -> str:
     """Return why the pages' links may be misread, and what to do, or "" if nothing suggests it."""
     if not now.settings["pages"]["repair_links"]:
-        return "`repair_links` is false, under [pages] in lore.toml, as the dialect may be unknown."
+        return (
+            "`repair_links` is false, under [pages] in lore.toml, as the dialect may be unknown. "
+            'Delete it if links are [[note|label]]; set `dialect = "dendron"` if [[label|note]].'
+        )
     if now.dialect == OBSIDIAN and not _has_editor(now):
         for file, dialect in _DIALECT_FILES.items():
             if file in now.files:
@@ -34,6 +38,28 @@ def dialect_doubt(now: Snapshot) -> str:
                     f'"{dialect}"` under [pages] in lore.toml, or remove that file if they are not.'
                 )
     return ""
+
+
+def refuse_to_guess_labels(now: Snapshot, paths: Collection[str]) -> None:
+    """Raise if the dialect is in doubt, and either side of a link's bar names one of `paths`."""
+    doubt = dialect_doubt(now)
+    if not doubt or now.dialect != OBSIDIAN or _has_editor(now):
+        return
+    for path, page in now.pages(editing.linking_files(now)).items():
+        for link in (link for link in page.links if link.label and "/" not in link.target):
+            sides = (now.resolver.resolve(link, path), named_by_label(now.resolver, link, path))
+            if any(side in paths for side in sides):
+                shown = f"[[{link.target}|{link.label}]]"
+                message = f"{path}:{link.line}: either side of {shown} may be the label."
+                raise LoreError(message, doubt)
+
+
+def named_by_label(resolver: Resolver, link: Link, path: str) -> str | None:
+    """Return the file that a link leads to as `[[label|note]]`, in Dendron or GitHub's wikis."""
+    name = link.label.partition("#")[0].strip()
+    if not name:
+        return None
+    return resolver.find(name, path) or resolver.find(name.replace(" ", "-"), path)
 
 
 def _has_editor(now: Snapshot) -> bool:
@@ -50,6 +76,8 @@ class Guesser:
         self.head = head
         # No page should come to name one that other machines cannot see.
         self.pages = [path for path, card in cards(now).items() if not card.scope]
+        self._origins = find_renames(head, now)
+        self._renamed = {old: new for new, old in self._origins.items() if new not in now.ignored}
         self._near: dict[str, set[str]] = {}
 
     def obvious(self, link: Link, path: str) -> str | None:
@@ -111,31 +139,12 @@ class Guesser:
         )
 
     def _may_be_reversed(self, link: Link, path: str) -> bool:
-        """Return whether a link may be `[[label|note]]`, as Dendron and GitHub's wikis have it.
-
-        What looks like its target is then its label, which must not be overwritten.
-        """
+        """Return whether a link may be `[[label|note]]`, whose label must not be overwritten."""
         other = link.label.partition("#")[0].strip()
         if not other or ("/" in link.target and link_name(link.target) == link_name(other)):
             return False
-        names = (other, other.replace(" ", "-"))
-        is_a_file = any(self.now.resolver.find(name, path) for name in names)
+        is_a_file = named_by_label(self.now.resolver, link, path) is not None
         return is_a_file or bool(_LIKE_A_TARGET.fullmatch(other))
-
-    @cached_property
-    def _origins(self) -> dict[str, str]:
-        """The committed path of each file that has been renamed since."""
-        scope = Scope(self.now, self.head)
-        added = (path for path in scope.paths if path not in self.head.files and scope.removed)
-        return {path: origin for path in added if (origin := scope.origin(path))}
-
-    @cached_property
-    def _renamed(self) -> dict[str, str | None]:
-        """The new path of each renamed file. None if it has several, or is ignored."""
-        renamed: dict[str, str | None] = {}
-        for path, origin in self._origins.items():
-            renamed[origin] = None if origin in renamed or path in self.now.ignored else path
-        return renamed
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:

@@ -4,9 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from loregate.gate.change import editing
-from loregate.gate.journal import keep_uncommitted
 from loregate.upkeep.relink import Relinker, follow
-from loregate.upkeep.report import UpkeepReport, done_already
+from loregate.upkeep.report import UpkeepReport, done_already, keep_copies
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import is_feedback
@@ -53,8 +52,7 @@ def merge(wiki: Wiki, old: str, into: str, *, dry_run: bool = False) -> UpkeepRe
             if data is not None:
                 change.write(path, data)
         change.log("merge", f"{as_code(old)} into {as_code(into)}")
-        kept = {} if dry_run else keep_uncommitted(wiki, [old])
-        copies = [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
+        copies = [] if dry_run else keep_copies(wiki, [old])
         return UpkeepReport.of(plan.steps, plan.left + copies, change.apply(dry_run=dry_run))
 
 

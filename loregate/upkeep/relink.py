@@ -7,22 +7,26 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from loregate.upkeep.guesses import dialect_doubt
+from loregate.upkeep.guesses import dialect_doubt, refuse_to_guess_labels
 from loregate.upkeep.report import on_lines
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import stem
 from vault.links import editing
-from vault.links.editing import Splice, all_links, linking_files, spliced, target_of, targets
-from vault.pages.page import LOGSEQ, Link, Page
+from vault.links.editing import Splice, editable_links, linking_files, spliced, target_of, targets
+from vault.links.resolver import link_name
+from vault.pages.page import LOGSEQ, OBSIDIAN, Link, Page
 from vault.pages.parser import parse_page
+from vault.pages.prose import hide
 from vault.snapshot import Snapshot
-from vault.text import fold, text_as_saved, text_of
+from vault.text import LineFinder, text_as_saved, text_of
 
 # By file and then by a link's number in it: its target as now written, and as it was before.
 Spellings = dict[str, dict[str, tuple[str, str]]]
 _BOARDS = (".canvas", ".base")
 _HTML_ADDRESS = re.compile(r"""\b(?:src|href)=["']([^"'<>:]{1,1000})["']""")
+# The name in a wikilink, or that of a file in quotes or at the end of a path.
+_MENTION = re.compile(r"""\[\[([^\[\]|#\n]+)|[/"']([^/"'<>\n]{1,200}\.\w{1,5})(?![\w./])""")
 
 
 class Relinker:
@@ -50,7 +54,7 @@ class Relinker:
         """A file's bytes for after the move, and the lines that changed."""
         data = self.snapshot.read(path) or b""
         content = text_as_saved(data)
-        links = all_links(self.snapshot.page(path), content)
+        links = editable_links(self.snapshot.page(path), content)
         edits = list(self._edits(path, links, content))
         result = spliced(data, (splice for _, splice in edits))
         if edits:
@@ -134,8 +138,7 @@ class Relinker:
         """For each folder that files leave, the first of them."""
         first: dict[str, str] = {}
         for old in self.moves:
-            folder = old
-            while folder := folder.rpartition("/")[0]:
+            for folder in layout.parents(old):
                 first.setdefault(folder, old)
         return first
 
@@ -145,7 +148,7 @@ class Relinker:
 
     def _verify(self, path: str, links: list[Link], data: bytes, edited: list[Link]) -> None:
         """Read the result again: a name can hold a character that ends the link early."""
-        after = all_links(parse_page(data, self.snapshot.dialect), text_as_saved(data))
+        after = editable_links(parse_page(data, self.snapshot.dialect), text_as_saved(data))
         home = self.moves.get(path, path)
         changed = set(edited)
         if len(after) != len(links):
@@ -171,9 +174,10 @@ class Followed(NamedTuple):
 
 def follow(relinker: Relinker) -> Followed:
     """Rewrite the links of every file that a move affects, in memory."""
+    refuse_to_guess_labels(relinker.snapshot, relinker.moves)
     result = Followed({}, [], list(other_mentions(relinker.snapshot, relinker.moves)))
-    if doubt := dialect_doubt(relinker.snapshot):
-        result.left.append(f"Check links with a bar, which were read as [[note|label]]: {doubt}")
+    if relinker.snapshot.dialect == OBSIDIAN and (doubt := dialect_doubt(relinker.snapshot)):
+        result.left.append(f"Links were read as Obsidian reads them. {doubt}")
     for path in relinker.affected():
         data, lines = relinker.relinked(path)
         if lines and (why := why_left(relinker.snapshot, path)):
@@ -191,31 +195,28 @@ def why_left(snapshot: Snapshot, path: str) -> str:
     return f"{layout.IGNORE_FILE} names it" if path in snapshot.ignored else ""
 
 
-def _is_queried(snapshot: Snapshot, data: bytes, titles: set[str]) -> bool:
-    """Return whether a Logseq page has one of these names in a `{{query}}`."""
-    if snapshot.dialect != LOGSEQ:
-        return False
-    queries = fold(" ".join(re.findall(r"\{\{query.*", text_of(data))))
-    return any(f"[[{title}]]" in queries for title in titles)
-
-
 def other_mentions(snapshot: Snapshot, paths: Collection[str]) -> Iterator[str]:
     """Yield a note for each canvas, base, query or piece of HTML that may name one of the files."""
-    names = {fold(path.rpartition("/")[2]) for path in paths if not layout.is_hidden(path)}
-    stems = {layout.stem(name) for name in names}
-    titles = {fold(snapshot.file_title(path)) for path in paths}
+    seen = [path for path in paths if not layout.is_hidden(path)]
+    names = {*map(link_name, seen), *(link_name(snapshot.file_title(path)) for path in seen)}
     boards = [
         path for path in snapshot.files if path.endswith(_BOARDS) and path != "dashboard.base"
     ]
     for path, data in sorted(snapshot.read_many(boards)):
-        words = re.findall(r'[^"/\[\]|#\n]+', fold(text_of(data)))
-        if not (names | stems).isdisjoint(words):
+        if not names.isdisjoint(map(link_name, re.findall(r'[^"/\[\]|#\n]+', text_of(data)))):
             yield f"{path} may name it too; check it in Obsidian."
     for path, data in snapshot.read_many(snapshot.page_paths):
-        addresses = _HTML_ADDRESS.findall(text_of(data)) if b"=" in data else []
-        if any(fold(unquote(each)).rpartition("/")[2] in names for each in addresses):
-            yield f"{path} may name it in HTML, which is left as it is."
-        elif _is_queried(snapshot, data, titles):
-            yield f"{path} names it in a query, which is left as it is."
-        elif path in paths and addresses:
+        content = text_as_saved(data)
+        if _lines_naming(content, names):
+            links = editable_links(snapshot.page(path), content)
+            rest = hide(content, sorted(link.span for link in links))
+            if lines := _lines_naming(rest, names):
+                yield f"{on_lines('A query, code or HTML may still name it in', path, lines)}."
+        if path in paths and _HTML_ADDRESS.search(content):
             yield f"{path} has relative addresses in HTML, which are left as they are."
+
+
+def _lines_naming(text: str, names: set[str]) -> list[int]:
+    """Return the lines of a text that may name a file with one of these `link_name`s."""
+    found = [it for it in _MENTION.finditer(text) if link_name(unquote(it[1] or it[2])) in names]
+    return list(map(LineFinder(text), (it.start() for it in found))) if found else []

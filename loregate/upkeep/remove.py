@@ -1,18 +1,25 @@
 """Remove pages, attachments or sources. Links to a page or attachment become plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from loregate.gate.change import Change, editing
-from loregate.gate.journal import keep_uncommitted
 from loregate.sources.library import Library
 from loregate.sources.store import remove_source
+from loregate.upkeep.guesses import refuse_to_guess_labels
 from loregate.upkeep.relink import other_mentions, why_left
-from loregate.upkeep.report import UpkeepReport, done_already, files_in, on_lines, refuse_own_file
+from loregate.upkeep.report import (
+    UpkeepReport,
+    done_already,
+    files_in,
+    keep_copies,
+    on_lines,
+    refuse_own_file,
+)
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import text_path
 from vault.links.editing import (
-    all_links,
+    editable_links,
     is_bare,
     linking_files,
     spliced,
@@ -43,7 +50,7 @@ def remove(
         if not found:
             return UpkeepReport([], left, [], [], [])
         paths = {path for each in found.values() for path in each}
-        sources = _live_sources(change.before, paths)
+        sources = live_sources(change.before, paths)
         summaries = set(_own_summaries(change.before, sources))
         removed = {path for path in paths if not layout.is_source(path)} | summaries
         steps = _delete(change, removed, left)
@@ -52,8 +59,7 @@ def remove(
         for name in found:
             change.log("remove", f"{as_code(name)}:" if reason else as_code(name), reason)
         gone = [path for path in change.pending if path in removed or layout.is_source(path)]
-        kept = {} if dry_run else keep_uncommitted(wiki, gone)
-        left += [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
+        left += [] if dry_run else keep_copies(wiki, gone)
         return UpkeepReport.of(steps, left, change.apply(dry_run=dry_run))
 
 
@@ -83,7 +89,8 @@ def _find(
     return found, notes
 
 
-def _live_sources(snapshot: Snapshot, paths: set[str]) -> list[str]:
+def live_sources(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
+    """Return the originals of the sources among `paths`, less those that were removed."""
     library = Library(snapshot)
     live = (path for path in paths if layout.is_source(path) and not library.is_tombstone(path))
     return sorted(set(map(library.original_of, live)))
@@ -95,7 +102,7 @@ def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
     about = dict[str, list[str]]()
     pages = cards(snapshot) if sources else {}
     for path in (path for path, card in pages.items() if card.type == SUMMARY_TYPE):
-        links = all_links(snapshot.page(path), text_as_saved(snapshot.read(path)))
+        links = editable_links(snapshot.page(path), text_as_saved(snapshot.read(path)))
         listed = [link for link in links if link.field == "sources"]
         named = {library.original_of(target_of(snapshot.resolver, x, path) or "") for x in listed}
         if len(named) == 1:
@@ -106,6 +113,7 @@ def _own_summaries(snapshot: Snapshot, sources: list[str]) -> Iterator[str]:
 def _delete(change: Change, removed: set[str], left: list[str]) -> list[str]:
     """Delete the files and unlink them. Return the steps, and add notes to `left`."""
     snapshot = change.before
+    refuse_to_guess_labels(snapshot, removed)
     steps = [f"remove {path}" for path in sorted(removed)]
     for path in removed:
         refuse_own_file(path)
@@ -123,7 +131,7 @@ def _unlink(change: Change, path: str, removed: set[str], left: list[str]) -> li
     snapshot = change.before
     data = change.read(path) or b""
     content = text_as_saved(data)
-    links = all_links(snapshot.page(path), content)
+    links = editable_links(snapshot.page(path), content)
     dead = [link for link in links if target_of(snapshot.resolver, link, path) in removed]
     # Where a dialect's link needs no file, it stays as its own tool would leave it.
     dead = [link for link in dead if not change.after.resolver.needs_no_file(link)]

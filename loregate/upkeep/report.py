@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 from loregate.gate.change import Change, Outcome
 from loregate.gate.check import Finding
+from loregate.gate.journal import keep_uncommitted
 from vault import layout
 from vault.errors import LoreError
 from vault.layout import LOG_FILE
 from vault.links.resolver import Resolver
 from vault.pages.escape import as_code
 from vault.snapshot import Snapshot
+from vault.wiki import Wiki
 
 _RECENT_LOG = 4000
 
@@ -41,6 +43,12 @@ def done_already(change: Change, kind: str, name: str) -> UpkeepReport | None:
     return UpkeepReport(
         [], [f"Done already: {kind} {as_code(path)}{entries[path].rstrip()}"], [], [], []
     )
+
+
+def keep_copies(wiki: Wiki, paths: list[str]) -> list[str]:
+    """Copy the files that git lacks, and return a note on where each copy is."""
+    kept = keep_uncommitted(wiki, paths)
+    return [f"{path} was not committed; a copy is at {copy}." for path, copy in kept.items()]
 
 
 def on_lines(verb: str, path: str, lines: list[int]) -> str:

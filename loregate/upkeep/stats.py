@@ -4,13 +4,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from loregate.gate.lint import lint
-from loregate.sources.library import Library
+from loregate.upkeep.remove import live_sources
 from loregate.upkeep.review import waiting
 from loregate.upkeep.verify import due_in
 from vault import layout
 from vault.links.graph import link_graph
 from vault.pages.cards import visible_cards
-from vault.snapshot import Snapshot, committed, working_tree
+from vault.snapshot import committed, working_tree
 from vault.wiki import Wiki
 
 
@@ -42,12 +42,13 @@ def stats(wiki: Wiki) -> Stats:
     rechecks = Counter(finding.rule for finding in due_in(snapshot))
     severities = Counter(finding.severity for finding in lint(wiki))
     changed = snapshot.differences(committed(wiki))
+    shared = (path for path in snapshot.files if path not in snapshot.ignored)
     return Stats(
         pages=len(pages),
         types=dict(types.most_common()),
         projects=types["project-index"],
         rules=sum(layout.is_feedback(path) and not card.is_retired for path, card in pages.items()),
-        sources=_count_sources(snapshot),
+        sources=len(live_sources(snapshot, shared)),
         links=len(graph.edges),
         orphans=len(graph.orphans()),
         wanted=len(graph.wanted()),
@@ -58,10 +59,3 @@ def stats(wiki: Wiki) -> Stats:
         errors=severities["error"],
         warnings=severities["warning"],
     )
-
-
-def _count_sources(snapshot: Snapshot) -> int:
-    library = Library(snapshot)
-    paths = [p for p in snapshot.files if layout.is_source(p) and p not in snapshot.ignored]
-    live = (path for path in paths if not library.is_tombstone(path))
-    return len(set(map(library.original_of, live)))

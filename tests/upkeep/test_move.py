@@ -78,7 +78,7 @@ def test_a_new_name_captures_no_link(wiki, lore):
 
 def test_folders_attachments_and_letter_case(linked, lore):
     linked.write("pages/list.md", page(body='[all](img/) <img src="img/a.png">\n'))
-    assert "pages/list.md may name it in HTML" in lore("mv", "pages/img", "pages/art").out
+    assert "in pages/list.md, line " in lore("mv", "pages/img", "pages/art").out
     assert "(art/a.png)" in linked.read("pages/kiln.md") and "(art/)" in linked.read(
         "pages/list.md"
     )
@@ -179,3 +179,18 @@ def test_links_keep_their_targets_and_come_back(tmp_path, files, new):
     assert all(new == moves.get(old, old) for old, new in zip(was, now, strict=True) if old)
     assume(was.count(None) == now.count(None))  # a link that has come to work is kept working
     assert moved(there, {to: path for path, to in moves.items()}, record)[0].files == start.files
+
+
+@pytest.mark.parametrize(("command", "link"), [("mv kiln oven", "[[oven]]"), ("rm kiln", "kiln")])
+def test_queries_templates_and_formulas_are_left_and_named(wiki, lore, command, link):
+    left = (
+        '<% tp.file.include("[[kiln]]") %>\n{{ link [[kiln]] }}\n\\( [[kiln]] \\)\n'
+        "`= [[kiln]].cone`\n```dataview\nLIST FROM [[Kiln]]\n```\n"
+    )
+    wiki.write("pages/kiln.md", page())
+    wiki.write("pages/a.md", f"{left}`<%` [[kiln]] `%>`\n")
+    wiki.configure('[pages]\nfront_matter_optional = ["*"]')
+    wiki.commit()
+    assert "pages/a.md, lines 1, 2, 3, 4, 6." in lore(*command.split()).out
+    assert wiki.read("pages/a.md") == f"{left}`<%` {link} `%>`\n"
+    assert not commit_errors(wiki)

@@ -11,11 +11,16 @@ from vault.layout import is_markdown
 from vault.links.resolver import Resolver, find_named, named_targets
 from vault.pages.front_matter import read_front_matter
 from vault.pages.page import TAG, Link, Page
-from vault.pages.prose import hide
+from vault.pages.prose import HIDDEN, find_prose, hide
 from vault.snapshot import Snapshot
 from vault.text import decode, fold
 
 _NEVER_EDITED = (layout.SOURCES_FOLDER, layout.INBOX_FOLDER, layout.REVIEW_FOLDER)
+_FOREIGN_CODE = re.compile(
+    r"<%(?s:(?!<%).)*?%>"  # Templater
+    r"|\{%[^{}\n]*%\}|\{\{(?!embed )[^{}\n]*\}\}"  # Liquid, Handlebars and Logseq's macros
+    r"|\\\([^\n]{0,1000}?\\\)"  # a formula as LaTeX writes it
+)
 
 
 class Splice(NamedTuple):
@@ -49,9 +54,17 @@ def linking_files(snapshot: Snapshot) -> list[str]:
     return sorted(path for path in seen if path not in snapshot.symlinks)
 
 
-def all_links(page: Page, content: str) -> list[Link]:
-    """A page's links, and then the bare names in its properties as links without brackets."""
-    return [*page.links, *_bare_names(page, content)]
+def editable_links(page: Page, content: str) -> list[Link]:
+    """Return a page's links, and then the bare names in its properties as links without brackets.
+
+    Those in a template's code, a macro or a formula are left out: another program reads them.
+    """
+    links = [*page.links, *_bare_names(page, content)]
+    if not _FOREIGN_CODE.search(content):
+        return links
+    code = _FOREIGN_CODE.finditer(find_prose(content).text)
+    rest = hide(content, (found.span() for found in code))
+    return [link for link in links if HIDDEN not in rest[slice(*link.target_span)]]
 
 
 def is_bare(link: Link) -> bool:

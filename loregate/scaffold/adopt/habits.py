@@ -12,6 +12,7 @@ from loregate.gate.check import Scope
 from loregate.gate.engine import all_checks
 from loregate.scaffold.adopt.survey import HYPOMNEMA, LOGSEQ, OKF, VaultKind
 from loregate.scaffold.export.stand_ins import RESERVED
+from loregate.upkeep.guesses import named_by_label
 from loregate.upkeep.verbatim import is_named_for_templates, named_templates
 from vault import layout
 from vault.links import logseq
@@ -105,9 +106,9 @@ def many_broken_links(notes: Snapshot) -> str:
     pages = notes.pages(filter(notes.has_links, notes.files)).values()
     total = sum(bool(link.target) and not link.form for page in pages for link in page.links)
     dangling = (pair for pair in link_graph(notes).dangling if not pair[1].form)
-    broken = [link for path, link in dangling if not notes.resolver.is_beyond(link, path)]
+    broken = [(link, path) for path, link in dangling if not notes.resolver.is_beyond(link, path)]
     # `[[label|note]]` gives a dialect away, however few of the links have a label.
-    label_first = [link for link in broken if link.label and notes.resolver.find(link.label)]
+    label_first = [pair for pair in broken if named_by_label(notes.resolver, *pair)]
     is_many = len(broken) >= max(MANY_BROKEN_LINKS, LARGE_SHARE * total)
     if is_many or len(label_first) >= max(MANY_BROKEN_LINKS, len(broken) / 2):
         return f"{len(broken):,} of {total:,}"

@@ -21,26 +21,27 @@ from vault.wiki import Wiki
 BLOCK = "64a1b2c3-0000-4000-8000-0123456789ab"
 
 
-def note(title, body="", desc=""):
+def note(title, body="", desc="", fields=""):
     dates = "updated: 1767225600000\ncreated: 1600000000000"
-    return f"---\nid: x{len(title)}\ntitle: {title}\ndesc: '{desc}'\n{dates}\n---\n{body}"
+    return f"---\nid: x{len(title)}\ntitle: {title}\ndesc: '{desc}'\n{dates}\n{fields}---\n{body}"
 
 
 DENDRON = {
     "dendron.yml": (
-        "version: 5\nworkspace:\n  vaults:\n    - fsPath: vault\n      name: main\n"
-        "    - fsPath: more/clay\n      selfContained: true\n    - fsPath: away\n"
+        "version: 5\nworkspace:\n  vaults:\n    - fsPath: away\n    - fsPath: vault\n"
+        "      name: main\n    - fsPath: more/clay\n      selfContained: true\n"
     ),
     "vault/root.md": note(
         "Root",
         "[[Typescript|dev.ref.typescript]] [[C# | dev.ref.typescript#set-up]] [[dev.ref]]\n"
         "![[dev.ref.typescript#set-up,1:#*]] ![[dev.ref.typescript#^begin:#^my_id]] ![[day.*]]\n"
         "[[Theirs|dendron://clay/glaze]] [[dendron://away/far]] #to.do, @ann. #none a@b.c #1\n"
-        "![](/assets/images/a.png) [[Gone|dev.gone]]\n\n| A |\n|---|\n| [[Ours|glaze]] |\n",
+        "![](/assets/images/a.png) [[Gone|dev.gone]]\n\n| A |\n|---|\n| [[Ours|glaze]] |\n"
+        "\n[[dendron://main/dev.ref.typescript]] [[Site|https://example.org]]\n",
     ),
     "vault/dev.ref.typescript.md": note("Typescript", "## Set up\n\nText ^my_id\n", "Typed"),
-    "vault/day.1.md": note("1"),
-    "vault/glaze.md": note("Glaze"),
+    "vault/day.1.md": note("1", fields="tags: [to.do, 'none']\n"),
+    "vault/glaze.md": note("Glaze", fields="tags:\n  - to.do # to.do\n"),
     "vault/tags.to.do.md": note("Do"),
     "vault/user.ann.md": note("Ann"),
     "vault/assets/images/a.png": "",
@@ -57,6 +58,7 @@ LOGSEQ = {
         "## Today\n\t- [[clay/red]] [it]([[Clay/Blue]]) [[clay/white]] [[C#]] [[Soil pH]]\n"
         f"\t\t- #oven #[[hot box]] (({BLOCK})) {{{{embed [[Why?]]}}}} [[Tue, 06.01.2026]]\n"
         "- {{query [[soil-ph]]}} ![](../assets/a.png){:height 1}\n"
+        "- [[Kilns [2020] notes]] ![](../assets/my pot (1).png) ![](@photos/a.png) [a](unwritten)\n"
         "- #+BEGIN_QUERY\n  {:query [[soil-ph]]}\n  #+END_QUERY\n- ```\n  [[soil-ph]]\n  ```\n"
     ),
     "journals/2026_01_06.md": "tags:: glaze, unwritten\n\n- [[Jan 5th, 2026]] #glaze\n",
@@ -68,7 +70,9 @@ LOGSEQ = {
     "pages/Why%3F.md": "- Because\n",
     "pages/glaze.md": "- Shiny\n",
     "pages/soil-ph.md": "- Sour\n",
+    "pages/Kilns [2020] notes.md": "- {{cards [[soil-ph]]}} {{embed [[soil-ph]]}}\n",
     "assets/a.png": "",
+    "assets/my pot (1).png": "",
 }
 
 
@@ -101,6 +105,7 @@ def test_dendron(adopted, lore, gated, tmp_path):
     ]
     others = {path for path in DENDRON if path.endswith(".md")} - {"vault/root.md"}
     assert linked_from(vault, "vault/root.md") == others
+    assert linked_from(vault, "vault/day.1.md") == {"vault/tags.to.do.md"}
     assert "[Typescript](vault/dev.ref.typescript.md) — Typed" in vault.read("index.md")
     assert working_tree(Wiki(vault.root)).fields("vault/root.md")["updated"] == "2026-01-01"
     assert_repair_changes_nothing(vault, lore)
@@ -117,6 +122,8 @@ def test_dendron(adopted, lore, gated, tmp_path):
     expected = DENDRON["vault/root.md"].replace("dev.ref.typescript", "ts")
     expected = expected.replace("#to.do, @ann", "#later, [[ann]]").replace("images/a", "b")
     assert vault.read("vault/root.md") == expected.replace("clay/glaze", "clay/slip")
+    assert "tags: [later, 'none']" in vault.read("vault/day.1.md")
+    assert "- later # to.do" in vault.read("vault/glaze.md")
     assert gated(vault) == []
     assert lore("rm", "ts").code == 0
     assert "\nTypescript C# [[dev.ref]]\n" in vault.read("vault/root.md")
@@ -139,11 +146,15 @@ def test_logseq(adopted, lore, gated, tmp_path):
 
     assert lore("export", "--okf", tmp_path / "out").code == 0
     exported = (tmp_path / "out" / day).read_text()
+    assert (tmp_path / "out/assets/my pot (1).png").exists()
     assert "[clay/red](/pages/clay___red.md) [it](/pages/clay%252Fblue.md)" in exported
 
     for old, new in {"kiln-file": "k", "clay___red": "clay___brown", "glaze": "a, b"}.items():
         assert lore("mv", old, new).code == 0
-    assert "in a query" in lore("mv", "soil-ph", "acid").out
+    assert f"{day}, lines 4, 7, 10" in lore("mv", "soil-ph", "acid").out
+    assert (
+        vault.read("pages/Kilns [2020] notes.md") == "- {{cards [[soil-ph]]}} {{embed [[acid]]}}\n"
+    )
     assert vault.read(day) == LOGSEQ[day].replace("clay/red", "clay/brown")
     assert vault.read("journals/2026_01_06.md") == (
         "tags:: [[a, b]], unwritten\n\n- [[Jan 5th, 2026]] #[[a, b]]\n"
@@ -207,6 +218,16 @@ def test_no_repair_is_offered_for_an_unknown_dialect(notes, adopt, lore):
     left = lore("repair", "--wiki", vault.root).err
     assert "repair_links" in left
     assert vault.read("a.md") == links and waiting(Wiki(vault.root)) == []
+
+
+@pytest.mark.parametrize("link", ["[[Kiln|oven]]", "[[Words|kiln]]"])
+@pytest.mark.parametrize("command", ["mv kiln stove", "merge kiln oven", "rm kiln"])
+def test_no_command_guesses_which_side_of_a_bar_is_the_label(wiki, lore, link, command):
+    wiki.configure("[pages]\nrepair_links = false")
+    for name, text in {"kiln": "", "oven": "", "home": link}.items():
+        wiki.write(f"pages/{name}.md", text)
+    assert "pages/home.md:1" in lore(*command.split()).err
+    assert wiki.read("pages/home.md") == link
 
 
 @pytest.mark.parametrize(("link", "is_trusted"), [("[[Words|b]]", False), ("[[Words]]", True)])
