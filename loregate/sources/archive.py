@@ -7,10 +7,13 @@ import unicodedata
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import Any
 
-from defusedxml.ElementTree import ParseError, fromstring
+from lxml import etree
 
-from loregate.sources.document import Document, Refusal
+from loregate.sources.document import LOCKED, Document, Refusal
+
+Element = Any  # of lxml or odfdo, whose elements have no type in common
 
 MAX_ENTRIES = 10_000
 MAX_UNPACKED = 500 * 10**6
@@ -45,6 +48,14 @@ def unpack(data: bytes) -> Mapping[str, bytes]:
     return members
 
 
+def parse(xml: bytes | None) -> Element:
+    """Parse a member that passed `unpack`. A missing one is an empty element."""
+    parser = etree.XMLParser(
+        resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    return etree.fromstring(xml or b"<none/>", parser)
+
+
 def repack(members: Mapping[str, bytes]) -> io.BytesIO:
     """Return guarded members as a container again, for a library that wants a file."""
     file = io.BytesIO()
@@ -62,8 +73,8 @@ def normal_name(name: str) -> str:
 def described(document: Document, xml: bytes | None) -> Document:
     """Return a document with the title, author and date in its container's Dublin Core metadata."""
     try:
-        root = fromstring(xml or b"")
-    except ParseError:
+        root = parse(xml)
+    except etree.XMLSyntaxError:
         return document
     title, author = (root.findtext(_DUBLIN_CORE + name, "") for name in ("title", "creator"))
     dates = (root.findtext(".//{*}" + name, "").strip() for name in _DATES)
@@ -81,7 +92,7 @@ def _checked_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.Zi
         if stat.S_ISLNK(entry.external_attr >> 16):
             raise Refusal(f"its entry {name!r} is a symlink")
         if entry.flag_bits & _ENCRYPTED_FLAG:
-            raise Refusal("it is password-protected", "Save a copy without the password.")
+            raise Refusal(*LOCKED)
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Refusal(f"its entry {name!r} is packed in a way that documents do not use")
         if not name.endswith("/"):

@@ -3,8 +3,8 @@
 import codecs
 import contextlib
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from loregate.sources.formats import TITLES
 from loregate.sources.text import Sheet
@@ -12,7 +12,9 @@ from vault.errors import LoreError
 from vault.text import first_invalid_line, text_as_saved
 
 UNSUPPORTED = f"not a {TITLES} file"
+LOCKED = "it is password-protected", "Save a copy without the password."
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]  # the pages that are done, and all of them
 
 # Files that carry these labels were mostly written in the Windows superset, as browsers assume.
@@ -43,6 +45,11 @@ class NotText(Refusal):
     """Bytes that were to be read as text are none."""
 
 
+def over_limit(cause: str, setting: str) -> Refusal:
+    """Return the refusal for an input that exceeds one of the [ingest] settings."""
+    return Refusal(cause, f"If you trust it, raise `{setting}` under [ingest] in lore.toml.")
+
+
 class Job(NamedTuple):
     """One document to extract."""
 
@@ -51,6 +58,12 @@ class Job(NamedTuple):
     settings: Mapping[str, Any]  # the [ingest] table
     charset: str = ""  # as an HTTP header declared it
     progress: Progress = lambda done, total: None
+
+    def counting(self, pages: Sequence[T]) -> Iterator[T]:
+        """Yield each page, and report progress when it has been read."""
+        for done, page in enumerate(pages, 1):
+            yield page
+            self.progress(done, len(pages))
 
 
 class Document(NamedTuple):
@@ -66,7 +79,6 @@ class Document(NamedTuple):
     notes: Sequence[str] = ()
     format: str = ""
     losses: Sequence[str] = ()  # what it shows and the sheets lack, such as "2 embedded objects"
-    plain_reading: Sequence[str] = ()  # of each sheet; `losses.py` compares the sheet with it
     date: str = ""  # as its metadata gives it, in ISO 8601 or RFC 2822
 
 

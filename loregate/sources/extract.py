@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from importlib import import_module
 
 from loregate.sources import unreadable
-from loregate.sources.document import Document, Job, NotText, Refusal, is_unicode
+from loregate.sources.document import Document, Job, NotText, Refusal, is_unicode, over_limit
 from loregate.sources.formats import FORMATS, Format, format_named, is_archive
 from loregate.sources.losses import lost_text
 from loregate.sources.text import Sheet
@@ -57,9 +57,10 @@ def extract(job: Job) -> Document:
         raise unreadable.not_text(job.name) from None
     if not any(char.isalnum() for sheet in document.sheets for char in sheet.body):
         raise Refusal("it has no usable text")
-    losses = [*document.losses, *lost_text(document.plain_reading, document.sheets)]
+    losses = [*document.losses, *lost_text(document.sheets)]
     notes = [*unreadable.misnamed(job.name, found), *document.notes]
-    return document._replace(format=found.name, notes=notes, losses=losses, plain_reading=())
+    sheets = [sheet._replace(reading="") for sheet in document.sheets]
+    return document._replace(sheets=sheets, format=found.name, notes=notes, losses=losses)
 
 
 def needs_libraries(job: Job) -> bool:
@@ -124,16 +125,12 @@ def _why_it_stopped(status: int, job: Job) -> Refusal:
     """Return the refusal for a child that exited with this status and no answer."""
     if status == posix.OUT_OF_TIME:
         seconds = job.settings["extract_seconds"]
-        return Refusal(f"reading it took over {seconds} s", _hint_to_raise("extract_seconds"))
+        return over_limit(f"reading it took over {seconds} s", "extract_seconds")
     memory = f"{job.settings['extract_memory_mb']} MB of memory"
     if status == posix.OUT_OF_MEMORY:
-        return Refusal(f"reading it took over {memory}", _hint_to_raise("extract_memory_mb"))
+        return over_limit(f"reading it took over {memory}", "extract_memory_mb")
     cause = f"its reader stopped (status {status}): it is damaged, or needs over {memory}"
-    return Refusal(cause, _hint_to_raise("extract_memory_mb"))
-
-
-def _hint_to_raise(setting: str) -> str:
-    return f"If you trust the file, raise `{setting}` under [ingest] in lore.toml."
+    return over_limit(cause, "extract_memory_mb")
 
 
 def _serve_parent() -> None:

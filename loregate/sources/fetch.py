@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import httpx
 from protego import Protego
 
-from loregate.sources.document import Refusal
+from loregate.sources.document import Refusal, over_limit
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -69,7 +69,7 @@ def download(url: str, settings: Mapping[str, Any]) -> Download:
         return result.result(settings["fetch_seconds"])
     except (TimeoutError, httpx.TimeoutException):
         cause = f"fetching it took over {settings['fetch_seconds']} s"
-        raise Refusal(cause, _hint_to_raise("fetch_seconds")) from None
+        raise over_limit(cause, "fetch_seconds") from None
     except (httpx.InvalidURL, ValueError):
         raise Refusal("it is not a valid URL, or redirects to one that is not") from None
     except (httpx.HTTPError, OSError, zlib.error) as error:
@@ -187,7 +187,7 @@ class _Downloader:
         if reply.status != 200:
             raise Refusal(f"the server answered with status {reply.status}")
         if len(reply.body) > limit:
-            raise Refusal(f"it is larger than {megabytes} MB", _hint_to_raise("max_download_mb"))
+            raise over_limit(f"it is larger than {megabytes} MB", "max_download_mb")
         name = _file_name(url, reply.media_type)
         return Download(reply.body, name, reply.charset, reply.last_modified)
 
@@ -202,7 +202,7 @@ class _Downloader:
                 return url, reply
             url = next_hop(url, reply.location)
         cause = f"it redirects more than {self._settings['max_redirects']} times"
-        raise Refusal(cause, _hint_to_raise("max_redirects"))
+        raise over_limit(cause, "max_redirects")
 
     def _obey_robots(self, url: httpx.URL) -> None:
         file = url.join("/robots.txt")
@@ -244,7 +244,3 @@ def _file_name(url: httpx.URL, media_type: str) -> str:
     if suffix in (".md", ".html") and not name.endswith(suffix):
         return name + suffix
     return name
-
-
-def _hint_to_raise(setting: str) -> str:
-    return f"To allow more, raise `{setting}` under [ingest] in lore.toml."

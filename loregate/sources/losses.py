@@ -58,14 +58,14 @@ class Omissions:
         return phrases
 
 
-def lost_text(readings: Sequence[str], sheets: Sequence[Sheet]) -> list[str]:
+def lost_text(sheets: Sequence[Sheet]) -> list[str]:
     """Return a phrase that names the words which the sheets lack, or nothing if they lack none.
 
-    `readings` has the plain reading of each sheet, with a paragraph or less on each line.
+    Each sheet has its plain `reading`, with a paragraph or less on each line.
     """
     lost = []
-    for page, (reading, sheet) in enumerate(zip(readings, sheets, strict=False), 1):
-        stored = f"{sheet.head}\n{sheet.body}\n{sheet.foot}"
+    for page, sheet in enumerate(sheets, 1):
+        reading, stored = sheet.reading, f"{sheet.head}\n{sheet.body}\n{sheet.foot}"
         if any(_lost_lines(reading, stored)):
             from vault.secrets import mask  # slow to import, and few documents get here
 

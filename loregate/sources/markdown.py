@@ -8,28 +8,22 @@ from itertools import takewhile
 from typing import Any
 from urllib.parse import quote
 
-import lxml.html
 from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement, Script, Stylesheet, TemplateString
 from markdownify import MarkdownConverter
 
-from loregate.sources.formulas import formula_text
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer, numeral
-from loregate.sources.text import lowered, note_reference, raised, struck
+from loregate.sources.tables import simplify_table
+from loregate.sources.text import check_box, lowered, note_reference, raised, struck
 from loregate.sources.urls import storable
 from vault.text import one_line
 
-_CELLS = ["td", "th"]
-_ROW_GROUPS = ["thead", "tbody", "tfoot"]
-_BLOCKS = "p h4 h5 h6 div section li ul ol dl dt dd blockquote br tr td th table"
 _INLINE = ("span", "font", "a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code")
-_MAX_SPAN = 100
 _MAX_SCRIPT = 40  # characters; longer text is set in `sub` or `sup` only to make it small
 
 UNSEEN = ("head", "title", "desc", "metadata", "script", "style", "template", "datalist", "rp")
 _UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "checkbox")
-_DRAWN_FORMULA = re.compile(r"^(?:katex|mwe-math-element|MathJax\w*)$")  # a wrapper's class
 
 _STRUCK_TAGS = {"s", "strike", "del"}
 # Struck text stands between two of Unicode's noncharacters, until its pieces have been joined.
@@ -59,17 +53,16 @@ def to_markdown(root: Tag, omissions: Omissions | None = None) -> str:
 
     `omissions` is told of each picture that stands for a part of a sentence.
     """
-    write_formulas(root)
-    for element in named(root, *UNSEEN, "iframe", "object"):
+    for element in named(root, *UNSEEN, "iframe", "object", "video"):
         discard(element)
     if omissions:
         for picture in filter(_is_in_a_sentence, named(root, "img")):
-            _set_text(picture, omissions.placeholder("inline picture"))
+            set_text(picture, omissions.placeholder("inline picture"))
     _write_controls(root)
     _write_numbers(root)
     ruby = _take_ruby(root)
     for table in root.find_all("table"):
-        _simplify_table(table)
+        simplify_table(table)
     text = _Converter(
         heading_style="atx", bullets="-", table_infer_header=True, escape_underscores=False
     ).convert_soup(root)
@@ -78,25 +71,6 @@ def to_markdown(root: Tag, omissions: Omissions | None = None) -> str:
     if ruby:  # last, since in its place a reading would break up the sentence
         text += f"\n\nReadings over words: {', '.join(ruby)}"
     return re.sub(r"\n{3,}", "\n\n", text).strip()
-
-
-def write_formulas(root: Tag) -> None:
-    """Put each formula's text in its place, and drop the drawing that a page shows beside it."""
-    for script in named(root, "script"):
-        if not str(script.get("type")).startswith("math/"):
-            continue
-        for drawing in script.find_previous_siblings(True, limit=2):
-            if any(map(_DRAWN_FORMULA.match, drawing.get_attribute_list("class"))):
-                discard(drawing)
-        source = one_line(re.sub(r"%? *<!\[CDATA\[|%? *\]\]>", "", script.get_text()))
-        if "mml" in str(script["type"]):
-            _set_text(script, formula_text(lxml.html.fromstring(source or "<math/>")))
-        else:
-            _set_text(script, f"${source}$", "tex")
-    for math in named(root, "math", "m:math", "mml:math"):
-        text = formula_text(lxml.html.fromstring(str(math))) or str(math.get("alttext", ""))
-        wrapper = math.find_parent(class_=_DRAWN_FORMULA) or math.find_parent("mjx-container")
-        _set_text(wrapper or math, f" {text} " if math.get("display") == "block" else text)
 
 
 def styled(html: str, is_struck: bool, height: int) -> str:
@@ -117,11 +91,6 @@ def nested_list(items: Iterable[tuple[int, str]]) -> str:
     return html + "</li></ul>" * depth
 
 
-def check_box(is_checked: bool) -> str:
-    """Return the sign for a check box or a radio button."""
-    return "☒" if is_checked else "☐"
-
-
 def named(root: Tag, *names: str) -> list[Tag]:
     """Return the elements that have one of these names. `find_all` takes many times as long."""
     return [each for each in root.descendants if isinstance(each, Tag) and each.name in names]
@@ -134,6 +103,13 @@ def discard(element: Tag) -> None:
     """
     element.clear()
     element.name = "span"
+
+
+def set_text(element: Tag, text: str, name: str = "span") -> None:
+    """Turn an element into plain text, where it stands."""
+    element.name, element.attrs = name, {}
+    element.clear()
+    element.append(text)
 
 
 class _Converter(MarkdownConverter):
@@ -174,9 +150,6 @@ class _Converter(MarkdownConverter):
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         alt = one_line(el.get("alt", ""))
         return _marked_if_struck(f" {alt} " if alt else "", parent_tags)
-
-    def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return text
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if el.find("a"):  # it leads to a note
@@ -286,7 +259,7 @@ def _write_controls(root: Tag) -> None:
             shown = check_box(control.has_attr("checked"))
         else:
             shown = "" if kind in _UNSHOWN_INPUTS else str(control.get("value", ""))
-        _set_text(control, f" {shown} ")
+        set_text(control, f" {shown} ")
 
 
 def _take_ruby(root: Tag) -> list[str]:
@@ -302,67 +275,3 @@ def _take_ruby(root: Tag) -> list[str]:
     for reading in readings:
         discard(reading)
     return list(dict.fromkeys(pairs))
-
-
-def _set_text(element: Tag, text: str, name: str = "span") -> None:
-    element.name, element.attrs = name, {}
-    element.clear()
-    element.append(text)
-
-
-def _simplify_table(table: Tag) -> None:
-    """Make a table one that Markdown can hold, or plain blocks if it only lays out a page."""
-    if table.name != "table":  # an outer table has made it part of a cell
-        return
-    groups = table.find_all(_ROW_GROUPS, recursive=False)
-    rows = [row for part in table.find_all(True, recursive=False) for row in _rows(part)]
-    grid = [row.find_all(_CELLS, recursive=False) for row in rows]
-    cells = [cell for row in grid for cell in row]
-    if len(cells) < 2 or table.find(["h1", "h2", "h3", "pre"]):  # it only lays out the page
-        for part in (table, *groups, *rows, *cells):
-            part.name = "div"
-        return
-    for cell in cells:
-        _flatten(cell)
-    for group in groups:
-        group.unwrap()
-    # With anything before it, the first row would not be written as a heading.
-    for part in table.find_all(["caption", "colgroup", "col"], recursive=False):
-        part.name = "div"
-        table.insert_before(part)
-    _fill_spans(rows)
-
-
-def _rows(part: Tag) -> list[Tag]:
-    return [part] if part.name == "tr" else list(part.find_all("tr", recursive=False))
-
-
-def _flatten(cell: Tag) -> None:
-    """Turn the blocks inside a cell into running text."""
-    for block in named(cell, *_BLOCKS.split()):
-        block.name = "span"
-        block.insert(0, " ")
-        block.append(" ")
-
-
-def _fill_spans(rows: list[Tag]) -> None:
-    """Put an empty cell under each merged one, or later values would slide a column left."""
-    covered: set[tuple[int, int]] = set()
-    widths = []
-    for number, row in enumerate(rows):
-        column = 0
-        for cell in row.find_all(_CELLS, recursive=False):
-            while (number, column) in covered:
-                cell.insert_before(Tag(name="td"))
-                column += 1
-            across, down = _span(cell, "colspan"), _span(cell, "rowspan")
-            covered.update((number + y, column + x) for y in range(1, down) for x in range(across))
-            column += across
-        widths.append(column)
-    for _ in range(max(widths) - widths[0]):  # Markdown hides what is wider than the first row
-        rows[0].append(Tag(name="td"))
-
-
-def _span(cell: Tag, name: str) -> int:
-    """Return a cell's `colspan` or `rowspan`, within bounds."""
-    return min(max(integer(cell.get(name), 1), 1), _MAX_SPAN)

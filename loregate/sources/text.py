@@ -47,6 +47,7 @@ class Sheet(NamedTuple):
     head: str = ""  # running head
     foot: str = ""  # footnotes, running foot, page number
     unread: bool = False  # a scan that nothing could read
+    reading: str = ""  # the original's plain words, which `losses.py` compares with the rest
 
 
 class Provenance(NamedTuple):
@@ -167,6 +168,11 @@ def margin_of(texts: Iterable[str]) -> str:
 def note_reference(label: object) -> str:
     """Return the Markdown mark of a footnote."""
     return f"[^{label}]"
+
+
+def check_box(is_checked: bool) -> str:
+    """Return the sign for a check box or a radio button."""
+    return "☒" if is_checked else "☐"
 
 
 def raised(text: str) -> str:

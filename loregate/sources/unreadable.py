@@ -48,8 +48,8 @@ _BY_NAME = (
     ),
     _Kind(r"^~\$.*\.(doc|xls|ppt)", "Office's lock on an open file", "Ingest the file without ~$."),
 )
-# Each sign is matched at the start of the file. These kinds are written as text.
-_TEXT_KINDS = (
+# Each sign from here on is matched at the start of the file.
+_POINTERS = (
     _Kind(
         r"version https://git-lfs\.github\.com/spec/v1\s+oid ",
         "a Git LFS pointer, and not the file itself",
@@ -60,12 +60,15 @@ _TEXT_KINDS = (
         "a git-annex pointer, and not the file itself",
         "Run `git annex get` on it, and ingest it again.",
     ),
-    _Kind(
-        r"(?i)From: [^\n]*Saved by |MIME-Version: 1\.0\s+(X-Document-Type:|"
-        r"Content-Type: multipart/related;\s+boundary=\"-+=_NextPart_\w+\.\w+\"\s+This document)",
-        "a web page archive (MHTML)",
-        "Open it in a browser, and save it as HTML or print it to PDF.",
-    ),
+)
+_WEB_ARCHIVE = _Kind(
+    r"(?i)From: [^\n]*Saved by |MIME-Version: 1\.0\s+(X-Document-Type:|"
+    r"Content-Type: multipart/related;\s+boundary=\"-+=_NextPart_\w+\.\w+\"\s+This document)",
+    "a web page archive (MHTML)",
+    "Open it in a browser, and save it as HTML or print it to PDF.",
+)
+_TEXT_KINDS = (
+    _WEB_ARCHIVE,
     _Kind(
         r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?(<!DOCTYPE svg|<svg\s[^>]*xmlns)",
         "a picture (SVG)",
@@ -78,7 +81,6 @@ _TEXT_KINDS = (
     ),
     _Kind("%!PS", "PostScript", "Convert it with `ps2pdf`, and ingest the PDF."),
 )
-_WEB_ARCHIVE = _TEXT_KINDS[2]
 _BINARY_KINDS = (
     _Kind(
         r"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP|8BPS"
@@ -217,7 +219,7 @@ def _other_kind(data: bytes, name: str) -> _Kind | None:
     kinds: Sequence[_Kind] = _TEXT_KINDS if suffix not in (".md", ".markdown", ".html") else ()
     if "\0" in opening or not is_unicode(data[:8]):  # a note may well begin with "ID3" or "MZ"
         kinds = (*kinds, *_BINARY_KINDS)
-    if found := [kind for kind in (*kinds, *_TEXT_KINDS[:2]) if re.match(kind.sign, opening, re.S)]:
+    if found := [kind for kind in (*kinds, *_POINTERS) if re.match(kind.sign, opening, re.S)]:
         return found[0]
     if suffix in (".mht", ".mhtml") and re.search("(?im)^content-type:", opening):
         return _WEB_ARCHIVE

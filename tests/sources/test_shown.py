@@ -303,12 +303,12 @@ def test_the_guard_finds_any_lost_word_and_excuses_splitting_and_order():
     vocabulary = ["".join(chance.choices("abcdefgh", k=6)) for _ in range(60)]
     for _ in range(50):
         lines = [" ".join(chance.sample(vocabulary, k=9)) for _ in range(8)]
-        reading = ["\n".join(lines)]
+        reading = "\n".join(lines)
         split = "\n".join(f"{line[:2]}-\n{line[2:].upper()}" for line in reversed(lines))
-        assert lost_text(reading, [Sheet(split)]) == []
-        words = reading[0].split()
+        assert lost_text([Sheet(split, reading=reading)]) == []
+        words = reading.split()
         del words[chance.randrange(1, 8)]
-        assert lost_text(reading, [Sheet(" ".join(words))])[0].startswith("1 word in")
+        assert lost_text([Sheet(" ".join(words), reading=reading)])[0].startswith("1 word in")
 
 
 def test_a_loss_is_named_at_the_top_and_cannot_be_quoted():

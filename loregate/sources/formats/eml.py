@@ -34,15 +34,9 @@ def extract(job: Job) -> Document:
     defects = (defect for part in message.walk() for defect in part.defects)
     if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in defects):
         losses.append("whatever followed the place where the message is cut short")
-    return Document(
-        [Sheet("\n\n".join(filter(None, blocks)))],
-        subject,
-        sender,
-        notes=list(dict.fromkeys(reader.notes)),
-        losses=losses,
-        plain_reading=["\n".join(reader.readings)],
-        date=date,
-    )
+    sheet = Sheet("\n\n".join(filter(None, blocks)), reading="\n".join(reader.readings))
+    notes = list(dict.fromkeys(reader.notes))
+    return Document([sheet], subject, sender, notes=notes, losses=losses, date=date)
 
 
 def _parse(data: bytes) -> Message:
@@ -139,14 +133,11 @@ class _Reader:
         page, notes = read_html(data, charset)
         keep_what_shows(page)
         for table in page.find_all("table"):  # mail is laid out with tables inside tables
-            if table.find("table") or table.get("role") == "presentation":
-                table.name = "div"
-        for element in page.find_all(["tbody", "tr", "td", "th"]):
-            if element.parent and element.parent.name == "div":
-                element.name = "div"
-        sheet, reading = read_content(page, self.omissions)
+            if table.find("table"):
+                table["role"] = "presentation"
+        sheet = read_content(page, self.omissions)
         self.notes += notes
-        self.readings.append(reading)
+        self.readings.append(sheet.reading)
         return sheet.body
 
     def _named(self, part: Message) -> str:

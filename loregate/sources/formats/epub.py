@@ -4,9 +4,7 @@ import posixpath
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from defusedxml.ElementTree import fromstring
-
-from loregate.sources.archive import described, normal_name, unpack
+from loregate.sources.archive import described, normal_name, parse, unpack
 from loregate.sources.document import Document, Job, Refusal
 from loregate.sources.formats.html import keep_what_shows, read_content, read_html
 from loregate.sources.losses import Omissions
@@ -17,26 +15,19 @@ from vault.text import text_of
 def extract(job: Job) -> Document:
     """Return the book's chapters. A missing one keeps its number, as an unread page."""
     members = unpack(job.data)
-    container = fromstring(members["META-INF/container.xml"])
+    container = parse(members["META-INF/container.xml"])
     package = normal_name(container.find(".//{*}rootfile").get("full-path"))
     chapters = _reading_order(package, members[package])
     if _encrypted(members).intersection(chapters):
         raise Refusal("its chapters are encrypted (DRM)")
     omissions = Omissions()
-    sheets, readings = [], []
-    for name in chapters:
-        sheet, reading = _chapter(members, name, omissions)
-        sheets.append(sheet)
-        readings.append(reading)
-        job.progress(len(sheets), len(chapters))
-    document = Document(sheets, losses=omissions.losses, plain_reading=readings)
-    return described(document, members[package])
+    sheets = [_chapter(members, name, omissions) for name in job.counting(chapters)]
+    return described(Document(sheets, losses=omissions.losses), members[package])
 
 
-def _chapter(members: Mapping[str, bytes], name: str, omissions: Omissions) -> tuple[Sheet, str]:
-    """Return a chapter, and its plain reading."""
+def _chapter(members: Mapping[str, bytes], name: str, omissions: Omissions) -> Sheet:
     if not members.get(name):
-        return Sheet("", unread=True), ""
+        return Sheet("", unread=True)
     page, _ = read_html(members[name])
     folder = posixpath.dirname(name)
     keep_what_shows(page, lambda href: text_of(members.get(_member(folder, href), b"")))
@@ -45,7 +36,7 @@ def _chapter(members: Mapping[str, bytes], name: str, omissions: Omissions) -> t
 
 def _reading_order(package: str, xml: bytes) -> list[str]:
     """Return the names of the chapter files that the package lists, each once."""
-    root = fromstring(xml)
+    root = parse(xml)
     files = {item.get("id"): item.get("href", "") for item in root.iterfind(".//{*}item")}
     addresses = (files.get(entry.get("idref"), "") for entry in root.iterfind(".//{*}itemref"))
     return list(dict.fromkeys(_member(posixpath.dirname(package), href) for href in addresses))
@@ -53,7 +44,7 @@ def _reading_order(package: str, xml: bytes) -> list[str]:
 
 def _encrypted(members: Mapping[str, bytes]) -> set[str]:
     """Return the names of the encrypted members."""
-    root = fromstring(members.get("META-INF/encryption.xml") or b"<none/>")
+    root = parse(members.get("META-INF/encryption.xml"))
     return {_member("", entry.get("URI", "")) for entry in root.iterfind(".//{*}CipherReference")}
 
 

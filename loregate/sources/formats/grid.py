@@ -74,10 +74,12 @@ class Grid:
     def shows(self, row: int, column: int) -> bool:
         return row not in self.hidden_rows and column not in self.hidden_columns
 
-    def plain_reading(self) -> str:
-        return "\n".join(cell.plain for cells in self.rows.values() for cell in cells.values())
+    def sheet(self, below: Iterable[str]) -> Sheet:
+        """Return the cells as a page, with these blocks of Markdown below them."""
+        reading = "\n".join(cell.plain for cells in self.rows.values() for cell in cells.values())
+        return Sheet("\n\n".join(filter(None, [self._markdown(), *below])), reading=reading)
 
-    def markdown(self) -> str:
+    def _markdown(self) -> str:
         """Return the sheet's name, any lines above its table, and the table."""
         rows = {number: cells for number, cells in sorted(self.rows.items()) if cells}
         blocks = [f"## {escaped(self.name)}"]
@@ -96,13 +98,13 @@ class Grid:
         return "\n\n".join(blocks)
 
 
-def as_document(sheets: list[Sheet], readings: list[str], omissions: Omissions) -> Document:
+def as_document(sheets: list[Sheet], omissions: Omissions) -> Document:
     """Return a spreadsheet's visible sheets as a document. Refuse one that shows only names."""
     if not any("\n" in sheet.body for sheet in sheets):
         hint = "Unhide what you want stored." if omissions.losses else ""
         raise Refusal("it has no usable text: its visible sheets are empty", hint)
     notes = [_HOW_TO_CALCULATE] if any(UNCALCULATED in loss for loss in omissions.losses) else []
-    return Document(sheets, notes=notes, losses=omissions.losses, plain_reading=readings)
+    return Document(sheets, notes=notes, losses=omissions.losses)
 
 
 def address(row: int, column: int) -> str:

@@ -3,22 +3,18 @@
 import re
 from collections.abc import Callable
 
+import lxml.html
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
 from loregate.sources.css import HIDDEN_TEXT, TAB_NAME, apply_styles, is_for_screen, text_length
 from loregate.sources.document import Document, Job, to_text
+from loregate.sources.formulas import formula_text
 from loregate.sources.losses import Omissions
-from loregate.sources.markdown import (
-    UNSEEN,
-    discard,
-    named,
-    parse_html,
-    to_markdown,
-    write_formulas,
-)
+from loregate.sources.markdown import UNSEEN, discard, named, parse_html, set_text, to_markdown
 from loregate.sources.text import Sheet
 from loregate.sources.urls import storable
+from vault.text import one_line
 
 _NOT_CONTENT_TAGS = {"nav", "script", "style", "noscript", "dialog"}
 _NOT_CONTENT_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
@@ -26,6 +22,7 @@ _EMBEDDED = {"iframe": "frame", "frame": "frame", "object": "object", "embed": "
 _DATES = ("article:modified_time", "dcterms.modified", "article:published_time", "dc.date", "date")
 _PROSE_LENGTH = 80  # characters; a shorter paragraph beside the main part is taken for furniture
 _UNREAD_SHEETS = "Its linked style sheets were not read, so what they strike or hide may look plain"
+_DRAWN_FORMULA = re.compile(r"^(?:katex|mwe-math-element|MathJax\w*)$")  # a wrapper's class
 _LINE_NUMBERS = {"linenos", "lineno", "linenodiv", "line-numbers-rows", "rouge-gutter"}
 
 
@@ -43,10 +40,10 @@ def extract(job: Job) -> Document:
     for element in filter(_is_not_content, page.find_all(True)):
         discard(element)
     omissions = Omissions()
-    sheet, reading = read_content(_main_part(page), omissions)
+    sheet = read_content(_main_part(page), omissions)
     date = next(filter(None, map(meta.get, _DATES)), "")
-    document = Document([sheet], title, meta.get("author", ""), notes=notes, date=date)
-    return document._replace(losses=omissions.losses, plain_reading=[reading])
+    author = meta.get("author", "")
+    return Document([sheet], title, author, notes=notes, losses=omissions.losses, date=date)
 
 
 def read_html(data: bytes, charset: str = "") -> tuple[BeautifulSoup, list[str]]:
@@ -62,7 +59,7 @@ def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda h
         frame.clear()
         frame.name = "div"
         frame.append(inner)
-    write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
+    _write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
     elements = page.find_all(True)
     for element in filter(_is_furniture, elements):
         discard(element)
@@ -70,8 +67,8 @@ def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda h
     apply_styles(page, map(linked, _linked_sheets(page)))
 
 
-def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
-    """Return an element as a sheet, and its plain reading."""
+def read_content(root: Tag, omissions: Omissions) -> Sheet:
+    """Return an element as a sheet, and tell `omissions` of what it hides or embeds."""
     for element in named(root, "span"):
         if element.has_attr(HIDDEN_TEXT):
             omissions.count_hidden(str(element[HIDDEN_TEXT]))
@@ -93,7 +90,26 @@ def read_content(root: Tag, omissions: Omissions) -> tuple[Sheet, str]:
     # Of a list of choices, only the chosen ones show.
     strings = (text for text in root.strings if text.parent and text.parent.name != "option")
     reading = "\n".join(strings)
-    return Sheet(to_markdown(root, omissions)), reading
+    return Sheet(to_markdown(root, omissions), reading=reading)
+
+
+def _write_formulas(root: Tag) -> None:
+    """Put each formula's text in its place, and drop the drawing that a page shows beside it."""
+    for script in named(root, "script"):
+        if not str(script.get("type")).startswith("math/"):
+            continue
+        for drawing in script.find_previous_siblings(True, limit=2):
+            if any(map(_DRAWN_FORMULA.match, drawing.get_attribute_list("class"))):
+                discard(drawing)
+        source = one_line(re.sub(r"%? *<!\[CDATA\[|%? *\]\]>", "", script.get_text()))
+        if "mml" in str(script["type"]):
+            set_text(script, formula_text(lxml.html.fromstring(source or "<math/>")))
+        else:
+            set_text(script, f"${source}$", "tex")
+    for math in named(root, "math", "m:math", "mml:math"):
+        text = formula_text(lxml.html.fromstring(str(math))) or str(math.get("alttext", ""))
+        wrapper = math.find_parent(class_=_DRAWN_FORMULA) or math.find_parent("mjx-container")
+        set_text(wrapper or math, f" {text} " if math.get("display") == "block" else text)
 
 
 def _linked_sheets(page: BeautifulSoup) -> list[str]:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
-import odfdo
-
-from loregate.sources.archive import described, unpack
+from loregate.sources.archive import Element, described, unpack
 from loregate.sources.document import Document, Job
 from loregate.sources.formats.grid import (
     LAST_COLUMN,
@@ -16,15 +14,12 @@ from loregate.sources.formats.grid import (
     as_document,
     escaped,
 )
-from loregate.sources.formats.odt import Element, HtmlWriter, open_package
-from loregate.sources.formats.odt_styles import setting
-from loregate.sources.losses import Omissions
+from loregate.sources.formats.odt import HtmlWriter, open_package
+from loregate.sources.formats.odt_styles import Look, setting
 from loregate.sources.markdown import html_to_markdown
 from loregate.sources.numbering import integer
-from loregate.sources.text import Sheet, struck
+from loregate.sources.text import struck
 
-_HIDING_STYLES = "//style:style[style:table-properties/@table:display='false']/@style:name"
-_STRIKING_STYLES = "//style:style[*/@style:text-line-through-style != 'none']/@style:name"
 _ROWS = ".//table:table-row[not(ancestor::table:table-cell or ancestor::table:shapes)]"
 _CELLS_AND_GAPS = "table:table-cell | table:covered-table-cell"
 
@@ -33,86 +28,74 @@ def extract(job: Job) -> Document:
     """Return each visible sheet under its name, with its comments and drawings below it."""
     members = unpack(job.data)
     package = open_package(members)
-    reader = _SheetReader(package, HtmlWriter(package, members))
-    hiding = set(package.content.xpath(_HIDING_STYLES))
-    tables = package.body.get_elements("table:table")
-    sheets, readings = [], []
-    for done, table in enumerate(tables, 1):
+    writer = HtmlWriter(package, members)
+    sheets = []
+    for table in job.counting(package.body.get_elements("table:table")):
         grid = Grid(setting(table, "table:name"))
-        if setting(table, "table:style-name") in hiding:
-            reader.omissions.placeholder("hidden sheet", grid.name)
+        if writer.styles.hides("table", setting(table, "table:style-name")):
+            writer.omissions.placeholder("hidden sheet", grid.name)
         else:
-            below = reader.read(table, grid)
-            sheets.append(Sheet("\n\n".join(filter(None, [grid.markdown(), *below]))))
-            readings.append(grid.plain_reading())
-        job.progress(done, len(tables))
-    document = as_document(sheets, readings, reader.omissions)
-    return described(document, members.get("meta.xml"))
+            below = _read_cells(writer, table, grid)
+            sheets.append(grid.sheet(below))
+    return described(as_document(sheets, writer.omissions), members.get("meta.xml"))
 
 
-class _SheetReader:
-    """Reads the sheets of one document."""
+def _read_cells(writer: HtmlWriter, table: Element, grid: Grid) -> list[str]:
+    """Fill the grid, and return the comments and drawings that go below it."""
+    column_styles: dict[int, str] = {}
+    for column, numbers in _numbered(table.get_elements(".//table:table-column"), "columns"):
+        numbers = numbers[:LAST_COLUMN]
+        column_styles |= dict.fromkeys(numbers, setting(column, "table:default-cell-style-name"))
+        if _is_hidden(column):
+            grid.hidden_columns.update(numbers)
+    below = []
+    for row, rows in _numbered(table.get_elements(_ROWS), "rows"):
+        for cell, columns in _numbered(row.get_elements(_CELLS_AND_GAPS), "columns"):
+            if cell.tag != "table:table-cell":  # it lies under a merged one
+                continue
+            place = address(rows[0], columns[0])
+            style = setting(cell, "table:style-name") or column_styles.get(columns[0], "")
+            shown = _take_text(writer, cell, style, f"{place} in {grid.name}")
+            if shown.markdown.strip():
+                for number, column in product(rows, columns):
+                    grid.rows[number][column] = shown
+                if _is_hidden(row):
+                    grid.hidden_rows.update(rows)
+            if cell.children and not _is_hidden(row) and grid.shows(rows[0], columns[0]):
+                text = _over_cells(writer, cell)
+                below.append(text and f"At {place}:\n\n{text}")
+    grid.drop_hidden(writer.omissions)
+    shapes = table.get_elements("table:shapes")
+    return below + [_over_cells(writer, each) for each in shapes]
 
-    def __init__(self, package: odfdo.Document, writer: HtmlWriter) -> None:
-        self.omissions = writer.omissions = Omissions()
-        self._writer = writer
-        self._striking = set(package.content.xpath(_STRIKING_STYLES))
 
-    def read(self, table: Element, grid: Grid) -> list[str]:
-        """Fill the grid, and return the comments and drawings that go below it."""
-        column_styles: dict[int, str] = {}
-        for column, numbers in _numbered(table.get_elements(".//table:table-column"), "columns"):
-            numbers = numbers[:LAST_COLUMN]
-            column_styles |= dict.fromkeys(
-                numbers, setting(column, "table:default-cell-style-name")
-            )
-            if _is_hidden(column):
-                grid.hidden_columns.update(numbers)
-        below = []
-        for row, rows in _numbered(table.get_elements(_ROWS), "rows"):
-            for cell, columns in _numbered(row.get_elements(_CELLS_AND_GAPS), "columns"):
-                if cell.tag != "table:table-cell":  # it lies under a merged one
-                    continue
-                place = address(rows[0], columns[0])
-                style = setting(cell, "table:style-name") or column_styles.get(columns[0], "")
-                shown = self._take_text(cell, style, f"{place} in {grid.name}")
-                if shown.markdown.strip():
-                    for number, column in product(rows, columns):
-                        grid.rows[number][column] = shown
-                    if _is_hidden(row):
-                        grid.hidden_rows.update(rows)
-                if cell.children and not _is_hidden(row) and grid.shows(rows[0], columns[0]):
-                    text = self._over_cells(cell)
-                    below.append(text and f"At {place}:\n\n{text}")
-        grid.drop_hidden(self.omissions)
-        shapes = table.get_elements("table:shapes")
-        return below + [self._over_cells(each) for each in shapes]
+def _over_cells(writer: HtmlWriter, holder: Element) -> str:
+    """Return comments and text boxes. A chart is named, since its figures are in the cells."""
+    charts = ""
+    for frame in holder.get_elements(".//draw:frame[draw:object]"):
+        charts += writer.omissions.placeholder("embedded chart", setting(frame, "draw:name"))
+        frame.delete()
+    return f"{html_to_markdown(writer.page(holder), writer.omissions)}{charts}".strip()
 
-    def _over_cells(self, holder: Element) -> str:
-        """Return comments and text boxes. A chart is named, since its figures are in the cells."""
-        charts = ""
-        for frame in holder.get_elements(".//draw:frame[draw:object]"):
-            charts += self.omissions.placeholder("embedded chart", setting(frame, "draw:name"))
-            frame.delete()
-        return f"{html_to_markdown(self._writer.page(holder))}{charts}".strip()
 
-    def _take_text(self, cell: Element, style: str, name: str) -> Cell:
-        """Return what a cell shows, and leave in it only its comment and its drawings."""
-        paragraphs = cell.get_elements("text:p | text:h")
-        if not paragraphs:  # so no spreadsheet program wrote it
-            kinds = ("value", "date-value", "time-value", "boolean-value", "string-value")
-            value = setting(cell, *(f"office:{kind}" for kind in kinds))
-            if not value and setting(cell, "table:formula"):
-                return Cell(self.omissions.placeholder(UNCALCULATED, name))
-            return Cell(escaped(value))
-        plain = " ".join(map(str, cell.xpath("(text:p | text:h)//text()")))
-        if any(paragraph.children for paragraph in paragraphs):
-            markdown = html_to_markdown(" ".join(map(self._writer.page, paragraphs)))
-        else:
-            markdown = escaped(plain)
-        for paragraph in paragraphs:
-            cell.delete(paragraph)
-        return Cell(struck(markdown) if style in self._striking else markdown, plain)
+def _take_text(writer: HtmlWriter, cell: Element, style: str, name: str) -> Cell:
+    """Return what a cell shows, and leave in it only its comment and its drawings."""
+    paragraphs = cell.get_elements("text:p | text:h")
+    if not paragraphs:  # so no spreadsheet program wrote it
+        kinds = ("value", "date-value", "time-value", "boolean-value", "string-value")
+        value = setting(cell, *(f"office:{kind}" for kind in kinds))
+        if not value and setting(cell, "table:formula"):
+            return Cell(writer.omissions.placeholder(UNCALCULATED, name))
+        return Cell(escaped(value))
+    plain = " ".join(map(str, cell.xpath("(text:p | text:h)//text()")))
+    if any(paragraph.children for paragraph in paragraphs):
+        markdown = html_to_markdown(" ".join(map(writer.page, paragraphs)))
+    else:
+        markdown = escaped(plain)
+    for paragraph in paragraphs:
+        cell.delete(paragraph)
+    is_struck = writer.styles.look("table-cell", style, Look()).struck
+    return Cell(struck(markdown) if is_struck else markdown, plain)
 
 
 def _numbered(elements: list[Element], kind: str) -> Iterator[tuple[Element, range]]:

@@ -4,34 +4,29 @@ import posixpath
 import re
 from collections.abc import Mapping
 from html import escape
-from typing import Any
 
 import odfdo
-from defusedxml.ElementTree import fromstring
 from lxml import etree
 
-from loregate.sources.archive import described, normal_name, unpack
-from loregate.sources.document import Document, Job, Refusal
+from loregate.sources.archive import Element, described, normal_name, parse, unpack
+from loregate.sources.document import LOCKED, Document, Job, Refusal
 from loregate.sources.formats.odt_styles import Look, Styles, setting
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
-from loregate.sources.markdown import check_box, html_to_markdown, styled
+from loregate.sources.markdown import html_to_markdown, styled
 from loregate.sources.numbering import integer
-from loregate.sources.text import Sheet, margin_of, note_reference
+from loregate.sources.text import Sheet, check_box, margin_of, note_reference
 
-Element = Any  # one of odfdo's many classes
-
-_TAGS = {
-    "svg:title": "p",
-    "svg:desc": "p",
-    "table:table": "table",
-    "text:ruby": "ruby",
-    "text:ruby-text": "rt",
-}
+_FAMILIES = {"text:p": "paragraph", "text:h": "paragraph", "text:span": "text", "text:a": "text"}
+_TAGS = {"table:table": "table", "text:ruby": "ruby", "text:ruby-text": "rt"}
 _SPACES = {"text:s": " ", "text:tab": " ", "text:line-break": "<br>"}
 _UNSHOWN = re.compile(
     r"text:(tracked-changes|script|number|note-citation|.*-source)|(dc|meta|anim):.*"
     r"|office:(scripts|binary-data|forms|event-listeners)"
+)
+_NOT_READ = (
+    "text:tracked-changes text:number text:hidden-text text:note-citation text:page-number "
+    "text:script office:binary-data dc:* meta:* svg:*"
 )
 _EMPTY_CELL = "<td></td>"
 _MAX_REPEATS = 100  # of a cell; a spreadsheet repeats an empty one to the end of its row
@@ -41,7 +36,7 @@ def extract(job: Job) -> Document:
     """Return a text as one page, or each slide as one. Notes and comments come last."""
     members = unpack(job.data)
     if b"encryption-data" in members.get("META-INF/manifest.xml", b""):
-        raise Refusal("it is password-protected", "Save a copy without the password.")
+        raise Refusal(*LOCKED)
     package = open_package(members)
     body = package.body
     if body.tag not in ("office:text", "office:presentation"):
@@ -49,26 +44,21 @@ def extract(job: Job) -> Document:
     writer = HtmlWriter(package, members)
     pages = [body] if body.tag == "office:text" else body.get_elements("draw:page")
     sheets = []
-    for page in pages:
+    for page in job.counting(pages):
         text = html_to_markdown(writer.page(page), writer.omissions)
-        sheets.append(Sheet(text, unread=not text))
-        job.progress(len(sheets), len(pages))
+        sheets.append(Sheet(text, unread=not text, reading=_plain_reading(page, writer.styles)))
     if body.tag == "office:text":
         head, foot = (_margin(package, writer, kind) for kind in ("header", "footer"))
-        sheets = [Sheet(sheets[0].body, head, foot)]
-    readings = [_plain_reading(page, writer.styles) for page in pages]
-    document = Document(sheets, losses=writer.omissions.losses, plain_reading=readings)
-    return described(document, members.get("meta.xml"))
+        sheets = [sheets[0]._replace(head=head, foot=foot)]
+    return described(Document(sheets, losses=writer.omissions.losses), members.get("meta.xml"))
 
 
 def open_package(members: Mapping[str, bytes], folder: str = "") -> odfdo.Document:
     """Open the document in a folder of the guarded members."""
     container = odfdo.Container()
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     for name in ("content.xml", "styles.xml"):
-        xml = members.get(posixpath.join(folder, name)) or b"<none/>"
-        # odfdo would take a comment for an element.
-        container.set_part(name, etree.tostring(etree.fromstring(xml, parser)))
+        # Parsed first, since odfdo would take a comment for an element.
+        container.set_part(name, etree.tostring(parse(members.get(posixpath.join(folder, name)))))
     return odfdo.Document(container)
 
 
@@ -81,10 +71,9 @@ def _margin(package: odfdo.Document, writer: "HtmlWriter", kind: str) -> str:
 
 def _plain_reading(page: Element, styles: Styles) -> str:
     """Return the text of every paragraph that is not hidden or deleted, a piece on each line."""
-    hidden = "@text:display='none' or self::text:tracked-changes or self::text:number"
-    hidden += " or self::text:hidden-text or self::text:note-citation or self::text:page-number"
-    hidden += " or self::office:binary-data or self::text:script or self::dc:* or self::meta:*"
-    hidden += "".join(f" or @text:style-name='{name}'" for name in styles.hidden if "'" not in name)
+    tests = ["@text:display='none'", *(f"self::{name}" for name in _NOT_READ.split())]
+    tests += (f"@text:style-name='{name}'" for name in styles.hidden if "'" not in name)
+    hidden = " or ".join(tests)
     shown = f"(.//text:p | .//text:h)//text()[not(ancestor::*[{hidden}])]"
     return "\n".join(map(str, page.xpath(shown)))
 
@@ -102,7 +91,6 @@ class HtmlWriter:
         self._after_page: list[str] = []
         self._after_paragraph: list[list[str]] = []  # for each paragraph that is open
         self._label = ""  # of the list item whose first paragraph comes next
-        self._list_depth = 0
         self._writers = {
             "text:p": self._paragraph,
             "text:h": self._paragraph,
@@ -127,12 +115,17 @@ class HtmlWriter:
 
     def _element(self, element: Element, look: Look) -> str:
         name = _name(element)
-        look = self.styles.look(element, name, look)
+        if name in _FAMILIES:
+            look = self.styles.look(_FAMILIES[name], setting(element, "text:style-name"), look)
         is_off = setting(element, "text:display") == "none" and name == "text:section"
         if is_off or _UNSHOWN.fullmatch(name) or setting(element, "text:is-hidden") == "true":
             return ""
+        if name == "text:page-number" and element.text.startswith("<"):  # a slide's "<number>"
+            return ""
         if name in _SPACES:
             return _SPACES[name]
+        if name in ("svg:title", "svg:desc"):
+            return f'<img alt="{escape(element.text)}">' if element.text else ""
         if name == "text:a":
             address = escape(setting(element, "xlink:href"))
             return f'<a href="{address}">{self._inside(element, look)}</a>'
@@ -158,7 +151,7 @@ class HtmlWriter:
         if _name(paragraph) == "text:h":
             level = integer(setting(paragraph, "text:outline-level"), 1)
             tag = f"h{min(max(level, 1), 6)}"
-            label = label if self._list_depth else self.styles.heading_label(paragraph, level)
+            label = label if look.lists else self.styles.heading_label(paragraph, level)
         self._after_paragraph.append([])
         inside = self._inside(paragraph, look)
         boxes = "".join(self._after_paragraph.pop())
@@ -167,48 +160,37 @@ class HtmlWriter:
         return f"<{tag}>{escape(label)} {inside}</{tag}>{boxes}"
 
     def _list(self, element: Element, look: Look) -> str:
-        level = self._list_depth
-        numbered = self.styles.enter_list(element, level)
-        self._list_depth += 1
+        numbered = self.styles.enter_list(element, look)
+        inside = look._replace(lists=(*look.lists, numbered))
         items = []
         for item in element.children:
             opens_with_text = [_name(each) for each in item.children[:1]] != ["text:list"]
             if _name(item) == "text:list-item" and opens_with_text:
-                self._label = numbered.label(level, item)
-            items.append(self._inside(item, look))
-        self._list_depth -= 1
+                self._label = numbered.label(len(look.lists), item)
+            items.append(self._inside(item, inside))
         html = "".join(items)
         if re.search(r"<h\d>", html):  # numbered headings are no list to the reader
             return html
         return "<ul>" + "".join(f"<li>{_tight(item)}</li>" for item in items) + "</ul>"
 
-    def _apart(self, element: Element, look: Look) -> str:
-        """Return what an element holds, as outside any list that it stands in."""
-        depth, self._list_depth = self._list_depth, 0
-        with self.styles.outside_lists():
-            html = self._inside(element, look)
-        self._list_depth = depth
-        return html
-
     def _note(self, note: Element, look: Look) -> str:
         self._notes += 1
         label = note_reference(self._notes)
-        text = re.sub("</?p>", " ", self._apart(note, Look()))
-        self._after_page.append(f"<div>{label}: {text.strip()}</div>")
+        self._put_after_page(label, note)
         return label
 
     def _comment(self, comment: Element, look: Look) -> str:
         author = "".join(each.text for each in comment.get_elements("dc:creator")) or "a reader"
-        self._after_page.append(
-            f"<p>Comment by {escape(author)}:</p>{self._apart(comment, Look())}"
-        )
+        self._put_after_page(f"Comment by {escape(author)}", comment)
         return ""
 
+    def _put_after_page(self, label: str, note: Element) -> None:
+        text = re.sub("</?p>", " ", self._inside(note, Look()))
+        self._after_page.append(f"<div>{label}: {text.strip()}</div>")
+
     def _speakers_notes(self, notes: Element, look: Look) -> str:
-        has_text = any(
-            text.strip() for text in notes.xpath(".//text:p//text()[not(parent::text:page-number)]")
-        )
-        return f"<h3>Notes</h3>{self._inside(notes, look)}" if has_text else ""
+        html = self._inside(notes, look)
+        return f"<h3>Notes</h3>{html}" if re.sub(r"<[^>]*>|\s", "", html) else ""
 
     def _row(self, row: Element, look: Look) -> str:
         cells = self._inside(row, look).strip()
@@ -218,28 +200,29 @@ class HtmlWriter:
 
     def _cell(self, cell: Element, look: Look) -> str:
         repeats = min(integer(setting(cell, "table:number-columns-repeated"), 1), _MAX_REPEATS)
-        return f"<td>{self._apart(cell, look)}</td>" * repeats
+        return f"<td>{self._inside(cell, look._replace(lists=()))}</td>" * repeats
 
     def _frame(self, frame: Element, look: Look) -> str:
         """Return a formula where it stands. Anything larger goes below its paragraph."""
         objects = frame.get_elements("draw:object | draw:object-ole | draw:floating-frame")
-        html = self._object(objects[0]) if objects else self._apart(frame, Look())
+        html = self._object(objects[0]) if objects else self._inside(frame, Look())
+        if not html.strip() and frame.get_elements("draw:image"):
+            html = "<img>"
         if setting(frame, "presentation:class") == "title":
             return f"<h2>{re.sub('</?(?:p|ul|li|br)>', ' ', html)}</h2>"
         if not self._after_paragraph:
             return f"<div>{html}</div>"
-        if not html.strip() and setting(frame, "text:anchor-type") == "as-char":
-            return "<img>"
-        if not html.lstrip().startswith("<"):
+        is_a_letter = html == "<img>" and setting(frame, "text:anchor-type") == "as-char"
+        if is_a_letter or not html.lstrip().startswith("<"):
             return html
-        self._after_paragraph[-1].append(html)
+        self._after_paragraph[-1].append(f"<div>{html}</div>")
         return ""
 
     def _object(self, element: Element) -> str:
         """Return a formula, or a chart's or a spreadsheet's table, or else a placeholder."""
         folder = posixpath.normpath(normal_name(setting(element, "xlink:href")))
         xml = self._members.get(f"{folder}/content.xml")
-        root = fromstring(xml or element.serialize(with_ns=True))
+        root = parse(xml or element.serialize(with_ns=True).encode())
         formula = root if local_name(root) == "math" else root.find("{*}math")
         if formula is not None:
             return escape(formula_text(formula))

@@ -1,25 +1,23 @@
 """What an OpenDocument's styles make of its text, its lists and its headings."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import odfdo
 
+from loregate.sources.archive import Element
 from loregate.sources.numbering import Counters, integer, numeral
 
-Element = Any  # one of odfdo's many classes
-
-_FAMILIES = {"text:p": "paragraph", "text:h": "paragraph", "text:span": "text", "text:a": "text"}
 _MAX_LEVEL = 10
 
 
 class Look(NamedTuple):
-    """The formatting that changes what text says."""
+    """The formatting that changes what text says, and the lists that it stands in."""
 
     struck: bool = False
     hidden: bool = False
     height: int = 0
+    lists: tuple["NumberedList", ...] = ()
 
 
 def setting(element: Element, *names: str) -> str:
@@ -75,27 +73,28 @@ class Styles:
         self._changes: dict[tuple[str, str], dict[str, Any]] = {}
         outline = package.styles.get_element("//text:outline-style")
         self._headings = NumberedList(outline, Counters())
-        self._open_lists: list[NumberedList] = []
         self._earlier_lists: dict[str, Counters] = {}  # by their ids, and by their styles' names
 
-    def look(self, element: Element, name: str, around: Look) -> Look:
-        """Return the look of an element's text, given that of the text around it."""
-        if name not in _FAMILIES:
-            return around
-        key = (_FAMILIES[name], setting(element, "text:style-name"))
+    def look(self, family: str, name: str, around: Look) -> Look:
+        """Return the look of text in a style, given that of the text around it."""
+        key = family, name
         if key not in self._changes:
             self._changes[key] = {}
             for style in reversed(self._lineage(*key)):
                 for properties in style.get_elements("style:text-properties"):
                     self._changes[key].update(_changes(properties))
             if self._changes[key].get("hidden"):
-                self.hidden.add(key[1])
+                self.hidden.add(name)
         return around._replace(**self._changes[key])
 
-    def enter_list(self, element: Element, level: int) -> NumberedList:
+    def hides(self, family: str, name: str) -> bool:
+        """Return whether the style of a sheet or a slide hides it."""
+        hiding = "*[@table:display='false' or @presentation:visibility='hidden']"
+        return any(style.get_elements(hiding) for style in self._lineage(family, name))
+
+    def enter_list(self, element: Element, around: Look) -> NumberedList:
         """Return the count for a list that begins here, which may go on from an earlier one."""
-        del self._open_lists[level:]
-        outer = self._open_lists[-1] if self._open_lists else None
+        outer = around.lists[-1] if around.lists else None
         name = setting(element, "text:style-name")
         if not name and not outer:
             first = element.get_element(".//text:p | .//text:h")
@@ -109,15 +108,7 @@ class Styles:
             counters = self._earlier_lists.get(earlier) or Counters()
             for key in filter(None, (setting(element, "xml:id"), f"style {name}")):
                 self._earlier_lists[key] = counters
-        self._open_lists.append(NumberedList(style, counters))
-        return self._open_lists[-1]
-
-    @contextmanager
-    def outside_lists(self) -> Iterator[None]:
-        """Set the open lists aside, while a note or a frame inside one of them is read."""
-        open_lists, self._open_lists = self._open_lists, []
-        yield
-        self._open_lists = open_lists
+        return NumberedList(style, counters)
 
     def heading_label(self, heading: Element, level: int) -> str:
         """Count a heading that stands in no list, and return its number as shown or ""."""

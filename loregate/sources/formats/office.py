@@ -1,19 +1,18 @@
-"""What Word and PowerPoint files share: parts, symbol fonts, charts and SmartArt."""
+"""What Word, PowerPoint and Excel files share: parts, symbol fonts, charts and SmartArt."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from html import escape
-from typing import Any
 
 from lxml import etree
 from mammoth.docx.dingbats import dingbats
 
-from loregate.sources.archive import normal_name
+from loregate.sources.archive import Element, normal_name, parse
 from loregate.sources.formulas import local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer
-
-Element = Any  # of lxml, which has no type annotations
+from loregate.sources.tables import table_html
+from vault.text import one_line
 
 MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
 
@@ -22,30 +21,25 @@ _USUAL_SIGNS = str.maketrans("🗹🗷🗸🗶", "☑☒✓✗")  # few fonts ha
 _PRIVATE_USE = 0xF000  # where Office keeps a symbol font's characters
 
 
-def parse(xml: bytes | None) -> Element:
-    """Parse a part that passed `archive.unpack`. A missing one is an empty element."""
-    parser = etree.XMLParser(resolve_entities=False, remove_comments=True, huge_tree=True)
-    return etree.fromstring(xml or b"<none/>", parser)
-
-
 def attribute(element: Element, name: str = "val", default: str = "") -> str:
     """Return an attribute in whatever namespace. The element may be None."""
     pairs = () if element is None else element.items()
     return next((value for key, value in pairs if key.rpartition("}")[2] == name), default)
 
 
-def relationships_of(part: str) -> str:
-    """Return the name of the member that lists what a part refers to."""
+def relationships(members: Mapping[str, bytes], part: str) -> dict[str, str]:
+    """Return the path or the address of all that a part refers to, by the reference's id."""
     folder, name = posixpath.split(part)
-    return f"{folder}/_rels/{name}.rels"
+    links = parse(members.get(f"{folder}/_rels/{name}.rels"))
+    return {link.get("Id"): link.get("Target", "") for link in links}
 
 
 def related_parts(members: Mapping[str, bytes], part: str) -> dict[str, str]:
     """Return the name of each member that a part refers to, by the reference's id."""
     related = {}
-    for link in parse(members.get(relationships_of(part))):
-        target = posixpath.join(posixpath.dirname(part), normal_name(link.get("Target", "")))
-        related[link.get("Id")] = posixpath.normpath(target).lstrip("/")
+    for key, path in relationships(members, part).items():
+        target = posixpath.join(posixpath.dirname(part), normal_name(path))
+        related[key] = posixpath.normpath(target).lstrip("/")
     return related
 
 
@@ -68,7 +62,7 @@ def in_unicode(text: str, font: str) -> str:
 
 
 def graphic_html(graphic: Element, parts: Mapping[str, bytes], omissions: Omissions) -> str:
-    """Return a chart or SmartArt as HTML, or a placeholder for an object. Others give "".
+    """Return a chart, SmartArt or a picture as HTML, or a placeholder for an object.
 
     `parts` has the content of what the graphic may refer to, by id.
     """
@@ -83,18 +77,22 @@ def graphic_html(graphic: Element, parts: Mapping[str, bytes], omissions: Omissi
         else:
             program = element.get("progId") or element.get("ProgID") or attribute(element, "name")
             html += escape(omissions.object_placeholder(program))
-    return html
+    if html:
+        return html
+    if description := "".join(graphic.xpath("(.//@descr)[1]")):
+        return f'<img alt="{escape(description)}">'
+    return "<img>" * len([*graphic.iter("{*}blip", "{*}imagedata")])
 
 
-def table_html(rows: Iterable[Iterable[str]]) -> str:
-    """Return a table, given the HTML of its cells."""
-    cells = ("".join(f"<td>{cell}</td>" for cell in row) for row in rows)
-    return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
+def words(element: Element) -> str:
+    """Return the text of a drawing's paragraph or a chart's label. The element may be None."""
+    pieces = () if element is None else element.iter("{*}t", "{*}v", "{*}br")
+    return one_line("".join(piece.text or " " for piece in pieces))
 
 
 def _smart_art(data: Element) -> str:
-    texts = filter(None, map(_words, data.iter("{*}p")))
-    return "<ul>" + "".join(f"<li>{text}</li>" for text in texts) + "</ul>"
+    texts = filter(None, map(words, data.iter("{*}p")))
+    return "<ul>" + "".join(f"<li>{escape(text)}</li>" for text in texts) + "</ul>"
 
 
 def _chart(chart: Element) -> str:
@@ -104,11 +102,11 @@ def _chart(chart: Element) -> str:
         categories, values = _points(series, "cat", "xVal"), _points(series, "val", "yVal")
         places = sorted({*categories, *values})
         heads = tuple(categories.get(at, "") for at in places)
-        row = [_words(series.find("{*}tx")), *(values.get(at, "") for at in places)]
+        row = [escape(words(series.find("{*}tx"))), *(values.get(at, "") for at in places)]
         tables.setdefault(heads, []).append(row)
     if not tables:
         return ""
-    titles = "".join(f"<p>{_words(title)}</p>" for title in chart.iter("{*}title"))
+    titles = "".join(f"<p>{escape(words(title))}</p>" for title in chart.iter("{*}title"))
     return titles + "".join(table_html([["", *heads], *rows]) for heads, rows in tables.items())
 
 
@@ -118,7 +116,7 @@ def _points(series: Element, *names: str) -> dict[int, str]:
     for name in names:
         for point in series.iterfind(f"{{*}}{name}//{{*}}pt"):
             at = integer(point.get("idx"), 0)
-            points[at] = f"{_short_number(_words(point))} {points.get(at, '')}".strip()
+            points[at] = f"{escape(_short_number(words(point)))} {points.get(at, '')}".strip()
     return points
 
 
@@ -128,8 +126,3 @@ def _short_number(text: str) -> str:
         return f"{float(text):.15g}" if "." in text and len(text) > 16 else text
     except ValueError:
         return text
-
-
-def _words(element: Element) -> str:
-    pieces = () if element is None else element.iter("{*}t", "{*}v", "{*}br")
-    return escape("".join(piece.text or " " for piece in pieces).strip())

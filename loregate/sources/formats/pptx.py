@@ -7,18 +7,19 @@ from typing import Any
 
 from pptx import Presentation
 
-from loregate.sources.archive import described, repack, unpack
+from loregate.sources.archive import Element, described, parse, repack, unpack
 from loregate.sources.document import Document, Job
 from loregate.sources.formats import office
-from loregate.sources.formats.office import Element
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, nested_list, styled
 from loregate.sources.numbering import Counters, integer, numeral
+from loregate.sources.tables import table_html
 from loregate.sources.text import Sheet
 
 _SCHEME = re.compile(r"(alpha[LU]c|roman[LU]c|circleNum|).*?(ParenBoth|ParenR|Period|)$")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "": "{}"}
+_DRAWN = re.compile("chart|diagram")
 _MAX_LEVEL = 8
 
 
@@ -27,15 +28,13 @@ def extract(job: Job) -> Document:
     members = unpack(job.data)
     slides = Presentation(repack(members)).slides
     omissions = Omissions()
-    sheets, readings = [], []
-    for slide in slides:
+    sheets = []
+    for slide in job.counting(slides):
         _keep_what_shows(slide.element, omissions)
-        readings.append("\n".join(text.text or "" for text in slide.element.iter("{*}t")))
-        body = html_to_markdown("".join(_slide_html(slide, omissions)))
-        sheets.append(Sheet(body, unread=not body))
-        job.progress(len(sheets), len(slides))
-    document = Document(sheets, losses=omissions.losses, plain_reading=readings)
-    return described(document, members.get("docProps/core.xml"))
+        reading = "\n".join(text.text or "" for text in slide.element.iter("{*}t"))
+        body = html_to_markdown("".join(_slide_html(slide, omissions)), omissions)
+        sheets.append(Sheet(body, unread=not body, reading=reading))
+    return described(Document(sheets, losses=omissions.losses), members.get("docProps/core.xml"))
 
 
 def _keep_what_shows(slide: Element, omissions: Omissions) -> None:
@@ -54,12 +53,8 @@ def _keep_what_shows(slide: Element, omissions: Omissions) -> None:
 
 def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
     """Yield a slide's title, shapes, notes and comments."""
-    links = (link for link in slide.part.rels.values() if not link.is_external)
-    related = {link.rId: link for link in links}
-    wanted = {
-        key: link for key, link in related.items() if re.search("chart|diagram", link.reltype)
-    }
-    parts = {key: link.target_part.blob for key, link in wanted.items()}
+    links = [link for link in slide.part.rels.values() if not link.is_external]
+    parts = {link.rId: link.target_part.blob for link in links if _DRAWN.search(link.reltype)}
     title = slide.shapes.title
     heading = "" if title is None else " ".join(map(_runs, title.element.iter("{*}p")))
     if heading.strip():
@@ -69,9 +64,9 @@ def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
     if notes is not None and notes.text.strip():
         yield "<h3>Notes</h3>"
         yield from (f"<p>{_runs(each)}</p>" for each in notes.element.iter("{*}p"))
-    for link in related.values():
+    for link in links:
         if link.reltype.endswith("/comments"):
-            for text in office.parse(link.target_part.blob).iter("{*}text", "{*}txBody"):
+            for text in parse(link.target_part.blob).iter("{*}text", "{*}txBody"):
                 yield f"<p>Comment: {escape(''.join(text.itertext()))}</p>"
 
 
@@ -84,13 +79,11 @@ def _shapes(
             yield from _shapes(shape.shapes, parts, omissions)
         elif getattr(shape, "has_table", False):
             rows = shape.element.iter("{*}tr")
-            yield office.table_html(map(_text_box, row.iter("{*}tc")) for row in rows)
+            yield table_html(map(_text_box, row.iter("{*}tc")) for row in rows)
         elif shape.has_text_frame:
             yield _text_box(shape.element, _inherited_bullets(shape))
         else:
-            description = office.attribute(shape.element.find(".//{*}cNvPr"), "descr")
-            html = office.graphic_html(shape.element, parts, omissions) or escape(description)
-            yield f"<div>{html}</div>"
+            yield f"<div>{office.graphic_html(shape.element, parts, omissions)}</div>"
 
 
 def _inherited_bullets(shape: Any) -> list[Element]:

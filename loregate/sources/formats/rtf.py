@@ -14,12 +14,13 @@ from xml.etree.ElementTree import Element, SubElement
 from striprtf.striprtf import destinations, font_table_group, remove_pict_groups, rtf_to_text
 
 from loregate.sources.document import Document, Job
-from loregate.sources.formats.office import MIN_SHIFT, in_unicode, table_html
+from loregate.sources.formats.office import MIN_SHIFT, in_unicode
 from loregate.sources.formulas import formula_text
 from loregate.sources.losses import Omissions
-from loregate.sources.markdown import check_box, html_to_markdown, styled
+from loregate.sources.markdown import html_to_markdown, styled
 from loregate.sources.numbering import integer
-from loregate.sources.text import Sheet, margin_of, note_reference, whole_characters
+from loregate.sources.tables import table_html
+from loregate.sources.text import Sheet, check_box, margin_of, note_reference, whole_characters
 
 _TOKEN = re.compile(
     r"(?P<text>(?:\\uc?-?\d+ ?|\\'[0-9a-fA-F]{2}|\\[{}\\~_-]|[^\\{}]+)+)"
@@ -86,11 +87,11 @@ def extract(job: Job) -> Document:
     rewritten = _PART.join("".join(f"{{{each}}}\\par " for each in part) for part in parts)
     text, head, foot = _decoded(rewritten).split(_PART)[-3:]
     margins = [margin_of(map(_markdown, margin.splitlines())) for margin in (head, foot)]
-    sheet = Sheet(_markdown(text), margins[0], margins[1])
     reading = re.sub(f"{_OPEN}/?\\w+{_CLOSE}|{_CELL}", "\n", text)
+    sheet = Sheet(_markdown(text), margins[0], margins[1], reading=reading)
     info = next(root.find("info"), _Group())
     title, author = (_text_of(info, name) for name in ("title", "author"))
-    return Document([sheet], title, author, losses=writer.omissions.losses, plain_reading=[reading])
+    return Document([sheet], title, author, losses=writer.omissions.losses)
 
 
 def _parse(rtf: str) -> _Group:

@@ -12,7 +12,7 @@ from lxml import etree
 from openpyxl.utils import coordinate_to_tuple, range_boundaries
 from openpyxl.worksheet._reader import WorkSheetParser
 
-from loregate.sources.archive import described, unpack
+from loregate.sources.archive import Element, described, parse, unpack
 from loregate.sources.document import Document, Job
 from loregate.sources.formats.grid import (
     LAST_COLUMN,
@@ -24,12 +24,11 @@ from loregate.sources.formats.grid import (
     escaped,
 )
 from loregate.sources.formats.office import (
-    Element,
     attribute,
     choose_alternatives,
     graphic_html,
-    parse,
     related_parts,
+    words,
 )
 from loregate.sources.formats.xlsx_cells import CellStyles, is_on, rich_text
 from loregate.sources.losses import Omissions
@@ -51,18 +50,13 @@ def extract(job: Job) -> Document:
     """Return each visible sheet under its name, with its comments and text boxes below it."""
     members = unpack(job.data)
     workbook = _Workbook(members)
-    listed = workbook.root.findall("{*}sheets/{*}sheet")
-    sheets, readings = [], []
-    for done, entry in enumerate(listed, 1):
+    sheets = []
+    for entry in job.counting(workbook.root.findall("{*}sheets/{*}sheet")):
         if entry.get("state", "visible") == "visible":
-            sheet, reading = workbook.read_sheet(entry)
-            sheets.append(sheet)
-            readings.append(reading)
+            sheets.append(workbook.read_sheet(entry))
         else:
             workbook.omissions.placeholder("hidden sheet", entry.get("name"))
-        job.progress(done, len(listed))
-    document = as_document(sheets, readings, workbook.omissions)
-    return described(document, members.get("docProps/core.xml"))
+    return described(as_document(sheets, workbook.omissions), members.get("docProps/core.xml"))
 
 
 class _Workbook:
@@ -79,8 +73,8 @@ class _Workbook:
         self._styles = CellStyles(self._shared_part("styles"), is_1904)
         self._awaits_calculation = is_on(attribute(self.root.find("{*}calcPr"), "fullCalcOnLoad"))
 
-    def read_sheet(self, entry: Element) -> tuple[Sheet, str]:
-        """Return a sheet and its plain reading."""
+    def read_sheet(self, entry: Element) -> Sheet:
+        """Return the sheet that an entry in the workbook's list stands for."""
         part = self._parts[attribute(entry, "id")]
         grid = Grid(entry.get("name", ""))
         root = self._read_cells(self._members[part], grid)
@@ -89,8 +83,9 @@ class _Workbook:
             for each in root.iter("{*}" + tag):
                 name = each.get("progId") or each.get("name", "")
                 below.append(self.omissions.placeholder(kind, name).strip())
-        body = "\n\n".join(filter(None, [grid.markdown(), *below]))
-        return Sheet(body, _margin(root, "Header"), _margin(root, "Footer")), grid.plain_reading()
+        return grid.sheet(below)._replace(
+            head=_margin(root, "Header"), foot=_margin(root, "Footer")
+        )
 
     def _shared_part(self, name: str) -> Element:
         found = (part for part in self._parts.values() if name in part.lower())
@@ -159,14 +154,13 @@ class _Workbook:
         for element in drawing.iter("{*}p", "{*}pic", "{*}chart", "{*}relIds"):
             if element.tag.endswith("}chart"):  # its figures are in the cells
                 titles = parse(contents.get(attribute(element, "id"))).iter("{*}title")
-                title = ", ".join(filter(None, map(_words, titles)))
+                title = ", ".join(filter(None, map(words, titles)))
                 yield f"{escaped(title)}{self.omissions.placeholder('chart', title)}".strip()
-            elif element.tag.endswith("}relIds"):
-                yield html_to_markdown(graphic_html(element, contents, self.omissions))
-            elif element.tag.endswith("}pic"):
-                yield escaped(attribute(element.find(".//{*}cNvPr"), "descr"))
+            elif element.tag.endswith("}p"):
+                yield escaped(words(element))
             else:
-                yield escaped(_words(element))
+                html = graphic_html(element, contents, self.omissions)
+                yield html_to_markdown(html, self.omissions)
 
 
 def _hidden_columns(root: Element) -> Iterator[int]:
@@ -182,8 +176,3 @@ def _margin(root: Element, kind: str) -> str:
     texts = (root.findtext(name, "").replace("&&", "\0") for name in names)
     parts = (part for text in texts for part in re.split("&[LCR]", text))
     return margin_of(one_line(_MARGIN_CODE.sub("", part).replace("\0", "&")) for part in parts)
-
-
-def _words(element: Element) -> str:
-    pieces = element.iter("{*}t", "{*}v", "{*}br")
-    return one_line("".join(piece.text or " " for piece in pieces))

@@ -9,8 +9,9 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format
 from openpyxl.utils.escape import unescape
 from xlfmt import format_value
 
+from loregate.sources.archive import Element
 from loregate.sources.formats.grid import Cell, escaped
-from loregate.sources.formats.office import Element, attribute
+from loregate.sources.formats.office import attribute
 from loregate.sources.numbering import integer
 from loregate.sources.text import lowered, raised, struck
 

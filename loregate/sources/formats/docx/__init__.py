@@ -4,105 +4,81 @@ Mammoth converts them, after `rewrite.py` has put what it would drop into forms 
 """
 
 import re
-from collections.abc import Mapping
-from html import escape
+from collections.abc import Iterator, Mapping
 
 import mammoth
-from bs4 import BeautifulSoup
 from lxml import etree
 
-from loregate.sources.archive import described, repack, unpack
+from loregate.sources.archive import Element, described, repack, unpack
 from loregate.sources.document import Document, Job
-from loregate.sources.formats import format_named, office
-from loregate.sources.formats.docx.rewrite import Rewriter
-from loregate.sources.formats.office import Element
-from loregate.sources.markdown import html_to_markdown, parse_html, to_markdown
+from loregate.sources.formats import format_named
+from loregate.sources.formats.docx.rewrite import Rewriter, open_with, put_text
+from loregate.sources.formats.office import attribute, related_parts
+from loregate.sources.formulas import local_name
+from loregate.sources.markdown import html_to_markdown
 from loregate.sources.text import Sheet, margin_of, note_reference
 
 _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Subtitle'] => h2:fresh"
-_MAIN = "word/document.xml"
+_STYLE_PARTS = {"word/styles.xml", "word/numbering.xml"}
 
 
 def extract(job: Job) -> Document:
     """Return the whole document as one page. Its notes and comments come last."""
-    members = dict(unpack(job.data))
+    members = unpack(job.data)
     main = next(name for name in members if re.fullmatch(format_named("docx").member, name))
     rewriter = Rewriter(members)
-    body = rewriter.rewrite(main)
-    members[main] = etree.tostring(body)
-    reading = "".join(rewriter.readings[each] for each in body)
-    for kind in ("footnote", "endnote"):
-        notes = rewriter.rewrite(f"word/{kind}s.xml")
-        if shown := _referred_to(body, notes, kind):
-            members[f"word/{kind}s.xml"] = etree.tostring(notes)
-            reading += "".join(rewriter.readings[note] for note in shown)
-    page = parse_html(_convert(members, rewriter) + _comments(members, body, rewriter))
-    _mark_notes(page)
-    related = office.related_parts(members, main)
+    body = rewriter.rewrite(main).find("{*}body")
+    related = related_parts(members, main)
     margins = []
     for kind in ("header", "footer"):
-        ids = (office.attribute(each, "id") for each in body.iter(f"{{*}}{kind}Reference"))
+        ids = (attribute(each, "id") for each in body.iter(f"{{*}}{kind}Reference"))
         parts = dict.fromkeys(related[key] for key in ids if related.get(key) in members)
-        html = (_convert_alone(members, part, rewriter.rewrite(part), rewriter) for part in parts)
-        margins.append(margin_of(map(html_to_markdown, html)))
-    sheet = Sheet(to_markdown(page, rewriter.omissions), margins[0], margins[1])
-    document = Document([sheet], losses=rewriter.omissions.losses, plain_reading=[reading])
+        pieces = (_convert([rewriter.rewrite(part)], {}, rewriter) for part in parts)
+        margins.append(margin_of(map(html_to_markdown, pieces)))
+    shown = [body, *_notes(body, rewriter), *_comments(body, rewriter)]
+    reading = "".join(rewriter.readings[each] for each in shown)
+    styles = {name: members[name] for name in members.keys() & _STYLE_PARTS}
+    text = html_to_markdown(_convert(shown, styles, rewriter), rewriter.omissions)
+    sheet = Sheet(text, margins[0], margins[1], reading=reading)
+    document = Document([sheet], losses=rewriter.omissions.losses)
     return described(document, members.get("docProps/core.xml"))
 
 
-def _convert(members: Mapping[str, bytes], rewriter: Rewriter) -> str:
-    """Return a package of rewritten parts as HTML."""
-    html = mammoth.convert_to_html(
-        repack(members),
-        style_map=_STYLES,
-        include_embedded_style_map=False,
-        convert_image=mammoth.images.img_element(lambda image: {}),
-    ).value
+def _convert(parts: list[Element], styles: Mapping[str, bytes], rewriter: Rewriter) -> str:
+    """Return the content of rewritten parts as HTML. Mammoth is given them as one body."""
+    document = etree.Element(etree.QName(parts[0], "document"), nsmap=parts[0].nsmap)
+    body = etree.SubElement(document, etree.QName(parts[0], "body"))
+    for part in parts:
+        body.extend(list(part))
+    package = repack({"word/document.xml": etree.tostring(document), **styles})
+    html = mammoth.convert_to_html(package, style_map=_STYLES).value
     # Each item's number is in its text already.
     return rewriter.with_fragments(html.replace("<ol>", "<ul>").replace("</ol>", "</ul>"))
 
 
-def _convert_alone(
-    members: Mapping[str, bytes], part: str, root: Element, rewriter: Rewriter
-) -> str:
-    """Return the content of a part as HTML. Mammoth reads only a body, so it is made into one."""
-    document = etree.Element(etree.QName(root, "document"))
-    etree.SubElement(document, etree.QName(root, "body")).extend(root)
-    package = {_MAIN: etree.tostring(document)}
-    if links := members.get(office.relationships_of(part)):
-        package[office.relationships_of(_MAIN)] = links
-    return _convert(package, rewriter)
+def _notes(body: Element, rewriter: Rewriter) -> Iterator[Element]:
+    """Yield the footnotes and endnotes, and number them and their marks."""
+    for number, (mark, note) in enumerate(_marked(body, rewriter, "footnote", "endnote"), 1):
+        put_text(mark, note_reference(number))
+        open_with(note, f"{note_reference(number)}: ")
+        yield note
 
 
-def _comments(members: Mapping[str, bytes], body: Element, rewriter: Rewriter) -> str:
-    """Return the comments that the body refers to as HTML, each after its author's name."""
-    part = "word/comments.xml"
-    html = ""
-    for comment in _referred_to(body, rewriter.rewrite(part), "comment"):
-        author = escape(office.attribute(comment, "author") or "a reader")
-        html += f"<p>Comment by {author}:</p>{_convert_alone(members, part, comment, rewriter)}"
-    return html
+def _comments(body: Element, rewriter: Rewriter) -> Iterator[Element]:
+    for _, comment in _marked(body, rewriter, "comment"):
+        open_with(comment, f"Comment by {attribute(comment, 'author') or 'a reader'}: ")
+        yield comment
 
 
-def _referred_to(body: Element, notes: Element, kind: str) -> list[Element]:
-    """Return the notes or comments that have a mark in the body. No other is shown."""
-    marks = {office.attribute(each, "id") for each in body.iter(f"{{*}}{kind}Reference")}
-    return [note for note in notes if office.attribute(note, "id") in marks]
-
-
-def _mark_notes(page: BeautifulSoup) -> None:
-    """Turn the links and the list that mammoth makes of notes into Markdown footnotes."""
-    for link in page.find_all("a", href=re.compile(r"^#(foot|end)note-ref-")):
-        link.extract()
-    labels = {}
-    for link in page.find_all("a", id=re.compile(r"^(foot|end)note-ref-")):
-        label = note_reference(link.get_text().strip("[]"))
-        labels[str(link["href"])[1:]] = label
-        link.replace_with(label)
-    if not labels:
-        return
-    for note in page.find_all("li", id=list(labels)):
-        (note.p or note).insert(0, f"{labels[str(note['id'])]}: ")
-        note.name = "div"
-        if note.parent:
-            note.parent.name = "div"
+def _marked(body: Element, rewriter: Rewriter, *kinds: str) -> Iterator[tuple[Element, Element]]:
+    """Yield each mark in the body with its note or comment. One with no mark is not shown."""
+    notes = {
+        (f"{kind}Reference", attribute(note, "id")): note
+        for kind in kinds
+        for note in rewriter.rewrite(f"word/{kind}s.xml")
+    }
+    for mark in list(body.iter(*(f"{{*}}{kind}Reference" for kind in kinds))):
+        note = notes.pop((local_name(mark), attribute(mark, "id")), None)
+        put_text(mark, "")
+        if note is not None:
+            yield mark, note

@@ -8,16 +8,18 @@ from html import escape
 
 from lxml import etree
 
+from loregate.sources.archive import Element, parse
 from loregate.sources.formats import office
 from loregate.sources.formats.docx.styles import Numbering, Styles, is_on
-from loregate.sources.formats.office import MIN_SHIFT, Element, attribute
+from loregate.sources.formats.office import MIN_SHIFT, attribute
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer
 
 # HTML passes through mammoth as its number between two characters that no text may hold.
 _FRAGMENT = re.compile("\ufdd8([0-9]+)\ufdd9")
-_WRAPPERS = ("{*}fldSimple", "{*}dir", "{*}bdo")  # mammoth would drop them with their text
+# Mammoth would drop these with their text, or look for what they refer to.
+_WRAPPERS = ("{*}fldSimple", "{*}dir", "{*}bdo", "{*}hyperlink")
 _MAX_SHIFTED = 12  # characters; a longer run is moved for the layout's sake
 
 
@@ -34,7 +36,7 @@ class Rewriter:
 
     def rewrite(self, part: str) -> Element:
         """Return a part's root element, rewritten."""
-        root = office.parse(self._members.get(part))
+        root = parse(self._members.get(part))
         related = office.related_parts(self._members, part)
         parts = {key: self._members.get(name, b"") for key, name in related.items()}
         office.choose_alternatives(root)
@@ -42,6 +44,7 @@ class Rewriter:
         for run in list(root.iter(_w(root, "r"))):
             self._apply_formatting(run)
         self.readings.update((each, _plain_reading(each)) for each in root)
+        self._write_links(root, office.relationships(self._members, part))
         etree.strip_tags(root, *_WRAPPERS)
         self._write_fields(root)
         self._write_inline_parts(root)
@@ -49,7 +52,7 @@ class Rewriter:
         for chunk in list(root.iter("{*}altChunk")):
             key = attribute(chunk, "id")
             html = self._imported(parts.get(key, b""), related.get(key, ""))
-            _put_text(chunk, self._fragment(html), "p", "r")
+            put_text(chunk, self._fragment(html), "p", "r")
         self._write_numbers(root)
         return root
 
@@ -86,18 +89,24 @@ class Rewriter:
         for name, value in settings.items():  # of two, mammoth reads the first
             run.find("{*}rPr").insert(0, run.makeelement(_w(run, name), {_w(run, "val"): value}))
 
+    def _write_links(self, root: Element, addresses: Mapping[str, str]) -> None:
+        for link in list(root.iter("{*}hyperlink")):
+            if address := addresses.get(attribute(link, "id")):
+                link.insert(0, _run(link, self._fragment(f'<a href="{escape(address)}">')))
+                link.append(_run(link, self._fragment("</a>")))
+
     def _write_fields(self, root: Element) -> None:
         """Write out the fields that keep what they show in their code."""
         for choices in list(root.iter("{*}ddList")):
             entries = dict(enumerate(map(attribute, choices.iterfind("{*}listEntry"))))
             chosen = attribute(choices.find("{*}result")) or attribute(choices.find("{*}default"))
             start = choices.getparent().getparent()
-            _put_text(_new_after(start), entries.get(integer(chosen, 0), ""))
+            start.getparent().addnext(_run(start, entries.get(integer(chosen, 0), "")))
         for code in list(root.iter("{*}instrText")):
             if re.match(r"\s*EQ\b", code.text or ""):
-                _put_text(code, self.omissions.placeholder("equation", "EQ field"))
+                put_text(code, self.omissions.placeholder("equation", "EQ field"))
             elif button := re.match(r"\s*MACROBUTTON\s+\S+\s+(.+)", code.text or ""):
-                _put_text(code, button[1])
+                put_text(code, button[1])
 
     def _write_inline_parts(self, root: Element) -> None:
         """Write out symbols, breaks, formulas and ruby."""
@@ -106,7 +115,7 @@ class Rewriter:
             char = chr(int(code, 16)) if re.fullmatch("[0-9A-Fa-f]{2,4}", code) else "\uf000"
             shown = office.in_unicode(char, font)
             is_known = shown.isprintable()
-            _put_text(symbol, shown if is_known else self.omissions.placeholder("symbol", font))
+            put_text(symbol, shown if is_known else self.omissions.placeholder("symbol", font))
         for gap in root.iter(*(_w(root, name) for name in ("br", "cr", "ptab"))):
             if attribute(gap, "type") in ("page", "column") or local_name(gap) == "ptab":
                 gap.tag = _w(gap, "tab")
@@ -118,7 +127,7 @@ class Rewriter:
         for ruby in list(root.iter("{*}ruby")):
             base, reading = (_text_in(ruby.find(name)) for name in ("{*}rubyBase", "{*}rt"))
             html = f"<ruby>{escape(base)}<rt>{escape(reading)}</rt></ruby>"
-            _put_text(ruby, self._fragment(html))
+            put_text(ruby, self._fragment(html))
 
     def _write_formula(self, formula: Element, root: Element) -> None:
         text = escape(formula_text(formula))
@@ -130,10 +139,10 @@ class Rewriter:
             text = f" {text} "
         is_in_paragraph = next(formula.iterancestors("{*}p"), None) is not None
         formula.tag = _w(root, "t")
-        _put_text(formula, self._fragment(text), *(["r"] if is_in_paragraph else ["p", "r"]))
+        put_text(formula, self._fragment(text), *(["r"] if is_in_paragraph else ["p", "r"]))
 
     def _write_graphics(self, root: Element, parts: Mapping[str, bytes]) -> None:
-        """Move each text box below its paragraph, and write out charts, SmartArt and objects."""
+        """Move each text box below its paragraph, and write out all other graphics."""
         for box in reversed(list(root.iter("{*}txbxContent"))):
             anchor = next(box.iterancestors(_w(root, "p")), None)
             if anchor is not None:
@@ -144,8 +153,7 @@ class Rewriter:
             drawn = [each.get("string", "") for each in graphic.iter("{*}textpath")]  # WordArt
             drawn += map(_text_in, graphic.iter("{*}p"))
             html += "".join(f" {escape(text)} " for text in drawn if text)
-            if html:
-                _put_text(graphic, self._fragment(html))
+            put_text(graphic, self._fragment(html) if html else "")
 
     def _imported(self, data: bytes, name: str) -> str:
         """Return an included web page as HTML, or a placeholder for any other file."""
@@ -167,7 +175,7 @@ class Rewriter:
             if paragraph.find("{*}pPr/{*}rPr/{*}del") is not None:
                 continue
             if label := self._numbering.label(paragraph):
-                _put_text(_new_after(paragraph.find("{*}pPr")), f"{label} ", "r")
+                open_with(paragraph, f"{label} ")
 
 
 def _accept_changes(root: Element) -> None:
@@ -200,13 +208,20 @@ def _w(beside: Element, name: str) -> str:
     return str(etree.QName(beside, name))
 
 
-def _new_after(element: Element) -> Element:
-    new = element.makeelement(element.tag)
-    element.addnext(new)
-    return new
+def open_with(element: Element, text: str) -> None:
+    """Put text at the start of a paragraph, or of the first that an element holds."""
+    paragraph = next(element.iter("{*}p"), None)
+    if paragraph is not None:
+        paragraph.insert(0, _run(paragraph, text))
 
 
-def _put_text(element: Element, text: str, *wrappers: str) -> None:
+def _run(beside: Element, text: str) -> Element:
+    run = beside.makeelement(beside.tag)
+    put_text(run, text, "r")
+    return run
+
+
+def put_text(element: Element, text: str, *wrappers: str) -> None:
     """Turn an element into a piece of text, inside the `wrappers` that its place calls for."""
     outermost, *inner = (*wrappers, "t")
     element.clear()

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from loregate.sources.formats.office import Element, attribute, in_unicode, parse
+from loregate.sources.archive import Element, parse
+from loregate.sources.formats.office import attribute, in_unicode
 from loregate.sources.numbering import Counters, integer, numeral
 
 _LEVELS = range(9)

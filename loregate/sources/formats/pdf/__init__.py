@@ -36,17 +36,21 @@ def _read(pdf: Pdf, job: Job) -> Document:
     is_from_a_browser = bool(_BROWSER.search(pdf.metadata("Creator")))
     pages: list[PageText] = []
     scans: dict[int, str] = {}
-    for index in range(pdf.page_count):
+    for index in job.counting(range(pdf.page_count)):
         with closing(Page(pdf, index)) as page:
             pages.append(PageText(page, index, is_from_a_browser=is_from_a_browser))
             if is_scan(pages[-1].printed, pages[-1].picture_share):
                 scans[index] = scanner.read(page)
-        job.progress(index + 1, pdf.page_count)
     sheets = lay_out([page.lines for page in pages])
-    scanned = [index + 1 for index, text in scans.items() if _ocr_found_more(sheets[index], text)]
+    scanned = []
     for index, text in scans.items():
-        sheets[index] = _with_ocr_text(sheets[index], text)
-    sheets = [_with_comments(sheet, page) for sheet, page in zip(sheets, pages, strict=True)]
+        body = sheets[index].body
+        # A title on a photograph is better taken from the text layer than from OCR.
+        if letters_in(text) > 2 * letters_in(body):
+            scanned.append(index + 1)
+            body = f"{body}\n\n{text}".strip()
+        sheets[index] = sheets[index]._replace(body=body, unread=not text)
+    sheets = [_completed(sheet, page) for sheet, page in zip(sheets, pages, strict=True)]
     parts = _parts_not_read(pdf, pages)
     if not any(map(_has_text, sheets)):
         if parts:
@@ -63,24 +67,8 @@ def _read(pdf: Pdf, job: Job) -> Document:
         scanned,
         notes,
         losses=[*parts, *_losses_on_pages(pages, {*scanned, *unread})],
-        plain_reading=[page.plain_reading for page in pages],
         date=_date(pdf),
     )
-
-
-def _ocr_found_more(sheet: Sheet, text: str) -> bool:
-    """Return whether OCR read much more than the text layer has.
-
-    A title on a photograph is better taken from the text layer than from OCR.
-    """
-    return letters_in(text) > 2 * letters_in(sheet.body)
-
-
-def _with_ocr_text(sheet: Sheet, text: str) -> Sheet:
-    """Return a scanned page with what OCR read, or marked unread if that is nothing."""
-    if _ocr_found_more(sheet, text):
-        return sheet._replace(body=f"{sheet.body}\n\n{text}".strip())
-    return sheet._replace(unread=not text)
 
 
 def _has_text(sheet: Sheet) -> bool:
@@ -88,8 +76,9 @@ def _has_text(sheet: Sheet) -> bool:
     return letters_in(sheet.body) > (STAMP_LETTERS if sheet.unread else 0)
 
 
-def _with_comments(sheet: Sheet, page: PageText) -> Sheet:
-    """Return a page with its readers' comments. At its foot they interrupt no sentence."""
+def _completed(sheet: Sheet, page: PageText) -> Sheet:
+    """Return a page with its plain reading, and at its foot its readers' comments."""
+    sheet = sheet._replace(reading=page.plain_reading)
     if not page.comments:
         return sheet
     if not sheet.body:

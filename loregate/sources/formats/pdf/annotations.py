@@ -13,10 +13,8 @@ from loregate.sources.formats.pdf.drawing import Shape
 from loregate.sources.formats.pdf.glyphs import BROKEN, Box, Glyph
 from loregate.sources.formats.pdf.handles import Page, text_from
 from loregate.sources.formats.pdf.rows import Row
-from loregate.sources.text import struck
+from loregate.sources.text import check_box, struck
 from vault.text import one_line
-
-TICKED, UNTICKED = "☒", "☐"
 
 _MARKS_ON_WORDS = {
     pdfium.FPDF_ANNOT_HIGHLIGHT: "Highlighted",
@@ -159,7 +157,7 @@ def _field(handle: Any, box: Box, form: Any) -> Value:
         is_ticked = pdfium.FPDFAnnot_IsChecked(form, handle)
         if not pdfium.FPDFAnnot_HasKey(handle, b"AP"):  # nothing but its value says so
             is_ticked = (_entry(handle, "AS") or text) not in ("", "Off")
-        text = TICKED if is_ticked else UNTICKED
+        text = check_box(is_ticked)
     elif kind in _CHOICES:
         options = range(pdfium.FPDFAnnot_GetOptionCount(form, handle))
         chosen = (at for at in options if pdfium.FPDFAnnot_IsOptionSelected(form, handle, at))
@@ -176,7 +174,7 @@ def _lone_field(handle: Any, box: Box) -> Value:
     """Return what a field shows when its page was copied out of its form."""
     name = _entry(handle, "TU") or _entry(handle, "T")
     if state := _entry(handle, "AS"):
-        return Value(box, UNTICKED if state == "Off" else TICKED, name)
+        return Value(box, check_box(state != "Off"), name)
     is_password = _entry(handle, "FT") == "Tx" and _flags(handle) & _PASSWORD
     return Value(box, "" if is_password else _entry(handle, "V"), name)
 

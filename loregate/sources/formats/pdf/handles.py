@@ -9,7 +9,7 @@ from typing import Any
 
 import pypdfium2_raw as pdfium
 
-from loregate.sources.document import Refusal
+from loregate.sources.document import LOCKED, Refusal
 
 pdfium.FPDF_InitLibrary()
 
@@ -21,7 +21,7 @@ class Pdf:
         self._data = data  # PDFium reads from it for as long as it is open
         self._as_parameter_ = pdfium.FPDF_LoadMemDocument64(data, len(data), None)
         if not self._as_parameter_ and pdfium.FPDF_GetLastError() == pdfium.FPDF_ERR_PASSWORD:
-            raise Refusal("it is password-protected", "Save a copy without the password.")
+            raise Refusal(*LOCKED)
         self.page_count: int = _checked(pdfium.FPDF_GetPageCount(self))
         self.form = None
         if pdfium.FPDF_GetFormType(self) != pdfium.FORMTYPE_NONE:

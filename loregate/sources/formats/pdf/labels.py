@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from loregate.sources.formats.pdf.annotations import TICKED, UNTICKED, Value
+from loregate.sources.formats.pdf.annotations import Value
 from loregate.sources.formats.pdf.glyphs import Box, Glyph
 from loregate.sources.formats.pdf.rows import Row
+from loregate.sources.text import check_box
 
 _NEAR = 150  # points between a label and its field, on one line
 _ABOVE = 16  # points between a field and the label over it
@@ -57,7 +58,7 @@ class Labels:
         for spot in blank:
             spot.glyph.text = ""
         left_gap = box.left - left.box.right if left else float("inf")
-        is_tick = value.text in (TICKED, UNTICKED)
+        is_tick = value.text in (check_box(True), check_box(False))
         if right and is_tick and right.box.left - box.right < min(left_gap, _NEAR):
             right.glyph.before += f"{value.text} "
         elif label := left if left_gap < _NEAR else self._above(box) or left:
