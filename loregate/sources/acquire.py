@@ -73,6 +73,10 @@ def acquire(
         if known := _stored_original(library, raw):
             return unchanged(shown, known, library.extracted[known])
         job = Job(raw.data, raw.name, wiki.settings["ingest"], raw.charset)
+        # A page that is extracted again finds its style sheets where it first lay.
+        origin = library.extracted.get(raw.origin, raw).origin
+        if not is_url(origin):
+            job = job._replace(folder=str((wiki.root / os.path.expanduser(origin)).parent))
         if needs_libraries(job):
             require("ingest")
         if progress:

@@ -116,6 +116,9 @@ def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_count
             element.name = script
         else:
             element.wrap(page.new_tag(script))
+    if re.search("flex|grid", style.get("display", "")) and not element.find_parent("pre"):
+        for child in element.find_all("span", recursive=False):
+            child.append(" ")  # each has a place of its own
     kind = _NUMERAL.search(style.get("list-style", ""))
     # Where a page has counters, a list with no markers mostly draws the same numbers with one.
     if kind and element.name in ("ol", "ul", "li") and not (kind[0] == "none" and has_counters):

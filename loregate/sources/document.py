@@ -58,6 +58,7 @@ class Job(NamedTuple):
     settings: Mapping[str, Any]  # the [ingest] table
     charset: str = ""  # as an HTTP header declared it
     progress: Progress = lambda done, total: None
+    folder: str = ""  # in which the file lies, if it is one
 
     def counting(self, pages: Sequence[T]) -> Iterator[T]:
         """Yield each page, and report progress when it has been read."""

@@ -27,7 +27,12 @@ def extract_limited(job: Job) -> Document:
 
     from vault.environment import python_command
 
-    request = {"name": job.name, "settings": dict(job.settings), "charset": job.charset}
+    request = {
+        "name": job.name,
+        "settings": dict(job.settings),
+        "charset": job.charset,
+        "folder": job.folder,
+    }
     command = python_command("loregate.sources.extract", json.dumps(request))
     with tempfile.TemporaryFile() as given:
         given.write(job.data)

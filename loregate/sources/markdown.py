@@ -19,11 +19,17 @@ from loregate.sources.text import check_box, lowered, note_reference, raised, st
 from loregate.sources.urls import storable
 from vault.text import one_line
 
+# Markdownify would run these into their neighbours.
+_OTHER_BLOCKS = "address aside center details fieldset figure footer header legend main summary"
 _INLINE = ("span", "font", "a", "b", "strong", "i", "em", "u", "s", "sub", "sup", "code")
 _MAX_SCRIPT = 40  # characters; longer text is set in `sub` or `sup` only to make it small
 
 UNSEEN = ("head", "title", "desc", "metadata", "script", "style", "template", "datalist", "rp")
 _UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "checkbox")
+
+# What programs put in for a picture's description.
+_NO_DESCRIPTION = re.compile(r"(?i)(?:picture|image)[\s\d]*|\S+\.(?:png|jpe?g|gif|svg|[ew]mf|webp)")
+_ICON_WIDTH = 48  # pixels
 
 _STRUCK_TAGS = {"s", "strike", "del"}
 # Struck text stands between two of Unicode's noncharacters, until its pieces have been joined.
@@ -51,13 +57,17 @@ def parse_html(html: str) -> BeautifulSoup:
 def to_markdown(root: Tag, omissions: Omissions | None = None) -> str:
     """Return an element as Markdown: its text and its links to the web, and no script.
 
-    `omissions` is told of each picture that stands for a part of a sentence.
+    `omissions` is told of each picture that has no description.
     """
     for element in named(root, *UNSEEN, "iframe", "object", "video"):
         discard(element)
-    if omissions:
-        for picture in filter(_is_in_a_sentence, named(root, "img")):
-            set_text(picture, omissions.placeholder("inline picture"))
+    for picture in named(root, "img"):
+        if _NO_DESCRIPTION.fullmatch(str(picture.get("alt", ""))):
+            del picture["alt"]
+        if omissions and not picture.get("alt"):
+            _name_picture(picture, omissions)
+    for block in named(root, *_OTHER_BLOCKS.split()):
+        block.name = "div"
     _write_controls(root)
     _write_numbers(root)
     ruby = _take_ruby(root)
@@ -118,6 +128,11 @@ class _Converter(MarkdownConverter):
     def process_text(self, el: Any, parent_tags: set[str]) -> str:
         tags = {*parent_tags, "_noformat"} if "tex" in parent_tags else parent_tags
         return _marked_if_struck(super().process_text(el, tags), tags)  # type: ignore[misc]
+
+    def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
+        if "_inline" not in parent_tags:  # "> 5 mg" is no quotation, and "# 4" no heading
+            text = re.sub(r"\A\s*(?=>|#+ )", r"\\", text)
+        return super().convert_p(el, text, parent_tags)  # type: ignore[misc]
 
     def convert_del(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return text  # its pieces are marked one by one, since it may hold whole paragraphs
@@ -186,10 +201,18 @@ def _as_script(text: str, script: Callable[[str], str]) -> str:
     return f"{_STRIKE}{script(bare)}{_UNSTRIKE}" if _STRIKE in text else script(bare)
 
 
+def _name_picture(picture: Tag, omissions: Omissions) -> None:
+    """Count a picture that has no description, unless it is a speck, an icon or an ornament."""
+    is_ornament = picture.has_attr("alt")  # an empty one says so, but editors leave it empty too
+    width = integer(picture.get("width"), 0 if is_ornament else _ICON_WIDTH + 1)
+    if width > 1 and not is_ornament and _is_in_a_sentence(picture):
+        set_text(picture, omissions.placeholder("inline picture"))
+    elif width > _ICON_WIDTH and not str(picture.get("src")).startswith("cid:"):  # mail names those
+        omissions.placeholder("picture")
+
+
 def _is_in_a_sentence(picture: Tag) -> bool:
-    """Return whether a picture with no description has words on both sides, as a formula has."""
-    if picture.has_attr("alt") or not {"0", "1"}.isdisjoint(picture.get_attribute_list("width")):
-        return False
+    """Return whether a picture has words on both sides, as a formula has."""
     while picture.parent and picture.parent.name in _INLINE and not picture.parent.text.strip():
         picture = picture.parent
     return _opens_with_text(picture.previous_siblings) and _opens_with_text(picture.next_siblings)

@@ -106,7 +106,7 @@ def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOu
     in_place = _already_at(library.snapshot, incoming)
     path = in_place or _new_path(library.snapshot, incoming)
     old = _previous_version(library, incoming)
-    title = distinct_title(incoming.provenance, _other_titles(library, old))
+    title = distinct_title(incoming.provenance, _other_sources(library, old))
     provenance = _apply_loreignore(
         library.snapshot, path, incoming.provenance._replace(title=title, replaces=old)
     )
@@ -138,12 +138,12 @@ def _add(change: Change, library: Library, incoming: IncomingSource) -> SourceOu
     )
 
 
-def _other_titles(library: Library, previous_version: str) -> list[str]:
-    """Return the titles of the sources, but for the earlier versions of the one being added."""
+def _other_sources(library: Library, previous_version: str) -> list[Provenance]:
+    """Return the sources, but for the earlier versions of the one being added."""
     versions = []
     if previous_version:
         versions = [previous_version, *dated(library, previous_version).older_versions]
-    return [each.title for path, each in library.extracted.items() if path not in versions]
+    return [each for path, each in library.extracted.items() if path not in versions]
 
 
 def _already_at(now: Snapshot, incoming: IncomingSource) -> str | None:

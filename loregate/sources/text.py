@@ -13,6 +13,7 @@ PAGE_MARKER = re.compile(r"^<!-- page (\d{1,7}) -->$\n?", re.MULTILINE)
 MARGIN_START = "<!-- margin -->"
 MARGIN_END = "<!-- /margin -->"
 MARGIN = rf"{MARGIN_START}[^<]*+(?:<(?!!--)[^<]*+)*{MARGIN_END}"
+HIDDEN_SLIDE = "(This slide is hidden in the show.)"
 UNREAD = "<!-- no readable text on this page: a scan, a picture or a blank -->"
 _LOSSES = r"^<!-- losses -->.*<!-- /losses -->$"
 MARKER = re.compile(

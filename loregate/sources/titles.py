@@ -1,8 +1,8 @@
 """Choose a source's title: one that says what the document is, and that no other source has."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -57,28 +57,30 @@ def first_heading(markdown: str) -> str:
     return re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", heading).replace("\\*", "").replace("*", "")
 
 
-def distinct_title(source: Provenance, taken: Iterable[str]) -> str:
+def distinct_title(source: Provenance, others: Iterable[Provenance]) -> str:
     """Return a source's title, with what sets it apart if another source has that title."""
-    used = {title.casefold() for title in taken}
-    if source.title.casefold() not in used:
+    used = {other.title.casefold(): other for other in others}
+    namesake = used.get(source.title.casefold())
+    if not namesake:
         return source.title
-    titles = (f"{source.title} ({mark})" for mark in _marks(source))
+    own = (mark for mark in _marks(source) if mark not in _marks(namesake))
+    titles = (f"{source.title} ({mark})" for mark in chain(own, count(2)))
     return next(title for title in titles if title.casefold() not in used)
 
 
-def _marks(source: Provenance) -> Iterator[str]:
-    """Yield what may tell a source from its namesake, the most telling first."""
+def _marks(source: Provenance) -> list[str]:
+    """Return what may tell a source from its namesake, the most telling first."""
     if is_url(source.origin):
         address = urlsplit(source.origin)
         places = [address.hostname or "", PurePosixPath(address.path).stem]
     else:
         path = PurePosixPath(source.origin.removeprefix(INBOX_FOLDER))
         places = [path.stem, path.parent.name]
-    marks = [source.date, *places] if source.format == "eml" else [*places, source.date]
-    for mark in marks:
-        if not _JUNK.fullmatch(mark) and not _words(mark) <= _words(source.title):
-            yield "".join(filter(str.isprintable, mark))
-    yield from map(str, count(2))
+    marks = [*places, source.format.upper(), source.date]
+    if source.format == "eml":
+        marks.insert(0, source.date)
+    new = (mark for mark in marks if not _words(mark) <= _words(source.title))
+    return ["".join(filter(str.isprintable, mark)) for mark in new if not _JUNK.fullmatch(mark)]
 
 
 def _words(text: str) -> set[str]:

@@ -21,6 +21,7 @@ from loregate.sources.archive import unpack
 from loregate.sources.document import Refusal
 from loregate.sources.extract import extract, extract_limited
 from loregate.sources.titles import best_title, first_heading
+from loregate.synthesis.ingest.inbox import walk
 from tests.sources import samples
 from tests.sources.corpus import job
 from tests.sources.wikis import ingest
@@ -336,6 +337,7 @@ def test_a_file_that_is_not_what_its_name_says():
 def test_a_file_that_is_only_in_icloud(wiki, home):
     (home / ".a.pdf.icloud").write_bytes(b"bplist00")
     assert "Download Now" in acquire(wiki, str(home / "a.pdf")).reason
+    assert walk(wiki, home) == [str(home / ".a.pdf.icloud")]
 
 
 def test_junk_titles_give_way():
@@ -359,3 +361,4 @@ def test_titles_are_distinct_and_mail_has_its_own_date(wiki):
     assert titles == ["FAQ", "FAQ (clay)", "FAQ (glaze-faq)", "FAQ (2)", "FAQ (clay)"]
     sent = ingest(wiki, "2020-01-01.eml", bytes(message("FAQ", "Last updated: 1 May 2019")))
     assert (sent.title, sent.date) == ("FAQ (2024-03-15)", "2024-03-15")
+    assert ingest(wiki, "a/faq.html", "<h1>FAQ</h1>").title == "FAQ (HTML)"

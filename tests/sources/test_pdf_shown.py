@@ -255,9 +255,10 @@ def test_light_text_on_dark_and_the_ocr_layer_of_a_scan_are_kept(content):
     assert not document.losses
 
 
-def test_a_large_picture_is_named_unless_it_is_a_background():
-    picture = "q 500 0 0 600 50 50 cm /Picture Do Q"
-    assert read(FILLER + picture).losses == ["whatever a large picture shows on page 1"]
+def test_a_picture_is_named_unless_it_is_a_logo_or_a_background():
+    picture = "q 250 0 0 150 50 50 cm /Picture Do Q"
+    assert read(FILLER + picture).losses == ["pictures on page 1"]
+    assert not read(FILLER + picture.replace("250 0 0 150", "90 0 0 60")).losses
     background = read(f"{SCAN} {FILLER} 3 Tr {SECRET}")
     assert not background.losses and "Unseen" not in background.sheets[0].body
 

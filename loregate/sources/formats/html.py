@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable
+from os.path import isfile
+from pathlib import Path
+from urllib.parse import unquote
 
 import lxml.html
 from bs4 import BeautifulSoup, Tag
@@ -14,14 +17,15 @@ from loregate.sources.losses import Omissions
 from loregate.sources.markdown import UNSEEN, discard, named, parse_html, set_text, to_markdown
 from loregate.sources.text import Sheet
 from loregate.sources.urls import storable
-from vault.text import one_line
+from vault.text import one_line, text_of
 
 _NOT_CONTENT_TAGS = {"nav", "script", "style", "noscript", "dialog"}
 _NOT_CONTENT_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog"}
 _EMBEDDED = {"iframe": "frame", "frame": "frame", "object": "object", "embed": "object"}
+_EMBEDDED |= {"video": "recording", "audio": "recording"}
 _DATES = ("article:modified_time", "dcterms.modified", "article:published_time", "dc.date", "date")
 _PROSE_LENGTH = 80  # characters; a shorter paragraph beside the main part is taken for furniture
-_UNREAD_SHEETS = "Its linked style sheets were not read, so what they strike or hide may look plain"
+_UNREAD_SHEETS = "Some style sheets were not read, so what they strike or hide may look plain"
 _DRAWN_FORMULA = re.compile(r"^(?:katex|mwe-math-element|MathJax\w*)$")  # a wrapper's class
 _LINE_NUMBERS = {"linenos", "lineno", "linenodiv", "line-numbers-rows", "rouge-gutter"}
 
@@ -34,9 +38,10 @@ def extract(job: Job) -> Document:
         str(tag.get("name") or tag.get("property")).lower(): str(tag.get("content", ""))
         for tag in page.find_all("meta")
     }
-    if _linked_sheets(page):
+    saved = {href: _saved_sheet(job.folder, href) for href in _linked_sheets(page)}
+    if None in saved.values():
         notes.append(_UNREAD_SHEETS)
-    keep_what_shows(page)
+    keep_what_shows(page, lambda href: saved.get(href) or "")
     for element in filter(_is_not_content, page.find_all(True)):
         discard(element)
     omissions = Omissions()
@@ -73,7 +78,8 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
         if element.has_attr(HIDDEN_TEXT):
             omissions.count_hidden(str(element[HIDDEN_TEXT]))
     for element in named(root, *_EMBEDDED):
-        address = storable(str(element.get("src") or element.get("data") or "")).partition("?")[0]
+        source = element.find("source") or element
+        address = storable(str(source.get("src") or source.get("data") or "")).partition("?")[0]
         is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
         kind = _EMBEDDED[element.name]
         if element.name != "embed":  # which has no content, but the parser puts what follows in it
@@ -85,6 +91,10 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
     for drawing in filter(_is_drawn_formula, named(root, "img", "mjx-container", "span")):
         drawing.name = "span"
         drawing.string = str(drawing.get("aria-label") or omissions.placeholder("equation"))
+    for icon in named(root, "svg", "i", "span"):  # such as the ticks in a table of features
+        is_shown = icon.has_attr("aria-label") and not icon.has_attr(HIDDEN_TEXT)
+        if is_shown and not icon.text.strip() and icon.find_parent("td"):
+            set_text(icon, f" {icon['aria-label']} ")
     for element in named(root, *UNSEEN):
         discard(element)
     # Of a list of choices, only the chosen ones show.
@@ -116,6 +126,15 @@ def _linked_sheets(page: BeautifulSoup) -> list[str]:
     """Return the addresses of the style sheets that a page links to."""
     links = (each for each in named(page, "link") if "stylesheet" in each.get_attribute_list("rel"))
     return [str(link.get("href", "")) for link in links if is_for_screen(link)]
+
+
+def _saved_sheet(folder: str, href: str) -> str | None:
+    """Return a style sheet that was saved with the page, or None. Nothing is fetched."""
+    path = unquote(re.split("[?#]", href)[0])
+    file = Path(folder, path)
+    if folder and not path.startswith("/") and file.suffix == ".css" and isfile(file):
+        return text_of(file.read_bytes())
+    return None
 
 
 def _is_furniture(element: Tag) -> bool:

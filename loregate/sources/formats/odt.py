@@ -15,7 +15,7 @@ from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, styled
 from loregate.sources.numbering import integer
-from loregate.sources.text import Sheet, check_box, margin_of, note_reference
+from loregate.sources.text import HIDDEN_SLIDE, Sheet, check_box, margin_of, note_reference
 
 _FAMILIES = {"text:p": "paragraph", "text:h": "paragraph", "text:span": "text", "text:a": "text"}
 _TAGS = {"table:table": "table", "text:ruby": "ruby", "text:ruby-text": "rt"}
@@ -111,7 +111,9 @@ class HtmlWriter:
     def page(self, page: Element) -> str:
         """Return a text, a slide or a running head."""
         self._after_page = []
-        return self._inside(page, Look()) + "".join(self._after_page)
+        html = self._inside(page, Look()) + "".join(self._after_page)
+        is_hidden = self.styles.hides("drawing-page", setting(page, "draw:style-name"))
+        return f"<p>{HIDDEN_SLIDE}</p>{html}" if is_hidden else html
 
     def _element(self, element: Element, look: Look) -> str:
         name = _name(element)

@@ -15,10 +15,11 @@ from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, nested_list, styled
 from loregate.sources.numbering import Counters, integer, numeral
 from loregate.sources.tables import table_html
-from loregate.sources.text import Sheet
+from loregate.sources.text import HIDDEN_SLIDE, Sheet
 
 _SCHEME = re.compile(r"(alpha[LU]c|roman[LU]c|circleNum|).*?(ParenBoth|ParenR|Period|)$")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "": "{}"}
+_FOOTERS = ("DATE", "FOOTER", "SLIDE_NUMBER")
 _DRAWN = re.compile("chart|diagram")
 _MAX_LEVEL = 8
 
@@ -55,6 +56,8 @@ def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
     """Yield a slide's title, shapes, notes and comments."""
     links = [link for link in slide.part.rels.values() if not link.is_external]
     parts = {link.rId: link.target_part.blob for link in links if _DRAWN.search(link.reltype)}
+    if slide.element.get("show") in ("0", "false"):
+        yield f"<p>{HIDDEN_SLIDE}</p>"
     title = slide.shapes.title
     heading = "" if title is None else " ".join(map(_runs, title.element.iter("{*}p")))
     if heading.strip():
@@ -73,8 +76,8 @@ def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:
 def _shapes(
     shapes: Iterable[Any], parts: Mapping[str, bytes], omissions: Omissions
 ) -> Iterator[str]:
-    """Yield each shape as HTML, from top to bottom. A picture gives its description."""
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
+    """Yield each shape as HTML, in reading order."""
+    for shape in sorted(shapes, key=_place):
         if hasattr(shape, "shapes"):
             yield from _shapes(shape.shapes, parts, omissions)
         elif getattr(shape, "has_table", False):
@@ -84,6 +87,16 @@ def _shapes(
             yield _text_box(shape.element, _inherited_bullets(shape))
         else:
             yield f"<div>{office.graphic_html(shape.element, parts, omissions)}</div>"
+
+
+def _place(shape: Any) -> tuple[int, ...]:
+    """Return a key that puts shapes from top to bottom, after those that the layout provides.
+
+    Those keep their own order, in which a column follows its heading.
+    """
+    if shape.is_placeholder and shape.placeholder_format.type.name not in _FOOTERS:
+        return ()
+    return shape.top or 0, shape.left or 0
 
 
 def _inherited_bullets(shape: Any) -> list[Element]:

@@ -88,7 +88,7 @@ def extract(job: Job) -> Document:
     text, head, foot = _decoded(rewritten).split(_PART)[-3:]
     margins = [margin_of(map(_markdown, margin.splitlines())) for margin in (head, foot)]
     reading = re.sub(f"{_OPEN}/?\\w+{_CLOSE}|{_CELL}", "\n", text)
-    sheet = Sheet(_markdown(text), margins[0], margins[1], reading=reading)
+    sheet = Sheet(_markdown(text, writer.omissions), margins[0], margins[1], reading=reading)
     info = next(root.find("info"), _Group())
     title, author = (_text_of(info, name) for name in ("title", "author"))
     return Document([sheet], title, author, losses=writer.omissions.losses)
@@ -165,6 +165,8 @@ class _Rewriter:
             label = note_reference(self._notes)
             self.afterwards.append(f"{label}: {{{self.content(group, _Look())}}}")
             return f"{{{label}}}"
+        if name in ("pict", "shppict", "nonshppict"):  # the last is a copy for old programs
+            return "" if name == "nonshppict" else f"{{{_OPEN}img{_CLOSE}}}"
         if name == "annotation":
             self.afterwards.append(f"Comment: {{{self.content(group, _Look())}}}")
         elif name in ("shp", "shpgrp", "do"):
@@ -245,7 +247,7 @@ def _math_groups(group: _Group) -> Iterator[_Group]:
             yield from [each] if each.name.startswith("m") else _math_groups(each)
 
 
-def _markdown(text: str) -> str:
+def _markdown(text: str, omissions: Omissions | None = None) -> str:
     """Return decoded text as Markdown: a paragraph for each line, and a table for rows."""
     lines = filter(None, map(str.strip, escape(text).translate(_AS_TAGS).splitlines()))
     html = ""
@@ -254,4 +256,4 @@ def _markdown(text: str) -> str:
             html += table_html(row.split(_CELL)[:-1] for row in group)
         else:
             html += "".join(f"<p>{line.replace(_CELL, ' ')}</p>" for line in group)
-    return html_to_markdown(html)
+    return html_to_markdown(html, omissions)

@@ -85,6 +85,8 @@ def _entries(wiki: Wiki, top: Path) -> Iterator[str | SourceOutcome]:
 
 
 def _is_junk(name: str) -> bool:
+    if name.endswith(".icloud"):  # it stands for a file, and its refusal says how to get that
+        return False
     return name.startswith(_JUNK_STARTS) or name.lower().endswith(_JUNK_ENDS)
 
 

@@ -111,8 +111,8 @@ def _losses_on_pages(pages: Sequence[PageText], scans: Collection[int]) -> list[
     for number, page in enumerate(pages, 1):
         for loss in page.losses:
             numbers[loss].append(number)
-        if page.is_mostly_a_picture and number not in scans:
-            numbers["whatever a large picture shows"].append(number)
+        if page.has_pictures and number not in scans:
+            numbers["pictures"].append(number)
     return [f"{loss} on {_pages(found)}" for loss, found in numbers.items()]
 
 

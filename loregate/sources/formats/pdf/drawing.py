@@ -19,7 +19,7 @@ WHITE = (255, 255, 255, 255)
 _THICKEST_RULE = 4.5  # points
 _WIDEST_FRACTION = 300
 _NEAR = 16
-_MUCH_OF_A_PAGE = 0.4  # with its margins
+_MORE_THAN_A_LOGO = 0.04  # of a page with its margins
 _UNINKED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 _SIGN = re.compile("[=+<>±×−≤≥≈\ud835]")  # the last opens a mathematical letter
 _TALL_SIGN = re.compile("[∑∏∫-∳√⋀-⋃⎛-⎳]")
@@ -108,9 +108,9 @@ class Drawing:
         return area / max(self.area.width * self.area.height, 1)
 
     @property
-    def is_mostly_a_picture(self) -> bool:
-        """Whether pictures take much of the page, and are not just behind its text."""
-        if self.picture_share < _MUCH_OF_A_PAGE:
+    def has_pictures(self) -> bool:
+        """Whether pictures take more of the page than a logo, and are not just behind its text."""
+        if self.picture_share < _MORE_THAN_A_LOGO:
             return False
         over = {text.order for it in self.pictures for text in self.texts_across(it.box)}
         return 2 * len(over) <= len(self.texts)

@@ -61,7 +61,7 @@ class PageText:
             self.losses.append("characters that their font does not map to Unicode")
         if drawing.has_formula(layer.text):
             self.losses.append("the layout of formulas (fractions, roots, limits)")
-        self.is_mostly_a_picture = not hidden.has_ocr_layer and drawing.is_mostly_a_picture
+        self.has_pictures = not hidden.has_ocr_layer and drawing.has_pictures
 
     def _annotate(self, page: Any, annotations: Any, rows: list[Row]) -> list[tuple[Box, str]]:
         """Put the annotations into the rows or the comments. Return the values with no label."""

@@ -63,7 +63,8 @@ class Row:
     def take(self, other: "Row") -> bool:
         """Join the next row to this one if it is a part of it, and return whether it was.
 
-        PDFium often ends a line before or after raised or lowered text.
+        PDFium often ends a line before or after raised or lowered text. In a right-to-left line
+        it may leave a word with a vowel mark, or a bracket in another font, for a row of its own.
         """
         size = max(self.size, other.size)
         if self.text.endswith(BROKEN) or (self.is_upright and abs(self.y - other.y) > 0.7 * size):
@@ -71,6 +72,10 @@ class Row:
         left, right = sorted((self.glyphs, other.glyphs), key=lambda row: min(g.x for g in row))
         last, first = max(left, key=lambda g: g.x), min(right, key=lambda g: g.x)
         gap = first.x - last.end
+        is_inside = gap < 0 and (self.has_right_to_left or other.has_right_to_left)
+        if is_inside and abs(self.y - other.y) < 0.4 * size:  # `direction.py` puts them in order
+            self.absorb(other, left + right)
+            return True
         if not -2.5 * size < gap < size or abs(first.y - last.y) > 0.8 * size:
             return False
         smaller, larger = sorted((last.size, first.size))
