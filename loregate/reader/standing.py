@@ -1,6 +1,6 @@
 """Whether a source can still be relied on: it may have been edited, or have a newer version."""
 
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Standing:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._library = Library(snapshot)
-        self._edited: dict[str, str] = {}
+        self._edited_file = cache(self._find_edit)
 
     def doubt(self, path: str) -> Doubt | None:
         """Return what speaks against a source, given the path of its original or of its text."""
@@ -46,13 +46,8 @@ class Standing:
     def _newer(self) -> dict[str, str]:
         return {about.replaces: path for path, about in self._library.extracted.items()}
 
-    def _edited_file(self, original: str) -> str:
-        """Return the source's original or its text, whichever is not as it was stored, or ""."""
-        if original not in self._edited:
-            self._edited[original] = self._find_edit(original)
-        return self._edited[original]
-
     def _find_edit(self, original: str) -> str:
+        """Return the source's original or its text, whichever is not as it was stored, or ""."""
         files = self._snapshot.files
         file = find_text(original, files)
         text = self._library.text(original)

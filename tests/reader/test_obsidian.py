@@ -96,9 +96,11 @@ def test_everyday_tex_is_set_but_the_converter_defines_nothing():
         r"\sum_{\substack{i\\j}} \text{max_len & #1} \mbox{a}",
         r"\require{cancel} \mathop{\mathrm{max}}\limits_x \begin{smallmatrix}a\end{smallmatrix}",
         r"\DeclareMathOperator{\tr}{tr} \tr A \begin{eqnarray}a&=&b\end{eqnarray} \bullet",
+        r"\Large x",
     )
     for tex in everyday:
         assert Typesetter().formula(tex, is_block=True).startswith("<math"), tex
+    assert Typesetter().formula(r"a=1 \\ b=2", is_block=True).count("<mtr>") == 2
     for tex in (r"\gdef\a{x}\a", r"\providecommand{\a}{x}\a", r"\def \a {x}\a", r"\let\a\b"):
         assert "not supported" in Typesetter().formula(tex, is_block=True)
 
@@ -170,7 +172,7 @@ def test_an_embed_hides_what_a_page_would_and_its_work_is_bounded(studio, prose)
 def test_html_is_kept_but_cannot_pose_as_the_reader(studio, prose):
     studio.write("pages/cone.png", b"picture")
     note = prose(
-        '<span class="verdict verified" id="finder" data-passage style="position: fixed; '
+        '<span class="verdict loud verified" id="finder" data-passage style="position: fixed; '
         'color: red">Sure</span> <span style="background: url(/a)">of</span> the <code> tag in '
         "List<T>\n\n<name>\n*is* text\n\n> [!tip]\n> </div>Inside\n\n"
         "<details><summary>More</summary>\n\n**Bold**\n\n</details>\n\n"
@@ -178,7 +180,7 @@ def test_html_is_kept_but_cannot_pose_as_the_reader(studio, prose):
         '<img src="cone.png" width="20"><img src="https://example.com/a.png" alt="far"></table>\n'
     )
     assert [span.attrs for span in note.select("p span")] == [
-        {"id": "a-finder", "data-style": "color:red"},
+        {"id": "a-finder", "class": ["loud"], "data-style": "color:red"},
         {},
     ]
     assert texts(note, "p")[:2] == ["Sure of the <code> tag in List<T>", "<name> is text"]
@@ -207,6 +209,20 @@ def test_highlights_tags_notes_tasks_and_line_breaks(studio, prose):
     assert len(note.select("br")) == 2
     studio.write(".obsidian/app.json", '{"strictLineBreaks": true}')
     assert not prose(body).select("br")
+
+
+def test_named_and_inline_footnotes_are_numbered_as_they_come(prose):
+    note = prose(
+        "A[^why] B^[Inline.] C[^2] D[^why]\n\n[^spare]: Spare.\n[^2]: Two.\n[^why]: Why.\n"
+    )
+    assert texts(note, ".cite") == ["1", "3", "2", "1"]
+    assert texts(note, ".note") == ["1Why.", "2Two.", "3Inline.", "4Spare."]
+
+
+def test_a_link_may_open_zotero_or_a_note_in_obsidian(prose):
+    allowed = ["zotero://select/items/1", "obsidian://open?vault=a", "tel:123"]
+    note = prose(" ".join(f"[a]({it})" for it in (*allowed, "obsidian://new?name=a")))
+    assert [it.get("href") for it in note.select("a")] == [*allowed, None]
 
 
 def test_an_svg_is_masked_and_sandboxed(studio, site):

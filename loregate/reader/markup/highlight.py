@@ -7,7 +7,7 @@ import regex
 from markupsafe import Markup, escape
 
 from loregate.search.language import Analyzer
-from vault.text import one_line, sentence_ends
+from vault.text import clipped, one_line, sentence_ends
 
 # Two noncharacters, put around a quote before its text is rendered.
 START, END = "\ufdd2", "\ufdd3"
@@ -23,8 +23,8 @@ _SYNTAX = (
     (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),  # a wikilink
     (r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1"),  # a Markdown link
     # A footnote's mark, bold, a highlight, code, a comment, a callout, a rule, an escape.
-    (r"\[\^[^\[\]\s]+\]:?|\*\*|==|`+|<!--[^<>]*-->|\[![\w-]+\]|:?-{3,}:?|\\(?=\W)", ""),
-    (r"(?m)^[ \t>]*(?:#{1,6}|[-*+](?: \[.\])?|>) ", ""),  # a heading, an item, a quotation
+    (r"\[\^[^\[\]\s]+\]:?|\*\*|==|`+|<!--[^<>]*-->|\[![\w-]+\][+-]?|:?-{3,}:?|\\(?=\W)", ""),
+    (r"(?m)^[ \t>]*(?:(?:#{1,6}|[-*+](?: \[.\])?) )?", ""),  # a quotation, a heading, an item
     (r"(?<!\w)\*(?=\w)|(?<=\S)\*(?!\w)", ""),  # italics
     (r"\|[\s|]*", " · "),  # a table's cells
 )
@@ -47,6 +47,11 @@ def with_highlight(html: str) -> Markup | None:
                 parts.append(part)
         pieces[index] = "".join(parts)
     return Markup("".join(pieces)) if marks_seen == 2 else None
+
+
+def unmarked(text: str) -> str:
+    """Return a text without the marks of a quote that begins or ends in it."""
+    return text.replace(START, "").replace(END, "")
 
 
 def plain(markdown: str) -> str:
@@ -86,15 +91,7 @@ def snippet(markdown: str, terms: set[str], analyzer: Analyzer) -> Snippet:
     near = max(min(first - 50, len(text) - _SNIPPET_LENGTH), 0)
     start = text.rfind(" ", 0, near) + 1
     html = Markup("…" if start else "")
-    for piece in WORD.split(shortened(text[start:])):
+    for piece in WORD.split(clipped(text[start:], _SNIPPET_LENGTH)):
         html += Markup("<mark>{}</mark>").format(piece) if matches(piece) else escape(piece)
     marked = list(dict.fromkeys(filter(matches, WORD.findall(text))))
     return Snippet(html, marked, WORD.findall(text[first:])[:_WORDS_NEAR])
-
-
-def shortened(text: str, length: int = _SNIPPET_LENGTH) -> str:
-    """Return a text cut to `length`, between words if it has any, and then ending in "…"."""
-    if len(text) <= length:
-        return text
-    whole_words = text[:length].rpartition(" ")[0]
-    return (whole_words or text[:length]) + "…"

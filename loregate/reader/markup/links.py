@@ -18,6 +18,14 @@ from vault.pages.parser import parse_page
 IMAGE_TYPES = ("png", "jpg", "jpeg", "gif", "webp", "avif", "bmp", "svg")
 VERIFIED, FAILED, UNQUOTED = "verified", "failed", "unquoted"
 CHANGED, UNCHECKED = "changed", "unchecked"  # only of code
+BADGES = {
+    VERIFIED: "Verified",
+    FAILED: "Not verified",
+    OUTDATED: "Older version",
+    UNQUOTED: "No quote",
+    CHANGED: code.CODE_CHANGED,
+    UNCHECKED: "Not checked here",
+}
 
 
 class Verdict(NamedTuple):
@@ -36,6 +44,9 @@ class Destination(NamedTuple):
     verdict: Verdict | None = None  # of a citation
     path: str = ""  # of a page
     element: str = ""  # the id of a place on that page
+
+
+NOWHERE = Destination("", "", "file")
 
 
 def citations_by_link(
@@ -96,9 +107,8 @@ def destination(visit: Visit, page: str, link: Link, citation: Citation | None) 
     url = visit.link(target, quote=url_quote)
     if not link.anchor:
         return Destination(url, name, "page", verdict, target)
-    element = visit.tree.once(("anchors", target), lambda: _anchors(visit, target)).id_of(
-        link.anchor
-    )
+    anchors = visit.tree.once(("anchors", target), lambda: _anchors(visit, target))
+    element = anchors.id_of(link.anchor)
     return Destination(f"{url}#{element}", name, "page", verdict, target, element)
 
 

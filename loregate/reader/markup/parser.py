@@ -1,14 +1,9 @@
-"""Parse a text, and write the HTML for each of its pieces.
-
-Before a text gets here, `render` has put a numbered slot in place of each formula, and of each
-link into the wiki.
-"""
+"""Parse a text whose links and formulas are in slots, and write the HTML for each piece."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from html import unescape
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from markdown_it.common.html_re import close_tag, open_tag
@@ -16,47 +11,28 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from loregate.reader.markup.anchors import heading_ids
-from loregate.reader.markup.links import (
-    CHANGED,
-    FAILED,
-    UNCHECKED,
-    UNQUOTED,
-    VERIFIED,
-    Destination,
-    Verdict,
-)
+from loregate.reader.markup.links import BADGES, FAILED, UNQUOTED, VERIFIED, Destination
 from loregate.reader.markup.raw_html import TagCleaner, balanced
+from loregate.reader.markup.slots import (
+    SLOT,
+    SLOT_ADDRESS,
+    TextLinks,
+    closing_tag,
+    opening_tag,
+    picture,
+)
 from loregate.reader.markup.syntax import build_parser
 from loregate.reader.markup.typesetting import Typesetter
 from loregate.reader.standing import OUTDATED
-from loregate.sources.code import CODE_CHANGED
 from vault.pages.anchors import anchor_key
 
-# A wikilink's slot is its number between two noncharacters, which no text has a use for.
-SLOT_START, SLOT_END = "\ufdd0", "\ufdd1"
-SLOT = re.compile(f"{SLOT_START}([0-9]{{1,9}}){SLOT_END}")
-# A Markdown link's slot is its number after this, in place of its address.
-SLOT_SCHEME = "lore-link:"
-
-_EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_SLOT_ADDRESS = re.compile(f"{SLOT_SCHEME}([0-9]{{1,9}})")
 _HTML_TAG = re.compile(f"({open_tag}|{close_tag})")
-_SIZE = re.compile(r"([0-9]{1,5}%?)?(?:x([0-9]{0,5}))?")
-_WHY_NO_LINK = {"missing": "There is no such page yet", "file": "This file is not shown here"}
-_BADGES = {
-    VERIFIED: "Verified",
-    FAILED: "Not verified",
-    OUTDATED: "Older version",
-    UNQUOTED: "No quote",
-    CHANGED: CODE_CHANGED,
-    UNCHECKED: "Not checked here",
-}
+_NUMBER = re.compile(r"[1-9][0-9]{0,8}")
 _WORST_FIRST = (FAILED, OUTDATED, UNQUOTED, VERIFIED)
 _DIAGRAM = Markup(
     '<figure class="diagram"><figcaption>Mermaid diagram, not drawn yet.</figcaption>'
     "<pre><code>{}</code></pre></figure>"
 )
-NOWHERE = Destination("", "", "file")
 
 
 class Heading(NamedTuple):
@@ -67,79 +43,6 @@ class Heading(NamedTuple):
     id: str
 
 
-class Slot(NamedTuple):
-    """A link as it was typed, and where it leads; or a formula."""
-
-    typed: str
-    destination: Destination
-    formula: Markup | None = None
-    words: str = ""  # a link's own label
-    embed: bool = False
-
-    @property
-    def label(self) -> str:
-        """The link's words: its alias, or else the name of its destination."""
-        if self.formula:
-            return self.typed.strip("$")
-        return self.words or self.destination.name
-
-    @property
-    def html(self) -> Markup:
-        """The whole link, the picture that it embeds, or a part of a citation of code."""
-        if self.formula:
-            return self.formula
-        if self.destination.kind == "code":
-            code = Markup('<code class="cited">{}</code>').format(self.destination.name)
-            return code + _badge(self.destination.verdict)
-        if self.destination.kind == "image" and self.embed:
-            return _picture(self.destination, self.label)
-        return _opening_tag(self.destination) + self.label + _closing_tag(self.destination)
-
-
-@dataclass
-class TextLinks:
-    """The links that were taken out of one text, and how to follow its other addresses."""
-
-    locate: Callable[[str], Destination]  # the address in an HTML tag
-    tag_url: Callable[[str], str] | None  # None where `#word` is no tag
-    slots: list[Slot] = field(default_factory=list)
-    cited_by_footnote: dict[str, list[Destination]] = field(default_factory=dict)
-
-    def add(self, slot: Slot, *, is_address: bool = False) -> str:
-        """Keep a slot, and return what stands for it in the text."""
-        self.slots.append(slot)
-        number = len(self.slots) - 1
-        return f"{SLOT_SCHEME}{number}" if is_address else f"{SLOT_START}{number}{SLOT_END}"
-
-    def slot(self, found: re.Match[str]) -> Slot:
-        """Return the slot with the number that was found, or an empty one.
-
-        A number that is not ours can come from a decoded address, or from another page's title.
-        """
-        number = int(found[1])
-        return self.slots[number] if number < len(self.slots) else Slot("", NOWHERE)
-
-    def destination(self, address: object) -> Destination:
-        """Return where the address of a link or a picture leads."""
-        if found := _SLOT_ADDRESS.match(str(address)):
-            return self.slot(found).destination
-        if _EXTERNAL.match(str(address)):
-            return Destination(str(address), "", "external")
-        return self.locate(str(address))
-
-    def as_typed(self, text: str) -> str:
-        """Return a text with what was typed in place of each slot."""
-        for pattern in (SLOT, _SLOT_ADDRESS):
-            text = pattern.sub(lambda found: self.slot(found).typed, text)
-        return text
-
-    def plain_text(self, inline: Token) -> str:
-        """Return the words of a heading or a picture, with each link's label in its place."""
-        kinds = ("text", "code_inline", "tag")
-        text = "".join(child.content for child in inline.children or [] if child.type in kinds)
-        return SLOT.sub(lambda found: self.slot(found).label, text).strip()
-
-
 class ParsedText:
     """A text as tokens, from which all or a part of it can be written as HTML."""
 
@@ -148,8 +51,7 @@ class ParsedText:
         self._env: dict[str, Any] = {"links": links, "typesetter": typesetter}
         tokens = _parser.parse(text, self._env)
         self.outline = _name_headings(tokens, links)
-        self._env["inline notes"], notes = _inline_notes(self._env)
-        self.tokens = _with_footnotes_last(tokens) + notes
+        self.tokens = _with_footnotes_last(tokens, self._env)
 
     def take_title(self, title: str) -> Heading | None:
         """Take out and return a first heading that says `title`, or any if `title` is empty."""
@@ -185,8 +87,8 @@ class ParsedText:
         """Return tokens as HTML. `home` is the address of the page that shows the footnotes."""
         links = self.links
         tags = TagCleaner(
-            lambda address: _opening_tag(links.destination(address)),
-            lambda address, name, size: _picture(links.destination(address), f"{name}|{size}"),
+            lambda address: opening_tag(links.destination(address)),
+            lambda address, name, size: picture(links.destination(address), f"{name}|{size}"),
         )
         env = {**self._env, "embed": embed, "tags": tags, "home": home}
         html = _parser.renderer.render(tokens, _parser.options, env)
@@ -207,83 +109,42 @@ def _name_headings(tokens: list[Token], links: TextLinks) -> list[Heading]:
     return outline
 
 
-def _with_footnotes_last(tokens: list[Token]) -> list[Token]:
-    """Move each footnote below the text, from wherever it was written."""
+def _with_footnotes_last(tokens: list[Token], env: dict[str, Any]) -> list[Token]:
+    """Move the footnotes below the text, and tell each mark its number and what it cites."""
     text: list[Token] = []
-    notes: list[Token] = []
-    depth = 0
+    notes: dict[str | int, list[Token]] = {}  # by label; an `^[inline note]` has only an id
+    for key, note in env.get("footnotes", {}).get("list", {}).items():
+        notes[key] = [Token("inline", "", 0, content=note["content"], children=note["tokens"])]
+    within = [text]
     for token in tokens:
-        step = token.nesting if token.type.startswith("footnote_reference") else 0
-        (notes if depth or step else text).append(token)
-        depth += step
-    return text + notes
+        if token.type == "footnote_reference_open":
+            within.append(notes.setdefault(token.meta["label"], []))
+        elif token.type == "footnote_reference_close":
+            within.pop()
+        else:
+            within[-1].append(token)
+    words = (word for token in chain(text, *notes.values()) for word in token.children or [])
+    marks = [word.meta for word in words if word.type == "footnote_ref"]
+    numbers = _numbered([*(mark["id"] for mark in marks), *notes])
+    cited = {
+        key: env["links"].cited_in(" ".join(token.content for token in note))
+        for key, note in notes.items()
+    }
+    for mark in marks:
+        mark.update(number=numbers[mark["id"]], cited=cited[mark["id"]])
+    for key in sorted(notes, key=numbers.__getitem__):
+        opening = Token("footnote_reference_open", "", 1, meta={"number": numbers[key]})
+        text += [opening, *notes[key], Token("footnote_reference_close", "", -1)]
+    return text
 
 
-def _inline_notes(env: dict[str, Any]) -> tuple[dict[int, str], list[Token]]:
-    """Return a free number for each `^[note]`, and the tokens that show them below the text."""
-    links: TextLinks = env["links"]
-    footnotes = env.get("footnotes", {"refs": {}, "list": {}})
-    free = (str(number) for number in count(1) if f":{number}" not in footnotes["refs"])
-    labels, tokens = {}, []
-    for key, note in footnotes["list"].items():
-        label = labels[key] = next(free)
-        slots = [*SLOT.finditer(note["content"]), *_SLOT_ADDRESS.finditer(note["content"])]
-        targets = (links.slot(found).destination for found in slots)
-        links.cited_by_footnote[label] = [it for it in targets if it.verdict and it.kind != "code"]
-        tokens += [
-            Token("footnote_reference_open", "", 1, meta={"label": label}),
-            Token("inline", "", 0, children=note["tokens"]),
-            Token("footnote_reference_close", "", -1),
-        ]
-    return labels, tokens
-
-
-def _opening_tag(destination: Destination) -> Markup:
-    if not destination.url:
-        why = _WHY_NO_LINK[destination.kind]
-        return Markup('<a class="{}" title="{}">').format(destination.kind, why)
-    tag = Markup('<a class="{}" href="{}"').format(destination.kind, destination.url)
-    if destination.kind == "external":
-        tag += Markup(' rel="noreferrer noopener" target="_blank"')
-    if destination.verdict:
-        tag += Markup(" data-passage")
-    return tag + Markup(">")
-
-
-def _closing_tag(destination: Destination) -> Markup:
-    """Return a link's end, and for a citation the badge of its verdict."""
-    return Markup("</a>") + _badge(destination.verdict)
-
-
-def _badge(verdict: Verdict | None) -> Markup:
-    if not verdict:
-        return Markup()
-    state, reason = verdict
-    badge = Markup(' <span class="verdict {}" title="{}">{}</span>')
-    return badge.format(state, reason, _BADGES[state])
-
-
-def _picture(destination: Destination, label: str) -> Markup:
-    """Show a picture of the wiki. Only link to another, or its host would learn what you read.
-
-    The label may give a size, as in `A kiln|100` or `100x145`.
-    """
-    words, size = [], Markup()
-    for part in map(str.strip, label.split("|")):
-        if not (found := _SIZE.fullmatch(part)):
-            words.append(part)
-        elif found[1] and found[2]:  # the style sheet lets a picture's height follow its width
-            both = Markup(' width="{0}" height="{1}" data-style="aspect-ratio: {0} / {1}"')
-            size = both.format(found[1], found[2])
-        elif found[1] or found[2]:
-            size = Markup(' {}="{}"').format(
-                "width" if found[1] else "height", found[1] or found[2]
-            )
-    name = " ".join(words) or destination.name or "Image"
-    if destination.kind != "image":
-        return _opening_tag(destination) + name + _closing_tag(destination)
-    # Not lazy: a picture that arrives late would push an anchor below it off the screen.
-    return Markup('<img src="{}" alt="{}"{}>').format(destination.url, name, size)
+def _numbered(keys: list[str | int]) -> dict[str | int, int]:
+    """Return each footnote's number: its label if that is one, or else the next that is free."""
+    own: dict[str | int, int] = {
+        key: int(key) for key in keys if isinstance(key, str) and _NUMBER.fullmatch(key)
+    }
+    free = (number for number in count(1) if str(number) not in own)
+    return {key: own.get(key) or next(free) for key in dict.fromkeys(keys)}
 
 
 def _with_slots_filled(text: str, env: Any) -> str:
@@ -305,7 +166,7 @@ def _render_text(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any)
 def _render_html(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
     """Clean a tag, or a block of HTML. Markdown is not read within a block."""
     links: TextLinks = env["links"]
-    html = _SLOT_ADDRESS.sub(lambda found: links.slot(found).typed, tokens[index].content)
+    html = SLOT_ADDRESS.sub(lambda found: links.slot(found).typed, tokens[index].content)
     pieces = _HTML_TAG.split(html)  # text and tags, by turns
     pieces[::2] = [_with_slots_filled(unescape(text), env) for text in pieces[::2]]
     pieces[1::2] = [env["tags"].clean(links.as_typed(tag)) for tag in pieces[1::2]]
@@ -332,51 +193,43 @@ def _render_tag(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) 
 
 
 def _render_cell(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    """Open a table's cell. The policy allows no inline style, so a class aligns it."""
+    """Open a table's cell. The policy allows no inline style, so an attribute aligns it."""
     alignment = str(tokens[index].attrs.get("style", "")).removeprefix("text-align:")
-    return f'<{tokens[index].tag} class="{alignment}">' if alignment else f"<{tokens[index].tag}>"
-
-
-def _render_table(renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
-    return f'<div class="scrolls"><table{renderer.renderAttrs(tokens[index])}>\n'
+    return f'<{tokens[index].tag} align="{alignment}">' if alignment else f"<{tokens[index].tag}>"
 
 
 def _render_link_open(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
     env["open link"] = env["links"].destination(tokens[index].attrs["href"])
-    return str(_opening_tag(env["open link"]))
+    return str(opening_tag(env["open link"]))
 
 
 def _render_link_close(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
-    return str(_closing_tag(env["open link"]))
+    return str(closing_tag(env["open link"]))
 
 
 def _render_image(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
     destination = env["links"].destination(tokens[index].attrs["src"])
     if destination.kind == "page":
         return str(env["embed"](destination))
-    return str(_picture(destination, env["links"].plain_text(tokens[index])))
+    return str(picture(destination, env["links"].plain_text(tokens[index])))
 
 
 def _render_footnote_mark(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
     """Link a mark to the passage that it cites, the worst of several, or else to its footnote."""
-    meta = tokens[index].meta
-    label = meta.get("label") or env["inline notes"][meta["id"]]
-    note = f"{env['home']}#n-{label}"
+    number, cited = tokens[index].meta["number"], tokens[index].meta["cited"]
+    note = f"{env['home']}#n-{number}"
     mark = Markup('<a class="cite {}" href="{}" title="{}"{}>{}</a>')
-    cited = env["links"].cited_by_footnote.get(label)
     if not cited:
-        return str(mark.format("plain", note, "Footnote", "", label))
+        return str(mark.format("plain", note, "Footnote", "", number))
     worst = min(cited, key=lambda destination: _WORST_FIRST.index(destination.verdict.state))
     state = worst.verdict.state
-    title = f"{_BADGES[state]}: {worst.name}"
-    if worst.url:
-        return str(mark.format(state, worst.url, title, " data-passage", label))
-    return str(mark.format(state, note, title, "", label))
+    title = f"{BADGES[state]}: {worst.name}"
+    return str(mark.format(state, worst.url or note, title, worst.url and " data-passage", number))
 
 
-def _render_footnote_open(_: Any, tokens: Sequence[Token], index: int, __: Any, env: Any) -> str:
-    note = Markup('<div class="note" id="n-{0}"><span class="label">{0}</span><div>')
-    return str(note.format(tokens[index].meta["label"]))
+def _render_footnote_open(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
+    number = tokens[index].meta["number"]
+    return f'<div class="note" id="n-{number}"><span class="label">{number}</span><div>'
 
 
 _RULES: dict[str, Callable[..., str]] = {
@@ -392,8 +245,6 @@ _RULES: dict[str, Callable[..., str]] = {
     "footnote_ref": _render_footnote_mark,
     "footnote_reference_open": _render_footnote_open,
     "footnote_reference_close": lambda *_: "</div></div>\n",
-    "table_open": _render_table,
-    "table_close": lambda *_: "</table></div>\n",
     "th_open": _render_cell,
     "td_open": _render_cell,
 }

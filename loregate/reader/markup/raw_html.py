@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from html import unescape
+from pathlib import Path
 from urllib.parse import quote
 from xml.parsers import expat
 
@@ -21,18 +22,24 @@ MAX_OPEN_TAGS = 100
 _TAGS = nh3.ALLOWED_TAGS - set("area map article aside header nav".split())
 _TAGS |= {"font", "tfoot"}
 _NEED_NO_END = "br col hr img li p tbody td tfoot th thead tr wbr".split()
-# These are kept as they are. A class is not: with one, a page could pose as a verdict.
 _PLAIN_ATTRIBUTES = set("align color colspan dir lang open reversed rowspan start title".split())
+_CHECKED_ATTRIBUTES = set("alt class height href id name src style width".split())
 # Nothing here can move an element over another.
 _STYLES = set(
     "background background-color color font-family font-size font-style font-weight "
     "text-align text-decoration".split()
 )
 _STYLE_WITHOUT_ADDRESSES = re.compile(r"(?:(?:rgba?|hsla?)\(|[^(\\])*")
+# With a class that the reader's own styles or scripts name, a page could pose as a verdict.
+_OWN_CLASSES = {
+    name
+    for file in Path(__file__).parent.with_name("static").glob("*.*s")
+    for name in re.findall(r"\.([a-z][\w-]*)", file.read_text("utf-8"))
+}
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z][A-Za-z0-9-]*)")
 
 _attribute_cleaner = nh3.Cleaner(
-    attributes={"*": _PLAIN_ATTRIBUTES | set("alt height href id name src style width".split())},
+    attributes={"*": _PLAIN_ATTRIBUTES | _CHECKED_ATTRIBUTES},
     filter_style_properties=_STYLES,
 )
 _MATHML = set(
@@ -43,7 +50,7 @@ _balancer = nh3.Cleaner(
     tags=_TAGS | _MATHML | {"input"},
     generic_attribute_prefixes={""},
     link_rel=None,
-    url_schemes={"http", "https", "mailto", "data"},
+    url_schemes={"http", "https", "mailto", "tel", "zotero", "obsidian", "data"},
 )
 
 
@@ -129,6 +136,8 @@ class TagCleaner:
         kept = {key: value for key, value in given.items() if key in _PLAIN_ATTRIBUTES}
         if anchor := given.get("id") or given.get("name"):
             kept["id"] = named_id(anchor)
+        if classes := [it for it in given.get("class", "").split() if it not in _OWN_CLASSES]:
+            kept["class"] = " ".join(classes)
         if given.get("style") and _STYLE_WITHOUT_ADDRESSES.fullmatch(given["style"]):
             kept["data-style"] = given["style"]  # the policy forbids `style`; prose.js applies this
         is_link = name == "a" and "href" in given

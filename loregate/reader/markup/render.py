@@ -5,35 +5,33 @@ from functools import cached_property
 from textwrap import dedent
 from typing import NamedTuple
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from loregate.reader.markup.highlight import END, START, with_highlight
-from loregate.reader.markup.links import Destination, check_code, citations_by_link, destination
-from loregate.reader.markup.parser import (
+from loregate.reader.markup.highlight import END, START, unmarked, with_highlight
+from loregate.reader.markup.links import (
     NOWHERE,
-    SLOT_END,
-    SLOT_START,
-    Heading,
-    ParsedText,
-    Slot,
-    TextLinks,
+    Destination,
+    check_code,
+    citations_by_link,
+    destination,
 )
+from loregate.reader.markup.parser import Heading, ParsedText
 from loregate.reader.markup.raw_html import svg_address
+from loregate.reader.markup.slots import SLOT_END, SLOT_START, Slot, TextLinks
 from loregate.reader.markup.typesetting import Typesetter
 from loregate.reader.visit import Visit
 from loregate.search.reading import load
 from vault import layout
 from vault.errors import LoreError
-from vault.links.resolver import RELATIONS, SOURCE_FIELDS, find_named
 from vault.pages.body import body_start
 from vault.pages.citations import find_citations
 from vault.pages.code_citations import ADDRESS, find_code_citations
 from vault.pages.dialects import logseq_as_markdown
 from vault.pages.link_scanner import LinkScanner
-from vault.pages.page import LOGSEQ, OBSIDIAN, TAG, Link
+from vault.pages.page import LOGSEQ, OBSIDIAN, TAG
 from vault.pages.parser import MAX_PAGE_BYTES, link_scanner
 from vault.pages.prose import Prose, Span, find_comments, find_prose
-from vault.text import LineFinder, clipped, text_of
+from vault.text import LineFinder, text_of
 from vault.user_json import parse_object
 
 MAX_EMBED_DEPTH = 4
@@ -41,7 +39,6 @@ MAX_EMBEDS = 200
 
 _WRAPPED_LINE = 50  # characters; a shorter line was ended on purpose
 _TOO_MUCH = "this page embeds too much to show it all"
-_WEB_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
 _SVG = re.compile(r"<svg\s(?:(?!<svg\s).)*?</svg>", re.DOTALL)
 _ID = re.compile(r'(<[^<>]*?) id="[^"]*"')
 _MARGIN = re.compile(r"^[ \t>*+\d.)-]*")
@@ -95,6 +92,12 @@ def render(
     return Rendered(with_highlight(exact) or exact)
 
 
+def render_page(visit: Visit, path: str) -> Rendered:
+    """Return a page's text as HTML, without its front matter and its first heading."""
+    text = load(visit.access, path).text
+    return render(visit, path, text[body_start(text) :], title="")
+
+
 class _View:
     """One text and the pages that it embeds, which share the limits on a view's work."""
 
@@ -108,9 +111,9 @@ class _View:
 
     def parse(self, path: str, text: str) -> ParsedText:
         """Parse a text, with its links resolved as from the page at `path`."""
-        with_slots, links = _with_slots(
-            self._visit, path, _without_comments(text), self._typesetter
-        )
+        if "<!--" in text or "%%" in text:
+            text = _replaced(text, dict.fromkeys(find_comments(text), ""))
+        with_slots, links = _with_slots(self._visit, path, text, self._typesetter)
         parsed = ParsedText(with_slots, links, self._typesetter)
         for words in parsed.tokens:
             if "\n" in words.content and words.children and self._breaks_lines(path, words.content):
@@ -187,33 +190,6 @@ def _is_wrapped(paragraph: str) -> bool:
     return runs_on and all(len(line) >= _WRAPPED_LINE for line in lines[:-1])
 
 
-def property_value(visit: Visit, path: str, key: str, value: str) -> Markup:
-    """Return a property's value as HTML: a web address, a file's name or a wikilink is a link."""
-    if address := _WEB_ADDRESS.fullmatch(value):
-        name = clipped(address[1], 40)
-        return Slot("", Destination(value, name, "external")).html
-    field = key.lower()
-    if field in RELATIONS + SOURCE_FIELDS and "[[" not in value:
-        found = find_named(visit.snapshot.resolver, field, value, path)
-        if found and visit.shows(found):
-            return Slot("", Destination(visit.link(found), value, "page")).html
-    html = Markup()
-    position = 0
-    scanner = link_scanner(value, LineFinder(value), visit.snapshot.dialect)
-    for link in scanner.in_property("", (0, len(value))):
-        start, end = link.span
-        slot = _link_slot(value[start:end], link, destination(visit, path, link, None))
-        html += escape(value[position:start]) + slot.html
-        position = end
-    return html + value[position:]
-
-
-def _without_comments(text: str) -> str:
-    if "<!--" not in text and "%%" not in text:
-        return text
-    return _replaced(text, dict.fromkeys(find_comments(text), ""))
-
-
 def _with_slots(
     visit: Visit, path: str, text: str, typesetter: Typesetter
 ) -> tuple[str, TextLinks]:
@@ -237,23 +213,18 @@ def _with_slots(
     slots = _formula_slots(text, prose, typesetter, links) | _svg_slots(text, prose, links)
     for link in found:
         start, end = link.target_span if link.markdown else link.span
-        citation = citations.get(link)
-        target = destination(visit, path, _unmarked(link), citation)
-        if citation and target.verdict:
-            links.cited_by_footnote.setdefault(citation.label, []).append(target)
+        target = destination(
+            visit, path, link._replace(target=unmarked(link.target)), citations.get(link)
+        )
         if link.form == TAG and not target.url and link.span == link.target_span:
             continue  # a tag with no page of its own is only a tag
         # A wildcard stands for each of its matches.
         matches = [link._replace(target=f"/{it}") for it in visit.snapshot.resolver.matches(link)]
         places = (destination(visit, path, match, None) for match in matches)
         targets = [place for place in places if place.url] or [target]
-        each = (_link_slot(text[start:end], link, place) for place in targets)
+        each = (Slot.of_link(text[start:end], link, place) for place in targets)
         slots[start, end] = " ".join(links.add(slot, is_address=link.markdown) for slot in each)
     return _replaced(text, slots), links
-
-
-def _link_slot(typed: str, link: Link, target: Destination) -> Slot:
-    return Slot(typed, target, words=link.label, embed=link.embed and not link.markdown)
 
 
 def _formula_slots(
@@ -263,7 +234,7 @@ def _formula_slots(
     slots = {}
     lines = LineFinder(text)
     for start, end in prose.formulas:
-        typed = re.sub(f"[{START}{END}]", "", text[start:end])
+        typed = unmarked(text[start:end])
         width = 2 if typed.startswith("$$") else 1
         tex = typed[width:-width]
         if lines(start) in prose.table_lines:
@@ -296,7 +267,7 @@ def _with_code_slots(visit: Visit, text: str, links: TextLinks) -> str:
         return text
     shown: dict[Span, Destination] = {}
     for citation in find_code_citations(text, find_prose(text).code_addresses):
-        path, quote = (re.sub(f"[{START}{END}]", "", it) for it in (citation.path, citation.quote))
+        path, quote = unmarked(citation.path), unmarked(citation.quote)
         verdict = check_code(visit, citation._replace(path=path, quote=quote))
         address = Destination("", citation.address, "code")
         if citation.quote_span[0] == citation.quote_span[1]:
@@ -317,8 +288,3 @@ def _replaced(text: str, replacements: dict[Span, str]) -> str:
             pieces += [text[position:start], replacement]
             position = end
     return "".join([*pieces, text[position:]])
-
-
-def _unmarked(link: Link) -> Link:
-    """Return a link without the marks of a highlight that begins or ends in its target."""
-    return link._replace(target=re.sub(f"[{START}{END}]", "", link.target))

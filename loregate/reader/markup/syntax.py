@@ -135,7 +135,7 @@ def _parse_footnote_mark(state: StateInline, silent: bool) -> bool:
     if not found or f":{found[1]}" not in state.env.get("footnotes", {}).get("refs", ()):
         return False
     if not silent:
-        state.push("footnote_ref", "", 0).meta = {"label": found[1]}
+        state.push("footnote_ref", "", 0).meta = {"id": found[1]}
     state.pos = found.end()
     return True
 

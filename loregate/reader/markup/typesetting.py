@@ -33,10 +33,11 @@ _SPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     rf"\\substack({_GROUP})": lambda it: rf"\begin{{subarray}}{{c}}{it[1][1:-1]}\end{{subarray}}",
     r"\\mathop\{(?:\\mathrm|\\text)?(\{[^{}]*\}|[^{}]*)\}\\limits": r"\\operatorname*{\1}",
     r"color\{#([0-9A-Fa-f]{6})\}": r"color[HTML]{\1}",
-    r"\\require\{\w+\}|\\(?:small|tiny)\b": "",
+    r"\\require\{\w+\}|\\(?:small|tiny|(?i:large|huge))\b": "",
     r"\\[mh]box\b": r"\\text",
     r"\\text\{[^{}$]*\}": lambda text: re.sub(r"(?<!\\)[_&#]", r"\\\g<0>", text[0]),
     r"(?<!\\)\$([^$]+)\$": r"}\1\\text{",  # a formula within \text
+    r"(?s)\A(?!.*\\begin\b)(.*\\\\.*)": r"\\begin{gathered}\1\\end{gathered}",  # bare line breaks
     r"(?s)\A(?!\s*\\begin\{(?:align|gather|equation|multline)\*?\})(.*\\tag\b.*)": (
         r"\\begin{equation*}\1\\end{equation*}"
     ),

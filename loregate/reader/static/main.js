@@ -5,13 +5,15 @@ import "./matches.js";
 import "./passage.js";
 import { fragment, isDark, request } from "./page.js";
 
+const tellOfTheme = () => dispatchEvent(new Event("themechange"));
 document.querySelector(".theme").addEventListener("click", () => {
   const wanted = isDark() ? "light" : "dark";
   const system = matchMedia(`(prefers-color-scheme: ${wanted})`).matches;
   localStorage.setItem("theme", system ? "" : wanted);
   document.documentElement.dataset.theme = system ? "" : wanted;
-  dispatchEvent(new Event("themechange"));
+  tellOfTheme();
 });
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", tellOfTheme);
 
 document.querySelector("[data-back]")?.addEventListener("click", () => history.back());
 

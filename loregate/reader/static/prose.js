@@ -61,4 +61,3 @@ export function finishProse(within) {
 
 finishProse(document);
 addEventListener("themechange", () => drawDiagrams(document));
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawDiagrams(document));

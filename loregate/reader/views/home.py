@@ -3,15 +3,13 @@
 from starlette.responses import Response
 
 from loregate.agents.status import StatusItem, status
-from loregate.reader.markup.render import render
+from loregate.reader.markup.render import render_page
 from loregate.reader.views.projects import shown_projects
 from loregate.reader.visit import Visit
 from loregate.search.access import Redactor
-from loregate.search.reading import load
 from vault import layout
 from vault.links.graph import link_graph
 from vault.locks import Busy
-from vault.pages.body import body_start
 
 _PAGES_LISTED = 8  # of the newest pages, and of the most linked
 _MOST_PAGES_TO_WAIT_FOR = 1000  # a larger wiki's status is fetched once the page is on screen
@@ -22,10 +20,6 @@ def home(visit: Visit) -> Response:
     if visit["fragment"]:
         return visit.show("status.html", status=_status(visit))
     snapshot = visit.snapshot
-    now = None
-    if visit.access.shows(layout.HOT_FILE):
-        text = load(visit.access, layout.HOT_FILE).text
-        now = render(visit, layout.HOT_FILE, text[body_start(text) :], title="")
     graph = link_graph(snapshot)
     recent = [path for path in visit.last_edits if not layout.is_log(path)]
     root_files = [path for path in snapshot.files if layout.is_root_file(path)]
@@ -33,7 +27,7 @@ def home(visit: Visit) -> Response:
         "home.html",
         status=_status(visit) if visit["status"] else _status_if_quick(visit),
         projects=shown_projects(visit),
-        now=now,
+        now=render_page(visit, layout.HOT_FILE) if visit.access.shows(layout.HOT_FILE) else None,
         recent=recent[:_PAGES_LISTED],
         hubs=visit.tree.once("hubs", lambda: graph.hubs(_PAGES_LISTED)),
         links=len(graph.edges),

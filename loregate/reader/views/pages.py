@@ -1,39 +1,39 @@
 """A page or a source, with its properties and backlinks, and the pictures in it."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from markupsafe import Markup
 from starlette.responses import FileResponse, Response
 
 from loregate.reader import mermaid
 from loregate.reader.guard import SVG_POLICY
-from loregate.reader.markup.highlight import WORD, plain, sentence, shortened
+from loregate.reader.markup.highlight import WORD, plain, sentence
 from loregate.reader.markup.links import check_quote, is_image
+from loregate.reader.markup.properties import shown_properties
 from loregate.reader.markup.raw_html import following_theme
-from loregate.reader.markup.render import property_value, render
+from loregate.reader.markup.render import render
 from loregate.reader.visit import Visit
 from loregate.search.access import NotFound
 from loregate.search.reading import Document, load
-from loregate.sources.quotes import Passage, find_quote, pages_of, passage
-from loregate.sources.text import SourceText
+from loregate.sources.quotes import Passage, find_quote, pages_of
+from loregate.sources.text import SourcePage, SourceText
 from vault.layout import text_path
 from vault.links.graph import Edge, link_graph
 from vault.pages.cards import shown
-from vault.pages.page import Fields
 from vault.pages.parser import parse_page
 from vault.secrets import mask, scan
-from vault.text import text_as_saved, text_of
+from vault.text import clipped, text_as_saved, text_of
 
 MAX_BACKLINKS = 200
 PART_LENGTH = 40_000  # in characters; a source's longer page is shown in parts
 _BACKLINKS_WITH_CONTEXT = 12
 _CONTEXT_LENGTH = 130
 _MOST_WORDS_NEAR = 8
-_MARGIN = 2000  # how much is shown around a quote, and how far to look for a place to cut
+_MARGIN = 2000  # how far back to look for a place to cut
 # A picture or a font within an SVG. Its random letters can look like a secret.
 _PACKED_FILE = re.compile(r"(data:(?:image|font|application)/[\w.+-]+;base64,[A-Za-z0-9+/]+)")
-_IN_THE_HEADER = ("title", "type", "updated", "tags", "status", "stale", "description")
 
 
 class Backlink(NamedTuple):
@@ -108,29 +108,10 @@ def _show_page(visit: Visit, document: Document, values: dict[str, Any]) -> Resp
         title=title or text.title or visit.title(document.path),
         card=visit.cards.get(document.path),
         tags=list(filter(None, map(shown, tags))) if isinstance(tags, list) else [],
-        properties=_properties(visit, document.path, page.written),
+        properties=shown_properties(visit, document.path, page.written),
         problems=page.problems,
         **values,
     )
-
-
-def _properties(visit: Visit, path: str, written: Fields) -> dict[str, list[Markup]]:
-    """Return the values of each property that the page's header does not show, as HTML."""
-    properties = {}
-    for key, value in written.items():
-        if key.lower() not in _IN_THE_HEADER and (texts := _flattened(value)):
-            label = key.replace("_", " ")
-            properties[label] = [property_value(visit, path, key, text[:2000]) for text in texts]
-    return properties
-
-
-def _flattened(value: object) -> list[str]:
-    """Return a property's value as a flat list of texts."""
-    if isinstance(value, dict):
-        return [f"{key}: {', '.join(_flattened(item))}" for key, item in value.items()]
-    if isinstance(value, list):
-        return [text for item in value for text in _flattened(item)]
-    return [] if value in (None, "") else [str(value)]
 
 
 def _show_source(visit: Visit, document: Document, values: dict[str, Any]) -> Response:
@@ -151,79 +132,53 @@ def _show_source(visit: Visit, document: Document, values: dict[str, Any]) -> Re
 
 
 def _part_to_show(visit: Visit, document: Document, quote: Passage | None) -> SourcePart:
-    """Return the part that holds the quote, or else the offset or the page that was asked for."""
-    text = document.text
+    """Return the parts that hold the quote, or else the offset or the page that was asked for."""
     pages = pages_of(document.quotable)
     if not pages:  # a tombstone
-        return SourcePart(0, len(text), 1, 1, "", "")
-    numbers = [page.number for page in pages]
-    offset = min(visit.number("offset") or 0, max(len(text) - 1, 0))
-    if quote:
-        first, last = numbers.index(quote.page), numbers.index(quote.last_page)
-    else:
-        asked = visit.number("page")
-        if offset:
-            asked = passage(document.quotable, offset, offset + 1).page
-        first = last = numbers.index(asked) if asked in numbers else 0
-    top = pages[first].start
-    bottom = pages[last].start + len(pages[last].text)
-    if quote:
-        start, end = _span_around(text, top, bottom, quote)
-    else:
-        start, end = _span_from(text, top, bottom, offset or _hit_offset(visit, text, top, bottom))
+        return SourcePart(0, len(document.text), 1, 1, "", "")
+    parts = [part for page in pages for part in _parts_of(page)]
+    starts = [part.start for part in parts]
 
-    def link(index: int, offset: int | None = None) -> str:
-        if not 0 <= index < len(pages):
+    def index_of(offset: int) -> int:
+        return max(bisect_right(starts, offset) - 1, 0)
+
+    def link(index: int) -> str:
+        if not 0 <= index < len(parts):
             return ""
-        return visit.link(document.path, page=numbers[index], offset=offset)
+        part = parts[index]
+        continues = index and parts[index - 1].number == part.number
+        return visit.link(document.path, page=part.number, offset=part.start if continues else None)
 
-    if start > top:
-        previous = link(first, _cut_near(text, top, start - PART_LENGTH))
+    if quote:
+        first, last = index_of(quote.start), index_of(quote.end - 1)
     else:
-        previous = link(first - 1)
-    following = link(last, end) if end < bottom else link(last + 1)
-    return SourcePart(start, end, numbers[first], numbers[-1], previous, following)
+        number = visit.number("page")
+        asked = next((page for page in pages if page.number == number), pages[0])
+        first = last = index_of(visit.number("offset") or _hit_offset(asked, visit["near"]))
+    start, end = starts[first], starts[last] + len(parts[last].text)
+    number = parts[first].number
+    return SourcePart(start, end, number, pages[-1].number, link(first - 1), link(last + 1))
 
 
-def _hit_offset(visit: Visit, text: str, top: int, bottom: int) -> int:
-    """Return where a part must begin to hold a search's hit: at the words `near` its match."""
-    words = WORD.findall(visit["near"])[:_MOST_WORDS_NEAR]
-    while words and bottom - top > PART_LENGTH:
-        if found := re.compile(r"\W+".join(words)).search(text, top, bottom):
-            is_in_first_part = found.end() < top + PART_LENGTH - _MARGIN
-            return top if is_in_first_part else _cut_near(text, top, found.start() - _MARGIN)
+def _parts_of(page: SourcePage) -> Iterator[SourcePage]:
+    """Yield a page in parts, each cut after a paragraph, or else a line or a word."""
+    start = 0
+    while (limit := start + PART_LENGTH) < len(page.text):
+        gaps = (page.text.rfind(gap, limit - _MARGIN, limit) for gap in ("\n\n", "\n", " "))
+        end = next((found + 1 for found in gaps if found >= 0), limit)
+        yield page._replace(start=page.start + start, text=page.text[start:end])
+        start = end
+    yield page._replace(start=page.start + start, text=page.text[start:])
+
+
+def _hit_offset(page: SourcePage, near: str) -> int:
+    """Return where a page has the words `near` a search's match, or else where it begins."""
+    words = WORD.findall(near)[:_MOST_WORDS_NEAR]
+    while words:
+        if found := re.search(r"\W+".join(words), page.text):
+            return page.start + found.start()
         words.pop()  # markup may stand between two of them
-    return top
-
-
-def _span_from(text: str, top: int, bottom: int, offset: int) -> tuple[int, int]:
-    """Return one part of the page from `top` to `bottom`, beginning at `offset`."""
-    start = min(max(offset, top), bottom)
-    if bottom <= start + PART_LENGTH:
-        return start, bottom
-    return start, _cut_near(text, start + 1, start + PART_LENGTH)
-
-
-def _span_around(text: str, top: int, bottom: int, quote: Passage) -> tuple[int, int]:
-    """Return the part of the pages from `top` to `bottom` that holds all of a quote."""
-    if quote.end - top <= PART_LENGTH:
-        start = min(top, quote.start)
-    else:
-        start = min(_cut_near(text, top, quote.start - _MARGIN), quote.start)
-    limit = max(start + PART_LENGTH, quote.end + _MARGIN)
-    if bottom <= limit:
-        return start, max(bottom, quote.end)
-    return start, _cut_near(text, quote.end, limit)
-
-
-def _cut_near(text: str, earliest: int, near: int) -> int:
-    """Return the start of a paragraph, a line or a word shortly before `near`."""
-    near = max(near, earliest)
-    for gap in ("\n\n", "\n", " "):
-        found = text.rfind(gap, max(near - _MARGIN, earliest), near)
-        if found >= 0:
-            return found + 1
-    return near
+    return page.start
 
 
 def _backlinks(visit: Visit, path: str) -> tuple[list[Backlink], int]:
@@ -248,6 +203,6 @@ def _sentence_of(visit: Visit, edge: Edge) -> str:
     for link in snapshot.page(edge.source).links:
         if not link.field and snapshot.resolver.resolve(link, edge.source) in targets:
             start, end = link.span
-            words = shortened(sentence(text, start), _CONTEXT_LENGTH)
+            words = clipped(sentence(text, start), _CONTEXT_LENGTH)
             return "" if words == plain(text[start:end]) else words
     return ""

@@ -5,16 +5,14 @@ from collections import Counter
 from starlette.responses import Response
 
 from loregate.gate.check import Finding
-from loregate.reader.markup.render import Rendered, render
+from loregate.reader.markup.render import Rendered, render_page
 from loregate.reader.views.rules import rules_shown
 from loregate.reader.visit import Visit
 from loregate.search.access import NotFound, Redactor
 from loregate.search.documents import named_projects
-from loregate.search.reading import load
 from loregate.sessions.unsaved import MOST_RESUMED, UnsavedSession, describe, unsaved_sessions
 from loregate.sources.code import GONE, drift_problem
 from vault import layout
-from vault.pages.body import body_start
 from vault.pages.cached import per_page
 from vault.projects import checkouts
 from vault.text import fold
@@ -89,12 +87,12 @@ def _own_pages(visit: Visit, slug: str) -> list[str]:
 
 def _handoff(visit: Visit, slug: str) -> list[tuple[str, str, Rendered]]:
     """Return a heading, the path and the text of each page that a session starts with."""
-    parts = []
-    for name, heading in _HANDOFF.items():
-        if (path := f"projects/{slug}/{name}") in visit.cards:
-            text = load(visit.access, path).text
-            parts.append((heading, path, render(visit, path, text[body_start(text) :], title="")))
-    return parts
+    paths = {heading: f"projects/{slug}/{name}" for name, heading in _HANDOFF.items()}
+    return [
+        (heading, path, render_page(visit, path))
+        for heading, path in paths.items()
+        if path in visit.cards
+    ]
 
 
 def _described(session: UnsavedSession, redactor: Redactor) -> tuple[str, list[str]]:

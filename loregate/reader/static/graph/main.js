@@ -107,9 +107,7 @@ function start() {
   for (const button of document.querySelectorAll("[data-key]")) {
     button.onclick = () => camera.press(button.dataset.key);
   }
-  const recolour = () => choose(chosen, { moves: false });
-  addEventListener("themechange", recolour);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour);
+  addEventListener("themechange", () => choose(chosen, { moves: false }));
   new ResizeObserver(() => (camera.isFitted ? camera.fit() : redraw())).observe(canvas);
 }
 
