@@ -26,8 +26,9 @@ from vault.git import (
     unknown_author,
 )
 from vault.locks import Busy, locked
+from vault.renames import find_renames
 from vault.secrets import mask
-from vault.snapshot import Snapshot, commit_id, empty_tree
+from vault.snapshot import Snapshot, commit_id, committed, empty_tree
 from vault.wiki import Wiki
 
 # What we write in git's index.lock, to tell it from git's own.
@@ -72,13 +73,12 @@ def renames(wiki: Wiki, old: str, new: str) -> dict[str, str]:
     origins: dict[str, str] = {}
     for before, after in zip(steps[1::3], steps[2::3], strict=True):
         origins[after] = origins.pop(before, before)
-    overall = git_paths(wiki.root, "diff-tree", "-r", *options, old, new)
+    overall = find_renames(committed(wiki, old), committed(wiki, new))  # it knows of `lore mv`
     changes = differences(wiki, old, new)
     removed = {path for path, change in changes.items() if not change.new}
     added = {path for path, change in changes.items() if not change.old}
     moves = {}
-    stepwise = [(before, after) for after, before in origins.items()]
-    for before, after in (*stepwise, *zip(overall[1::3], overall[2::3], strict=True)):
+    for after, before in (*origins.items(), *overall.items()):
         if before in removed and after in added:
             moves[before] = after
             removed.remove(before)

@@ -7,6 +7,7 @@ from loregate.sessions.crystallize import crystallize
 from loregate.sessions.resume import resume
 from loregate.sync.run import pull
 from loregate.upkeep.decide import accept_items
+from loregate.upkeep.move import move
 from loregate.upkeep.review import waiting
 from tests.machines import KILN, token
 from tests.wikis import page
@@ -70,6 +71,18 @@ def test_an_edit_follows_a_rename(a, b, first):
     other.synced()
     converge(one, other)
     assert "From b." in a.read("pages/oven.md") and not b.has("pages/kiln.md")
+
+
+def test_an_edit_follows_a_recorded_move_that_git_does_not_see(a, b):
+    links = "".join(f"[{number}](kiln.md)\n" for number in range(30))
+    a.write("pages/list.md", page("List", f"{links}\nEnd.\n"))
+    a.synced()
+    b.synced()
+    move(a, "pages/list.md", "pages/old/list.md")
+    a.synced()
+    b.edit("pages/list.md", "End.", "From b.")
+    b.synced()
+    assert "From b." in b.read("pages/old/list.md") and not b.has("pages/list.md")
 
 
 def test_an_edit_outlives_a_removal(a, b):
