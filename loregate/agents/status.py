@@ -123,7 +123,8 @@ def _uncommitted(wiki: Wiki) -> Iterator[StatusItem]:
         details = [notice.message.removeprefix("Held back ") for notice in held]
         summary = f"{count(len(held), 'change')} that sync cannot commit"
         yield StatusItem("held_back", summary, "lore sync", details)
-    if paths := sorted(set(paths) - {notice.path for notice in refused}):
+    edited = set(paths) & set(uncommitted(wiki))  # not the index.md that a sync would yet write
+    if paths := sorted(edited - {notice.path for notice in refused}):
         details = [f"{p} (waits until it is still)" if p in last.postponed else p for p in paths]
         summary = f"{count(len(paths), 'file')} not committed"
         yield StatusItem("unsynced", summary, "lore sync", details)

@@ -47,6 +47,12 @@ def test_a_mended_page_is_not_held_back_any_more(a, lore):
     assert commands(lore, a) == {}
 
 
+def test_only_files_that_differ_count_as_not_committed(a, lore):
+    a.write("pages/pot.md", page("Pot"))
+    (item,) = lore("status", "--json", "--wiki", a.root).json["unsynced"]
+    assert item["details"] == ["pages/pot.md"]
+
+
 def test_a_pull_that_waits_and_a_remote_that_is_gone(a, b, lore):
     b.configure("[sync]\nidle_minutes = 5")
     b.synced()
