@@ -11,7 +11,8 @@ from loregate.gate.journal import keep_uncommitted
 from loregate.rules.feedback import Recorded, Undecided, record_feedback
 from loregate.rules.projection import project_if_installed
 from loregate.rules.rule import GLOBAL
-from loregate.upkeep.review import ReviewItem, scope_of_draft, stage_acceptance, stage_rejection
+from loregate.upkeep.review import ReviewItem, scope_of_draft
+from loregate.upkeep.staging import stage_acceptance, stage_rejection
 from vault.errors import LoreError
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page

@@ -1,4 +1,4 @@
-"""The review queue: file a proposal, list what waits, and accept or reject it."""
+"""The review queue: file a proposal, list what waits, and tell what each item would do."""
 
 import os
 import re
@@ -9,24 +9,12 @@ from typing import NamedTuple
 from loregate.gate.change import Change, confined
 from loregate.gate.check import Finding
 from loregate.gate.journal import id_of
-from loregate.sources.library import Library
-from loregate.sources.text import SourceText
 from loregate.upkeep.compose import composed
 from loregate.upkeep.proposal import Edit, Proposal, proposal_file, read_proposal, topic
 from vault.diffs import diff_lines
 from vault.errors import LoreError, UsageError
-from vault.layout import (
-    LOG_FILE,
-    REVIEW_FOLDER,
-    SETTINGS_FILE,
-    is_hidden,
-    is_markdown,
-    is_page,
-    is_source,
-)
+from vault.layout import LOG_FILE, REVIEW_FOLDER, SETTINGS_FILE, is_hidden, is_markdown, is_page
 from vault.merging import merge_cleanly
-from vault.pages.body import body_of
-from vault.pages.escape import as_code
 from vault.pages.page import SUMMARIES, Fields
 from vault.pages.parser import parse_page
 from vault.secrets import mask
@@ -39,8 +27,6 @@ INGEST = "ingest"  # the origin of a proposal that an ingest made
 CUES = "cues"  # the origin of one that gives pages their cues
 FRONT_MATTER = "front-matter"  # the origin of one that gives rough notes their fields
 RULE = "rule"  # the kind that selects drafts of rules
-# The model writes the overview in a marked region, which would not be read as prose.
-_REGION_MARKER = re.compile(r"<!-- LORE:.*?-->")
 _BY_HAND = "Copy what you want from the proposal by hand, then reject it."
 ACCEPTED, REJECTED = "accepted", "rejected"
 
@@ -282,60 +268,6 @@ def untouched_proposals(change: Change, start: str) -> Iterator[str]:
 
 def _as_bytes(content: str | bytes | None) -> bytes | None:
     return content.encode(errors="replace") if isinstance(content, str) else content
-
-
-def stage_acceptance(change: Change, item: ReviewItem, *, settings: bool = False) -> None:
-    """Add a proposal's edits to a change. Only with `settings` may it change code or settings."""
-    proposal = read_proposal(item.path, change.read(item.path) or b"")
-    if proposal is None:
-        raise LoreError(f"{item.path} is a plain file, not a proposal.", item.reason)
-    for edit in proposal.edits:
-        check_target(change.wiki, edit.path)
-        if is_setting(edit.path) and not settings:
-            hint = f"Read its diff, then run: lore review accept {quote(item.id)} --settings"
-            raise LoreError(f"This would change {edit.path}, a setting or code.", hint)
-        if (new := rebased(edit, change.read(edit.path))) is None:
-            change.delete(edit.path)
-        else:
-            change.write(edit.path, new)
-    if proposal.origin == INGEST:
-        check_quotes(change, proposal, item.path)
-    change.delete(item.path)
-    change.log("review", f"{ACCEPTED} `{item.id}`")
-
-
-def stage_rejection(change: Change, item: ReviewItem) -> None:
-    """Add an item's removal to a change, with the log's record of it."""
-    change.delete(item.path)
-    change.log("review", f"{REJECTED} `{item.id}`")
-    if item.origin in (CUES, FRONT_MATTER):
-        # The next run would group the pages differently, so each is remembered by itself.
-        for path in item.files:
-            change.log("review", f"{REJECTED} {item.origin} for {as_code(path)}")
-
-
-def check_quotes(change: Change, proposal: Proposal, file: str) -> None:
-    """Raise if a page would gain a quotation that no source of the proposal has."""
-    from loregate.sources.verify import invented_quotes  # slow to import, and listing needs none
-
-    after = change.after
-    paths = [it.path for it in proposal.edits if is_markdown(it.path) and it.path in after.files]
-    sources = _sources(after, paths, proposal.reason)
-    titles = [source.provenance.title for source in sources if source.provenance]
-    for path in paths:
-        known = SourceText(None, "\n\n".join([*titles, body_of(change.before.read(path) or b"")]))
-        body = _REGION_MARKER.sub("", body_of(after.read(path) or b""))
-        for problem in invented_quotes(body, *sources, known):
-            hint = f"In {file}, correct the words or take off the quotation marks; then accept it."
-            raise LoreError(f"{path} would hold an invented quote. {problem}", hint)
-
-
-def _sources(after: Snapshot, paths: list[str], reason: str) -> list[SourceText]:
-    """The sources that the reason names, and then those that the pages link to."""
-    named = [path for path in filter(is_source, after.files) if path.removesuffix(".md") in reason]
-    linked = [after.resolver.resolve(it, path) for path in paths for it in after.page(path).links]
-    cited = dict.fromkeys(path for path in (*named, *linked) if path and is_source(path))
-    return list(filter(None, map(Library(after).text, cited)))
 
 
 def check_target(wiki: Wiki, path: str) -> None:
