@@ -16,7 +16,7 @@ WORD = regex.compile(r"(\w+)")  # unlike with `re`, a vowel sign or an accent is
 
 _SNIPPET_LENGTH = 220
 _WORDS_NEAR = 8
-_BLOCK_EDGE = re.compile(r"\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))")
+_BLOCK_EDGE = re.compile(r"\n(?=\s*(?:\n|[-*+>|#]|\d+\.|\[\^))|^#+ .*\n", re.MULTILINE)
 # Markdown's syntax, and what a snippet keeps of it.
 _SYNTAX = (
     (r"(?<=\]:) *\[\[[^\[\]]*\]\]", ""),  # the link that opens a footnote
