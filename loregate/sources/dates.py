@@ -11,15 +11,37 @@ from loregate.sources.library import Library
 from loregate.sources.text import MARKER, Provenance
 from vault.dates import date_readings, today
 from vault.layout import text_path
+from vault.text import fold
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
+# The months in German, French, Spanish, Portuguese, Italian and Dutch, where English has another.
+_OTHER_MONTHS = {
+    "january": "januar jänner janvier enero janeiro gennaio januari",
+    "february": "februar février febrero fevereiro febbraio februari",
+    "march": "märz mars marzo março maart",
+    "april": "avril abril aprile",
+    "may": "mai mayo maio maggio mei",
+    "june": "juni juin junio junho giugno",
+    "july": "juli juillet julio julho luglio",
+    "august": "août agosto augustus",
+    "september": "septembre septiembre setembro settembre",
+    "october": "oktober octobre octubre outubro ottobre",
+    "november": "novembre noviembre novembro",
+    "december": "dezember décembre diciembre dezembro dicembre",
+}
+_IN_ENGLISH = {name: month for month, names in _OTHER_MONTHS.items() for name in names.split()}
+# A word before a year, with what joins it to the numbers: "1er mars 2024", "3 de mayo de 2024".
+_BEFORE_A_YEAR = re.compile(
+    r"(?:(?<=\d)(?:er|º)?( )(?:de )?)?\b([^\W\d]+)(?: del?)?(?=[- ]\d{4})", re.I
+)
 _YEAR = r"(?:1[89]|20)\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    rf"(?<![a-z\d])(?:(?P<day>{_YEAR}[-/. 年]\d\d?[-/. 月]\d\d?日?|{_YEAR}[01]\d[0-3]\d"
+    rf"(?<![a-z\d])(?:(?P<day>{_YEAR}(?:[-/. 年]|년 ?)\d\d?(?:[-/. 月]|월 ?)\d\d?[日일]?"
+    rf"|{_YEAR}[01]\d[0-3]\d"
     rf"|{_DAY}[-. ]+{_MONTH}[-, ]+{_YEAR}|{_MONTH}[- ]{_DAY}[-, ]+{_YEAR}"
     rf"|\d\d?[-/.]\d\d?[-/.]{_YEAR})"
     rf"|(?P<month>{_MONTH}[-, ]+{_YEAR}|{_YEAR}[-年][01]?\d月?)"
@@ -30,8 +52,10 @@ _DATE = re.compile(
 _NUMBERED = re.compile(r"\b(?:rfc|iso|pep|no|nr|img|dsc|scan|invoice|issue)[-. #]*\d+", re.I)
 _LINE_START = r"(?:^|[(,;|·•]|\. )[ \t>#(|-]*"
 _REVISED = re.compile(
-    rf"(?:\blast[ -]?|{_LINE_START})(?:updated?|modified|revised|reviewed|edited|changed|mod)\b"
-    r"(?: on| in| at)?[:\s\"'|]*(?:[a-z]+day,? |[a-z]{3}, )?",
+    rf"(?:\blast[ -]?|{_LINE_START})(?:updated?|modified|revised|reviewed|edited|changed|mod"
+    r"|(?:zuletzt )?(?:aktualisiert|geändert)|(?:dernière )?mise? à jour|actualizado|atualizado"
+    r"|aggiornato|bijgewerkt)\b(?: on| in| at| am| le| el| em| il| op)?"
+    r"[:\s\"'|]*(?:[a-z]+day,? |[a-z]{3}, )?",
     re.I | re.M,
 )
 _ISSUED = re.compile(
@@ -127,8 +151,14 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Return a stored text without our markers, emphasis and escapes."""
-    return re.sub(r"[*\\]", "", MARKER.sub("", text)).replace("_", " ").replace("\xa0", " ")
+    """Return a stored text without our markers, emphasis and escapes, and with English months."""
+    text = re.sub(r"[*\\]", "", MARKER.sub("", text)).replace("_", " ").replace("\xa0", " ")
+    return _BEFORE_A_YEAR.sub(_english_month, text)
+
+
+def _english_month(found: re.Match[str]) -> str:
+    month = _IN_ENGLISH.get(fold(found[2]))
+    return f"{found[1] or ''}{month}" if month else found[0]
 
 
 def _with_month(date: str) -> str:
@@ -138,7 +168,7 @@ def _with_month(date: str) -> str:
 
 def _named_date(name: str) -> str:
     """Return the most exact date in a file name or a title, and the latest of those."""
-    words = _NUMBERED.sub(" ", name.replace("_", "-"))
+    words = _NUMBERED.sub(" ", _plain(name.replace("_", "-")))
     return max(_dates(words), key=lambda date: (len(date), date), default="")
 
 
