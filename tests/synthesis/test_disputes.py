@@ -106,6 +106,22 @@ def test_the_order_is_not_claimed_for_an_undated_source(change):
     assert f"the later: [[{CITED}]] (2022) or [[{UNDATED}]] (undated)." in prose(plan)
 
 
+def test_a_dated_source_leads_an_undated_one_in_either_order(change):
+    correction = entry("Refunds take 14 days.[^c1]", replaces=OLD, description="Paid in 14 days.")
+    plan = planned(change, ours(OLD), UNDATED, correction)
+    assert prose(plan).startswith(OLD) and b"Paid in 30 days." in plan.files[PAGE]
+    undated = sealed(ours(OLD).replace(CITED.encode(), UNDATED.encode()), PAGE)
+    assert prose(planned(change, undated, OLDER, correction)).startswith(NEW)
+
+
+def test_a_retold_passage_is_not_there_twice(change):
+    retold = "## Terms\n\nAsk us.[^1] Refunds take 14 days.[^c1] It is free.[^1]"
+    plan = planned(
+        change, ours(f"## Terms\n\nAsk us.[^1] {OLD} It is free.[^1]"), NEWER, entry(retold)
+    )
+    assert [prose(plan).count(words) for words in ("Terms", "Ask us", "free", NEW)] == [1] * 4
+
+
 def test_only_the_sentence_that_disagrees_is_set_apart(change):
     text = "Ask at the desk.[^c1] Refunds take 14 days.[^c1]"
     plan = planned(change, ours(OLD), OLDER, entry(text))

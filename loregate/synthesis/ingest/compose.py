@@ -13,7 +13,14 @@ from loregate.sources.figures import figures_in
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis.cues import CUE_LIST, with_cues
-from loregate.synthesis.ingest.disputes import Dispute, find_rival, later_side, revised, without
+from loregate.synthesis.ingest.disputes import (
+    Dispute,
+    find_rival,
+    outranks,
+    revised,
+    still_new,
+    without,
+)
 from loregate.synthesis.ingest.draft import unread_notice
 from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
 from loregate.synthesis.ingest.related import cited_sources, page_excerpts, pages_to_update
@@ -200,7 +207,8 @@ class PageEdits:
         while words and (rival := find_rival(new, words, self._subject.dated)):
             passage, sentence = rival
             new = self._corrected(path, new, passage, sentence.text, footnotes)
-            words = without(words, [sentence])
+            # The model is retelling the passage, so it may repeat the rest of it.
+            words = still_new(new, without(words, [sentence]), footnotes)
         if new != old and is_ours:
             new = with_body(new, without_unused_footnotes(body_of(new)))
         elif new != old:
@@ -264,7 +272,7 @@ class PageEdits:
         if not figures_in(description) <= figures_in(plain(DEFINITION.sub("", body_of(data)))):
             return False
         cited = sources_of(self._now, path, parse_page(data, self._now.dialect).links)
-        return later_side(cited, [self._subject.dated]) != "old"
+        return not outranks(cited, self._subject.dated)
 
     def _new_page(self, path: str, entry: Json) -> bytes:
         """Return a sealed concept page that has only its title."""
@@ -315,7 +323,7 @@ class PageEdits:
         old = self._change.read(overview.FILE)
         inside = overview.split(old)[1]
         words = self._words(text, None, inside)
-        if any(dispute.later == "old" and dispute.is_outdated(words) for dispute in self.disputes):
+        if any(dispute.old_leads and dispute.is_outdated(words) for dispute in self.disputes):
             return
         if words and words != overview.words_of(inside):
             self.files[overview.FILE] = overview.with_overview(old, words)

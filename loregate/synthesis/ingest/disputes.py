@@ -60,13 +60,18 @@ class Dispute(NamedTuple):
         return later_side(self.old_sources, [self.source])
 
     @property
+    def old_leads(self) -> bool:
+        """Whether the page's claims stay first."""
+        return outranks(self.old_sources, self.source)
+
+    @property
     def leading(self) -> str:
-        """The words that the page puts first. If no date settles it, the new ones."""
-        return " ".join(self.old) if self.later == "old" else self.new
+        """The words that the page puts first."""
+        return " ".join(self.old) if self.old_leads else self.new
 
     def is_outdated(self, text: str) -> bool:
         """Return whether a text, such as a description, takes the side that does not lead."""
-        behind = self.new if self.later == "old" else " ".join(self.old)
+        behind = self.new if self.old_leads else " ".join(self.old)
         return sides_with(text, behind, self.leading)
 
 
@@ -84,6 +89,18 @@ def later_side(old: Sequence[Dated], new: Sequence[Dated]) -> str:
         if others and any(all(map(source.is_later_than, others)) for source in own):
             return side
     return "unknown"
+
+
+def outranks(cited: Sequence[Dated], new: Dated) -> bool:
+    """Return whether a claim that cites these sources stays ahead of a new source's.
+
+    If neither is known to be the later, a dated source leads an undated one. Otherwise an undated
+    one would take the lead from the latest, and then lose it to the earliest.
+    """
+    side = later_side(cited, [new])
+    if side == "unknown":
+        return not new.date and any(source.date for source in cited)
+    return side == "old"
 
 
 def find_rival(data: bytes, words: str, source: Dated) -> tuple[Span, Sentence] | None:
@@ -107,6 +124,12 @@ def find_rival(data: bytes, words: str, source: Dated) -> tuple[Span, Sentence] 
 def without(text: str, unwanted: list[Sentence]) -> str:
     """Return a text with some of its sentences cut out."""
     return _rewritten(text, dict.fromkeys(unwanted, _CUT)).strip()
+
+
+def still_new(data: bytes, words: str, footnotes: Footnotes) -> str:
+    """Return what is left of the words without the sentences that a page has."""
+    text = text_of(data, keep_invalid=True)
+    return _new_claims(words, sentences(text, body_start(text)), footnotes, [])
 
 
 def revised(
@@ -141,7 +164,7 @@ def revised(
     links = [link for sentence in opposed for link in sentence.links]
     cited = [it for it in sources_of(now, path, links) if it.path != source.path]
     dispute = Dispute(path, [it.plain for it in opposed], cited, plain(new), source)
-    if dispute.later == "old" or not standing:
+    if dispute.old_leads or not standing:
         behind = new
         line = line_at(text, opposed[-1].end - 1)
     else:

@@ -119,7 +119,7 @@ def _sides(dispute: Dispute) -> list[str]:
     old_side = f"{old_order}, {cited}" if cited else "on the page, uncited"
     old = [f"{old_side}: {claim}" for claim in dispute.old]
     new = [f"{new_order}, {dispute.source.shown}: {dispute.new}"]
-    return old + new if dispute.later == "old" else new + old
+    return old + new if dispute.old_leads else new + old
 
 
 def _all_to_review(
