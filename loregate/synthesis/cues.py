@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from loregate.synthesis.ingest.related import page_excerpts
-from loregate.synthesis.ingest.subject import is_draft
 from loregate.synthesis.models.asking import Model, ask_once
 from loregate.synthesis.models.protocol import TEXT, Json, list_of, object_of
-from loregate.synthesis.page_access import is_knowledge
+from loregate.synthesis.page_access import is_current, is_knowledge
+from loregate.synthesis.sanitize import as_field
 from loregate.upkeep.review import pages_with_cues_reviewed
 from vault.errors import LoreError
-from vault.pages.cards import RETIRED
-from vault.pages.escape import link_label
 from vault.pages.parser import parse_page
 from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot
@@ -20,7 +18,6 @@ CUE_LIST: Json = {"type": "array", "items": TEXT}
 
 _MOST_AT_ONCE = 5
 _MOST_ON_A_PAGE = 12
-_MAX_CUE = 120
 _MOST_PAGES = 20  # in one question
 _BYTES_FOR_A_PAGE = 1000  # the least that a long page is cut to
 _ANSWER = object_of(pages=list_of(object_of(path=TEXT, cues=CUE_LIST), 2 * _MOST_PAGES))
@@ -38,7 +35,7 @@ def with_cues(data: bytes, path: str, cues: Iterable[str]) -> bytes:
     if own is None:
         own = []
     kept = own if isinstance(own, list) else [own]
-    cleaned = dict.fromkeys(link_label(cue)[:_MAX_CUE].strip() for cue in cues)
+    cleaned = dict.fromkeys(map(as_field, cues))
     room = max(min(_MOST_AT_ONCE, _MOST_ON_A_PAGE - len(kept)), 0)
     new = [cue for cue in cleaned if cue and cue not in kept][:room]
     return set_fields(data, {"cues": [*kept, *new]}, path) if new else data
@@ -74,7 +71,5 @@ def ask_for_cues(model: Model, now: Snapshot, paths: list[str]) -> dict[str, byt
 def _lacks_cues(now: Snapshot, path: str) -> bool:
     """Return whether a page has no `cues` field, and is of a kind that recall should find."""
     page = now.page(path)
-    if not page.has_front_matter or "cues" in page.key_lines or not is_knowledge(now, path):
-        return False
-    # A draft summary gets its cues when it is written.
-    return str(now.fields(path).get("status")).lower() not in RETIRED and not is_draft(now, path)
+    is_unset = page.has_front_matter and "cues" not in page.key_lines
+    return is_unset and is_knowledge(now, path) and is_current(now, path)

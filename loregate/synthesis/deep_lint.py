@@ -14,22 +14,19 @@ from loregate.sources.text import SourceText
 from loregate.synthesis import traces
 from loregate.synthesis.ingest.disputes import later_side
 from loregate.synthesis.ingest.related import cited_sources, page_excerpts
-from loregate.synthesis.ingest.subject import is_draft
-from loregate.synthesis.models.asking import Model, ask_once, cached_answer, open_model
+from loregate.synthesis.models.asking import Model, best_effort, cached_answer, open_model
 from loregate.synthesis.models.protocol import (
     TEXT,
     Json,
     ModelError,
-    Rejected,
     Unreachable,
     list_of,
     object_of,
 )
-from loregate.synthesis.page_access import PageNames, is_ordinary, is_readable
+from loregate.synthesis.page_access import PageNames, is_current, is_ordinary, is_readable
+from loregate.synthesis.sanitize import as_field
 from loregate.synthesis.sentences import sentences, sources_of
 from vault.links.graph import link_graph
-from vault.pages.cards import RETIRED
-from vault.pages.escape import link_label
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot, working_tree
 from vault.text import line_at, one_line, text_as_saved
@@ -101,7 +98,7 @@ def audit(
 
     `within` holds path prefixes. Unchanged groups are answered from the cache, at no cost.
     """
-    pages = _auditable(now)
+    pages = sorted(path for path in now.pages() if _is_auditable(now, path))
     names = PageNames(now)
     result = Audit([], {}, [])
     seeds = [path for path in pages if f"{path}/".startswith(within)]
@@ -123,11 +120,6 @@ def audit(
                 if open_issue := _still_open(names, issue):
                     found[_identity(open_issue)] = open_issue
     return result._replace(issues=list(found.values()))
-
-
-def _auditable(now: Snapshot) -> list[str]:
-    """Return the pages whose knowledge claims to hold today."""
-    return sorted(path for path in now.pages() if _is_current_knowledge(now, path))
 
 
 def _groups(now: Snapshot, pages: list[str], seeds: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -152,12 +144,12 @@ def _nearest(now: Snapshot, path: str) -> list[str]:
     return list(dict.fromkeys([*both, *alike[:3], *linked, *alike]))
 
 
-def _is_current_knowledge(now: Snapshot, path: str) -> bool:
+def _is_auditable(now: Snapshot, path: str) -> bool:
+    """Return whether a page is knowledge, or a source's summary, that claims to hold today."""
     fields = now.fields(path)
-    if fields.get("status") in RETIRED or is_draft(now, path):
-        return False
     is_summary = fields.get("type") == SUMMARY_TYPE and "stale" not in fields
-    return is_ordinary(now, path) or (is_summary and is_readable(now, path))
+    is_wanted = is_ordinary(now, path) or (is_summary and is_readable(now, path))
+    return is_wanted and is_current(now, path)
 
 
 def _ask(model: Model, now: Snapshot, material: Json, unread: dict[str, str]) -> list[Issue]:
@@ -170,16 +162,16 @@ def _ask(model: Model, now: Snapshot, material: Json, unread: dict[str, str]) ->
         return [it for it in _located(now, paths, answer) if isinstance(it, str)]
 
     try:
-        answer = ask_once(model, "audit", material, _SCHEMA, check)
-    except Rejected as rejection:
-        answer = rejection.answer
-        unread[paths[0]] = f"A report was dropped. {rejection.problems[0]}"
+        answer = best_effort(model, "audit", material, _SCHEMA, check)
     except Unreachable:
         raise
     except ModelError as error:  # of this group alone
         unread |= dict.fromkeys(paths, error.message)
         return []
-    return [it for it in _located(now, paths, answer) if isinstance(it, Issue)]
+    reports = list(_located(now, paths, answer))
+    if problem := next((it for it in reports if isinstance(it, str)), ""):
+        unread[paths[0]] = f"A report was dropped. {problem}"
+    return [it for it in reports if isinstance(it, Issue)]
 
 
 def _located(now: Snapshot, paths: list[str], answer: Json) -> Iterator[Issue | str]:
@@ -202,9 +194,9 @@ def _located(now: Snapshot, paths: list[str], answer: Json) -> Iterator[Issue | 
             yield f"{other} does not say `{entry['other_passage'][:200]}`."
         else:
             why = one_line(entry["why"])[:_MAX_WHY]
-            title = link_label(entry.get("title", ""))
+            title = as_field(entry.get("title", ""))
             order = _order(here, there) if kind == "contradictions" else ""
-            yield Issue(kind, path, here.line, why, other, there.line, title[:120], order)
+            yield Issue(kind, path, here.line, why, other, there.line, title, order)
 
 
 def _find(now: Snapshot, path: str, passage: str) -> _Passage:
@@ -261,7 +253,7 @@ def _identity(issue: Issue) -> object:
 def _finding_of(issue: Issue) -> Finding:
     rule, severity, template = _RULES[issue.kind]
     message = f"{template.format_map(issue._asdict())} {issue.why}".strip()
-    hint = f"{issue.order} Cite both, the later first. {_HINT}" if issue.order else _HINT
+    hint = f"{issue.order} Keep both, each with its source. {_HINT}" if issue.order else _HINT
     return Finding(issue.path, issue.line, rule, message, hint, severity)
 
 
@@ -271,18 +263,15 @@ def omissions(result: Audit) -> Iterator[Finding]:
         hint = "Try again, split the page, or change `chunk_size` or the model under [model]."
         yield incomplete(path, f"The page was not fully checked. {why}", hint)
     if result.left:
-        yield over_limit(
-            result.left[0], f"Pages not yet read, from this one on: {len(result.left):,}."
-        )
+        yield over_limit(result.left[0], "Pages not yet read", len(result.left))
 
 
-def over_limit(path: str, message: str) -> Finding:
+def over_limit(path: str, what: str, number: int) -> Finding:
     """Return the finding that a run stopped at `deep_questions`."""
-    return incomplete(
-        path, message, "Run it again to go on, or raise `deep_questions` under [model]."
-    )
+    hint = "Run it again to go on, or raise `deep_questions` under [model]."
+    return incomplete(path, f"{what}, from this one on: {number:,}.", hint)
 
 
-def incomplete(path: str, message: str, hint: str) -> Finding:
+def incomplete(path: str, message: str, hint: str = "Run it again.") -> Finding:
     """Return a finding that some work was left undone."""
     return Finding(path, 1, "deep-incomplete", message, hint, "info")

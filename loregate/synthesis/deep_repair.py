@@ -9,25 +9,19 @@ from loregate.gate.check import Finding, errors
 from loregate.gate.engine import gate
 from loregate.search.index import Progress
 from loregate.search.search import search
-from loregate.sources.library import Library
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis import traces
 from loregate.synthesis.cues import ask_for_cues, batches_without_cues
 from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
-from loregate.synthesis.ingest.compose import PageEdits, synthesise
+from loregate.synthesis.ingest.compose import PageEdits
 from loregate.synthesis.ingest.related import page_excerpts
-from loregate.synthesis.ingest.subject import (
-    MAX_DESCRIPTION,
-    sealed,
-    subject_of,
-    summaries,
-)
+from loregate.synthesis.ingest.subject import concept_page, current_sources, subject_of, summaries
+from loregate.synthesis.ingest.writing import synthesise
 from loregate.synthesis.models.asking import Model, ask_once, open_model
 from loregate.synthesis.models.protocol import (
     TEXT,
     Json,
-    ModelError,
     Rejected,
     Unreachable,
     object_of,
@@ -47,23 +41,24 @@ from vault.locks import Busy
 from vault.pages import edits
 from vault.pages.escape import as_text, link_label
 from vault.pages.prose import has_open_fence
-from vault.pages.writer import render_page, set_fields
+from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot, working_tree
 from vault.text import one_line
 from vault.wiki import Wiki
 
 _CONCEPT = object_of(description=TEXT, text=TEXT)
 _MOST_MENTIONS = 5
-_ORIGIN = "deep"
+Files = dict[str, bytes]
 
 
 class Suggestion(NamedTuple):
-    """A page to propose. Its text is made only if it is still wanted."""
+    """Pages to propose together. Their text is made only if they are still wanted."""
 
-    path: str
+    paths: list[str]
     reason: str  # in our own words, the same on every run, so that a rejection is remembered
-    write: Callable[[], bytes | None]
+    write: Callable[[], Files]
     asks: bool = False  # whether `write` asks the model
+    origin: str = "deep"
 
 
 class DeepRepairs(NamedTuple):
@@ -99,6 +94,7 @@ def deep_repair(
         repairs = DeepRepairs([], list(omissions(result)))
         wanted = [*_cross_references(now, result.issues), *_new_summaries(model, now)]
         wanted += _concepts(model, now, result.issues)
+        wanted += _cues(model, now)
         wanted = [each for each in wanted if not _is_settled(now, each)]
         allowance = wiki.settings["model"]["deep_questions"]
         for number, suggestion in enumerate(wanted):
@@ -107,90 +103,60 @@ def deep_repair(
             if suggestion.asks:
                 allowance -= 1
             if allowance < 0:
-                message = f"Pages not yet written, from this one on: {len(wanted) - number:,}."
-                repairs.undone.append(over_limit(suggestion.path, message))
+                left = {path for each in wanted[number:] for path in each.paths}
+                path = suggestion.paths[0]
+                repairs.undone.append(over_limit(path, "Pages not yet written", len(left)))
                 break
-            _attempt(now, suggestion, dry_run, repairs)
-        _propose_cues(model, now, max(allowance, 0), dry_run, repairs, progress)
+            try:
+                _file(now, suggestion, dry_run, repairs)
+            except Busy:
+                raise
+            except Unreachable as error:
+                if suggestion.origin != CUES:
+                    raise
+                # Cues come last, so all else is done and can be reported.
+                repairs.undone.append(_not_proposed(suggestion.paths[0], error.message))
+                break
+            except LoreError as error:
+                repairs.undone.append(_not_proposed(suggestion.paths[0], error.message))
     return repairs
 
 
 def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
     """Return whether a suggestion waits in review/ or was rejected, so needs no question."""
-    proposal = Proposal(suggestion.reason, _ORIGIN, [Edit(suggestion.path, None, None)])
+    touched = [Edit(path, None, None) for path in suggestion.paths]
+    proposal = Proposal(suggestion.reason, suggestion.origin, touched)
     start = REVIEW_FOLDER + topic(proposal)
     is_waiting = any(path.startswith(start) for path in now.files)
     return is_waiting or was_rejected(now.read(LOG_FILE), proposal)
 
 
-def _attempt(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRepairs) -> None:
-    """Propose one suggestion, and record in `repairs` how that went."""
-    try:
-        if filed := _file(now, suggestion, dry_run):
-            repairs.proposed.append(Fix(filed, suggestion.reason))
-    except (Unreachable, Busy):
-        raise
-    except LoreError as error:
-        message = f"Nothing was proposed. {one_line(error.message)}"
-        repairs.undone.append(incomplete(suggestion.path, message, "Run it again."))
-
-
-def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool) -> str | None:
-    """Make a suggestion's page, check it and propose it. Return the proposal's path."""
-    path = suggestion.path
-    data = suggestion.write()
-    if data is None:
-        return None
-    if refusals := errors(gate(now, now.changed({path: data}))):
-        raise LoreError(refusals[0].message)
+def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRepairs) -> None:
+    """Make a suggestion's pages, and propose those that pass the gate and were left unchanged."""
+    files = suggestion.write()
+    faults = {it.path: it.message for it in errors(gate(now, now.changed(files)))}
     with editing(now.wiki) as change:
-        if change.before.files.get(path) != now.files.get(path):
-            raise LoreError("The page changed while the model was working.")
-        filed = propose(change, suggestion.reason, _ORIGIN, {path: data}, once=True)
+        for path in files:
+            if change.before.files.get(path) != now.files.get(path):
+                faults[path] = "The page changed while the model was working."
+        sound = {path: data for path, data in files.items() if path not in faults}
+        filed = propose(change, suggestion.reason, suggestion.origin, sound, once=True)
         change.apply(dry_run=dry_run)
-    return filed
+    repairs.undone.extend(_not_proposed(path, fault) for path, fault in faults.items())
+    if filed:
+        repairs.proposed.append(Fix(filed, suggestion.reason))
 
 
-def _propose_cues(
-    model: Model,
-    now: Snapshot,
-    allowance: int,
-    dry_run: bool,
-    repairs: DeepRepairs,
-    progress: Progress | None,
-) -> None:
-    """Propose cues for the pages that lack them: one question and one proposal for each group."""
-    batches = batches_without_cues(model, now)
-    for number, paths in enumerate(batches):
-        if progress:
-            progress(number, len(batches))
-        if number == allowance:
-            left = sum(map(len, batches[number:]))
-            message = f"Pages with no cues yet, from this one on: {left:,}."
-            repairs.undone.append(over_limit(paths[0], message))
-            return
-        try:
-            repairs.proposed.extend(_file_cues(now, ask_for_cues(model, now, paths), dry_run))
-        except ModelError as error:
-            message = f"No cues were proposed. {one_line(error.message)}"
-            repairs.undone.append(incomplete(paths[0], message, "Run it again."))
-            if isinstance(error, Unreachable):
-                return
+def _not_proposed(path: str, cause: str) -> Finding:
+    return incomplete(path, f"Nothing was proposed. {one_line(cause)}")
 
 
-def _file_cues(now: Snapshot, files: dict[str, bytes], dry_run: bool) -> list[Fix]:
-    """Propose pages with their cues, less any that the gate refuses or that changed meanwhile."""
-    refused = {finding.path for finding in errors(gate(now, now.changed(files)))}
-    with editing(now.wiki) as change:
-        files = {
-            path: data
-            for path, data in files.items()
-            if path not in refused and change.before.files.get(path) == now.files[path]
-        }
-        reason = f"Cues for {count(len(files), 'page')}: phrases that help recall find them."
-        filed = propose(change, reason, CUES, files)
-        change.apply(dry_run=dry_run)
-    return [Fix(filed, reason)] if filed else []
+def _cues(model: Model, now: Snapshot) -> Iterator[Suggestion]:
+    """Yield a suggestion for each group of pages that lack cues."""
+    for paths in batches_without_cues(model, now):
+        reason = f"Cues for up to {count(len(paths), 'page')}: phrases that help recall find them."
+        write = partial(ask_for_cues, model, now, paths)
+        yield Suggestion(paths, reason, write, asks=True, origin=CUES)
 
 
 def _cross_references(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
@@ -202,7 +168,7 @@ def _cross_references(now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion
         if not any(edge.target == issue.other and edge.kind == field for edge in edges):
             what = {"contradictions": "disagrees with", "filled": "is answered by"}
             reason = f"{issue.path} {what.get(issue.kind, 'should link to')} {issue.other}."
-            yield Suggestion(issue.path, reason, partial(_with_reference, names, issue, field))
+            yield Suggestion([issue.path], reason, partial(_with_reference, names, issue, field))
 
 
 def _concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Suggestion]:
@@ -218,25 +184,23 @@ def _concepts(model: Model, now: Snapshot, issues: list[Issue]) -> Iterator[Sugg
         mentions.setdefault(free_path(now, title), (link_label(title), []))[1].append(path)
     for path, (title, paths) in mentions.items():
         write = partial(_concept, model, names, path, title, paths)
-        yield Suggestion(path, f"No page explains {title}.", write, asks=True)
+        yield Suggestion([path], f"No page explains {title}.", write, asks=True)
 
 
 def _new_summaries(model: Model, now: Snapshot) -> Iterator[Suggestion]:
     """Yield a summary for each source in use whose own is missing, a draft or stale."""
-    sources = Library(now).extracted
     known = dict(summaries(now))
-    outdated = {provenance.replaces for provenance in sources.values()}
-    for source in sorted(sources.keys() - outdated):
+    for source in current_sources(now):
         page = known.get(source)
         if f"{source}.md" in now.ignored or (page and not is_readable(now, page)):
             continue
         if not page or "stale" in now.fields(page) or now.fields(page).get("status") == "draft":
             path = subject_of(now, source).summary
             write = partial(_summary, model, source)
-            yield Suggestion(path, f"A fresh summary of {source}.", write, asks=True)
+            yield Suggestion([path], f"A fresh summary of {source}.", write, asks=True)
 
 
-def _with_reference(names: PageNames, issue: Issue, field: str) -> bytes:
+def _with_reference(names: PageNames, issue: Issue, field: str) -> Files:
     """Return an issue's page with a link to the other page, in `field` and in a callout."""
     now = names.now
     path = issue.path
@@ -249,18 +213,15 @@ def _with_reference(names: PageNames, issue: Issue, field: str) -> bytes:
     if not keeps_verbatim(now, {path: data}, Templates(now)):
         raise LoreError(f"The link would go inside a template, a query or a formula of {path}.")
     if not now.page(path).has_front_matter:
-        return data if head else edits.inserted(data, f"See also {link}.")
+        return {path: data if head else edits.inserted(data, f"See also {link}.")}
     listed = now.fields(path).get(field)
     if not isinstance(listed, list):
         listed = [listed] if listed else []
-    links = [*listed, link]
-    return set_fields(data, {field: links, "updated": today()}, path)
+    return {path: set_fields(data, {field: [*listed, link], "updated": today()}, path)}
 
 
-def _concept(
-    model: Model, names: PageNames, path: str, title: str, paths: list[str]
-) -> bytes | None:
-    """Have the model write a page from those that mention its title. None if it has nothing."""
+def _concept(model: Model, names: PageNames, path: str, title: str, paths: list[str]) -> Files:
+    """Have the model write a page from those that mention its title, if they say enough."""
     now = names.now
     hits = (hit.path for hit in search(now.wiki, title, _MOST_MENTIONS).hits)
     paths = list(dict.fromkeys([*paths, *(hit for hit in hits if is_ordinary(now, hit))]))
@@ -275,14 +236,12 @@ def _concept(
 
     answer = ask_once(model, "concept", {"title": title, "pages": pages}, _CONCEPT, check)
     if not (words := sanitized(answer["text"], names, known.body)):
-        return None
-    fields: Json = {"title": title, "type": "concept", "updated": today()}
-    fields["description"] = link_label(answer["description"])[:MAX_DESCRIPTION] or None
-    fields["related"] = [names.link(page["path"]) for page in pages]
-    return sealed(render_page(fields, f"# {as_text(title)}\n\n{words}").encode(), path)
+        return {}
+    related = [names.link(page["path"]) for page in pages]
+    return {path: concept_page(path, title, answer["description"], words, related=related)}
 
 
-def _summary(model: Model, source: str) -> bytes:
+def _summary(model: Model, source: str) -> Files:
     """Have the model write a source's summary afresh."""
     preview = Change(model.wiki)
     subject = subject_of(preview.after, source)
@@ -290,4 +249,5 @@ def _summary(model: Model, source: str) -> bytes:
     plan = PageEdits(preview, subject, synthesis)
     if problems := [*synthesis.notes.problems, *plan.problems]:
         raise Rejected(synthesis.answer, problems)
-    return set_fields(plan.files[subject.summary], {"stale": None}, subject.summary)
+    path = subject.summary
+    return {path: set_fields(plan.files[path], {"stale": None}, path)}

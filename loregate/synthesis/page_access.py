@@ -4,6 +4,7 @@ from functools import cached_property
 
 from vault.layout import is_feedback, is_log, is_root_file, stem
 from vault.links.graph import STARTER_PAGE
+from vault.pages.cards import RETIRED
 from vault.pages.escape import link_label, slugify
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot
@@ -11,6 +12,7 @@ from vault.text import fold, one_line
 from vault.visibility import is_shared
 
 FOLDER = "pages/"
+SEAL_FIELD = "synthesised"
 
 # Rules and project state reach an agent's context unasked, and records say what happened.
 _RESERVED_FOLDERS = ("projects/", "journal/")
@@ -44,6 +46,17 @@ def is_ordinary(now: Snapshot, path: str) -> bool:
     if path.startswith(_RESERVED_FOLDERS) or not is_knowledge(now, path):
         return False
     return now.fields(path).get("type") not in _RESERVED_TYPES
+
+
+def is_current(now: Snapshot, path: str) -> bool:
+    """Return whether a page claims to hold today: it is neither retired nor a draft of ours."""
+    return str(now.fields(path).get("status")).lower() not in RETIRED and not is_draft(now, path)
+
+
+def is_draft(now: Snapshot, path: str) -> bool:
+    """Return whether a page is a draft of ours. One that a person started has no seal."""
+    fields = now.fields(path)
+    return fields.get("status") == "draft" and SEAL_FIELD in fields
 
 
 def free_path(now: Snapshot, title: str, suffix: str = "", taken: tuple[str, ...] = ()) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from loregate.synthesis.page_access import PageNames
+from vault.pages.escape import link_label
 from vault.pages.prose import sub_in_prose
 
 _PERCENTS = "\x01\x01"  # stands in for `%%`, which would hide prose from the scanner
@@ -44,6 +45,11 @@ def sanitized(text: str, names: PageNames, material: str = "") -> str:
     text = sub_in_prose(_ACTIVE_IN_FORMULA, lambda found: f"{found[0]} ", text)
     text = sub_in_prose(re.compile(_PERCENTS), lambda _: "%\\%", text)
     return text.replace("\x01", "%").strip()
+
+
+def as_field(text: str, limit: int = 120) -> str:
+    """Return a model's title, description or cue as plain words: a link would count there too."""
+    return link_label(text)[:limit].strip()
 
 
 def _address(found: re.Match[str], material: str) -> str:

@@ -92,7 +92,7 @@ def asked_about(model):
 def test_repair_proposes_cues_for_many_pages_at_once(wiki, lore, model, uncued):
     before = wiki.read("pages/p00.md")
     assert lore("repair", "--deep", "--dry-run").code == 0 and not waiting(wiki)
-    assert "Cues for 20 pages" in lore("repair", "--deep").out
+    assert "Cues for up to 20 pages" in lore("repair", "--deep").out
     assert wiki.read("pages/p00.md") == before
     first, second = asked_about(model)
     assert first + second == [f"pages/p{number:02}.md" for number in range(25)]
@@ -111,7 +111,7 @@ def test_repair_proposes_cues_for_many_pages_at_once(wiki, lore, model, uncued):
 
 def test_the_next_repair_goes_on_with_the_cues(wiki, lore, model, uncued):
     wiki.configure("deep_questions = 1")
-    assert "no cues yet, from this one on: 5" in lore("repair", "--deep").err
+    assert "not yet written, from this one on: 5" in lore("repair", "--deep").err
     lore("repair", "--deep")
     assert list(map(len, asked_about(model))) == [20, 5]
 
@@ -120,7 +120,7 @@ def test_the_next_repair_goes_on_with_the_cues(wiki, lore, model, uncued):
 def test_a_failed_question_for_cues_is_reported(wiki, lore, model, uncued, reply):
     model.on("cues", reply)
     result = lore("repair", "--deep")
-    assert "No cues were proposed" in result.err
+    assert "Nothing was proposed" in result.err
     assert not [item for item in waiting(wiki) if item.origin == "cues"]
 
 

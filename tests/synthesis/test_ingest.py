@@ -151,7 +151,8 @@ def test_what_fails_twice_goes_to_review(wiki, lore, run, writer, answer):
     assert len(writer.materials("write")) == 2 and writer.materials("write")[1]["problems"]
     assert (source["synthesis"], source["pages"], len(source["review"])) == ("draft", [], 1)
     assert "status: draft" in wiki.read(SUMMARY) and not (wiki.root.parent / "outside.md").exists()
-    assert lore("ingest", "--json").json["sources"] == []
+    again = lore("ingest", "--json")
+    assert again.json["sources"] == [] and "stay drafts: sources/guide.md.md" in again.err
 
 
 @pytest.mark.parametrize("field", ["summary", "overview"])
@@ -185,6 +186,14 @@ def test_a_page_of_many_chunks_is_named_once(wiki, run, guide, writer):
     run()
     assert wiki.read(SUMMARY).count("Notes on part") == 3
     assert wiki.read(SUMMARY).count("**Page 1.**") == 1
+
+
+def test_a_small_context_gets_smaller_chunks(wiki, run, guide, writer):
+    too_long = Raw(400, b"the request exceeds the available context size")
+    writer.on("read", lambda it: too_long if len(it["text"]) > 4000 else reading(it))
+    guide.write_text(FIRING + f"\n{'Clay ' * 99}dries.\n" * 9)
+    source = run()
+    assert source["synthesis"] == "model" and "-c 32768" in source["notes"][0]
 
 
 def test_a_second_answer_that_passes_is_used(wiki, run):

@@ -58,9 +58,8 @@ def ingest_command(args: Namespace) -> int:
             progress=bar.advance,
             on_result=show,
         )
-    if report.sources or args.dry_run:
-        for note in report.notes:
-            warn(note)
+    for note in report.notes:
+        warn(note)
     if not report.sources:
         lines = ["Nothing is waiting. Put documents in inbox/, or name a file, a folder or a URL."]
     elif args.dry_run:

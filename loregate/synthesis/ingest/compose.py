@@ -1,4 +1,4 @@
-"""Ask the model for a source's pages, and turn its answer into files.
+"""Turn the model's answer for a source into files.
 
 The model gives only words. Paths, fields, links and footnotes are all decided here.
 """
@@ -12,7 +12,7 @@ from loregate.gate.engine import gate
 from loregate.sources.figures import figures_in
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
-from loregate.synthesis.cues import CUE_LIST, with_cues
+from loregate.synthesis.cues import with_cues
 from loregate.synthesis.ingest.disputes import (
     Dispute,
     find_rival,
@@ -22,49 +22,32 @@ from loregate.synthesis.ingest.disputes import (
     without,
 )
 from loregate.synthesis.ingest.draft import unread_notice
-from loregate.synthesis.ingest.notes import Notes, condensed, pieces, take_notes
-from loregate.synthesis.ingest.related import cited_sources, page_excerpts, pages_to_update
-from loregate.synthesis.ingest.report import ShowProgress
+from loregate.synthesis.ingest.notes import Notes
 from loregate.synthesis.ingest.subject import (
     DEFINITION,
     MAX_DESCRIPTION,
     Footnotes,
     Subject,
+    concept_page,
+    description_of,
     is_sealed,
     sealed,
-    source_material,
     summary_page,
     without_unused_footnotes,
 )
-from loregate.synthesis.models.asking import Model
-from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
+from loregate.synthesis.models.protocol import Json
 from loregate.synthesis.page_access import PageNames, free_path, is_ordinary
-from loregate.synthesis.sanitize import sanitized
+from loregate.synthesis.sanitize import as_field, sanitized
 from loregate.synthesis.sentences import give_other_figures, plain, sources_of
 from vault import overview
-from vault.dates import today
 from vault.files import is_read_only
 from vault.pages import edits
 from vault.pages.body import body_of, with_body
-from vault.pages.escape import as_text, link_label
+from vault.pages.escape import as_text
 from vault.pages.parser import parse_page
 from vault.pages.prose import Span, has_open_fence
-from vault.pages.writer import render_page, set_fields
-from vault.snapshot import Snapshot
+from vault.pages.writer import set_fields
 from vault.text import one_line, text_of
-
-_MAX_TITLE = 120
-_PAGE_TEXTS = dict.fromkeys(("path", "title", "description", "section", "replaces", "text"), TEXT)
-_PAGE = object_of(("cues",), **_PAGE_TEXTS, cues=CUE_LIST)
-_OPTIONAL = ("title", "cues")
-_SUMMARY = {
-    "title": TEXT,
-    "description": TEXT,
-    "summary": {**TEXT, "minLength": 1},
-    "cues": CUE_LIST,
-}
-_EVERYTHING = object_of(_OPTIONAL, **_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
-_MOST_PROBLEMS = 20
 
 
 class Synthesis(NamedTuple):
@@ -73,46 +56,7 @@ class Synthesis(NamedTuple):
     notes: Notes
     answer: Json
     seen: dict[str, bytes | None]  # the files that the model was shown, as they were then
-
-
-def synthesise(
-    model: Model,
-    preview: Change,
-    subject: Subject,
-    show_progress: ShowProgress,
-    *,
-    summary_only: bool = False,
-) -> Synthesis:
-    """Have the model read a source, and write its summary and related pages.
-
-    `preview` holds the source, and is never applied. The answer may still have problems.
-    """
-    now = preview.after
-    notes = take_notes(model, subject, show_progress)
-    parts = condensed(model, subject, notes.parts, show_progress)
-    show_progress("writing", 0, 1)
-    paths = pages_to_update(now, subject, notes.topics)
-    seen = {path: preview.read(path) for path in paths}
-    pages = page_excerpts(now, paths, model.chunk_size)
-    material = {
-        "title": subject.title,
-        "source": source_material(subject.dated),
-        "notes": [part.material for part in parts],
-        "pages": [page | _about_page(seen[page["path"]]) for page in pages],
-        "cited_sources": cited_sources(now, paths),
-    }
-    if not summary_only and _has_overview(now):
-        seen[overview.FILE] = preview.read(overview.FILE)
-        material |= _overviews(seen[overview.FILE], model.chunk_size // 4)
-
-    def check(answer: Json) -> list[str]:
-        return PageEdits(preview, subject, Synthesis(notes, answer, seen)).problems[:_MOST_PROBLEMS]
-
-    schema = object_of(_OPTIONAL, **_SUMMARY) if summary_only else _EVERYTHING
-    try:
-        return Synthesis(notes, model.ask("write", material, schema, check), seen)
-    except Rejected as rejection:
-        return Synthesis(notes, rejection.answer, seen)
+    remark: str = ""  # for the user, on how it came about
 
 
 class PageEdits:
@@ -122,7 +66,7 @@ class PageEdits:
         self._change = change
         self._subject = subject
         self._now = change.after
-        self._notes, answer, self._seen = synthesis
+        self._notes, answer, self._seen, _ = synthesis
         self._names = PageNames(self._now)
         self._names.planned[subject.summary] = subject.title
         self.files: dict[str, bytes] = {}
@@ -151,7 +95,7 @@ class PageEdits:
         subject = self._subject
         if subject.state != "missing" and self._now.title(subject.summary) != subject.title:
             return self._now.title(subject.summary)
-        title = _label(answer.get("title", ""), _MAX_TITLE)
+        title = as_field(answer.get("title", ""))
         return title if title and not self._names.find(title) else subject.title
 
     def _place(self, entry: Json) -> str | None:
@@ -160,7 +104,7 @@ class PageEdits:
         A title that a page has already means that page, whether or not the model saw it.
         """
         path = str(entry["path"]).strip()
-        title = _label(entry["title"], _MAX_TITLE)
+        title = as_field(entry["title"])
         if path in self._seen and is_ordinary(self._now, path):
             return path
         if not entry["text"].strip():
@@ -180,11 +124,14 @@ class PageEdits:
 
     def _page(self, path: str, entry: Json) -> None:
         """Work an entry's text and description into its page."""
-        old = self.files.get(path) or self._change.read(path) or self._new_page(path, entry)
+        old = self.files.get(path) or self._change.read(path)
+        if not old:
+            title, project = self._names.planned[path], self._subject.project or None
+            old = concept_page(path, title, entry["description"], project=project)
         is_ours = is_sealed(old)
         new = self._with_text(path, old, entry)
         if description := self._new_description(path, new, entry):
-            if is_ours or path in self.held or not _description(new):
+            if is_ours or path in self.held or not description_of(new):
                 new = set_fields(new, {"description": description}, path)
             else:
                 self.descriptions[path] = description
@@ -252,13 +199,13 @@ class PageEdits:
         """
         if not parse_page(data).has_front_matter:
             return ""
-        present = _description(data)
-        wanted = _label(entry["description"], MAX_DESCRIPTION) or present
+        present = description_of(data)
+        wanted = as_field(entry["description"], MAX_DESCRIPTION) or present
         if give_other_figures(wanted, present) and not self._may_change_figure(path, data, wanted):
             wanted = present
         for dispute in self.disputes:
             if dispute.page == path and dispute.is_outdated(wanted):
-                leading = _label(dispute.leading, MAX_DESCRIPTION)
+                leading = as_field(dispute.leading, MAX_DESCRIPTION)
                 wanted = leading if dispute.is_outdated(present) else present
         return "" if wanted == present else wanted
 
@@ -273,15 +220,6 @@ class PageEdits:
             return False
         cited = sources_of(self._now, path, parse_page(data, self._now.dialect).links)
         return not outranks(cited, self._subject.dated)
-
-    def _new_page(self, path: str, entry: Json) -> bytes:
-        """Return a sealed concept page that has only its title."""
-        title = self._names.planned[path]
-        description = _label(entry["description"], MAX_DESCRIPTION)
-        fields = {"title": title, "type": "concept", "updated": today()}
-        optional = {"description": description or None, "project": self._subject.project or None}
-        page = render_page({**fields, **optional}, f"# {as_text(title)}")
-        return sealed(page.encode(), path)
 
     def _summary(self, answer: Json) -> None:
         """Make the source's summary page."""
@@ -299,7 +237,7 @@ class PageEdits:
         if self.files:
             blocks += ["## Pages", "\n".join(f"- {self._names.link(path)}" for path in self.files)]
         body = "\n\n".join([*blocks, "\n".join(footnotes.added)])
-        description = _label(answer["description"], MAX_DESCRIPTION)
+        description = as_field(answer["description"], MAX_DESCRIPTION)
         page = summary_page(self._change, subject, description, body)
         if self._title != subject.title:
             page = set_fields(page, {"title": self._title}, subject.summary)
@@ -345,30 +283,3 @@ class PageEdits:
         words = footnotes.fill(words, self._notes.quotes)
         self.problems += [it for it in footnotes.problems if it not in self.problems]
         return words
-
-
-def _label(text: str, limit: int) -> str:
-    """Return one line of plain words for a field, where a link would count as one."""
-    return link_label(text)[:limit].strip()
-
-
-def _about_page(data: bytes | None) -> Json:
-    """Return what the model is told of a page besides its text."""
-    return {"description": _description(data), "by_owner": not is_sealed(data or b"")}
-
-
-def _description(data: bytes | None) -> str:
-    fields = parse_page(data or b"").written
-    return str(fields.get("description") or fields.get("desc") or "")  # the second is Dendron's
-
-
-def _has_overview(now: Snapshot) -> bool:
-    """Return whether overview.md may be read and written."""
-    return overview.FILE not in now.ignored and overview.FILE not in now.symlinks
-
-
-def _overviews(data: bytes | None, size: int) -> Json:
-    """Return what the model is shown of overview.md: the owner's text, and its own."""
-    outside, inside = overview.split(data)
-    own = next(pieces(outside.strip(), size), "")
-    return {"owners_overview": own, "overview": overview.words_of(inside)}

@@ -11,7 +11,8 @@ from loregate.synthesis.ingest.compose import PageEdits, Synthesis
 from loregate.synthesis.ingest.disputes import Dispute
 from loregate.synthesis.ingest.draft import Draft, draft_page
 from loregate.synthesis.ingest.notes import Notes
-from loregate.synthesis.ingest.subject import SEAL_FIELD, Subject
+from loregate.synthesis.ingest.subject import Subject
+from loregate.synthesis.page_access import SEAL_FIELD
 from loregate.upkeep.review import propose
 from vault.errors import LoreError
 from vault.layout import REVIEW_FOLDER, stem
@@ -59,6 +60,8 @@ def file_synthesis(
     """
     plan = PageEdits(change, subject, synthesis)
     notes = synthesis.notes
+    if synthesis.remark:
+        result = result.noting(synthesis.remark)
     result = _set_aside(change, subject, notes, result)
     if problems := [*notes.problems, *plan.problems]:
         drafted = file_draft(change, subject, draft, result)

@@ -12,7 +12,8 @@ from loregate.sources.acquire import refused, unchanged
 from loregate.sources.library import Library
 from loregate.sources.outcome import SourceOutcome
 from loregate.sources.urls import is_url
-from loregate.synthesis.ingest.subject import is_draft, summaries
+from loregate.synthesis.ingest.subject import current_sources, summaries
+from loregate.synthesis.page_access import is_draft
 from vault.dates import local_minute
 from vault.errors import LoreError
 from vault.files import read_json, read_lines, read_optional, write_atomic, write_json
@@ -116,13 +117,16 @@ def clear(wiki: Wiki, given: str, result: SourceOutcome) -> SourceOutcome:
     """
     if not result.path:
         return result
-    if is_url(given):
-        _remove_url(wiki, given)
-        return result
-    data = read_optional(Path(given))
-    if data is not None and data != read_optional(wiki.root / result.path):
-        return result.noting(f"It stays in the inbox, as {result.path} here is not a copy of it")
-    Path(given).unlink(missing_ok=True)
+    try:
+        if is_url(given):
+            _remove_url(wiki, given)
+        elif read_optional(Path(given)) in (None, read_optional(wiki.root / result.path)):
+            Path(given).unlink(missing_ok=True)
+        else:
+            why = f"{result.path} here is not a copy of it"
+            return result.noting(f"It stays in the inbox, as {why}")
+    except OSError as error:
+        return result.noting(f"It could not be cleared from the inbox: {error.strerror}")
     return result
 
 
@@ -134,9 +138,7 @@ def _urls(file: Path) -> list[str | SourceOutcome]:
     """Return the URLs of a list, and a refusal for each line that is none."""
     if os.path.isfile(file) and os.path.getsize(file) > MAX_URLS_BYTES:
         cause = f"it is larger than {MAX_URLS_BYTES >> 20} MiB"
-        return [
-            refused(f"{INBOX_FOLDER}/{file.name}", LoreError(cause, "List fewer URLs at a time."))
-        ]
+        return [_refusal(INBOX_FOLDER + file.name, cause, "List fewer URLs at a time.")]
     lines = split_lines(text_of(read_optional(file)))
     error = LoreError("this line is not a URL", "Write one URL a line, or start it with `#`.")
     return [
@@ -173,10 +175,12 @@ def _remove_url(wiki: Wiki, url: str) -> None:
 
 
 def export_sessions(wiki: Wiki, *, dry_run: bool = False) -> int:
-    """Write each idle session's record into the inbox, and return how many there were.
+    """Write each idle session's record into the inbox if lore.toml asks, and return how many.
 
     Of a session that was resumed, only the new part is written.
     """
+    if not wiki.settings["inbox"]["sessions"]:
+        return 0
     ledger = wiki.state / "ingested-sessions.json"
     with wiki.lock():
         files = sorted(sessions_folder(wiki).glob("*.jsonl"))
@@ -204,20 +208,18 @@ def _export(wiki: Wiki, file: Path, entries: list[dict[str, Any]]) -> None:
     write_atomic(wiki.root / INBOX_FOLDER / name, text.encode(errors="replace"))
 
 
-def unfinished(wiki: Wiki) -> list[SourceOutcome]:
-    """Return the sources whose summary is still a draft.
+def unfinished(wiki: Wiki) -> tuple[list[SourceOutcome], list[str]]:
+    """Return the sources whose summary is still a draft: those to finish, and those given up.
 
-    Those that a model has failed at here are left out: a daily run would pay for them every day.
+    A model has failed at the latter on this machine, and a daily run would pay for them every day.
     """
     now = working_tree(wiki)
-    sources = Library(now).extracted
+    drafted = {source for source, summary in summaries(now) if is_draft(now, summary)}
+    sources = [source for source in current_sources(now) if source in drafted]
+    about = Library(now).extracted
     tried = _tried(wiki)
-    outdated = {provenance.replaces for provenance in sources.values()}
-    return [
-        unchanged(source, source, sources[source])
-        for source, summary in sorted(summaries(now))
-        if is_draft(now, summary) and source in sources and source not in outdated | tried
-    ]
+    to_finish = [unchanged(path, path, about[path]) for path in sources if path not in tried]
+    return to_finish, [path for path in sources if path in tried]
 
 
 def give_up(wiki: Wiki, source: str) -> None:

@@ -9,8 +9,8 @@ from loregate.sources.verify import Quote, invented_quotes, quote_problem, verif
 from loregate.synthesis import traces
 from loregate.synthesis.ingest.report import ShowProgress
 from loregate.synthesis.ingest.subject import Subject, source_material
-from loregate.synthesis.models.asking import Model, ask_once
-from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
+from loregate.synthesis.models.asking import Model, ask_once, best_effort
+from loregate.synthesis.models.protocol import TEXT, Json, list_of, object_of
 
 _BREAKS = (b"\n\n", b"\n", b". ", "。".encode(), b" ")
 _MOST_CLAIMS = 12
@@ -54,8 +54,7 @@ class Notes(NamedTuple):
 
         One bad quote costs only its claim. When most are bad, nothing of the model's is safe.
         """
-        is_mostly_wrong = len(self.unverified) > len(self.quotes)
-        if is_mostly_wrong:
+        if len(self.unverified) > len(self.quotes):
             return ["Most of its quotes are not in the source."]
         return [] if self.quotes else [_NO_QUOTE]
 
@@ -145,10 +144,8 @@ def _read(model: Model, source: SourceText, material: Json) -> Json:
             wrong.append(_NO_QUOTE)
         return [*wrong, *invented_quotes(answer["summary"], source)]
 
-    try:
-        return ask_once(model, "read", material, _notes_schema(material["text"]), check)
-    except Rejected as rejection:
-        return rejection.answer  # what is wrong in it is set aside, or caught again in the page
+    # What is still wrong in it is set aside, or caught again in the page.
+    return best_effort(model, "read", material, _notes_schema(material["text"]), check)
 
 
 def _notes_schema(text: str) -> Json:

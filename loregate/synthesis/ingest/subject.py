@@ -13,12 +13,14 @@ from loregate.sources.library import Library
 from loregate.sources.text import SourceText
 from loregate.sources.verify import REFERENCE, Quote
 from loregate.synthesis.models.protocol import Json
-from loregate.synthesis.page_access import free_path
+from loregate.synthesis.page_access import SEAL_FIELD, free_path, is_draft
+from loregate.synthesis.sanitize import as_field
 from vault.dates import today
 from vault.errors import LoreError
 from vault.overview import SEAL
 from vault.pages.body import body_of, with_body
 from vault.pages.edits import last_footnote_number, needs_marks_below
+from vault.pages.escape import as_text
 from vault.pages.parser import parse_page
 from vault.pages.prose import sub_in_prose
 from vault.pages.quotations import NOTE_MARK
@@ -29,7 +31,6 @@ from vault.text import one_line
 
 MAX_DESCRIPTION = 200
 DEFINITION = re.compile(r"^\[\^([^\[\]\s]+)\]:[^\r\n]*", re.M)
-SEAL_FIELD = "synthesised"
 
 
 class Subject(NamedTuple):
@@ -43,11 +44,6 @@ class Subject(NamedTuple):
     state: str  # of the summary: missing, draft or written
     supersedes: str = ""  # the summary of its previous version
     project: str = ""  # the slug that its new pages get
-
-    @property
-    def is_paged(self) -> bool:
-        """Whether a citation of it names a page."""
-        return self.text.provenance is not None
 
 
 def subject_of(now: Snapshot, path: str, project: str = "") -> Subject:
@@ -88,10 +84,18 @@ def summaries(now: Snapshot) -> Iterator[tuple[str, str]]:
                 yield library.original_of(found), path
 
 
-def is_draft(now: Snapshot, path: str) -> bool:
-    """Return whether a page is a draft of ours. One that a person started has no seal."""
-    fields = now.fields(path)
-    return fields.get("status") == "draft" and SEAL_FIELD in fields
+def current_sources(now: Snapshot) -> list[str]:
+    """Return the extracted sources that no newer version replaces."""
+    sources = Library(now).extracted
+    return sorted(sources.keys() - {provenance.replaces for provenance in sources.values()})
+
+
+def concept_page(path: str, title: str, description: str, text: str = "", **more: object) -> bytes:
+    """Return a new, sealed page about a subject. `more` are its further fields."""
+    fields = {"title": title, "type": "concept", "updated": today()}
+    optional = {"description": as_field(description, MAX_DESCRIPTION) or None, **more}
+    body = f"# {as_text(title)}\n\n{text}".strip()
+    return sealed(render_page({**fields, **optional}, body).encode(), path)
 
 
 def summary_page(
@@ -142,7 +146,7 @@ class Footnotes:
 
     def cite(self, quote: Quote | None = None) -> str:
         """Return the reference to put in the text. With no quote, it cites the whole source."""
-        anchor = f"#page={quote.page}" if quote and self.subject.is_paged else ""
+        anchor = f"#page={quote.page}" if quote and self.subject.text.provenance else ""
         note = f"[[{self.subject.path}{anchor}]]" + (f' "{quote.text}"' if quote else "")
         if note not in self._labels:
             self._last += 1
@@ -178,6 +182,12 @@ def sealed(data: bytes, path: str) -> bytes:
 def is_sealed(data: bytes) -> bool:
     """Return whether a page is still as a model wrote it."""
     return bool(parse_page(data).written.get(SEAL_FIELD) == _page_digest(data))
+
+
+def description_of(data: bytes | None) -> str:
+    """Return a page's description."""
+    fields = parse_page(data or b"").written
+    return str(fields.get("description") or fields.get("desc") or "")  # the second is Dendron's
 
 
 def _page_digest(data: bytes) -> str:

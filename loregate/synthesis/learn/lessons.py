@@ -1,15 +1,14 @@
 """Ask a model for the decisions and lessons in conversations, and check the words it quotes."""
 
 from collections.abc import Container
-from functools import partial
 from typing import NamedTuple
 
 from loregate.sessions.record import masked
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes, quote_problem, verified_quote
 from loregate.synthesis.learn.transcripts import Turn
-from loregate.synthesis.models.asking import Model, ask_once
-from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of, safe_text
+from loregate.synthesis.models.asking import Model, best_effort
+from loregate.synthesis.models.protocol import TEXT, Json, list_of, object_of, safe_text
 from vault.text import digest, one_line, well_formed
 
 _LONGEST_TURN = 2_000
@@ -62,7 +61,8 @@ class Reading:
         is_full = self._size + size > self._part_size
         if self._turns and (is_full or turn.session != self._turns[0].session):
             self.end_part()
-        self._turns.append(turn._replace(text=_to_be_masked(turn.text)))
+        # More is kept than is sent, so that a credential across the cut is masked whole.
+        self._turns.append(turn._replace(text=turn.text[: 10 * _LONGEST_TURN]))
         self._size += size
 
     def end_part(self) -> None:
@@ -71,7 +71,7 @@ class Reading:
         if self._size >= _SMALLEST_PART and key not in self._done and key not in self._seen:
             self._seen.add(key)
             if len(self.parts) < self._budget:
-                turns = [turn._replace(text=_to_send(turn.text)) for turn in self._turns]
+                turns = list(map(_as_sent, self._turns))
                 self.parts.append(Part(key, turns, self._size))
             else:
                 self.left_over += 1
@@ -79,21 +79,21 @@ class Reading:
         self._size = 0
 
 
+def _as_sent(turn: Turn) -> Turn:
+    return turn._replace(text=safe_text(masked(turn.text, _LONGEST_TURN)))
+
+
 def lessons_in(model: Model, part: Part) -> tuple[list[Lesson], int]:
     """Return what a model finds in a part, and how many finds failed the check of their quotes."""
     material = {"conversation": [{"role": turn.role, "text": turn.text} for turn in part.turns]}
-    try:
-        answer = ask_once(model, "learn", material, _ANSWER, partial(_answer_problems, part))
-    except Rejected as error:  # the items that do pass are still good
-        answer = error.answer
-    checked = [_checked(item, part) for item in answer["items"]]
-    lessons = [each for each in checked if isinstance(each, Lesson)]
-    return lessons, len(checked) - len(lessons)
 
+    def check(answer: Json) -> list[str]:
+        checked = (_checked(item, part) for item in answer["items"])
+        return [each for each in checked if isinstance(each, str)]
 
-def _answer_problems(part: Part, answer: Json) -> list[str]:
-    checked = (_checked(item, part) for item in answer["items"])
-    return [each for each in checked if isinstance(each, str)]
+    items = best_effort(model, "learn", material, _ANSWER, check)["items"]
+    lessons = [each for item in items if isinstance(each := _checked(item, part), Lesson)]
+    return lessons, len(items) - len(lessons)
 
 
 def _checked(item: Json, part: Part) -> Lesson | str:
@@ -109,12 +109,3 @@ def _checked(item: Json, part: Part) -> Lesson | str:
         if quote := verified_quote(SourceText(None, turn.text), item["quote"]):
             return Lesson(item["kind"], title, item["text"], cues, quote.text, turn)
     return quote_problem(whole, item["quote"])
-
-
-def _to_be_masked(text: str) -> str:
-    """Return enough of a turn that a credential across the place of the cut is still whole."""
-    return text[: 10 * _LONGEST_TURN]
-
-
-def _to_send(text: str) -> str:
-    return safe_text(masked(text, _LONGEST_TURN))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from loregate.rules.corrections import Gist, gist_of, is_instruction
@@ -23,16 +24,14 @@ class Said(NamedTuple):
     words: str
 
 
+@dataclass(eq=False, slots=True)
 class Group:
     """Corrections that say the same."""
 
-    __slots__ = ("count", "evidence", "folders", "gist")
-
-    def __init__(self, gist: Gist) -> None:
-        self.gist = gist
-        self.count = 0
-        self.evidence: list[Said] = []  # the first few that were read
-        self.folders: set[str] = set()
+    gist: Gist
+    count: int = 0
+    evidence: list[Said] = field(default_factory=list)  # the first few that were read
+    folders: set[str] = field(default_factory=set)
 
     @property
     def summary(self) -> str:

@@ -1,12 +1,13 @@
 """Read the history once, propose what needs no model, and then ask one within a budget."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
 from loregate.rules.handwritten import Handwritten, read_auto_memory, read_instructions
+from loregate.search.index import Progress
 from loregate.synthesis.learn.history import (
     Scopes,
     find_history,
@@ -32,7 +33,6 @@ from vault.pages.page import Fields
 from vault.wiki import Wiki
 
 DEFAULT_BUDGET = 40  # parts of conversations, each one question to the model
-Progress = Callable[[int, int], None]
 
 
 @dataclass

@@ -48,6 +48,7 @@ class Model(NamedTuple):
 
     wiki: Wiki
     backend: str
+    chunk_size: int  # how many bytes of text it is given at once
 
     @property
     def label(self) -> str:
@@ -57,11 +58,6 @@ class Model(NamedTuple):
             f"the model at {settings['endpoint']}" if self.backend == "openai" else self.backend
         )
         return str(settings["name"] or unnamed)
-
-    @property
-    def chunk_size(self) -> int:
-        """How many bytes of text the model is given at once."""
-        return int(self.wiki.settings["model"]["chunk_size"])
 
     def ask(self, task: str, material: Json, schema: Json, check: Check | None = None) -> Json:
         """Get an answer that fits `schema`, and in which `check` finds no problem.
@@ -117,7 +113,7 @@ def open_model(wiki: Wiki) -> Model:
         name: BACKENDS[name].missing(settings) for name in BACKENDS if chosen in ("auto", name)
     }
     if ready := [name for name, lack in lacks.items() if not lack]:
-        return Model(wiki, ready[0])
+        return Model(wiki, ready[0], settings["chunk_size"])
     reason = ", and ".join(lacks.values()) or "the backend is `none`"
     hint = "Install Claude Code, or set an `endpoint`."
     raise NoModel(f"There is no model: {reason}.", hint if lacks else "Change it under [model].")
@@ -142,6 +138,17 @@ def ask_once(
         answer = model.ask(task, material, schema, check)
         _answers(model.wiki).put(_cache_key(model, task, material, schema), answer)
     return answer
+
+
+def best_effort(model: Model, task: str, material: Json, schema: Json, check: Check) -> Json:
+    """Return what `ask_once` does, or else the last answer that `check` refused.
+
+    It is for a caller that can tell the good parts of an answer from the bad.
+    """
+    try:
+        return ask_once(model, task, material, schema, check)
+    except Rejected as rejection:
+        return rejection.answer
 
 
 def cached_answer(model: Model, task: str, material: Json, schema: Json) -> Json | None:

@@ -51,6 +51,10 @@ class Declined(ModelError):
     """This one question was turned down, for its content or its length. Others may succeed."""
 
 
+class TooLong(Declined):
+    """The question does not fit the model's context."""
+
+
 class BadReply(ModelError):
     """The model answered, but not with what was asked for. Asking again may help."""
 
@@ -72,7 +76,7 @@ def too_slow(seconds: float) -> MaybeUnreachable:
     return MaybeUnreachable(f"The model did not answer in {seconds:g} s.", hint)
 
 
-def too_long(settings: ModelSettings, cause: str) -> Declined:
+def too_long(settings: ModelSettings, cause: str) -> TooLong:
     """Return the error for a question that does not fit the model's context."""
     # A question is at most three chunks, and a token is about three bytes or more.
     tokens = max(8192, 1 << int(settings["chunk_size"]).bit_length())
@@ -81,7 +85,7 @@ def too_long(settings: ModelSettings, cause: str) -> Declined:
         f"OLLAMA_CONTEXT_LENGTH={tokens}; llama.cpp: `-c {tokens}`). Or, under [model] in "
         "lore.toml, lower `chunk_size` to about the number of tokens in the context."
     )
-    return Declined(cause, hint)
+    return TooLong(cause, hint)
 
 
 def object_of(optional: tuple[str, ...] = (), /, **properties: Json) -> Json:
