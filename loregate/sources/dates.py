@@ -4,7 +4,7 @@ A date is in ISO form, and only as exact as is known: 2024-03-01, 2024-03 or 202
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loregate.sources.library import Library
@@ -100,6 +100,26 @@ class Dated(NamedTuple):
         # An undated source was written by the day on which it was added.
         has_bound = bool(other.added) and not other.date
         return has_bound and self.date > other.added and self.path not in other.older_versions
+
+
+def later_side(old: Sequence[Dated], new: Sequence[Dated]) -> str:
+    """Return the side that has a source later than all of the other's: old, new or unknown."""
+    for side, own, others in (("old", old, new), ("new", new, old)):
+        if others and any(all(map(source.is_later_than, others)) for source in own):
+            return side
+    return "unknown"
+
+
+def outranks(cited: Sequence[Dated], new: Dated) -> bool:
+    """Return whether a claim that cites these sources stays ahead of a new source's.
+
+    If neither is known to be the later, a dated source leads an undated one. Otherwise an undated
+    one would take the lead from the latest, and then lose it to the earliest.
+    """
+    side = later_side(cited, [new])
+    if side == "unknown":
+        return not new.date and any(source.date for source in cited)
+    return side == "old"
 
 
 def dated(library: Library, path: str) -> Dated:

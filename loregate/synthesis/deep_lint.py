@@ -8,11 +8,10 @@ from loregate.gate.check import Finding
 from loregate.search.index import Progress
 from loregate.search.query import LONGEST
 from loregate.search.search import search
-from loregate.sources.dates import Dated
+from loregate.sources.dates import Dated, later_side
 from loregate.sources.quotes import find_quote
 from loregate.sources.text import SourceText
 from loregate.synthesis import traces
-from loregate.synthesis.ingest.disputes import later_side
 from loregate.synthesis.ingest.related import cited_sources, page_excerpts
 from loregate.synthesis.models.asking import Model, best_effort, cached_answer, open_model
 from loregate.synthesis.models.protocol import (

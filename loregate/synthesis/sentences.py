@@ -17,6 +17,7 @@ from vault.snapshot import Snapshot
 from vault.text import fold, one_line
 
 LINE_START = r"[ \t>]*(?:(?:[-*+]|\d{1,9}[.)]) +)?"  # of a quotation or a list item
+_CALLOUT_TITLE = re.compile(r"[ \t>]*\[![\w-]+\].*\n")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 _WORD = re.compile(r"\d+(?:[.,:]\d+)*|[\u3040-\u9fff]|[^\W\d_]+")
 _NEGATIONS = {"not", "no", "non", "never"}
@@ -63,7 +64,11 @@ def sentences(content: str, body_start: int = 0) -> list[Sentence]:
         found += _trimmed(content, done, line_start)  # code, which is in no block
         done = block.end
         if block.kind != NOTE:
-            found += _sentences_of_block(page, block.start, block.end)
+            # A callout's title has no stop, and would run on into its first sentence.
+            title = _CALLOUT_TITLE.match(content, block.start, block.end)
+            cut = title.end() if title else block.start
+            found += _sentences_of_block(page, block.start, cut)
+            found += _sentences_of_block(page, cut, block.end)
     return [*found, *_trimmed(content, done, len(content))]
 
 

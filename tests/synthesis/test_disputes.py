@@ -114,6 +114,27 @@ def test_a_dated_source_leads_an_undated_one_in_either_order(change):
     assert prose(planned(change, undated, OLDER, correction)).startswith(NEW)
 
 
+@pytest.mark.parametrize("replaces", [OLD, ""])
+def test_a_later_source_brings_back_a_claim_that_was_set_aside(change, replaces):
+    correction = entry("Refunds take 14 days.[^c1]", replaces=replaces)
+    once = planned(change, ours(OLD), OLDER, correction).files[PAGE]
+    plan = planned(change, once, NEWER, correction)
+    assert prose(plan).startswith(f"Refunds take 14 days.[^3]\n\n{CALLOUT}> {OLD}")
+
+
+def test_a_claim_in_a_callout_is_named_without_its_title(change):
+    data = ours(f"It is free.[^1]\n\n{CALLOUT}> {OLD}")
+    plan = planned(change, data, NEWER, entry("Two weeks.[^c1]", replaces=OLD))
+    assert plan.disputes[0].old == ["Refunds take 30 days."]
+
+
+def test_a_new_table_keeps_the_rows_that_another_has(change):
+    table = "| Fee |\n|---|\n| 5[^c1] |"
+    data = ours(f"{OLD}\n\n| Days |\n|---|\n| 30[^1] |")
+    plan = planned(change, data, NEWER, entry(f"Refunds take 14 days.[^c1]\n\n{table}"))
+    assert table.replace("c1", "2") in prose(plan)
+
+
 def test_a_retold_passage_is_not_there_twice(change):
     retold = "## Terms\n\nAsk us.[^1] Refunds take 14 days.[^c1] It is free.[^1]"
     plan = planned(

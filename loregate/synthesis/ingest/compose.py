@@ -9,6 +9,7 @@ from typing import NamedTuple
 from loregate.gate.change import Change
 from loregate.gate.check import errors
 from loregate.gate.engine import gate
+from loregate.sources.dates import outranks
 from loregate.sources.figures import figures_in
 from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
@@ -16,7 +17,6 @@ from loregate.synthesis.cues import with_cues
 from loregate.synthesis.ingest.disputes import (
     Dispute,
     find_rival,
-    outranks,
     revised,
     still_new,
     without,
@@ -151,7 +151,7 @@ class PageEdits:
         if passage := self._passage(path, old, entry["replaces"].strip()):
             new = self._corrected(path, new, passage, words, footnotes)
             words = ""
-        while words and (rival := find_rival(new, words, self._subject.dated)):
+        while words and (rival := find_rival(new, words, footnotes)):
             passage, sentence = rival
             new = self._corrected(path, new, passage, sentence.text, footnotes)
             # The model is retelling the passage, so it may repeat the rest of it.

@@ -5,10 +5,9 @@ dates which claim leads, and keeps the other one below it, in a callout.
 """
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from loregate.sources.dates import Dated
+from loregate.sources.dates import Dated, later_side, outranks
 from loregate.synthesis.ingest.subject import Footnotes
 from loregate.synthesis.sentences import (
     LINE_START,
@@ -83,36 +82,15 @@ class Revision(NamedTuple):
     doubt: str = ""  # why a person must look at it
 
 
-def later_side(old: Sequence[Dated], new: Sequence[Dated]) -> str:
-    """Return the side that has a source later than all of the other's: old, new or unknown."""
-    for side, own, others in (("old", old, new), ("new", new, old)):
-        if others and any(all(map(source.is_later_than, others)) for source in own):
-            return side
-    return "unknown"
-
-
-def outranks(cited: Sequence[Dated], new: Dated) -> bool:
-    """Return whether a claim that cites these sources stays ahead of a new source's.
-
-    If neither is known to be the later, a dated source leads an undated one. Otherwise an undated
-    one would take the lead from the latest, and then lose it to the earliest.
-    """
-    side = later_side(cited, [new])
-    if side == "unknown":
-        return not new.date and any(source.date for source in cited)
-    return side == "old"
-
-
-def find_rival(data: bytes, words: str, source: Dated) -> tuple[Span, Sentence] | None:
+def find_rival(data: bytes, words: str, footnotes: Footnotes) -> tuple[Span, Sentence] | None:
     """Return a page's sentence, and one of the words that has another number there, or a "not".
 
     A model does not always say that it contradicts something.
     """
     text = text_of(data, keep_invalid=True)
-    known = sentences(text, body_start(text))
-    on_page = {it.plain for it in known}
-    said = [it for it in sentences(words) if not it.is_heading and it.plain not in on_page]
-    for old in _outside_callouts(text, known):
+    source = footnotes.subject.dated
+    said = [it for it in _fresh(text, words, footnotes) if not it.is_heading]
+    for old in _outside_callouts(text, sentences(text, body_start(text))):
         if old.is_heading or any(link.target == source.path for link in old.links):
             continue
         for new in said:
@@ -127,9 +105,11 @@ def without(text: str, unwanted: list[Sentence]) -> str:
 
 
 def still_new(data: bytes, words: str, footnotes: Footnotes) -> str:
-    """Return what is left of the words without the sentences that a page has."""
-    text = text_of(data, keep_invalid=True)
-    return _new_claims(words, sentences(text, body_start(text)), footnotes, [])
+    """Return the words without the sentences that a page has. A table stays whole."""
+    fresh = _fresh(text_of(data, keep_invalid=True), words, footnotes)
+    if all(it.is_heading for it in fresh):
+        return ""
+    return without(words, [it for it in sentences(words) if not (it in fresh or it.text[0] == "|")])
 
 
 def revised(
@@ -147,7 +127,7 @@ def revised(
     words = before + words + after
     said = {fold(each.plain): each for each in sentences(words)}
     changes = {it: _confirmed(it, said.get(fold(it.plain)), footnotes) for it in old}
-    new = _new_claims(words, known, footnotes, NOTE_MARK.findall(before + after))
+    new = _new_claims(text, words, footnotes, NOTE_MARK.findall(before + after))
     if not new:
         return Revision(with_text(data, _rewritten(text, changes)))
     claims = [it for it in old if not it.is_heading]
@@ -227,21 +207,35 @@ def _confirmed(old: Sentence, repeated: Sentence | None, footnotes: Footnotes) -
     return old.text + "".join(f"[^{label}]" for label in added if is_prose)
 
 
-def _new_claims(words: str, known: list[Sentence], footnotes: Footnotes, kept: list[str]) -> str:
+def _fresh(text: str, words: str, footnotes: Footnotes) -> list[Sentence]:
+    """Return the sentences of the words that a page lacks.
+
+    A claim that was set aside in a callout is new again if the new source makes it.
+    """
+    known = sentences(text, body_start(text))
+    anywhere = {fold(it.plain) for it in known}
+    standing = {fold(it.plain) for it in _outside_callouts(text, known)}
+    own = footnotes.own
+    return [
+        it
+        for it in sentences(words)
+        if fold(it.plain) not in (standing if own.intersection(it.labels) else anywhere)
+    ]
+
+
+def _new_claims(text: str, words: str, footnotes: Footnotes, kept: list[str]) -> str:
     """Return the words without what the page has already, and citing the new source alone.
 
     Changed words may not borrow the citation of another source, whose own sentence is kept.
     `kept` are the labels in the unchanged rest of a sentence.
     """
-    on_page = {fold(sentence.plain) for sentence in known}
-    said = sentences(words)
-    fresh = [it for it in said if fold(it.plain) not in on_page]
+    fresh = _fresh(text, words, footnotes)
     if any(footnotes.own.intersection(it.labels) for it in fresh):
         # The others retell the page's side.
         fresh = [it for it in fresh if not it.labels or footnotes.own.intersection(it.labels)]
     if all(it.is_heading for it in fresh):
         return ""
-    words = without(words, [it for it in said if it not in fresh])
+    words = without(words, [it for it in sentences(words) if it not in fresh])
     allowed = footnotes.own.union(kept)
     words = NOTE_MARK.sub(lambda mark: mark[0] if mark[1] in allowed else "", words)
     return footnotes.cited(words)
