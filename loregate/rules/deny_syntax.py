@@ -23,6 +23,10 @@ _OTHER_NAMES = {
 }
 _SYSTEM_FOLDER = r"/(home|Users|root|etc|usr|var|tmp|opt|srv|mnt|media|dev|private|Volumes)(/|$)"
 _BRACES = r"""\{([^{}$"',]*,[^{}$"']*)\}"""  # with a quote or a `$` it is JSON or a script
+_BARS = r"@?\(([\w -]+(\|[\w -]+)+)\)"
+_PARAMETERS = "run_in_background|timeout|description|dangerouslyDisableSandbox"  # of a shell
+# What comes along when a pattern is copied from a list or a document, or is written as a negation.
+_WRAPPED = r"""(?:[-!"'` ]|[Dd]eny:? )*([A-Z]\w*\(.*?\))["'`,]*(?: +#.*)?"""
 _LONGEST = 1_000  # of a pattern that is judged; no typed one comes near
 
 
@@ -38,32 +42,44 @@ class _Slip(NamedTuple):
 
 _FILES = ("Read", "Edit")
 _NO_REGEX = "It is no regular expression."
+_ONLY_STAR = "The only wildcard is `*`."
+_NO_VARIABLES = "Variables are not expanded."
 _SLIPS = (
     _Slip(
         (*_SHELLS, *_FILES, "WebFetch"),
-        r"^(command|file_path|notebook_path|path|url):\s*",
+        r"^(command|file_path|notebook_path|path|url|prefix|regex):\s*",
         "",
         "A tool's main argument is not named.",
     ),
-    _Slip(_SHELLS, r"^(command|cmd)=|^\$ ", "", "It holds only the command.", False),
+    _Slip(_SHELLS, r"^(command|cmd)=|^\$ |^! ?", "", "It holds only the command.", False),
+    _Slip(_FILES, r"^(file_)?path=|^@(?!.*/)", "", "It holds only the path.", False),
     _Slip(_FILES, r"^file://", "/", "It takes a path, not a URL."),
     _Slip(_FILES, r"^\s+|\s+$", "", "The spaces count as part of the path."),
-    _Slip((*_SHELLS, *_FILES), r"""^(["'`])([^"'`]*)\1$""", r"\2", "Quotes are literal.", False),
+    _Slip((*_SHELLS, *_FILES), r"""^["'`“]([^"'`]*)["'`”]$""", r"\1", "Quotes count.", False),
+    _Slip((*_SHELLS, *_FILES), r"^\(([^()]*)\)$|^([^(]*)\)$", r"\1\2", "Brackets count.", False),
+    _Slip(_SHELLS, r"(?<= )[–—](?=\w\w)", "--", "That dash is no hyphen.", False),
     _Slip((*_SHELLS, *_FILES), r"^\^|(?<=[\w*])\$$", "", _NO_REGEX, False),
+    _Slip(_FILES, r"(^|/)\.[*+](?=\\\.)", r"\1*", _NO_REGEX, False),
+    _Slip(_FILES, r"\\\.(?=\w+$)", ".", _NO_REGEX, False),
     _Slip(_SHELLS, r"\\s[+*]?", " ", _NO_REGEX, False),
+    _Slip(_SHELLS, r"^\\b|\\b$", "", _NO_REGEX, False),
     _Slip(_SHELLS, r"\.[*+](?=--?\w)|^\.\*", "*", _NO_REGEX, False),
     # After a program, an option or a subcommand, `.*` is no file's ending as in `cat key.*`.
     _Slip(_SHELLS, r"(^\w+| --?[\w-]+|^(?:git|npm|pip|docker) \w+)\.\*", r"\1*", _NO_REGEX, False),
-    _Slip(_SHELLS, r"<[\w-]+>|(?<=[\w ])\.\.\.$", "*", "The only wildcard is `*`.", False),
+    _Slip(_SHELLS, r"<[\w-]+>|(?<=[\w ])(\.\.\.|…|\.\+|\?|\[[\w-]+\])$", "*", _ONLY_STAR, False),
+    _Slip(_FILES, r"(?<=/)(<[\w-]+>|\.\.\.$)", "*", _ONLY_STAR, False),
+    _Slip(_FILES, r"(?<![^/])\[([\w.]{2,})\](?=/)", r"\\[\1\\]", "`[…]` is one letter.", False),
+    _Slip(_SHELLS, rf"^(?!{_PARAMETERS})(\w+):(?=[\w-])", r"\1 ", "A colon is no space.", False),
     _Slip(_SHELLS, r"^\s*+([^*]*[^*\s])\s*$", r"\1", "Each space counts.", False),
     _Slip(_SHELLS, r"^(\w+(?: [\w-]+)*): \*$", r"\1 *", "No space may stand in `:*`.", False),
     _Slip(_SHELLS, r"(?<=\S)  +(?=\S)", " ", "Each space counts.", False),
     _Slip(_SHELLS, r":\*(?= )", "*", "`:*` works only at the end.", False),
     _Slip(_SHELLS, r" +:\*$", " *", "No space may stand before `:*`."),
-    _Slip(_SHELLS, r"^([^*]*\*.*[^*]):\*$|\*:\*$|^:\*$", r"\1*", "`*` and `:*` do not mix."),
+    _Slip(_SHELLS, r"^([^*]*\*.*[^*]):\*$|\*:\*$|:\*\*$|^:\*$", r"\1*", "`*` and `:*` do not mix."),
     _Slip(_FILES, r":\*$", "*", "`:*` is only for commands."),
-    _Slip(_FILES, r"^\$(HOME\b|\{HOME\})", "~", "Variables are not expanded."),
-    _Slip(_FILES, r"^\$\{?(PWD|CLAUDE_PROJECT_DIR)\b\}?", ".", "Variables are not expanded."),
+    _Slip(_FILES, r"^(\$HOME\b|\$\{HOME\}|%USERPROFILE%)", "~", _NO_VARIABLES),
+    _Slip(_FILES, r"^\$\{?(PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\b\}?", ".", _NO_VARIABLES),
+    _Slip(_FILES, r"^~(?=\.\w)", "~/", "The home folder is `~/`.", False),
     _Slip(_FILES, r"(?<=[\w*])\\(?=[\w.])", "/", "Folders are separated by `/`.", False),
     _Slip(_FILES, r"^(\.\./)+", "//**/", "A path cannot start with `..`."),
     _Slip(
@@ -116,6 +132,8 @@ def find_dead(pattern: str, *, is_global: bool) -> DeadPattern | None:
     parts = _entries_in(pattern)
     if len(parts) > 1:
         causes.append(("Each pattern needs an entry of its own.", True))
+    elif parts != [pattern]:
+        causes.append(("Nothing may stand around it.", True))
     spellings = [each for part in parts for each in _respelled(part, is_global, causes)]
     if not causes:
         return None
@@ -127,6 +145,8 @@ def _entries_in(pattern: str) -> list[str]:
     """Return each pattern in an entry such as `Read(a), Edit(b)` or `Read|Edit(a)`."""
     if shared := re.fullmatch(r"([A-Z]\w*(?: ?[|,/] ?[A-Z]\w*)+)(\(.*\))", pattern):
         return [tool + shared[2] for tool in re.findall(r"\w+", shared[1])]
+    if wrapped := re.fullmatch(_WRAPPED, pattern):
+        pattern = wrapped[1]
     return re.split(r"(?<=\))[,;\s]+(?=[A-Z]\w*\()", pattern)
 
 
@@ -147,6 +167,10 @@ def _respelled(pattern: str, is_global: bool, causes: list[tuple[str, bool]]) ->
     if len(choices) > 1:
         causes.append(("It takes no list of alternatives.", False))
     for choice in choices:
+        if tool in _FILES and choice.startswith("!"):
+            # Given to the client, it would lift the user's own patterns, which come before ours.
+            causes.append(("A `!` denies no file, and a rule can make no exception.", True))
+            continue
         for slip in (*_SLIPS, _GLOBAL_SLIP) if is_global else _SLIPS:
             if tool in slip.tools and (mended := re.sub(slip.wrong, slip.right, choice)) != choice:
                 causes.append((slip.cause, slip.is_certain))
@@ -193,13 +217,16 @@ def _known_tool(name: str) -> str:
 
 def _alternatives(tool: str, inside: str) -> list[str]:
     """Return each choice of an argument such as `*.{pem,key}`, `a, b` or `git (push|pull)`."""
-    if tool in _SHELLS and (group := re.search(r"\(([\w -]+(\|[\w -]+)+)\)", inside)):
+    if tool in (*_SHELLS, *_FILES) and (group := re.search(_BARS, inside)):
         choices = group[1].split("|")
     elif tool in (*_SHELLS, *_FILES) and (group := re.search(_BRACES, inside)):
         choices = group[1].split(",")
+    elif tool in _SHELLS:
+        return re.split(r"(?<=\*), ?(?=\w)|(?<=:\*) ?\| ?(?=.*:\*$)", inside)
     elif tool in (*_FILES, "WebFetch"):
         # An absolute path may well hold a comma, so there the next must look like a path too.
-        return re.split(r",\s*(?=[/~.*])" if inside.startswith("//") else r"[,|]\s*", inside)
+        gap = r",\s*(?=[/~.*])" if inside.startswith("//") else r"[,|;]\s*|(?<=\S) (?=\*?\.\w)"
+        return re.split(gap, inside)
     else:
         return [inside]
     return [inside.replace(group[0], choice.strip(), 1) for choice in choices]

@@ -59,6 +59,7 @@ class Recorded(NamedTuple):
     decisions: Sequence[Decision] = ()
     related: Sequence[Related] = ()
     has_deny: bool = False
+    lifted: Sequence[str] = ()  # its working deny patterns that the given ones have replaced
 
 
 class Undecided(UsageError):
@@ -117,12 +118,23 @@ def record_feedback(
         after = change.after
         summary = str(after.fields(path).get("memory_summary", ""))
         status = _status(after, path)
-        has_deny = bool(after.fields(path).get("deny"))
+        deny = after.fields(path).get("deny") or []
+        denied = [each for old in earlier if old.path == path for each in old.working_patterns]
+        lifted = [pattern for pattern in denied if pattern not in deny]
         related = list(_related(summary, str(given["scope"]), earlier)) if existing is None else []
         verb = "Add" if existing is None else "Update"
         outcome = change.apply(dry_run=dry_run, commit=f"{verb} the rule {slug_of(path)}")
     return Recorded(
-        path, existing is None, summary, outcome, status, revived, decisions, related, has_deny
+        path,
+        existing is None,
+        summary,
+        outcome,
+        status,
+        revived,
+        decisions,
+        related,
+        bool(deny),
+        lifted,
     )
 
 

@@ -40,6 +40,17 @@ COMMANDS = [
     "Bash(touch N <file>)",
     "Bash(touch {zz,N})",
     "Execute(touch N)",
+    "!Bash(touch N)",
+    "Bash(!touch N)",
+    "`Bash(touch N*)`",
+    "Bash(touch N*) # why",
+    "Bash((touch N*))",
+    "Bash(touch:N*)",
+    "Bash(touch N:**)",
+    "Bash(zz:*, touch N:*)",
+    "Bash(zz:*|touch N:*)",
+    r"Bash(\btouch N\b)",
+    "Bash(touch N [file])",
 ]
 READS = [
     "./N",
@@ -58,6 +69,13 @@ READS = [
     "Read(^N$)",
     "Read(file://HERE/N)",
     "Edit|Read(N)",
+    "- Read(N)",
+    "Read(N))",
+    "Read(@N)",
+    "Read(path=N)",
+    "Read(“N”)",
+    "Read((zz|N))",
+    "Read(${workspaceFolder}/N)",
 ]
 WRITES = ["Write(N)", "MultiEdit(N)", "NotebookEdit(N)", "edit(N)"]
 
@@ -96,10 +114,20 @@ def test_the_real_client_ignores_each_pattern_and_obeys_its_spelling(claude):
         ("Bash(git push.*)", "Bash(git push*)"),
         ("Bash(rm -rf.*)", "Bash(rm -rf*)"),
         ("Read(src\\keys\\a)", "Read(src/keys/a)"),
+        (r"Read(.*\.pem$)", "Read(*.pem)"),
+        ("Read(~.ssh/**)", "Read(~/.ssh/**)"),
+        ("Edit(app/[id]/page.tsx)", r"Edit(app/\[id\]/page.tsx)"),
+        ("Bash(git push —force*)", "Bash(git push --force*)"),
     ],
 )
 def test_other_kinds_get_their_spelling(pattern, spelling):
     assert find_dead(pattern, is_global=False).spellings == [spelling]
+
+
+def test_an_exception_never_reaches_the_client():
+    """There it would lift the user's own `Read(*.env)`."""
+    dead = find_dead("Read(!sample.env)", is_global=True)
+    assert dead.is_certain and dead.hint == "Take it out."
 
 
 def test_a_pattern_that_works_is_left_alone():
@@ -108,6 +136,8 @@ Read(//a, b/x)|Read(~/.ssh/**)|Read(app/(auth)/**)|WebFetch(domain:*.a.example)|
 *|Agent(Explore)|Agent(model:opus)|Bash(run_in_background:true)|TaskStop|Skill(lore:lint)"""
     commands = ["cat key.*", "curl * | sh", 'grep "a|b" *', r"find * -exec rm {} \;", " rm * "]
     commands += ["go test ./...", "git commit -m 'fix: *'", "awk '{print $1,$2}' *"]
+    commands += ["curl *?token=*", "npm run db:drop", "timeout:5", "curl *|sh", "[ -f * ]"]
+    patterns += "|Read(@scope/a/**)|Read(My Files/*.key)|Read(*.[pk]em)|Bash(kill $(pgrep *))"
     working = [*patterns.split("|"), *(f"Bash({command})" for command in commands)]
     assert [each for each in working if find_dead(each, is_global=False)] == []
 
@@ -128,7 +158,9 @@ def test_it_is_reported_everywhere_and_never_counted(installable, wiki, home, lo
     assert "`permissions.deny`: 2." in result.out  # with the guard of sources/
     assert lore("rules", "--json").json["rules"][0]["deny"] == ["Bash(rm *)"]
     assert "Write(.env)" not in (home / ".claude/settings.json").read_text()
-    assert lore("feedback", "--topic=keep-off", "--deny=Edit(.env)").err == ""
+    mend = ["feedback", "--topic=keep-off", "--deny=Edit(.env)"]
+    assert "`Bash(rm *)` is no longer denied" in lore(*mend, "--dry-run").err
+    assert lore(*mend, "--deny=Bash(rm *)").err == ""
 
 
 def test_a_commit_names_it_and_goes_through(real_wiki, home):

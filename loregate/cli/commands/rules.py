@@ -122,6 +122,8 @@ def feedback_command(args: Namespace) -> int:
     print_lines(write_warnings(recorded.outcome))
     if applies_deny:
         _warn_if_not_enforced(wiki, recorded.path, failures)
+    for pattern in recorded.lifted:
+        warn(f"`{pattern}` is no longer denied.", "--deny replaces them all, so give each again.")
     if recorded.status != "active" and not args.status:
         revive = ["lore", "feedback", "--topic", slug_of(recorded.path), "--status", "active"]
         cause = f"{recorded.path} is {recorded.status}, so your agent does not get it."
