@@ -27,8 +27,16 @@ _EDITING_SKILLS = ("ingest", "lint", "verify")
 _STARTED_BY_THE_USER = ("ingest", "feedback")
 # A piece of a word that every shell takes literally: plain, quoted, or an escaped apostrophe.
 _LITERAL = r"""[\w./:=,@+-]|'[^']*'|"(?:[^"$`\\]|\\["\\])*"|\\'"""
-_COMMAND = re.compile(rf"lore (?:{_LITERAL}| )*")
-_HERE_DOCUMENT = re.compile(r"<< ?'(\w+)' *\n(.*)\n\1", re.DOTALL)
+_WORDS = rf"(?P<words>lore (?:{_LITERAL}| )*)(?: 2>&1)?"
+_OPENING = r"""<< ?(?P<quote>['"])(?P<end>\w+)(?P=quote)"""
+_DOCUMENT = r" *\n(?P<text>(?s:.*))\n(?P=end)"
+_COMMANDS = (
+    _WORDS,
+    rf"{_WORDS} ?{_OPENING}(?: 2>&1)?{_DOCUMENT}",
+    rf"cat {_OPENING} ?\| ?{_WORDS}{_DOCUMENT}",
+)
+# The start hook names this skill's commands, which only read, and the model may always start it.
+_ALWAYS_IN_USE = "resume"
 
 
 def is_approved(wiki: Wiki, session: Session, event: Event) -> bool:
@@ -73,7 +81,8 @@ def _may_run(wiki: Wiki, session: Session, event: Event) -> bool:
         return _takes_no_decision(wiki, words[2:])
     if words[1] == "mv" and "lint" in session.skills:
         return _moves_a_plain_page(wiki, event, words[2:])
-    grants = [grant for skill in session.skills for grant in _granted_commands(skill)]
+    skills = (_ALWAYS_IN_USE, *session.skills)
+    grants = [grant for skill in skills for grant in _granted_commands(skill)]
     # As in the client, `lore lint *` also stands for `lore lint`.
     return any(fnmatchcase(command, each) or each == f"{command} *" for each in grants)
 
@@ -81,18 +90,15 @@ def _may_run(wiki: Wiki, session: Session, event: Event) -> bool:
 def _literal_words(command: str) -> list[str]:
     """Return the words of one `lore` command in which the shell expands nothing; or no words.
 
-    It may end in a quoted here-document, whose text the shell passes on as it is.
+    Its input may be a quoted here-document, whose text the shell passes on as it is.
     """
-    command = command.strip()
-    start = _COMMAND.match(command)
-    if start is None:
+    found = next(filter(None, (re.fullmatch(each, command.strip()) for each in _COMMANDS)), None)
+    if found is None:
         return []
-    if rest := command[start.end() :]:
-        document = _HERE_DOCUMENT.fullmatch(rest)
-        # A line that closed it early would make commands of the lines after it.
-        if document is None or document[1] in document[2].split("\n"):
-            return []
-    words = shlex.split(start[0])
+    # A line that closed it early would make commands of the lines after it.
+    if "end" in found.groupdict() and found["end"] in found["text"].split("\n"):
+        return []
+    words = shlex.split(found["words"])
     return words if len(words) > 1 else []
 
 

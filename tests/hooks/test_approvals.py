@@ -60,10 +60,13 @@ def test_the_model_starts_a_rule_unasked_only_after_a_correction(approves, agent
 
 
 def test_a_skill_runs_only_its_own_commands(approves, agent):
-    assert not approves("Bash", "lore feedback 'Be brief'")
+    assert approves("Bash", "lore search kiln") and approves("Bash", "lore resume")
+    assert not approves("Bash", "lore feedback 'Be brief'") and not approves("Bash", "lore sync")
     for name in ("lint", "feedback", "crystallize", "ingest"):
         agent.send("PostToolUse", tool_name="Skill", tool_input={"skill": f"lore:{name}"})
     steps = ["lore sync", "lore mv kiln oven", "lore mv pages/kiln.md pages/old/", "lore lint"]
+    openings = ['lore crystallize <<"END" 2>&1', "cat <<'END' | lore crystallize --minimal"]
+    steps += [f"{opening}\n{{}}\nEND" for opening in openings]
     assert [step for step in steps if not approves("Bash", step)] == []
     others = [
         "lore sync --accept",
@@ -83,6 +86,9 @@ def test_a_skill_runs_only_its_own_commands(approves, agent):
         "lore crystallize <<JSON\n$(id)\nJSON",
         "lore crystallize <<'JSON'\n{}\nJSON\nid\nJSON",
         "lore crystallize <<'JSON' | sh\n{}\nJSON",
+        "cat <<JSON | lore crystallize\n$(id)\nJSON",
+        "cat <<'JSON' | lore crystallize; id\n{}\nJSON",
+        "cat <<'JSON' | lore crystallize\nJSON\nid\nJSON",
     ]
     assert [command for command in others if approves("Bash", command)] == []
 
