@@ -236,7 +236,7 @@ def doctor_command(args: Namespace) -> int:
     found = diagnose(wiki, args.area)
     lines = []
     for each in found:
-        lines.append(f"{each.severity:<8}{each.area:<17}{each.message}")
+        lines.append(f"{each.severity:<8}{each.area:<16} {each.message}")
         lines += [f"{'':<25}{line}" for line in each.remedy.splitlines()]
     print_result(args, {"checks": found}, lines)
     return 1 if any(each.severity == "error" for each in found) else 0
