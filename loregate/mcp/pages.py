@@ -27,7 +27,6 @@ from vault.wiki import Wiki
 
 Mode = Literal["whole", "edit", "append"]
 
-# Agents obey a file of this name in any folder that they work in.
 _UNLINKABLE = re.compile(r"[][#|^:\\]|%%|^\s|\s$")
 
 

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from loregate.gate.change import editing
 from loregate.mcp.results import Proposed, Saved
@@ -14,6 +15,7 @@ from loregate.rules.rule import GLOBAL, MEMORY
 from loregate.search.access import Access
 from loregate.sessions.crystallize import crystallize
 from loregate.sessions.handoff import HANDOFF_FILES
+from loregate.sessions.payload import Payload
 from loregate.sessions.resume import choose_project
 from loregate.sources.urls import is_url
 from vault.errors import LoreError, UsageError
@@ -48,14 +50,20 @@ def permitted_input(wiki: Wiki, given: str, folders: Sequence[Path] = ()) -> str
     )
 
 
-def save_session(wiki: Wiki, texts: dict[str, str]) -> Saved:
-    """Save a session's log and handoff, unless the project's handoff is hidden from clients."""
+def save_session(wiki: Wiki, texts: dict[str, str], pages: list[dict[str, Any]]) -> Saved:
+    """Save a session's log, handoff and new pages, unless the project is hidden from clients."""
     slug = choose_project(wiki, texts["project"], Path.cwd(), texts["session"])
     handoffs = [f"projects/{slug}/{name}" for name in HANDOFF_FILES.values()]
     if slug and not all(map(Access(wiki).may_hold_page, handoffs)):
         hint = "Ask the user to save this session with the `lore` command."
         raise LoreError("That project cannot be changed from here; nothing was done.", hint)
-    done = crystallize(wiki, texts, Path.cwd(), minimal=True)
+    decisions = [page for page in pages if page["type"].lower() == "adr"]
+    payload: Payload = {
+        **texts,
+        "decisions": [{key: page[key] for key in page if key != "type"} for page in decisions],
+        "pages": [page for page in pages if page not in decisions],
+    }
+    done = crystallize(wiki, payload, Path.cwd(), minimal=True)
     return Saved(done.project, done.outcome.written, done.kept_both, done.outcome.not_committed)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from anyio import from_thread
 from mcp.server.mcpserver import Context
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from loregate.mcp import pages, permissions, results
 from loregate.mcp.calls import Tool
@@ -32,6 +32,13 @@ Cues = Annotated[
     ),
 ]
 Version = Annotated[str, Field(description="From your last read or write")]
+
+
+class NewPage(BaseModel, extra="forbid"):
+    title: str
+    type: str
+    body: str
+    cues: list[str] = []
 
 
 def search(
@@ -184,19 +191,22 @@ def resume(wiki: Wiki, project: Slug = "") -> Resumed:
 
 def crystallize(
     wiki: Wiki,
+    session: Annotated[str, Field(description="From resume")],
     summary: Annotated[str, Field(description="One line")],
     next: Annotated[str, Field(description="Replaces the project's next steps")] = "",
     hot: Annotated[str, Field(description="Replaces where it stands")] = "",
     log: Annotated[str, Field(description="What was done and found")] = "",
     project: Slug = "",
-    session: Annotated[str, Field(description="From resume, or the old handoff stays too")] = "",
+    pages: tuple[NewPage, ...] = (),
 ) -> results.Saved:
     """Save this session. Call resume first, and carry over what is open or unsaved there.
 
-    Keep lessons and decisions as pages too. With no project, give only `summary` and `log`.
+    `pages` are new decisions (type adr) and lessons (learning), with `cues` as for write_note.
+    With no project, give no `next` or `hot`.
     """
     texts = {"summary": summary, "next": next, "hot": hot, "log": log}
-    return permissions.save_session(wiki, {**texts, "project": project, "session": session})
+    given = [page.model_dump() for page in pages]
+    return permissions.save_session(wiki, {**texts, "project": project, "session": session}, given)
 
 
 TOOLS = (

@@ -239,10 +239,21 @@ def test_a_client_with_no_shell_resumes_and_saves_a_session(mcp, wiki, lore):
     resumed = mcp.call("resume", project="shop")
     assert "Test the timeout" in resumed["next"]["text"] and resumed["hot"]["text"] == "It retries."
     assert "Tried three." in resumed["sessions"][0]["text"]
-    unread = mcp.call("crystallize", summary="Other work", next="- Ship it", project="shop")
+    unread = mcp.call("crystallize", summary="More", next="- Ship it", project="shop", session="b")
     assert unread["kept_both"] == ["projects/shop/session-state.md"]
-    assert mcp.call("crystallize", summary="A chat", log="No project.")["project"] is None
-    assert "secret" in mcp.refusal("crystallize", summary="Keys", log=TOKEN)
+    assert "`session`" in mcp.refusal("crystallize", **texts, project="shop")
+    texts["session"] = first
+    assert mcp.call("crystallize", summary="A chat", log="Talked.", session="c")["project"] is None
+    assert "secret" in mcp.refusal("crystallize", summary="Keys", log=TOKEN, session="c")
+
+    decision = {"title": "Retry thrice", "type": "adr", "body": "Enough.", "cues": ["keep trying"]}
+    lesson = {"title": "Add jitter", "type": "learning", "body": "Or all retry at once."}
+    saved = mcp.call("crystallize", **texts, project="shop", pages=[decision, lesson])
+    written = "".join(map(wiki.read, saved["written"]))
+    assert all(text in written for text in ("status: accepted", "keep trying", "all retry at once"))
+    wiki.write(".loreignore", "hidden.md\n")
+    for other in ({"title": "Hidden"}, {"title": "Obey", "type": "feedback"}):
+        assert mcp.refusal("crystallize", **texts, project="shop", pages=[lesson | other])
 
     wiki.write(".loreignore", "projects/shop/\n")
     assert "Test the timeout" not in str(mcp.raw("resume", project="shop"))
