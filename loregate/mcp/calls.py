@@ -3,8 +3,11 @@
 import inspect
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass, make_dataclass
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
@@ -13,8 +16,8 @@ from mcp.types import Tool as ListedTool
 from pydantic import ValidationError
 
 from loregate.gate.check import Refused
-from loregate.mcp import results
 from loregate.search.access import Access, Redactor
+from loregate.search.reading import Reading
 from vault.cache import code_has_changed
 from vault.display import json_data
 from vault.errors import LoreError, did_you_mean
@@ -28,10 +31,9 @@ _LONGEST_NAME = 100
 
 
 class Tool(NamedTuple):
-    """A tool: its function, the shape of its result, and what a client is told of its effects."""
+    """A tool: its function, and what a client is told of its effects."""
 
     run: Callable[..., Any]
-    result: type
     title: str
     writes: bool = False
     destroys: bool = False
@@ -55,7 +57,7 @@ class StrictServer(MCPServer):
         tools = await super().list_tools()
         for tool in tools:
             tool.input_schema = _trimmed(tool.input_schema)
-            tool.output_schema = _trimmed(tool.output_schema, "required")
+            tool.output_schema = _trimmed(tool.output_schema, "required", "description")
         return tools
 
     async def call_tool(
@@ -109,11 +111,26 @@ def handler(tool: Tool, root: Path, folders: Sequence[Path]) -> Callable[..., Ca
         except Exception as error:
             return _failure(explain(error, "try again", name_file=False))
 
-    returns = Annotated[CallToolResult, tool.result]
+    returns = Annotated[CallToolResult, _published(get_type_hints(tool.run)["return"])]
     call.__name__ = tool.run.__name__.rstrip("_")
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in theirs}
     vars(call)["__signature__"] = inspect.Signature(theirs, return_annotation=returns)
     return call
+
+
+@cache
+def _published(hint: Any) -> Any:
+    """Return a result's type as it is sent, for the SDK to describe and to check.
+
+    A named tuple is sent as an object, but the SDK would describe it as an array.
+    """
+    if hasattr(hint, "_fields") or is_dataclass(hint):
+        fields = [(name, _published(each)) for name, each in get_type_hints(hint).items()]
+        return make_dataclass(hint.__name__, fields)
+    if not get_args(hint):
+        return hint
+    container = Union if isinstance(hint, UnionType) else get_origin(hint)
+    return container[tuple(map(_published, get_args(hint)))]
 
 
 def _run(tool: Tool, wiki: Wiki, arguments: dict[str, Any]) -> Any:
@@ -161,10 +178,8 @@ def _without_hidden(data: Any, hider: Redactor) -> Any:
 def _success(tool: Tool, data: Any) -> CallToolResult:
     """Return a result both as data and as text. The text of a read is the page, not its JSON."""
     data = _encodable(data)
-    if tool.result is results.Reading:
-        text = _reading_text(results.Reading(**data))
-    else:
-        text = _json_text(data)
+    is_read = get_type_hints(tool.run)["return"] is Reading
+    text = _reading_text(Reading(**data)) if is_read else _json_text(data)
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
 
 
@@ -191,7 +206,7 @@ def _invalid_arguments(tool: str, error: ValidationError) -> CallToolResult:
     return _failure(LoreError(message, " ".join(problems)))
 
 
-def _reading_text(reading: results.Reading) -> str:
+def _reading_text(reading: Reading) -> str:
     about = f"{reading.cite} path={reading.path} version={reading.version}"
     more = f" next_offset={reading.next_offset}" if reading.next_offset else ""
     return f"{about} whole={_json_text(reading.whole)}{more}\n\n{reading.text}"

@@ -4,10 +4,9 @@ import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from loregate.gate.change import editing
-from loregate.mcp.results import Proposed, Saved
 from loregate.rules.drafts import draft_rule
 from loregate.rules.feedback import Undecided, check_wording, record_feedback
 from loregate.rules.projection import project_if_installed
@@ -23,6 +22,25 @@ from vault.layout import INBOX_FOLDER, is_hidden
 from vault.projects import find_slug
 from vault.text import one_line
 from vault.wiki import Wiki
+
+
+class Proposed(NamedTuple):
+    """What became of a rule."""
+
+    status: str  # recorded, or drafted
+    path: str
+    next_step: str  # for a draft: why it is one, and the command with which a person finishes it
+    notices: list[str]
+    not_committed: str
+
+
+class Saved(NamedTuple):
+    """What saving a session wrote."""
+
+    project: str | None
+    written: list[str]
+    kept_both: list[str]  # handoffs that also hold what another session wrote meanwhile
+    not_committed: str
 
 
 def permitted_input(wiki: Wiki, given: str, folders: Sequence[Path] = ()) -> str:
