@@ -7,7 +7,6 @@ step that follows the wiki. How a rule gets into a file is in `loregate/rules/`.
 from pathlib import Path
 
 from loregate.agents.install import refresh
-from loregate.rules.postponed import postpone_projection
 from vault.wiki import Wiki
 
 
@@ -17,12 +16,3 @@ def project(wiki: Wiki, session_folder: str = "") -> list[str]:
     Global rules also reach the memory of `session_folder`, though it belongs to no project.
     """
     return refresh(wiki, Path(session_folder) if session_folder else None)
-
-
-def run(wiki: Wiki) -> None:
-    """Project outside a session, and print what needs a person."""
-    from loregate.cli.output import warn  # a session's start prints nothing, and need not load it
-
-    if wiki.settings["hooks"]["enabled"] and not postpone_projection(wiki):
-        for line in project(wiki):
-            warn(line)

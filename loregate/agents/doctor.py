@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from loregate.agents.install import STEPS, steps_for
-from loregate.agents.receipt import Receipt, read_receipt
+from loregate.agents.receipt import Receipt, receipt_of
 from loregate.agents.run_hook import is_switched_off
 from loregate.agents.steps import Diagnosis, how_to_run
 from loregate.agents.steps.machine import diagnose_gate
@@ -18,7 +18,7 @@ from loregate.rules.rulebook import read_rulebook
 from loregate.search import embedding
 from loregate.search.hits import refresh
 from loregate.search.meaning import vectors_are_due
-from loregate.sessions.notices import FAILURE, recent
+from loregate.sessions.notices import failures
 from loregate.sync import remote
 from loregate.sync.state import last_report
 from vault import sandbox
@@ -85,8 +85,7 @@ def _ask(questions: _Questions) -> list[Diagnosis]:
 
 def _install_questions(wiki: Wiki) -> _Questions:
     """Ask about each step or, if this wiki is not the installed one, only about its git hooks."""
-    receipt = read_receipt()
-    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
+    if receipt := receipt_of(wiki):
         return _step_questions(receipt)
     return {"git": lambda: [diagnose_gate(wiki)], "install": lambda: [_why_not_installed(wiki)]}
 
@@ -143,8 +142,8 @@ def _check_settings(wiki: Wiki) -> Iterator[Diagnosis]:
 
 def _check_sandbox(wiki: Wiki) -> Iterator[Diagnosis]:
     """Check that Claude Code's sandbox lets `lore` write, wherever it is on."""
-    receipt = read_receipt()
-    if receipt is None or "claude" not in receipt.agents or installed_wiki() != wiki.root:
+    receipt = receipt_of(wiki, "claude")
+    if receipt is None:
         return
     known = [folder for folders in read_rulebook(wiki).checkouts.values() for folder in folders]
     is_on = False
@@ -225,7 +224,7 @@ def _meaning(wiki: Wiki) -> Iterator[Diagnosis]:
 
 def _check_failures(wiki: Wiki) -> Iterator[Diagnosis]:
     """List the hooks and the scheduled jobs that have failed in the last week."""
-    failed = [notice for topic, notice in recent(wiki).items() if topic.startswith(FAILURE)]
+    failed = failures(wiki)
     for notice in failed:
         when = local_minute(notice.time)
         remedy = f"{notice.hint}\nOnce it is mended: {how_to_run(wiki, 'doctor --forget')}".strip()

@@ -7,16 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loregate.agents.hosts import DEFAULT_AGENT, HOSTS, load_host
-from loregate.agents.receipt import Receipt, install_lock, read_receipt
-from loregate.agents.steps import (
-    Step,
-    companion,
-    hooks,
-    machine,
-    mcp,
-    rules,
-    skills,
-)
+from loregate.agents.receipt import Receipt, install_lock, read_receipt, receipt_of
+from loregate.agents.steps import Step, companion, hooks, machine, mcp, rules, skills
 from loregate.gate.git_hooks import arm
 from loregate.rules.claude import config_dir
 from loregate.rules.targets import (
@@ -251,31 +243,21 @@ def _require_git_and_launcher(wiki: Wiki) -> None:
         raise LoreError(f"{wiki.root} has no launcher at .lore/lore.", hint)
 
 
-def refresh(wiki: Wiki, session_folder: Path | None = None) -> list[str]:
+def refresh(
+    wiki: Wiki, session_folder: Path | None = None, *, skills_only: bool = False
+) -> list[str]:
     """Apply the steps that follow the wiki or its code, and return the lines to show the user.
 
+    `skills_only` applies those that follow the code, which an upgrade may have moved or rewritten.
     Nothing happens unless this wiki is the installed one.
     """
     if installed_wiki() != wiki.root:
         return []
-    if not wiki.settings["hooks"]["rules"]:
-        return refresh_skills(wiki)  # a pull may have brought an upgrade
-    return _reapply(wiki, session_folder, skills_only=False)
-
-
-def refresh_skills(wiki: Wiki) -> list[str]:
-    """Apply only the steps that follow the code. An upgrade may move or rewrite the skills."""
-    if installed_wiki() != wiki.root:
-        return []
-    return _reapply(wiki, None, skills_only=True)
-
-
-def _reapply(wiki: Wiki, session_folder: Path | None, *, skills_only: bool) -> list[str]:
-    """Apply the steps that a refresh calls for. If another install is running, only say so."""
+    skills_only = skills_only or not wiki.settings["hooks"]["rules"]
     try:
         with install_lock(_LOCK_WAIT_SECONDS):
-            receipt = read_receipt()
-            if receipt is None or receipt.wiki.root != wiki.root:
+            receipt = receipt_of(wiki)
+            if receipt is None:
                 undone = "no skill was updated" if skills_only else "no rule was projected"
                 return [f"The install receipt is lost, so {undone}. Run `lore install`."]
             if _has_unregistered_instructions():

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loregate.agents.hosts import load_host
-from loregate.agents.receipt import Receipt, read_receipt
+from loregate.agents.receipt import Receipt, receipt_of
 from loregate.agents.run_hook import is_switched_off
 from loregate.agents.steps import hooks
 from loregate.rules import claude
@@ -20,9 +20,7 @@ from vault.wiki import Wiki
 
 def where_live(wiki: Wiki, report: ProjectionReport) -> dict[str, list[str]]:
     """Return, for each live rule, the files and the hooks that give it to a model."""
-    receipt = read_receipt()
-    if receipt and receipt.wiki.root != wiki.root:
-        receipt = None
+    receipt = receipt_of(wiki)
     places = defaultdict(list)
     for target in report.targets:
         if receipt and _lacks_plugin(receipt, target.agent):

@@ -12,7 +12,7 @@ from typing import Any
 from vault.errors import LoreError
 from vault.files import read_json, read_optional, write_atomic
 from vault.locks import locked
-from vault.machine import data_dir
+from vault.machine import data_dir, installed_wiki
 from vault.wiki import Wiki
 
 
@@ -97,6 +97,14 @@ def read_receipt() -> Receipt | None:
         receipt = Receipt(*stored["for"])
         receipt.done = dict(stored["done"])
         return receipt
+    return None
+
+
+def receipt_of(wiki: Wiki, agent: str = "") -> Receipt | None:
+    """Return the receipt if this wiki is the installed one, and connected to any `agent` named."""
+    receipt = read_receipt()
+    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
+        return receipt if not agent or agent in receipt.agents else None
     return None
 
 

@@ -35,11 +35,11 @@ def handle_event(name: str, agent: str | None, wiki_folder: str | None) -> str:
     if name in _GIT_STAGES:
         # Git runs its hooks at the top of the repository, whatever $LORE_WIKI says.
         if is_wiki(Path.cwd()):
-            _run_script(Wiki(Path.cwd()), name)
+            _run_script(Wiki(Path.cwd()), "after_git", name)
         return ""
     wiki = find_wiki(wiki_folder, from_cwd=False)
     if name == "daily":
-        _run_script(wiki, name)
+        _run_script(wiki, "daily", name)
         return ""
     if agent is None:
         agent = DEFAULT_AGENT
@@ -94,10 +94,10 @@ def _has_own_hooks(agent: str) -> bool:
     return receipt is not None and agent in receipt.agents
 
 
-def _run_script(wiki: Wiki, name: str) -> None:
+def _run_script(wiki: Wiki, script: str, name: str) -> None:
     """Run a script of hooks/ that takes no payload. A failure is left as a notice."""
     with notices.noting_failure(wiki, name):
-        importlib.import_module(f"hooks.{name.replace('-', '_')}").run(wiki)
+        importlib.import_module(f"hooks.{script}").run(wiki)
 
 
 def _run_event_script(wiki: Wiki, host: Hooks, event: Event) -> tuple[Reply, str]:

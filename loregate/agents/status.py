@@ -8,7 +8,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from loregate.agents.companion.files import uncommitted
-from loregate.sessions.notices import FAILURE, recent
+from loregate.sessions.notices import failures
 from loregate.sessions.record import excerpt
 from loregate.sessions.unsaved import UnsavedSession, unsaved_sessions
 from loregate.sync import remote
@@ -164,7 +164,7 @@ def _count_commits(wiki: Wiki, tip: str, other: str | None) -> int:
 
 
 def _failed_hooks(wiki: Wiki) -> Iterator[StatusItem]:
-    if failed := [one.message for topic, one in recent(wiki).items() if topic.startswith(FAILURE)]:
+    if failed := [notice.message for notice in failures(wiki)]:
         summary = f"{count(len(failed), 'failure')} of a hook or a job in the last week"
         yield StatusItem("failed", summary, "lore doctor", failed)
 

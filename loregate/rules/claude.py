@@ -98,11 +98,9 @@ def _texts(settings: Any, key: str) -> list[str]:
     return [value for value in values if isinstance(value, str)] if isinstance(values, list) else []
 
 
-def denied_in(file: Path) -> list[Any]:
+def denied_in(file: Path) -> list[str]:
     """Return the patterns that a settings file has the client refuse."""
-    permissions = read_settings(file).get("permissions")
-    denied = permissions.get("deny") if isinstance(permissions, dict) else None
-    return denied if isinstance(denied, list) else []
+    return _texts(read_settings(file).get("permissions"), "deny")
 
 
 def project_id(folder: Path) -> str:

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from loregate.gate.change import Change, editing
-from loregate.rules.blocks import (
-    summary_in,
-)
+from loregate.rules.blocks import summary_in
 from loregate.rules.corrections import gist_of
 from loregate.rules.feedback import topic_for
 from loregate.rules.handwritten import HandwrittenRule, read_instructions, rules_in_index

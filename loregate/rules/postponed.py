@@ -1,4 +1,7 @@
-"""Projection that a sandboxed command leaves to a hook, since hooks run outside the sandbox."""
+"""Projection that a sandboxed command leaves to a hook, since hooks run outside the sandbox.
+
+It is apart from `projection`, which is too slow to import at every stop.
+"""
 
 from vault import sandbox
 from vault.wiki import Wiki

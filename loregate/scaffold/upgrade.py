@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from loregate.agents.install import refresh_skills
+from loregate.agents.install import refresh
 from loregate.gate import git_hooks
 from loregate.gate.git_state import require_settled
 from loregate.scaffold.create import is_taken
@@ -160,7 +160,7 @@ def run_step(wiki: Wiki, step: str, address: str, say: Callable[[str], None], wa
             plan = plan_upgrade(wiki, source, by_copier=True)
         apply_upgrade(wiki, plan, warn)
     _remove_emptied_folders(wiki.root)
-    for line in refresh_skills(wiki):
+    for line in refresh(wiki, skills_only=True):
         warn(line, "")
     if checklist := migrate(wiki):
         say(f"The schema version rose. {checklist} lists what each page now lacks.")

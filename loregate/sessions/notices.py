@@ -38,6 +38,11 @@ def recent(wiki: Wiki) -> dict[str, SessionNotice]:
     return {}
 
 
+def failures(wiki: Wiki) -> list[SessionNotice]:
+    """Return the notices of the hooks and jobs that have failed in the last week."""
+    return [notice for topic, notice in recent(wiki).items() if topic.startswith(FAILURE)]
+
+
 def post(wiki: Wiki, topic: str, message: str, hint: str = "") -> None:
     """Store a topic's one notice. If it says what it said before, it is not shown again."""
     notice = SessionNotice(masked(message, _LONGEST), masked(hint, _LONGEST), time.time())

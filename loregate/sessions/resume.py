@@ -9,7 +9,7 @@ from typing import NamedTuple
 from loregate.sessions import handoff
 from loregate.sessions.handoff import clean_body
 from loregate.sessions.record import read_checkpoint
-from loregate.sessions.session import compaction_summary, current_session_id, read_session, updating
+from loregate.sessions.session import current_session_id, read_session, updating
 from loregate.sessions.unsaved import age, describe, note_shown, unsaved_here
 from vault.errors import LoreError, did_you_mean
 from vault.pages.types import PageTypes
@@ -78,7 +78,7 @@ def resume(wiki: Wiki, name: str | None, folder: Path | None, session: str = "")
     session = session or current_session_id() or os.urandom(6).hex()
     slug = choose_project(wiki, name, folder, session)
     reader = _Reader(wiki, session)
-    unsaved = mask(compaction_summary(wiki, session) or read_checkpoint(wiki, session))
+    unsaved = mask(read_session(wiki, session).summary or read_checkpoint(wiki, session))
     known = [each.slug for each in projects(wiki) if reader.show(f"projects/{each.slug}/index.md")]
     if slug not in known:
         others = [] if slug else _unsaved_sessions(wiki, "", folder, session)

@@ -199,11 +199,6 @@ def mark_saved(wiki: Wiki, session_id: str) -> None:
         session.mark_saved()
 
 
-def compaction_summary(wiki: Wiki, session_id: str) -> str:
-    """Return the summary that the session's last compaction wrote."""
-    return read_session(wiki, session_id).summary
-
-
 def folder_for_path(wiki: Wiki) -> str:
     """Return the folder to add to the PATH of the model's shell, if `lore` is not this wiki's."""
     import shutil  # late: it loads three compression libraries, and every hook imports this file

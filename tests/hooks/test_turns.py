@@ -6,7 +6,7 @@ import time
 import pytest
 
 from loregate.sessions.record import read_checkpoint
-from loregate.sessions.session import compaction_summary, mark_saved
+from loregate.sessions.session import mark_saved, read_session
 from tests.support.lifecycle import add_project
 from tests.wikis import TOKEN, page
 from vault.dates import today
@@ -113,7 +113,7 @@ def test_only_a_manual_compaction_is_refused_and_only_once(potter, wiki):
     assert "/lore:crystallize" in potter.send("PreCompact", trigger="manual").refusal
     assert not potter.send("PreCompact", trigger="manual").refusal
     potter.send("PostCompact", compact_summary=f"<analysis>x</analysis><summary>{TOKEN}</summary>")
-    assert compaction_summary(wiki, "one") == "REDACTED(github-token)"
+    assert read_session(wiki, "one").summary == "REDACTED(github-token)"
     assert potter.send("PreCompact", trigger="manual").refusal
 
 

@@ -26,14 +26,13 @@ from loregate.agents.companion.proposals import (
 )
 from loregate.agents.companion.status import ORPHAN, Status
 from loregate.agents.install import carry_out, planned_receipt, steps_for
-from loregate.agents.receipt import Receipt, install_lock, read_receipt
+from loregate.agents.receipt import Receipt, install_lock, receipt_of
 from loregate.gate.change import Change, editing
 from loregate.gate.check import errors
 from loregate.gate.commit import commit_paths
 from loregate.gate.history import path_list
 from vault.errors import LoreError
 from vault.git import run_git
-from vault.machine import installed_wiki
 from vault.reconcile import CONFLICTS
 from vault.snapshot import blob_id, committed
 from vault.text import few
@@ -56,7 +55,7 @@ def capture(wiki: Wiki, request: CaptureRequest, *, dry_run: bool = False) -> Ca
     """
     wiki.require_git()
     with install_lock():
-        receipt = None if dry_run else _receipt_if_installed(wiki)
+        receipt = None if dry_run else receipt_of(wiki, "claude")
         _apply_steps(receipt)  # so that nothing stale is taken for new
         proposals = list(_propose(receipt or planned_receipt(wiki), request))
         proposals += _unknown_names(request, proposals)
@@ -69,20 +68,12 @@ def capture(wiki: Wiki, request: CaptureRequest, *, dry_run: bool = False) -> Ca
 def discard(wiki: Wiki, request: CaptureRequest, *, dry_run: bool = False) -> CaptureReport:
     """Replace what is in conflict on this machine with the wiki's, and keep a backup of it."""
     with install_lock():
-        receipt = _receipt_if_installed(wiki)
+        receipt = receipt_of(wiki, "claude")
         if receipt is None:
             raise LoreError("Claude Code is not connected to this wiki.", "Run `lore install`.")
         results = list(_discard_each(receipt, request, dry_run))
         results += _unknown_names(request, results)
         return CaptureReport(results, [] if dry_run else _apply_steps(receipt))
-
-
-def _receipt_if_installed(wiki: Wiki) -> Receipt | None:
-    """Return the receipt if Claude Code is connected to this wiki."""
-    receipt = read_receipt()
-    if receipt and receipt.wiki.root == wiki.root == installed_wiki():
-        return receipt if "claude" in receipt.agents else None
-    return None
 
 
 def _apply_steps(receipt: Receipt | None) -> list[str]:
