@@ -29,7 +29,7 @@ from loregate.reader.views import (
     review,
 )
 from loregate.reader.visit import ReadOnly, Visit, Wikis
-from loregate.search.access import NotFound, Redactor
+from loregate.search.access import NotFound
 from vault.errors import LoreError, UsageError
 from vault.failures import explain
 from vault.secrets import mask
@@ -94,10 +94,10 @@ def _in_a_thread(view: Callable[[Visit], Response]) -> Handler:
     """Wrap a blocking view so that it runs in a thread of its own."""
 
     async def handler(visit: Visit) -> Response:
-        with_form = Visit(visit.request, visit.served, await _form(visit.request))
+        visit.form = await _form(visit.request)
         answer = Future[Response]()
         # Not the pool, whose threads would make Ctrl-C wait for a model's reply.
-        threading.Thread(target=_run_view, args=(answer, view, with_form), daemon=True).start()
+        threading.Thread(target=_run_view, args=(answer, view, visit), daemon=True).start()
         return await asyncio.wrap_future(answer)
 
     return handler
@@ -119,7 +119,7 @@ def _endpoint(wikis: Wikis, handler: Handler) -> Endpoint:
         served = wikis.find(request.path_params["wiki"])
         if served is None:
             return _not_found(request)
-        visit = Visit(request, served, {})
+        visit = Visit(request, served)
         try:
             return await handler(visit)
         except LoreError as error:
@@ -153,7 +153,7 @@ def _failure_page(visit: Visit, error: LoreError, status: int) -> Response:
             if visit["cited"] or visit["quote"]:
                 hint = "It is gone, or was never here, so what cites it cannot be checked."
         if isinstance(error, Refused):
-            findings = Redactor(visit.access).findings(errors(error.findings), refusal=True)
+            findings = visit.redactor.findings(errors(error.findings), refusal=True)
             message = "The checks refused this, and nothing was written."
         return visit.show("error.html", status, message=message, hint=hint, findings=findings)
     except (LoreError, OSError):  # the wiki cannot be read at all

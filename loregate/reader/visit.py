@@ -17,7 +17,7 @@ from loregate.gate.check import Finding
 from loregate.reader.drops import Drops
 from loregate.reader.standing import Doubt, Standing
 from loregate.reader.templating import html
-from loregate.search.access import Access, NotFound
+from loregate.search.access import Access, NotFound, Redactor
 from loregate.search.language import identify
 from loregate.sources.code import Checkouts, citations_by_page
 from loregate.sources.library import Library
@@ -149,17 +149,17 @@ class Wikis:
 class Visit:
     """One request, as a view sees it. The templates get it too, as `visit`."""
 
-    def __init__(self, request: Request, served: ServedWiki, form: dict[str, str]) -> None:
+    def __init__(self, request: Request, served: ServedWiki) -> None:
         self.request = request
         self.served = served
         self.wiki = Wiki(served.root)
         self.base = served.base
-        self.form = form
-        self._given = {**request.query_params, **form, **request.path_params}
+        self.form: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> str:
         """Return a part of the path, or a field of the form or the query; empty if absent."""
-        return str(self._given.get(name, ""))
+        given = {**self.request.query_params, **self.form, **self.request.path_params}
+        return str(given.get(name, ""))
 
     def number(self, name: str) -> int | None:
         """Return such a field as a whole number, or None if it is not one."""
@@ -182,6 +182,11 @@ class Visit:
         access = Access(self.wiki)
         access.snapshot = self.snapshot
         return access
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        """What takes secrets and the names of hidden files out of a message."""
+        return Redactor(self.access)
 
     @property
     def cards(self) -> dict[str, Card]:

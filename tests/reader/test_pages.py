@@ -119,6 +119,9 @@ def test_paging_through_a_source_shows_every_word_once(studio, site):
         parts.append(view(site, following["href"]))
     assert [word for it in parts for word in texts(it, ".prose")[0].split()] == [*words, "end"]
     assert texts(view(site, parts[1].select_one("[rel=prev]")["href"]), ".prose")[0][:3] == "w0 "
+    cut = len(texts(parts[0], ".prose")[0].split())
+    across = " ".join(words[cut - 3 : cut + 3])
+    assert texts(view(site, "read/sources/long.pdf", quote=across), "mark") == [across]
 
 
 ACTIVE = [

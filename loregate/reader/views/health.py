@@ -7,7 +7,6 @@ from starlette.responses import Response
 from loregate.gate.check import Finding
 from loregate.reader.views.rules import rules_shown
 from loregate.reader.visit import Visit
-from loregate.search.access import Redactor
 from loregate.search.browse import visible_findings
 from loregate.sync.state import last_report
 from loregate.upkeep.stats import stats
@@ -21,21 +20,19 @@ _SHOWN_ELSEWHERE = ("overdue", "stale", "code-changed", "waiting-for-review")
 
 def health(visit: Visit) -> Response:
     """Show the wiki's health."""
-    redactor = Redactor(visit.access)
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in visible_findings(visit.wiki, limit=10**9).findings:
         if finding.rule not in _SHOWN_ELSEWHERE:
             groups.setdefault((finding.severity, finding.rule), []).append(finding)
-    sync = last_report(visit.wiki)
-    if sync:
-        sync = sync._replace(notices=redactor.scrubbed(list(sync.notices)))
+    if sync := last_report(visit.wiki):
+        sync = sync._replace(notices=visit.redactor.scrubbed(list(sync.notices)))
     return visit.show(
         "health.html",
         stats=visit.tree.once(("stats", commit_id(visit.wiki)), lambda: stats(visit.wiki)),
         groups=groups,
         totals=Counter(finding.severity for group in groups.values() for finding in group),
         limits=(MAX_SHOWN, MAX_OF_ONE_KIND),
-        due=redactor.findings(due_in(visit.snapshot)),
+        due=visit.redactor.findings(due_in(visit.snapshot)),
         sync=sync,
-        rules=rules_shown(visit, redactor),
+        rules=rules_shown(visit),
     )

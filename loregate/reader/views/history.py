@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from loregate.reader.markup.diffs import diff_rows
 from loregate.reader.visit import Visit
-from loregate.search.access import NotFound, Redactor
+from loregate.search.access import NotFound
 from loregate.search.reading import load
 from loregate.upkeep.timeline import Revision
 from vault import layout
@@ -72,10 +72,9 @@ def _revisions(visit: Visit, file: str) -> list[Revision]:
     revisions = visit.timeline.revisions(file)[:MAX_REVISIONS]
     if len(revisions) == 1 and not revisions[0].commit.id:
         return []  # it has never been committed
-    redactor = Redactor(visit.access)
     shown = []
     for each in takewhile(lambda each: each.old_path not in ignored, revisions):
-        author, subject = mask(each.commit.author), redactor.scrubbed(each.commit.subject)
+        author, subject = mask(each.commit.author), visit.redactor.scrubbed(each.commit.subject)
         shown.append(each._replace(commit=each.commit._replace(author=author, subject=subject)))
     return shown
 
@@ -94,5 +93,5 @@ def _visible_version(visit: Visit, file: str, blob: str) -> bytes | None:
         raise LoreError("At that time, the page was kept to another machine.")
     text = mask(text_as_saved(data), visit.wiki.settings["secrets"]["allow"])
     if layout.is_root_file(file):
-        text = Redactor(visit.access).without_hidden_lines(text)
+        text = visit.redactor.without_hidden_lines(text)
     return text.encode()

@@ -6,7 +6,6 @@ from loregate.agents.status import StatusItem, status
 from loregate.reader.markup.render import render_page
 from loregate.reader.views.projects import shown_projects
 from loregate.reader.visit import Visit
-from loregate.search.access import Redactor
 from vault import layout
 from vault.links.graph import link_graph
 from vault.locks import Busy
@@ -48,9 +47,8 @@ def _status_if_quick(visit: Visit) -> list[StatusItem] | None:
 
 def _status(visit: Visit) -> list[StatusItem]:
     """Return what `lore status` says, without the details that name a hidden file."""
-    redactor = Redactor(visit.access)
     items = []
     for item in status(visit.wiki):
-        details = list(filter(redactor.without_hidden_lines, item.details))
-        items.append(redactor.scrubbed(item._replace(details=details)))
-    return items
+        details = list(filter(visit.redactor.without_hidden_lines, item.details))
+        items.append(item._replace(details=details))
+    return visit.redactor.scrubbed(items)

@@ -10,7 +10,6 @@ from starlette.responses import Response
 from loregate.gate.change import confined
 from loregate.reader.drops import DROPS_FOLDER, UNFINISHED, Drop
 from loregate.reader.visit import Visit
-from loregate.search.access import Redactor
 from loregate.sources.formats import TITLES
 from vault.errors import UsageError
 
@@ -21,12 +20,7 @@ def dropped(visit: Visit) -> Response:
     """Show the place to drop documents, and the progress of each. With `fragment`, only that."""
     template = "drops.html" if visit["fragment"] else "ingest.html"
     limit = visit.wiki.settings["ingest"]["max_file_mb"]
-    drops = visit.served.drops.all
-    results = [drop.result for drop in drops]
-    if any(results):  # a redactor has to read the whole wiki
-        redactor = Redactor(visit.access)
-        results = [redactor.scrubbed(result) for result in results]
-    shown = list(zip(drops, results, strict=True))
+    shown = [(drop, visit.redactor.scrubbed(drop.result)) for drop in visit.served.drops.all]
     for drop, result in shown:
         drop.was_seen = result is not None
     return visit.show(template, drops=shown, limit=limit, formats=TITLES)

@@ -8,7 +8,7 @@ from loregate.gate.check import Finding
 from loregate.reader.markup.render import Rendered, render_page
 from loregate.reader.views.rules import rules_shown
 from loregate.reader.visit import Visit
-from loregate.search.access import NotFound, Redactor
+from loregate.search.access import NotFound
 from loregate.search.documents import named_projects
 from loregate.sessions.unsaved import MOST_RESUMED, UnsavedSession, describe, unsaved_sessions
 from loregate.sources.code import GONE, drift_problem
@@ -45,7 +45,6 @@ def project(visit: Visit) -> Response:
     slug = by_name.get(fold(visit["slug"]))
     if slug is None:
         raise NotFound(f"projects/{visit['slug']}/index.md")
-    redactor = Redactor(visit.access)
     own = _own_pages(visit, slug)
     decisions = [path for path in own if visit.cards[path].type == "adr" or "/decisions/" in path]
     shown_above = {*decisions, *(f"projects/{slug}/{name}" for name in ("index.md", *_HANDOFF))}
@@ -55,13 +54,15 @@ def project(visit: Visit) -> Response:
         "project.html",
         slug=slug,
         index=shown_projects(visit)[slug],
-        folders=redactor.scrubbed([str(each) for each in checkouts(visit.wiki).get(slug, [])]),
+        folders=visit.redactor.scrubbed(
+            [str(each) for each in checkouts(visit.wiki).get(slug, [])]
+        ),
         handoff=_handoff(visit, slug),
-        unsaved=[_described(each, redactor) for each in unsaved[:MOST_RESUMED]],
+        unsaved=[_described(visit, each) for each in unsaved[:MOST_RESUMED]],
         all_unsaved=len(unsaved),
-        changed=redactor.findings(_changed_code(visit, slug, set(own))),
+        changed=visit.redactor.findings(_changed_code(visit, slug, set(own))),
         decisions=decisions,
-        rules=rules_shown(visit, redactor, slug),
+        rules=rules_shown(visit, slug),
         others=others[:_MOST_PAGES],
         all_others=len(others),
     )
@@ -95,9 +96,10 @@ def _handoff(visit: Visit, slug: str) -> list[tuple[str, str, Rendered]]:
     ]
 
 
-def _described(session: UnsavedSession, redactor: Redactor) -> tuple[str, list[str]]:
-    """Return a session's heading and its lines. Masking is first: half a secret is not found."""
-    return session.heading(), describe(redactor.scrubbed(session), _SESSION_LENGTH).splitlines()
+def _described(visit: Visit, session: UnsavedSession) -> tuple[str, list[str]]:
+    """Return a session's heading and its lines."""
+    masked = visit.redactor.scrubbed(session)  # before it is cut: half a secret is not found
+    return session.heading(), describe(masked, _SESSION_LENGTH).splitlines()
 
 
 def _changed_code(visit: Visit, slug: str, own: set[str]) -> list[Finding]:

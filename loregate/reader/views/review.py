@@ -12,7 +12,6 @@ from loregate.reader.markup.diffs import MAX_ROWS, diff_rows
 from loregate.reader.markup.highlight import plain
 from loregate.reader.views.projects import shown_projects
 from loregate.reader.visit import Notice, Visit
-from loregate.search.access import Redactor
 from loregate.upkeep.decide import Decisions, accept_items, project_new_rules, reject_items
 from loregate.upkeep.review import (
     ACCEPTED,
@@ -100,7 +99,7 @@ def _show(visit: Visit, name: str, notices: list[Notice], status: int = 200) -> 
         is_many=is_many,
         notices=notices,
         projects=shown_projects(visit),
-        scrubbed=Redactor(visit.access).scrubbed,
+        scrubbed=visit.redactor.scrubbed,
         diff_rows=diff_rows,
         subject=partial(_subject, visit),
     )
@@ -214,7 +213,7 @@ def _told(visit: Visit, decision: str, items: list[ReviewItem], done: Decisions)
     for failure in done.failed:
         heading = f"Not {decision}: {_name_of(by_id[failure.id])}."
         if failure.findings:
-            findings = Redactor(visit.access).findings(failure.findings, refusal=True)
+            findings = visit.redactor.findings(failure.findings, refusal=True)
             notices.append(Notice("bad", heading, "The checks refused it.", findings))
         else:
             notices.append(Notice("bad", heading, f"{failure.message} {failure.hint}"))

@@ -9,7 +9,6 @@ from loregate.rules.listing import deny_warnings
 from loregate.rules.projection import ProjectionReport, TargetReport, project_rules
 from loregate.rules.rule import Rule, slug_of
 from loregate.rules.rulebook import rulebook_of
-from loregate.search.access import Redactor
 from vault import layout
 from vault.errors import LoreError
 
@@ -48,7 +47,7 @@ class ShownRules(NamedTuple):
     cap: tuple[int, int] | None = None  # how many global rules there are, and how many may be
 
 
-def rules_shown(visit: Visit, redactor: Redactor, project: str = "") -> ShownRules:
+def rules_shown(visit: Visit, project: str = "") -> ShownRules:
     """Return the rules in force, and any other that an agent's file still holds.
 
     With a `project`, return only those that a session in it gets, or should get.
@@ -57,7 +56,7 @@ def rules_shown(visit: Visit, redactor: Redactor, project: str = "") -> ShownRul
         book = rulebook_of(visit.snapshot)
         report = project_rules(visit.wiki)
     except LoreError as error:
-        return ShownRules([], [redactor.scrubbed(error.with_hint)])
+        return ShownRules([], [visit.redactor.scrubbed(error.with_hint)])
     if project:
         reaching = [it for it in report.targets if not it.projects or project in it.projects]
         report = report._replace(targets=reaching)
@@ -74,9 +73,9 @@ def rules_shown(visit: Visit, redactor: Redactor, project: str = "") -> ShownRul
         rule = valid.get(slug)
         warnings = deny_warnings(visit.wiki, path) if rule and rule.deny else []
         row = RuleRow(path, _about(visit, path, rule), list(_places(slug, report)), warnings)
-        rows.append(redactor.scrubbed(row))
+        rows.append(visit.redactor.scrubbed(row))
     cap = (sum(rule.is_global for rule in book.rules), book.cap)
-    return ShownRules(rows, redactor.scrubbed(list(_notices(report))), cap)
+    return ShownRules(rows, visit.redactor.scrubbed(list(_notices(report))), cap)
 
 
 def _held(target: TargetReport) -> list[str]:
