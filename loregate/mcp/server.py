@@ -38,6 +38,7 @@ def build_server(root: Path, *, read_only: bool = False, folders: Sequence[Path]
             continue
         server.add_tool(
             handler(tool, root, folders),
+            title=tool.title,
             description=inspect.getdoc(tool.run),
             annotations=_annotations(tool),
         )

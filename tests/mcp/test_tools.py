@@ -21,7 +21,7 @@ def test_every_tool_is_typed_and_annotated(mcp):
     assert {name for name, it in tools.items() if it.annotations.read_only_hint} == READING
     assert {name for name, it in tools.items() if it.annotations.open_world_hint} == {"ingest"}
     for tool in tools.values():
-        assert tool.description and tool.output_schema["properties"]
+        assert tool.title and tool.description and tool.output_schema["properties"]
         assert not {"wiki", "folders", "context"} & tool.input_schema["properties"].keys()
     assert tools["search"].input_schema["required"] == ["query"]
     assert tools["read"].input_schema["required"] == ["path"]
@@ -30,7 +30,7 @@ def test_every_tool_is_typed_and_annotated(mcp):
 
 def test_the_tools_cost_a_session_little(mcp):
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in mcp.tools().values()]
-    assert len(json.dumps(listed, separators=(",", ":"))) < 13_500
+    assert len(json.dumps(listed, separators=(",", ":"))) < 14_000
     assert "title" in mcp.tools()["write_note"].input_schema["properties"]
 
 
