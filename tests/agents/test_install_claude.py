@@ -76,6 +76,16 @@ def test_install_twice_then_uninstall_restores_every_byte(settings, wiki, rules,
     assert lore("uninstall").out == "Nothing is installed.\n"
 
 
+def test_uninstall_leaves_an_instructions_file_that_was_empty(settings, wiki, rules, home, lore):
+    rules.add("gloves")
+    wiki.commit()
+    rules.put("")
+    before = files_of(home)
+    assert lore("install").code == 0 and "gloves" in rules.claude_md.read_text()
+    assert lore("uninstall").code == 0
+    assert (files_of(home), rules.claude_md.read_bytes()) == (before, b"")
+
+
 def test_new_code_brings_its_hooks_but_a_commit_puts_none_back(settings, wiki, lore, monkeypatch):
     with monkeypatch.context() as older:
         older.delitem(claude.HOST.hooks.events, "SubagentStart")
