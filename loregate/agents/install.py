@@ -195,14 +195,14 @@ def _continues(old: Receipt, new: Receipt) -> bool:
 def _register_instructions(receipt: Receipt) -> None:
     """Save the receipt, and tell projection the files in which each agent reads global rules."""
     instructions = {}
+    if "claude" in receipt.agents:
+        receipt.may_create(receipt.claude_home / "CLAUDE.md")
     for agent in receipt.agents:
         host = load_host(agent)
         files = [str(receipt.folder(agent) / name) for name in host.instructions]
         more_files = [str(file) for file in host.more_instructions()]
-        for file in map(Path, (*files, *more_files)):
-            receipt.may_create(file)  # by a rule that is yet to be written
-            if file.is_file() and not file.stat().st_size:
-                receipt.part("empty_files")[str(file)] = True
+        for file in (*files, *more_files):
+            receipt.may_create(Path(file))  # by a rule that is yet to be written
         instructions[agent] = InstructionFiles(files, host.instructions_limit, more_files)
     receipt.save()
     set_installed_agents(instructions)

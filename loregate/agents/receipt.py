@@ -60,9 +60,11 @@ class Receipt:
             write_atomic(receipt_file(), data, mode=0o600)
 
     def may_create(self, file: Path) -> None:
-        """Record the folders that writing this file would make."""
+        """Record the folders that writing this file would make, or that it is there and empty."""
         missing = [str(folder) for folder in file.parents if not folder.exists()]
         self.part("folders").update(dict.fromkeys(missing, True))
+        if file.is_file() and not file.stat().st_size:
+            self.part("empty_files")[str(file)] = True
 
     def will_change(self, file: Path) -> None:
         """Save the receipt and make the file's folders. Call this just before writing a file."""
@@ -79,6 +81,10 @@ class Receipt:
 
     def discard(self) -> None:
         """Remove the folders that we made and nobody has used, then the receipt."""
+        for file in self.changed:
+            # A file goes with the last thing that we put in it, but this one was there before.
+            if str(file) in self.part("empty_files") and not file.exists():
+                file.touch()
         for folder in sorted(self.part("folders"), reverse=True):
             with suppress(OSError):
                 Path(folder).rmdir()

@@ -47,10 +47,6 @@ def _write_rules(receipt: Receipt) -> list[str]:
 def _remove_rules(receipt: Receipt) -> list[str]:
     changed, notes = remove_rules(receipt.wiki_id, claude_home=receipt.claude_home)
     receipt.changed += changed
-    for file in changed:
-        # A file goes with its last rule, but this one was there before the install.
-        if str(file) in receipt.part("empty_files"):
-            file.touch()
     return notes
 
 
