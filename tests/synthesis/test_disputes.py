@@ -128,10 +128,12 @@ def test_a_claim_in_a_callout_is_named_without_its_title(change):
     assert plan.disputes[0].old == ["Refunds take 30 days."]
 
 
-def test_a_new_table_keeps_the_rows_that_another_has(change):
+@pytest.mark.parametrize("replaces", [OLD, ""])
+def test_a_new_table_keeps_the_rows_that_another_has(change, replaces):
     table = "| Fee |\n|---|\n| 5[^c1] |"
     data = ours(f"{OLD}\n\n| Days |\n|---|\n| 30[^1] |")
-    plan = planned(change, data, NEWER, entry(f"Refunds take 14 days.[^c1]\n\n{table}"))
+    text = f"Refunds take 14 days.[^c1]\n\n{table}"
+    plan = planned(change, data, NEWER, entry(text, replaces=replaces))
     assert table.replace("c1", "2") in prose(plan)
 
 

@@ -1,7 +1,7 @@
 """The results of an evaluation, and the scores that are computed from them."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -119,10 +119,10 @@ def _reciprocal_rank(ranking: Ranking) -> float:
 
 def _retrieval(trial: Trial) -> Iterator[tuple[str, float]]:
     """Yield each measure of a trial's rankings, by name."""
-    measures: tuple[Callable[[Ranking], float], ...] = (ndcg, _recall, _reciprocal_rank)
     if trial.rankings:
-        for name, measure in zip(ON_RETRIEVAL, measures, strict=True):
-            yield name, fmean(map(measure, trial.rankings))
+        yield "ndcg", fmean(map(ndcg, trial.rankings))
+        yield "recall", fmean(map(_recall, trial.rankings))
+        yield "mrr", fmean(map(_reciprocal_rank, trial.rankings))
 
 
 def _answering(trial: Trial) -> Iterator[tuple[str, float]]:

@@ -5,6 +5,7 @@ dates which claim leads, and keeps the other one below it, in a callout.
 """
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from loregate.sources.dates import Dated, later_side, outranks
@@ -40,6 +41,7 @@ _TWINS = re.compile(
 )
 _MARKS = rf"(?:{NOTE_MARK.pattern})+"
 _ENDS_A_SENTENCE = re.compile(rf"[{STOPS}|][*_)\"”]*\Z")
+_RULE = re.compile(r"\|[-:| ]+")
 _CUT = "\0"  # stands where a sentence was, until its line is tidied
 _EMPTIED_LINE = rf"{LINE_START}{_CUT}[{_CUT} ]*(?:\n|\Z)"
 
@@ -235,7 +237,10 @@ def _new_claims(text: str, words: str, footnotes: Footnotes, kept: list[str]) ->
         fresh = [it for it in fresh if not it.labels or footnotes.own.intersection(it.labels)]
     if all(it.is_heading for it in fresh):
         return ""
-    words = without(words, [it for it in sentences(words) if it not in fresh])
+    said = sentences(words)
+    # Every table has the same rule under its head, and a new one needs its own.
+    fresh += [row for head, row in pairwise(said) if head in fresh and _RULE.fullmatch(row.text)]
+    words = without(words, [it for it in said if it not in fresh])
     allowed = footnotes.own.union(kept)
     words = NOTE_MARK.sub(lambda mark: mark[0] if mark[1] in allowed else "", words)
     return footnotes.cited(words)

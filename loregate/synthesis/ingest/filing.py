@@ -66,7 +66,9 @@ def file_synthesis(
     if problems := [*notes.problems, *plan.problems]:
         drafted = file_draft(change, subject, draft, result)
         drafted = _naming_claims(change, plan.disputes, plan.files, drafted)
-        return _all_to_review(change, subject, plan.files, problems, drafted)
+        said = f"The model's pages for {subject.path} did not pass the checks."
+        proposed = _propose(change, " ".join([said, *problems[:5]]), plan.files, drafted)
+        return proposed._replace(error=f"{said} {problems[0]}")
     result = _naming_claims(change, plan.disputes, plan.held, result)
     direct = [path for path in plan.files if path not in plan.held]
     for path in direct:
@@ -123,19 +125,6 @@ def _sides(dispute: Dispute) -> list[str]:
     old = [f"{old_side}: {claim}" for claim in dispute.old]
     new = [f"{new_order}, {dispute.source.shown}: {dispute.new}"]
     return old + new if dispute.old_leads else new + old
-
-
-def _all_to_review(
-    change: Change,
-    subject: Subject,
-    files: dict[str, bytes],
-    problems: list[str],
-    result: SourceOutcome,
-) -> SourceOutcome:
-    """Propose all of the model's files as one, and report the first problem."""
-    said = f"The model's pages for {subject.path} did not pass the checks."
-    result = _propose(change, " ".join([said, *problems[:5]]), files, result)
-    return result._replace(error=f"{said} {problems[0]}")
 
 
 def _propose(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,7 +98,6 @@ class Proposer:
         self._names = PageNames(change.before)
         # The reason of the proposal that would write each path.
         self._claimed = {path: it.reason for it in waiting(change.wiki) for path in it.files}
-        self._known_rules: list[tuple[str, Gist]] | None = None
         rejected = rf"{REJECTED} `{re.escape(DRAFTS_FOLDER.partition('/')[2])}([^`]+)`"
         self._rejected = set(re.findall(rejected, text_of(change.read(LOG_FILE))))
 
@@ -117,7 +117,7 @@ class Proposer:
         layer = MEMORY if rule.project else GLOBAL
         details = self._safe(rule.details)
         draft = draft_rule(self._change, layer, summary, ORIGIN, details=details, decided=decided)
-        self._rules().append((rule.project, gist))
+        self._rules.append((rule.project, gist))
         self._ledger.add_rule(summary)
         self.proposed.append(Proposed("rule", draft.path, summary, rule.project))
 
@@ -159,26 +159,25 @@ class Proposer:
             return True
         # A rule that was written down is compared strictly: two of them often share most words.
         same = gist.repeats if rule.other_wordings else gist.restates
-        return any(project in ("", rule.project) and same(it) for project, it in self._rules())
+        return any(project in ("", rule.project) and same(it) for project, it in self._rules)
 
+    @cached_property
     def _rules(self) -> list[tuple[str, Gist]]:
-        """Return the project and the gist of each rule, draft and earlier proposal."""
-        if self._known_rules is None:
-            now = self._change.before
-            pages = [now.fields(path) for path in feedback_paths(now)]
-            drafts = [it for it in now.files if it.startswith(DRAFTS_FOLDER) and is_markdown(it)]
-            pages += [parse_page(now.read(path) or b"").written for path in drafts]
-            wordings = [
-                (str(fields.get("scope", "")).partition(":")[2], str(fields[key]))
-                for fields in pages
-                for key in SUMMARIES
-                if key in fields
-            ]
-            # A correction that spreads to a second project is still the one that was proposed.
-            wordings += [("", summary) for summary in self._ledger.rules]
-            wordings += [("", name.replace("-", " ")) for name in self._rejected]
-            self._known_rules = [(project, gist_of(words)) for project, words in set(wordings)]
-        return self._known_rules
+        """The project and the gist of each rule, draft and earlier proposal."""
+        now = self._change.before
+        pages = [now.fields(path) for path in feedback_paths(now)]
+        drafts = [it for it in now.files if it.startswith(DRAFTS_FOLDER) and is_markdown(it)]
+        pages += [parse_page(now.read(path) or b"").written for path in drafts]
+        wordings = [
+            (str(fields.get("scope", "")).partition(":")[2], str(fields[key]))
+            for fields in pages
+            for key in SUMMARIES
+            if key in fields
+        ]
+        # A correction that spreads to a second project is still the one that was proposed.
+        wordings += [("", summary) for summary in self._ledger.rules]
+        wordings += [("", name.replace("-", " ")) for name in self._rejected]
+        return [(project, gist_of(words)) for project, words in set(wordings)]
 
     def _safe(self, markdown: str) -> str:
         return sanitized(_clean(markdown), self._names, markdown)
