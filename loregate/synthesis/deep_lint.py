@@ -48,6 +48,7 @@ _RULES = {
     "links": ("missing-link", "info", "This could link to {other}."),
 }
 _HINT = "A model found this. Edit the page, or have `lore repair --deep` propose a change."
+_UNREAD_HINT = "Try again, split the page, or change `chunk_size` or the model under [model]."
 
 
 class Issue(NamedTuple):
@@ -71,14 +72,6 @@ class _Passage(NamedTuple):
     sources: list[Dated]
 
 
-class Audit(NamedTuple):
-    """The issues that a run found, and the pages that it did not cover."""
-
-    issues: list[Issue]
-    unread: dict[str, str]  # each page that was not read in full, and why
-    left: list[str]  # pages that are over this run's limit
-
-
 def deep_findings(
     wiki: Wiki, within: tuple[str, ...] = ("",), progress: Progress | None = None
 ) -> list[Finding]:
@@ -86,20 +79,21 @@ def deep_findings(
 
     `within` holds the prefixes of the pages to start from, each ending in a slash.
     """
-    result = audit(open_model(wiki), working_tree(wiki), within, progress)
-    return [*map(_finding_of, result.issues), *omissions(result)]
+    issues, undone = audit(open_model(wiki), working_tree(wiki), within, progress)
+    return [*map(_finding_of, issues), *undone]
 
 
 def audit(
     model: Model, now: Snapshot, within: tuple[str, ...] = ("",), progress: Progress | None = None
-) -> Audit:
+) -> tuple[list[Issue], list[Finding]]:
     """Have the model read each page together with its nearest ones.
 
-    `within` holds path prefixes. Unchanged groups are answered from the cache, at no cost.
+    It returns the issues, and findings for what was not read. An unchanged group costs nothing.
     """
     pages = sorted(path for path in now.pages() if _is_auditable(now, path))
     names = PageNames(now)
-    result = Audit([], {}, [])
+    unread: dict[str, str] = {}  # each page that was not read in full, and why
+    left = []
     seeds = [path for path in pages if f"{path}/".startswith(within)]
     allowance = model.wiki.settings["model"]["deep_questions"]
     found = {}
@@ -113,12 +107,16 @@ def audit(
             if cached_answer(model, "audit", material, _SCHEMA) is None:
                 allowance -= 1
             if allowance < 0:
-                result.left.extend(seeds[seeds.index(seed) :])
+                left = [over_limit(seed, "Pages not yet read", len(seeds) - seeds.index(seed))]
                 break
-            for issue in _ask(model, now, material, result.unread):
+            for issue in _ask(model, now, material, unread):
                 if open_issue := _still_open(names, issue):
                     found[_identity(open_issue)] = open_issue
-    return result._replace(issues=list(found.values()))
+    undone = [
+        incomplete(path, f"The page was not fully checked. {why}", _UNREAD_HINT)
+        for path, why in unread.items()
+    ]
+    return list(found.values()), undone + left
 
 
 def _groups(now: Snapshot, pages: list[str], seeds: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -254,15 +252,6 @@ def _finding_of(issue: Issue) -> Finding:
     message = f"{template.format_map(issue._asdict())} {issue.why}".strip()
     hint = f"{issue.order} Keep both, each with its source. {_HINT}" if issue.order else _HINT
     return Finding(issue.path, issue.line, rule, message, hint, severity)
-
-
-def omissions(result: Audit) -> Iterator[Finding]:
-    """Yield a finding for each page that was not fully read, and one if the limit was reached."""
-    for path, why in result.unread.items():
-        hint = "Try again, split the page, or change `chunk_size` or the model under [model]."
-        yield incomplete(path, f"The page was not fully checked. {why}", hint)
-    if result.left:
-        yield over_limit(result.left[0], "Pages not yet read", len(result.left))
 
 
 def over_limit(path: str, what: str, number: int) -> Finding:

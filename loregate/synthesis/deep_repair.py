@@ -13,7 +13,7 @@ from loregate.sources.text import SourceText
 from loregate.sources.verify import invented_quotes
 from loregate.synthesis import traces
 from loregate.synthesis.cues import ask_for_cues, batches_without_cues
-from loregate.synthesis.deep_lint import Issue, audit, incomplete, omissions, over_limit
+from loregate.synthesis.deep_lint import Issue, audit, incomplete, over_limit
 from loregate.synthesis.ingest.compose import PageEdits
 from loregate.synthesis.ingest.related import page_excerpts
 from loregate.synthesis.ingest.subject import concept_page, current_sources, subject_of, summaries
@@ -61,65 +61,47 @@ class Suggestion(NamedTuple):
     origin: str = "deep"
 
 
-class DeepRepairs(NamedTuple):
-    """The proposals that were made, and findings for what was left undone."""
-
-    proposed: list[Fix]
-    undone: list[Finding]
-
-
-def repair_with_model(
-    wiki: Wiki, *, dry_run: bool, progress: Progress
-) -> tuple[Repairs, list[Finding]]:
-    """Make the mechanical repairs, then the deep ones. Return both, and what is left undone."""
-    open_model(wiki)  # with no model, refuse before anything is changed
-    repairs = repair(wiki, dry_run=dry_run)
-    deep = deep_repair(wiki, dry_run=dry_run, progress=progress)
-    repairs.proposed.extend(deep.proposed)
-    repairs.findings.extend(deep.undone)
-    return repairs, deep.undone
-
-
 def deep_repair(
     wiki: Wiki, *, dry_run: bool = False, progress: Progress | None = None
-) -> DeepRepairs:
-    """Propose cross-references, fresh summaries, missing pages and cues.
+) -> tuple[Repairs, list[Finding]]:
+    """Make the mechanical repairs, then propose links, fresh summaries, missing pages and cues.
 
-    A dry run still asks the model, whose answers are remembered for the real one.
+    It returns those, and what is left undone. A dry run still asks the model, whose answers are
+    remembered for the real one.
     """
-    model = open_model(wiki)
+    model = open_model(wiki)  # with no model, refuse before anything is changed
+    repairs = repair(wiki, dry_run=dry_run)
     now = working_tree(wiki)
     with traces.run(wiki, "repair"):
-        result = audit(model, now, progress=progress)
-        repairs = DeepRepairs([], list(omissions(result)))
-        wanted = [*_cross_references(now, result.issues), *_new_summaries(model, now)]
-        wanted += _concepts(model, now, result.issues)
+        issues, undone = audit(model, now, progress=progress)
+        wanted = [*_cross_references(now, issues), *_new_summaries(model, now)]
+        wanted += _concepts(model, now, issues)
         wanted += _cues(model, now)
         wanted = [each for each in wanted if not _is_settled(now, each)]
         allowance = wiki.settings["model"]["deep_questions"]
         for number, suggestion in enumerate(wanted):
             if progress:
                 progress(number, len(wanted))
+            first = suggestion.paths[0]
             if suggestion.asks:
                 allowance -= 1
             if allowance < 0:
                 left = {path for each in wanted[number:] for path in each.paths}
-                path = suggestion.paths[0]
-                repairs.undone.append(over_limit(path, "Pages not yet written", len(left)))
+                undone.append(over_limit(first, "Pages not yet written", len(left)))
                 break
             try:
-                _file(now, suggestion, dry_run, repairs)
+                undone += _file(now, suggestion, dry_run, repairs)
             except Busy:
                 raise
             except Unreachable as error:
-                if suggestion.origin != CUES:
+                if suggestion.origin != CUES:  # they come last, so all else can be reported
                     raise
-                # Cues come last, so all else is done and can be reported.
-                repairs.undone.append(_not_proposed(suggestion.paths[0], error.message))
+                undone.append(_not_proposed(first, error.message))
                 break
             except LoreError as error:
-                repairs.undone.append(_not_proposed(suggestion.paths[0], error.message))
-    return repairs
+                undone.append(_not_proposed(first, error.message))
+    repairs.findings.extend(undone)
+    return repairs, undone
 
 
 def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
@@ -131,8 +113,8 @@ def _is_settled(now: Snapshot, suggestion: Suggestion) -> bool:
     return is_waiting or was_rejected(now.read(LOG_FILE), proposal)
 
 
-def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRepairs) -> None:
-    """Make a suggestion's pages, and propose those that pass the gate and were left unchanged."""
+def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: Repairs) -> list[Finding]:
+    """Make a suggestion's pages and propose them. Return a finding for each that is left out."""
     files = suggestion.write()
     faults = {it.path: it.message for it in errors(gate(now, now.changed(files)))}
     with editing(now.wiki) as change:
@@ -142,9 +124,9 @@ def _file(now: Snapshot, suggestion: Suggestion, dry_run: bool, repairs: DeepRep
         sound = {path: data for path, data in files.items() if path not in faults}
         filed = propose(change, suggestion.reason, suggestion.origin, sound, once=True)
         change.apply(dry_run=dry_run)
-    repairs.undone.extend(_not_proposed(path, fault) for path, fault in faults.items())
     if filed:
         repairs.proposed.append(Fix(filed, suggestion.reason))
+    return [_not_proposed(path, fault) for path, fault in faults.items()]
 
 
 def _not_proposed(path: str, cause: str) -> Finding:

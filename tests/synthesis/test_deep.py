@@ -133,5 +133,5 @@ def test_no_callout_is_proposed_inside_a_formula_or_a_template(wiki, model, form
     wiki.write(KILN, page("Kiln", form.format(CLASH["passage"]) + "\n"))
     model.on("audit", {**NOTHING, "contradictions": [CLASH]})
     model.on("cues", {"pages": []})
-    repairs = deep_repair(wiki)
-    assert not repairs.proposed and "would go inside a template" in repairs.undone[0].message
+    repairs, undone = deep_repair(wiki)
+    assert not repairs.proposed and "would go inside a template" in undone[0].message

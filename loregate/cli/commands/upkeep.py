@@ -57,10 +57,10 @@ def repair_command(args: Namespace) -> int:
     if args.deep and args.front_matter:
         raise UsageError("--deep and --front-matter are two runs.", "Run --front-matter first.")
     if args.deep:
-        from loregate.synthesis.deep_repair import repair_with_model
+        from loregate.synthesis.deep_repair import deep_repair
 
         with progress("Reading") as report:
-            repairs, undone = repair_with_model(wiki, dry_run=args.dry_run, progress=report)
+            repairs, undone = deep_repair(wiki, dry_run=args.dry_run, progress=report)
         for finding in undone:
             warn(str(finding))
     else:

@@ -93,7 +93,7 @@ def read_beir(
     corpus = _file(folder, "corpus.jsonl")
     queries = _file(folder, "queries.jsonl")
     judged = _judgements(_file(folder, *_JUDGEMENTS))
-    paths = _page_paths(corpus)
+    paths = _write_pages(corpus, root)
     questions = []
     for record in _records(queries):
         record.validate("document")
@@ -106,7 +106,6 @@ def read_beir(
     settings = f'[wiki]\nlanguage = "{language}"\n[model]\nchunk_size = {chunk_size}\n'
     (root / SETTINGS_FILE).write_text(settings, encoding="utf-8")
     git(root, "init", "--quiet", "--template=")
-    _write_pages(corpus, root, paths)
     return questions, {path: name for name, path in paths.items()}
 
 
@@ -199,11 +198,12 @@ def _judgements(file: Path) -> dict[str, dict[str, int]]:
     return judged
 
 
-def _page_paths(corpus: Path) -> dict[str, str]:
-    """Return a page's path for each document's id.
+def _write_pages(corpus: Path, root: Path) -> dict[str, str]:
+    """Write each document of the corpus as a page, and return the pages' paths by id.
 
     An id may be any text, and a file's name is searched, so a page is named by its number.
     """
+    (root / "pages").mkdir()
     paths: dict[str, str] = {}
     for record in _records(corpus):
         if len(paths) == MAX_DOCUMENTS:
@@ -212,17 +212,11 @@ def _page_paths(corpus: Path) -> dict[str, str]:
         name = record.text("_id")
         if name in paths:
             raise record.line.error("An earlier document has this `_id`.", "Remove one of them.")
-        paths[name] = f"pages/doc{len(paths) + 1}.md"
-    return paths
-
-
-def _write_pages(corpus: Path, root: Path, paths: dict[str, str]) -> None:
-    """Write each document of the corpus as a page."""
-    (root / "pages").mkdir()
-    for record, path in zip(_records(corpus), paths.values(), strict=True):
-        name = one_line(record.text("title")) or Path(path).stem
+        path = paths[name] = f"pages/doc{len(paths) + 1}.md"
+        words = one_line(record.text("title")) or Path(path).stem
         # JSON is YAML too, and a YAML writer would take longer than the indexing.
-        title = json.dumps("".join(filter(str.isprintable, name)), ensure_ascii=False)
+        title = json.dumps("".join(filter(str.isprintable, words)), ensure_ascii=False)
         body = "\n".join(map(as_text, record.text("text").splitlines()))
         page = f"---\ntitle: {title}\ntype: reference\nupdated: 2000-01-01\n---\n{body}\n"
         (root / path).write_text(page, encoding="utf-8")
+    return paths

@@ -27,7 +27,7 @@ from loregate.synthesis.ingest.report import (
 from loregate.synthesis.ingest.subject import Subject, subject_of
 from loregate.synthesis.ingest.writing import synthesise
 from loregate.synthesis.models.asking import Model, NoModel, forget_unused, open_model
-from loregate.synthesis.models.protocol import MaybeUnreachable, ModelError, Unreachable
+from loregate.synthesis.models.protocol import MaybeUnreachable, ModelError, TooLong, Unreachable
 from vault.errors import LoreError
 from vault.layout import text_path
 from vault.locks import Busy
@@ -37,6 +37,7 @@ from vault.wiki import Wiki
 
 # One document may time out, or crash the server. After this many in a row, the model is down.
 _MAX_FAILURES = 2
+_SMALL_CHUNK = 3000  # bytes, with which a question fits Ollama's default context
 
 
 def ingest(
@@ -138,7 +139,7 @@ class _Ingester:
         if self.failures == _MAX_FAILURES:
             return None, "The model was not asked, as it had just failed. Run `lore ingest` later."
         try:
-            synthesis = synthesise(self.model, preview, subject, show_progress)
+            synthesis = _fitted(self.model, preview, subject, show_progress)
         except ModelError as error:
             if isinstance(error, MaybeUnreachable):
                 self.failures += 1
@@ -187,6 +188,18 @@ class _Ingester:
             said = f"The files are written, but not committed. {outcome.not_committed}"
             return result._replace(error=f"{result.error or ''} {said}".strip())
         return result
+
+
+def _fitted(model: Model, preview: Change, subject: Subject, show: ShowProgress) -> Synthesis:
+    """Return a synthesis, from smaller chunks if the model's context is too small for its own."""
+    try:
+        return synthesise(model, preview, subject, show)
+    except TooLong as error:
+        if model.chunk_size <= _SMALL_CHUNK:
+            raise
+        synthesis = synthesise(model._replace(chunk_size=_SMALL_CHUNK), preview, subject, show)
+        said = f"It was read again in chunks of {_SMALL_CHUNK:,} bytes, with less of each page."
+        return synthesis._replace(remark=f"{error.message} {said} {error.hint}")
 
 
 def _project_at(wiki: Wiki, folder: Path) -> str:

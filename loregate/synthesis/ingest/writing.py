@@ -13,7 +13,7 @@ from loregate.synthesis.ingest.subject import (
     source_material,
 )
 from loregate.synthesis.models.asking import Model
-from loregate.synthesis.models.protocol import TEXT, Json, Rejected, TooLong, list_of, object_of
+from loregate.synthesis.models.protocol import TEXT, Json, Rejected, list_of, object_of
 from vault import overview
 
 _PAGE_TEXTS = dict.fromkeys(("path", "title", "description", "section", "replaces", "text"), TEXT)
@@ -27,7 +27,6 @@ _SUMMARY = {
 }
 _EVERYTHING = object_of(_OPTIONAL, **_SUMMARY, pages=list_of(_PAGE, 12), overview=TEXT)
 _MOST_PROBLEMS = 20
-_SMALL_CHUNK = 3000  # bytes, with which every question fits Ollama's default context
 
 
 def synthesise(
@@ -42,20 +41,6 @@ def synthesise(
 
     `preview` holds the source, and is never applied. The answer may still have problems.
     """
-    try:
-        return _synthesis(model, preview, subject, show_progress, summary_only)
-    except TooLong as error:
-        if model.chunk_size <= _SMALL_CHUNK:
-            raise
-        smaller = model._replace(chunk_size=_SMALL_CHUNK)
-        synthesis = _synthesis(smaller, preview, subject, show_progress, summary_only)
-        said = f"It was read again in chunks of {_SMALL_CHUNK:,} bytes, with less of each page."
-        return synthesis._replace(remark=f"{error.message} {said} {error.hint}")
-
-
-def _synthesis(
-    model: Model, preview: Change, subject: Subject, show_progress: ShowProgress, summary_only: bool
-) -> Synthesis:
     now = preview.after
     notes = take_notes(model, subject, show_progress)
     parts = condensed(model, subject, notes.parts, show_progress)
