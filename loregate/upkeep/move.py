@@ -13,9 +13,11 @@ from loregate.upkeep.report import UpkeepReport, done_already, files_in, refuse_
 from vault import layout
 from vault.errors import LoreError
 from vault.files import read_json, write_json
+from vault.links import logseq
 from vault.links.editing import Splice, spliced
 from vault.links.names import NoSuchFile, find_file
 from vault.pages.escape import as_code
+from vault.pages.page import LOGSEQ
 from vault.pages.writer import set_fields
 from vault.snapshot import Snapshot
 from vault.text import fold
@@ -39,13 +41,17 @@ def move(wiki: Wiki, old: str, new: str, *, dry_run: bool = False) -> UpkeepRepo
         followed = follow(relinker)
         for path, data in followed.files.items():
             change.write(moves.get(path, path), data)
-        followed.steps.extend(_follow_project(change, old, new))
+        (old_folder, old_slug), (new_folder, new_slug) = map(posixpath.split, (old, new))
+        if old_folder == new_folder == "projects" and not layout.is_markdown(old):
+            followed.steps.extend(_follow_project(change, old_slug, new_slug))
+            note = f"Rules with `scope: project:{old_slug}` need the new slug, {new_slug}."
+            followed.left.append(note)
         change.log("move", f"{as_code(old)} to {as_code(new)}")
         if not dry_run:
             _remember(wiki, moves, relinker.record)
         outcome = change.apply(dry_run=dry_run)
         steps = [f"move {path} to {to}" for path, to in moves.items()]
-        return UpkeepReport.of(steps + followed.steps, followed.left + _notes(old, new), outcome)
+        return UpkeepReport.of(steps + followed.steps, followed.left, outcome)
 
 
 def _plan(snapshot: Snapshot, old: str, new: str) -> tuple[str, str, dict[str, str]]:
@@ -71,6 +77,8 @@ def _destination(snapshot: Snapshot, old: str, new: str, *, is_folder: bool) -> 
         return posixpath.normpath(posixpath.join(new, name))
     if is_folder or not layout.is_markdown(old) or layout.is_markdown(new):
         return new
+    if snapshot.dialect == LOGSEQ and not files_in(snapshot, new.partition("/")[0]):
+        new = new.replace("/", logseq.slash_in_a_file_name(logseq.config_text(snapshot)))
     return f"{new if '/' in new else posixpath.join(folder, new)}.md"
 
 
@@ -110,11 +118,8 @@ def _mode(file: Path) -> int | None:
     return stat.S_IMODE(file.stat().st_mode) if file.exists() else None
 
 
-def _follow_project(change: Change, old: str, new: str) -> list[str]:
+def _follow_project(change: Change, old_slug: str, new_slug: str) -> list[str]:
     """Give a renamed project's new slug to `project` fields and citations of code. Return steps."""
-    (old_folder, old_slug), (new_folder, new_slug) = map(posixpath.split, (old, new))
-    if not old_folder == new_folder == "projects" or layout.is_markdown(old):
-        return []
     after = change.after
     steps = []
     for path, page in after.pages().items():
@@ -129,13 +134,6 @@ def _follow_project(change: Change, old: str, new: str) -> list[str]:
             change.write(path, set_fields(data, {"project": new_slug}, path) if belongs else data)
             steps.append(f"update the project's slug in {path}")
     return steps
-
-
-def _notes(old: str, new: str) -> list[str]:
-    folder, slug = posixpath.split(old)
-    if folder != "projects" or layout.is_markdown(old):
-        return []
-    return [f"Rules with `scope: project:{slug}` need the new slug, {posixpath.basename(new)}."]
 
 
 def _undone(wiki: Wiki, moves: dict[str, str]) -> Spellings | None:

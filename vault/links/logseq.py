@@ -131,7 +131,7 @@ class LogseqResolver(Resolver):
         """The file for each name and block id. A page's own name comes before another's alias."""
         paths = sorted(path for path in self._paths if is_target(path) and _is_page(path))
         names = [(self._name(path), path) for path in paths]
-        if setting(self._config, "file/name-format") != "triple-lowbar":
+        if slash_in_a_file_name(self._config) != "___":  # the oldest graphs have a dot for it
             names += [(logseq_name(path).replace(".", "/"), path) for path in paths]
         for path, page in self._pages.items():
             names += [(name, path) for name in (*page.aliases, *page.blocks)]
@@ -156,6 +156,11 @@ def setting(config: str, key: str) -> str:
     """Return the string, keyword or inside of the vector that a key has in config.edn, or ""."""
     found = re.search(rf':{key}\s+(?:"([^"]*)"|:([\w-]+)|\[([^\]]*)\])', config)
     return "".join(found.groups("")) if found else ""
+
+
+def slash_in_a_file_name(config: str) -> str:
+    """Return what stands for the slash of a name such as "clay/red"."""
+    return "___" if setting(config, "file/name-format") == "triple-lowbar" else "%2F"
 
 
 def _names(page: Page) -> PageNames:

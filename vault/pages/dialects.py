@@ -72,7 +72,8 @@ class DendronScanner(LinkScanner):
 
     def implied_fields(self, written: Fields, body_start: int) -> Fields:
         """Return `desc` as the description."""
-        return {"description": written["desc"]} if isinstance(written.get("desc"), str) else {}
+        desc = written.get("desc")
+        return {"description": desc} if desc and isinstance(desc, str) else {}
 
     def _wikilinks(self, text: str, span: Span, tables: frozenset[int]) -> Iterator[Link]:
         for link in super()._wikilinks(text, span, frozenset()):

@@ -149,7 +149,7 @@ def test_logseq(adopted, lore, gated, tmp_path):
     assert (tmp_path / "out/assets/my pot (1).png").exists()
     assert "[clay/red](/pages/clay___red.md) [it](/pages/clay%252Fblue.md)" in exported
 
-    for old, new in {"kiln-file": "k", "clay___red": "clay___brown", "glaze": "a, b"}.items():
+    for old, new in {"kiln-file": "k", "clay/red": "clay/brown", "glaze": "a, b"}.items():
         assert lore("mv", old, new).code == 0
     assert f"{day}, lines 4, 7, 10" in lore("mv", "soil-ph", "acid").out
     assert (
@@ -163,7 +163,7 @@ def test_logseq(adopted, lore, gated, tmp_path):
     vault.git("commit", "-qm", "Move", "--no-verify")
     (vault.root / "pages/Why%3F.md").unlink()
     assert gated(vault) == []
-    vault.write("pages/clay___brown.md", "- Another block\n")
+    vault.write("pages/clay%2Fbrown.md", "- Another block\n")
     assert gated(vault) == [(day, "broken-link")]
 
 
