@@ -4,7 +4,6 @@ Front matter is merged field by field. In the body, edits of neighbouring lines 
 added at one place are all kept, and edits of one line apply if they touch different words.
 """
 
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 from vault.merging import merge_cleanly
 from vault.pages.body import body_of, with_body
+from vault.pages.edits import with_new_labels
 from vault.pages.parser import parse_page
 from vault.pages.writer import set_fields
 from vault.text import first_invalid_line, text_of, with_last_newline, with_text
@@ -54,12 +54,9 @@ def _with_free_footnotes(base: bytes, current: bytes, new: bytes) -> bytes:
     """Return `new` with another label for each footnote whose label `current` took meanwhile."""
     old, own, text = text_of(base), text_of(current), text_of(new)
     taken = dict(_FOOTNOTE.findall(own))
-    for label, note in _FOOTNOTE.findall(text):
-        if f"[^{label}]" not in old and taken.get(label, note) != note:
-            marks = (f"[^{number}]" for number in itertools.count(1))
-            free = next(mark for mark in marks if mark not in own and mark not in text)
-            text = text.replace(f"[^{label}]", free)
-    return with_text(new, text)
+    added = {label: note for label, note in _FOOTNOTE.findall(text) if f"[^{label}]" not in old}
+    clashing = [label for label in added if taken.get(label, added[label]) != added[label]]
+    return with_text(new, with_new_labels(text, clashing, own))
 
 
 def _fields_to_set(path: str, base: bytes, current: bytes, new: bytes) -> dict[str, Any]:

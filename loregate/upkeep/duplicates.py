@@ -30,17 +30,13 @@ _WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
 
 def duplicate_pairs(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     """Yield each current page that repeats another, with the one that should stay."""
-    current = (path for path, card in visible_cards(snapshot).items() if not card.is_retired)
-    # The shorter name comes first and so stays: kiln.md, not kiln-copy.md.
-    return _near_duplicates(snapshot, sorted(filter(needs_links, current), key=len))
-
-
-def _near_duplicates(snapshot: Snapshot, paths: list[str]) -> Iterator[tuple[str, str]]:
-    """Each page that repeats one before it in `paths`, with that one."""
 
     def read(unknown: list[str]) -> dict[str, bytes]:
         return {path: _sketch(body_of(data)) for path, data in snapshot.read_many(unknown)}
 
+    current = (path for path, card in visible_cards(snapshot).items() if not card.is_retired)
+    # The shorter name comes first and so stays: kiln.md, not kiln-copy.md.
+    paths = sorted(filter(needs_links, current), key=len)
     sketches = per_page(snapshot, "sketches", paths, read)
     first_with: dict[bytes, str] = {}
     starts = range(0, _BANDS * _BAND_BYTES, _BAND_BYTES)

@@ -63,7 +63,7 @@ def _among(graph: Graph, notes: dict[str, str], *centre: str) -> GraphAnswer:
 
 def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     """Return a graph as a Mermaid flowchart."""
-    ids = _ids(nodes)
+    ids = {node.path: f"n{number}" for number, node in enumerate(nodes)}
     lines = [f'  {ids[node.path]}["{_entities(node.title)}"]' for node in nodes]
     for source, target, kind, _ in edges:
         label = "" if kind == "links_to" else f"|{kind}|"
@@ -73,23 +73,16 @@ def as_mermaid(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
 
 def as_dot(nodes: Sequence[Node], edges: Sequence[Edge]) -> str:
     """Return a graph in Graphviz's DOT language."""
-    lines = [f"  {_quoted(node.path)} [label={_label(node.title)}];" for node in nodes]
+    titles = {node.path: node.title.replace("&", "&amp;") for node in nodes}  # it reads entities
+    lines = [f"  {_quoted(path)} [label={_quoted(title)}];" for path, title in titles.items()]
     for source, target, kind, _ in edges:
         label = "" if kind == "links_to" else f" [label={kind}]"
         lines.append(f"  {_quoted(source)} -> {_quoted(target)}{label};")
     return "\n".join(["digraph wiki {", *lines, "}"])
 
 
-def _ids(nodes: Sequence[Node]) -> dict[str, str]:
-    return {node.path: f"n{number}" for number, node in enumerate(nodes)}
-
-
 def _entities(title: str) -> str:
     return re.sub(r"[^\w .,'\x80-\U0010ffff-]", lambda found: f"#{ord(found[0])};", title) or " "
-
-
-def _label(title: str) -> str:
-    return _quoted(title.replace("&", "&amp;"))  # Graphviz reads entities in a label
 
 
 def _quoted(text: str) -> str:

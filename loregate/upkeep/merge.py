@@ -9,9 +9,9 @@ from loregate.upkeep.report import UpkeepReport, done_already, keep_copies
 from vault.dates import today
 from vault.errors import LoreError
 from vault.layout import is_feedback
-from vault.links.editing import Splice, spliced_text
 from vault.links.names import NoSuchFile, find_page
 from vault.pages.body import body_of
+from vault.pages.edits import with_new_labels
 from vault.pages.escape import as_code, as_text
 from vault.pages.page import Fields
 from vault.pages.parser import parse_page
@@ -135,7 +135,8 @@ def _appended(taker: bytes, giver: bytes, title: str, own_title: str) -> bytes:
     # One line may be the answer to its own page's title, so it is no copy.
     if not body or (body == own and ("\n" in body or title == own_title)):
         return taker
-    body = _without_shared_introduction(_with_own_footnotes(body, own), own)
+    body = with_new_labels(body, dict.fromkeys(NOTE_MARK.findall(own)), own)
+    body = _without_shared_introduction(body, own)
     heading = "#" if body.startswith("# ") else f"## {as_text(title)}\n\n"
     text = text_of(taker)
     gap = "\n" if text.endswith("\n") else "\n\n"
@@ -144,18 +145,6 @@ def _appended(taker: bytes, giver: bytes, title: str, own_title: str) -> bytes:
 
 def _body(data: bytes) -> str:
     return body_of(data).strip("\n")
-
-
-def _with_own_footnotes(body: str, other: str) -> str:
-    """Return `body` with new labels for the footnotes whose labels `other` uses too."""
-    taken = {label.lower() for label in NOTE_MARK.findall(other)}
-    marks = list(NOTE_MARK.finditer(find_prose(body).text))
-    used = taken | {mark[1].lower() for mark in marks}
-    suffix = "b"
-    while any(label + suffix in used for label in taken):
-        suffix += "b"
-    clashes = (mark for mark in marks if mark[1].lower() in taken)
-    return spliced_text(body, (Splice(mark.end(1), mark.end(1), suffix) for mark in clashes))
 
 
 def _without_shared_introduction(body: str, other: str) -> str:

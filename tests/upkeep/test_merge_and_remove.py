@@ -17,7 +17,7 @@ def test_a_merge_keeps_both_texts_and_links_follow(wiki, lore):
     assert "not carried over: owner" in lore("merge", "oven", "kiln").out
     body = (
         "Shared words.\n\nHot.[^1]\n\n[^1]: Yours.\n\n## Oven\n\n"
-        "## Door\n\nIt seals.[^1b] [n](notes.md)\n\n[^1b]: Mine.\n"
+        "## Door\n\nIt seals.[^2] [n](notes.md)\n\n[^2]: Mine.\n"
     )
     expected = page("Kiln", body, updated=today(), tags="[a, b]", aliases="[Oven]")
     assert wiki.read("pages/kiln.md") == expected.replace("\n", "\r\n")

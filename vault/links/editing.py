@@ -19,7 +19,7 @@ _NEVER_EDITED = (layout.SOURCES_FOLDER, layout.INBOX_FOLDER, layout.REVIEW_FOLDE
 _FOREIGN_CODE = re.compile(
     r"<%(?s:(?!<%).)*?%>"  # Templater
     r"|\{%[^{}\n]*%\}|\{\{(?!embed )[^{}\n]*\}\}"  # Liquid, Handlebars and Logseq's macros
-    r"|\\\([^\n]{0,1000}?\\\)"  # a formula as LaTeX writes it
+    r"|\\\((?:(?!\\\().)*?\\\)"  # a formula as LaTeX writes it
 )
 
 
@@ -121,13 +121,6 @@ def place_of(link: Link, path: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), link.target))
 
 
-def is_relative(link: Link, path: str, target: str) -> bool:
-    """Whether a link in `path` reaches `target` from its own folder, as GitHub needs it to."""
-    if not (link.markdown or link.target.startswith(("./", "../"))):
-        return False
-    return fold(place_of(link, path)) in (fold(target), fold(target).removesuffix(".md"))
-
-
 def relative_target(link: Link, path: str, place: str) -> str:
     """Return the way from the page `path` to `place`, in the manner of the link."""
     # The depth keeps a place above the wiki's root from being cut short.
@@ -153,7 +146,9 @@ def new_target(link: Link, path: str, want: str, resolver: Resolver, style: str)
 
 def style_of(link: Link, path: str, target: str) -> str:
     """Return how a link names its target: "relative", "whole" or "short"."""
-    if is_relative(link, path, target):
+    may_be_relative = link.markdown or link.target.startswith(("./", "../"))
+    place = fold(place_of(link, path))
+    if may_be_relative and place in (fold(target), fold(target).removesuffix(".md")):
         return "relative"
     return "whole" if 0 < target.count("/") <= link.target.count("/") else "short"
 

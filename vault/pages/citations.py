@@ -35,9 +35,25 @@ class Claim(NamedTuple):
 
 
 def find_citations(content: str, prose: str, links: list[Link]) -> Iterator[Citation]:
-    """Yield the citations of a page. `links` are the prose's, in order."""
-    if links:
-        yield from _citations(CitedText(content, prose, links))
+    """Yield each attributed quotation, and each other link in a footnote. `links` are in order."""
+    if not links:
+        return
+    page = CitedText(content, prose, links)
+    for note in (*page.notes, *page.inline_notes):
+        yield from note_citations(page, note)
+    lead_in: Block | None = None
+    for index, block in enumerate(page.blocks):
+        if lead_in and not _is_introduced(block, lead_in, page.blocks[index - 1]):
+            lead_in = None
+        if block.kind != NOTE:
+            around = [*_introducing(page, lead_in), *_signing(page, index)]
+            if block.kind == QUOTE:
+                yield from _block_quote_citations(page, index, around)
+            else:
+                yield from paragraph_citations(page, block.start, block.end, around)
+        if _is_lead_in(page, block):
+            lead_in = block
+    yield from label_citations(page)
 
 
 def find_quotations(body: str) -> list[str]:
@@ -72,25 +88,6 @@ def cited_text(content: str, body_start: int) -> CitedText:
     """Return a page's blocks, links and footnote marks."""
     prose = find_prose(content, body_start)
     return CitedText(content, prose.text, LinkScanner(content, LineFinder(content)).in_prose(prose))
-
-
-def _citations(page: CitedText) -> Iterator[Citation]:
-    """One for each quotation that is attributed, and one for each other link in a footnote."""
-    for note in (*page.notes, *page.inline_notes):
-        yield from note_citations(page, note)
-    lead_in: Block | None = None
-    for index, block in enumerate(page.blocks):
-        if lead_in and not _is_introduced(block, lead_in, page.blocks[index - 1]):
-            lead_in = None
-        if block.kind != NOTE:
-            around = [*_introducing(page, lead_in), *_signing(page, index)]
-            if block.kind == QUOTE:
-                yield from _block_quote_citations(page, index, around)
-            else:
-                yield from paragraph_citations(page, block.start, block.end, around)
-        if _is_lead_in(page, block):
-            lead_in = block
-    yield from label_citations(page)
 
 
 def _is_lead_in(page: CitedText, block: Block) -> bool:

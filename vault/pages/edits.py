@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Iterable
 
 from vault.dates import today
 from vault.pages.body import body_of as body_of
@@ -11,7 +12,7 @@ from vault.pages.body import body_start
 from vault.pages.body import with_body as with_body
 from vault.pages.escape import as_text
 from vault.pages.parser import parse_page
-from vault.pages.prose import has_open_fence
+from vault.pages.prose import has_open_fence, sub_in_prose
 from vault.pages.writer import set_fields
 from vault.text import (
     blank_line_after,
@@ -23,7 +24,8 @@ from vault.text import (
     with_text,
 )
 
-_FOOTNOTE = re.compile(r"\[\^[^\[\]\s]+\]:")
+_MARK = re.compile(r"\[\^[^\[\]\s]+\]")
+_FOOTNOTE = re.compile(f"{_MARK.pattern}:")
 
 
 def inserted(data: bytes, words: str, section: str = "") -> bytes:
@@ -83,6 +85,13 @@ def with_footnotes(data: bytes, notes: list[str]) -> bytes:
 def last_footnote_number(text: str) -> int:
     """Return the highest number that labels a footnote in a text, or 0."""
     return max(map(int, re.findall(r"\[\^([0-9]{1,9})\]", text)), default=0)
+
+
+def with_new_labels(text: str, labels: Iterable[str], other: str) -> str:
+    """Return a text in which the footnotes with these labels have numbers that `other` lacks."""
+    first = last_footnote_number(text + other) + 1
+    new = {f"[^{label.lower()}]": f"[^{number}]" for number, label in enumerate(labels, first)}
+    return sub_in_prose(_MARK, lambda found: new.get(found[0].lower(), found[0]), text)
 
 
 def needs_marks_below(text: str) -> bool:

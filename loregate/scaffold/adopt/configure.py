@@ -51,7 +51,7 @@ def configure(notes: Snapshot, head: Snapshot, kind: VaultKind, release: Release
     said = ignored.notes + unscanned.notes
     if SETTINGS_FILE in notes.files:
         broken = habits.many_broken_links(notes)
-        return Configuration(files, {}, said + _about_broken_links(broken), not broken)
+        return Configuration(files, {}, said + broken, not broken)
     template = release[SETTINGS_FILE].data
     pages: dict[str, Any] = {"exclude": habits.not_pages(notes, kind) + unscanned.lines}
     if kind.dialect != OBSIDIAN:
@@ -64,24 +64,13 @@ def configure(notes: Snapshot, head: Snapshot, kind: VaultKind, release: Release
     pages["own_fields"] = habits.own_fields(notes)
     if broken := habits.many_broken_links(notes):
         pages["repair_links"] = False
-    said += _about_broken_links(broken)
+    said += broken
     scopes = hypomnema.scope_slugs(notes)
     said += hypomnema.hypomnema_notes(notes, scopes)
     severity = _severity(notes, kind, has_free_types=types is None)
     tables: Settings = {"severity": severity, "pages": pages, "rules.scopes": scopes}
     files |= (types or {}) | {SETTINGS_FILE: with_tables(template, tables)}
     return Configuration(files, tables, said, not broken)
-
-
-def _about_broken_links(how_many: str) -> list[str]:
-    """Return the note that many links look broken, or none if `how_many` is empty."""
-    if not how_many:
-        return []
-    return [
-        f"{how_many} links look broken, so Loregate may not know this vault's dialect, and offers "
-        "no repair. Compare a few that `lore lint` names with your editor. `dialect`, under "
-        f"[pages] in `{SETTINGS_FILE}`, can be obsidian, dendron or logseq."
-    ]
 
 
 def _translated(notes: Snapshot, name: str) -> hypomnema.Translation:
@@ -141,15 +130,11 @@ def _add_setting(table: Table, key: str, value: bool | str | list[str]) -> None:
     """Add a setting under the comment that explains it. A long list gets a line for each item."""
     if key in _WHY:
         table.add(tomlkit.comment(_WHY[key]))
-    if isinstance(value, bool):
-        table.add(key, value)
-        return
-    if isinstance(value, str):
-        table.add(_storable(key), _storable(value))
-        return
-    items = tomlkit.array()
-    items.extend(map(_storable, value))
-    table.add(_storable(key), items.multiline(len(f"{key} = {items.as_string()}") >= _WIDTH))
+    if isinstance(value, list):
+        items = tomlkit.item(list(map(_storable, value)))
+        table.add(key, items.multiline(len(f"{key} = {items.as_string()}") >= _WIDTH))
+    else:
+        table.add(_storable(key), _storable(value) if isinstance(value, str) else value)
 
 
 def _storable(text: str) -> str:

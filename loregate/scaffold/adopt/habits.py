@@ -101,8 +101,8 @@ def tags_freely(notes: Snapshot) -> bool:
     return 2 * len(straying) > tagged
 
 
-def many_broken_links(notes: Snapshot) -> str:
-    """Return "N of M" if a large share of the links lead to no file, or else ""."""
+def many_broken_links(notes: Snapshot) -> list[str]:
+    """Return a note for the owner if a large share of the links lead to no file, or else none."""
     pages = notes.pages(filter(notes.has_links, notes.files)).values()
     total = sum(bool(link.target) and not link.form for page in pages for link in page.links)
     dangling = (pair for pair in link_graph(notes).dangling if not pair[1].form)
@@ -110,9 +110,13 @@ def many_broken_links(notes: Snapshot) -> str:
     # `[[label|note]]` gives a dialect away, however few of the links have a label.
     label_first = [pair for pair in broken if named_by_label(notes.resolver, *pair)]
     is_many = len(broken) >= max(MANY_BROKEN_LINKS, LARGE_SHARE * total)
-    if is_many or len(label_first) >= max(MANY_BROKEN_LINKS, len(broken) / 2):
-        return f"{len(broken):,} of {total:,}"
-    return ""
+    if not is_many and len(label_first) < max(MANY_BROKEN_LINKS, len(broken) / 2):
+        return []
+    return [
+        f"{len(broken):,} of {total:,} links look broken, so Loregate may not know this vault's "
+        "dialect, and offers no repair. Compare a few that `lore lint` names with your editor. "
+        "`dialect`, under [pages] in `lore.toml`, can be obsidian, dendron or logseq."
+    ]
 
 
 def _readable(notes: Snapshot) -> Iterator[str]:

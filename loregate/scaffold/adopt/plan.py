@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,7 +83,8 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
 
     # The files that the vault gains.
     setup = configure(notes, head, kind, release)
-    created = _files_to_create(notes, release | _as_release(setup.files), leftovers)
+    configured = release | {path: File(data) for path, data in setup.files.items()}
+    created = _files_to_create(notes, configured, leftovers)
     extended = _extended_files(wiki.root, release, setup.files[IGNORE_FILE], created)
     written = created | extended
     ours = {path: written[path].data for path in written if not path.startswith(CODE_FOLDER)}
@@ -98,7 +99,10 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
     if moved:  # that check looks for projects on disk, where a moved index.md is not yet
         findings = [each for each in findings if each.rule != "unknown-project"]
     held = _held_back(found, head, findings)
-    to_decide = [*setup.notes, *remarks(notes, kind, created), *_about_ignored(ignored)]
+    to_decide = [*setup.notes, *remarks(notes, kind, created)]
+    if ignored:
+        cause = f"`{IGNORE_FILE}` keeps {len(ignored):,} of your files out of git and of search."
+        to_decide.append(f"{cause} `.git/info/exclude` lists them.")
     to_decide += about_editor_files([path for path in editors if path in head.files], untracked)
     not_in_git = {*ignored, *untracked, *held}
     imported = (
@@ -134,8 +138,9 @@ def _plan(wiki: Wiki, release: Release, leftovers: Collection[str]) -> AdoptionP
 
 def _own_ignore_lines(root: Path, kind: VaultKind, leftovers: Collection[str]) -> bytes:
     """Return the lines that this vault needs in .gitignore, beside the template's."""
-    lines = [line for line in (*kind.not_for_git, "/node_modules/") if (root / line[1:]).exists()]
-    lines += kind.later_files
+    lines = list(kind.not_for_git)
+    if (root / "node_modules").exists():
+        lines.append("/node_modules/")
     if any(f"inbox/{file.name}" not in leftovers for file in root.glob("inbox/**/*.md")):
         lines.append("!/inbox/*")  # an inbox of notes stays in history
     return "".join(f"{line}\n" for line in lines).encode()
@@ -152,15 +157,12 @@ def _files_to_create(notes: Snapshot, release: Release, leftovers: Collection[st
     files = {}
     for path, file in release.items():
         is_ours = path.startswith(CODE_FOLDER) or path == ANSWERS_FILE or path in leftovers
-        if is_ours or not _clashes(root, path):
+        clashes = (test(root, path) for test in (is_taken, _is_needless, _differs_in_case))
+        if is_ours or not any(clashes):
             files[path] = file
     while takers := _link_takers(notes, [path for path in files if is_markdown(path)]):
         files = {path: file for path, file in files.items() if path not in takers}
     return files
-
-
-def _clashes(root: Path, path: str) -> bool:
-    return is_taken(root, path) or _is_needless(root, path) or _differs_in_case(root, path)
 
 
 def _is_needless(root: Path, path: str) -> bool:
@@ -203,10 +205,6 @@ def _link_takers(notes: Snapshot, new: list[str]) -> set[str]:
     return takers
 
 
-def _as_release(contents: dict[str, bytes]) -> Release:
-    return {path: File(data) for path, data in contents.items()}
-
-
 def _extended_files(root: Path, release: Release, ignore_file: bytes, created: Release) -> Release:
     """Return the vault's own ignore and attribute files, with our lines added."""
     files = {}
@@ -216,7 +214,7 @@ def _extended_files(root: Path, release: Release, ignore_file: bytes, created: R
                 files[path] = ignore_file
             else:
                 files[path] = with_our_lines(read_optional(root / path) or b"", release[path].data)
-    return _as_release(files)
+    return {path: File(data) for path, data in files.items()}
 
 
 def _findings(after: Snapshot) -> list[Finding]:
@@ -233,12 +231,6 @@ def _held_back(found: Survey, head: Snapshot, findings: list[Finding]) -> dict[s
     reasons |= dict.fromkeys(found.too_large, f"is larger than {MAX_FILE_BYTES >> 20} MiB")
     reasons |= dict.fromkeys(found.repositories, "is a git repository of its own")
     return {path: why for path, why in sorted(reasons.items()) if path not in head.files}
-
-
-def _about_ignored(ignored: list[str]) -> Iterator[str]:
-    if ignored:
-        cause = f"`{IGNORE_FILE}` keeps {len(ignored):,} of your files out of git and of search."
-        yield f"{cause} `.git/info/exclude` lists them."
 
 
 def _may_be_named(after: Snapshot, path: str) -> bool:

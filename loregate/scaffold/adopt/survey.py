@@ -30,7 +30,6 @@ class VaultKind(NamedTuple):
     not_for_git: tuple[str, ...] = ()  # patterns for its tool's caches
     has_originals: bool = False  # its sources/ holds documents that never change, as ours does
     dialect: str = page.OBSIDIAN  # how its links are written
-    later_files: tuple[str, ...] = ()  # patterns to keep out of git, even if none is there yet
 
 
 HYPOMNEMA = VaultKind(
@@ -60,15 +59,14 @@ DENDRON = VaultKind(
     "dendron",
     "a Dendron workspace",
     ("dendron.yml", "dendron.code-workspace", "root.schema.yml"),
-    not_for_git=("/.next/",),
-    later_files=(".dendron.*",),
+    not_for_git=("/.next/", ".dendron.*"),
     dialect=page.DENDRON,
 )
 LOGSEQ = VaultKind(
     "logseq",
     "a Logseq graph",
     ("logseq/config.edn", "logseq/pages-metadata.edn", "logseq/custom.css", "logseq/bak"),
-    later_files=("/logseq/.recycle/", "/logseq/bak/", "/logseq/version-files/"),
+    not_for_git=("/logseq/.recycle/", "/logseq/bak/", "/logseq/version-files/"),
     dialect=page.LOGSEQ,
 )
 FOAM = VaultKind("foam", "a Foam vault", (".foam", ".vscode/foam.json"))

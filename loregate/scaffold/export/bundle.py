@@ -9,7 +9,7 @@ from typing import NamedTuple
 from loregate.gate.check import Scope
 from loregate.gate.engine import all_checks
 from loregate.scaffold.export.concept import Linker, address, page_concept, source_concept
-from loregate.scaffold.export.stand_ins import is_reserved, other_name, sealed
+from loregate.scaffold.export.stand_ins import is_reserved, sealed
 from vault import layout
 from vault.dates import today
 from vault.errors import LoreError
@@ -17,7 +17,7 @@ from vault.files import is_vacant, write_atomic
 from vault.layout import TEXT_SUFFIX, is_markdown, is_source, stem
 from vault.links.editing import targets
 from vault.pages.cards import cards
-from vault.pages.escape import as_text
+from vault.pages.escape import as_text, unused_path
 from vault.pages.parser import parse_page
 from vault.pages.writer import mend_quoting
 from vault.regions import fill_region
@@ -50,6 +50,10 @@ class _Selection(NamedTuple):
     private: list[str]
     faulty: dict[str, str]  # and why
 
+    def linker(self) -> Linker:
+        """Return what rewrites links for a bundle of these files."""
+        return Linker(self.now, {*self.pages, *self.others})
+
 
 def export_okf(wiki: Wiki, folder: Path, *, dry_run: bool = False) -> ExportReport:
     """Write the wiki as a bundle in `folder`, which must be new or empty."""
@@ -58,7 +62,10 @@ def export_okf(wiki: Wiki, folder: Path, *, dry_run: bool = False) -> ExportRepo
         chosen = _select(working_tree(wiki))
         concepts, chosen = _concepts(chosen)
         paths = [*chosen.pages, *chosen.others]
-        renamed = {path: other_name(path, chosen.now.files) for path in paths if is_reserved(path)}
+        renamed = {
+            path: unused_path(f"{path.removesuffix('.md')}-page", ".md", chosen.now.files)
+            for path in filter(is_reserved, paths)
+        }
         if not dry_run:
             _write(folder, _files(chosen, concepts, renamed))
     pages = list(filter(chosen.now.is_page, chosen.pages))
@@ -142,7 +149,7 @@ def _concepts(chosen: _Selection) -> tuple[dict[str, bytes], _Selection]:
 
     A page whose front matter cannot be edited safely stays behind, and its links go.
     """
-    linker = _linker(chosen)
+    linker = chosen.linker()
     concepts = {}
     failed = {}
     for path in chosen.pages:
@@ -162,7 +169,7 @@ def _files(
     chosen: _Selection, concepts: dict[str, bytes], renamed: dict[str, str]
 ) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the bytes of each file of the bundle."""
-    linker = _linker(chosen)
+    linker = chosen.linker()
     places = {path: renamed.get(path, path) for path in (*chosen.pages, *chosen.others)}
     own_index = next(filter(_is_index, chosen.pages), None)
     yield "index.md", _root_index(linker, own_index, places)
@@ -188,10 +195,6 @@ def _exported_original(linker: Linker, text: str) -> bytes | None:
 
 def _is_index(path: str) -> bool:
     return fold(path) == "index.md"
-
-
-def _linker(chosen: _Selection) -> Linker:
-    return Linker(chosen.now, {*chosen.pages, *chosen.others})
 
 
 def _root_index(linker: Linker, own_index: str | None, places: Mapping[str, str]) -> bytes:

@@ -13,7 +13,7 @@ from loregate.sources.library import Library
 from loregate.sources.text import parse_source
 from vault import layout
 from vault.layout import is_markdown
-from vault.links.editing import Splice, place_of, spliced, unlinking
+from vault.links.editing import Splice, place_of, spliced_text, unlinking
 from vault.links.resolver import RELATIONS, find_named
 from vault.pages.escape import as_text
 from vault.pages.front_matter import read_front_matter
@@ -46,7 +46,7 @@ class Linker:
     def rewrite(self, content: str, links: Iterable[Link], path: str) -> str:
         """Return `content`, which is in the page `path`, with these links rewritten."""
         splices = [splice for link in links for splice in self._splices(link, path, content)]
-        return spliced(content.encode(), splices).decode()
+        return spliced_text(content, splices)
 
     def place(self, link: Link, path: str) -> str | None:
         """Return where a link leads in the bundle, or None if that is left out."""

@@ -6,7 +6,6 @@ nobody's words are lost when the page gets its name back.
 
 import posixpath
 import re
-from collections.abc import Container
 
 from vault.regions import Seal
 from vault.snapshot import Snapshot
@@ -21,17 +20,6 @@ _OTHER_NAME = re.compile(r"(?:index|log)-page(?:-\d+)?\.md")
 def is_reserved(path: str) -> bool:
     """Return whether a path below the top has a name that OKF keeps for listings."""
     return "/" in path and posixpath.basename(path) in RESERVED
-
-
-def other_name(path: str, taken: Container[str]) -> str:
-    """Return a free path for a page with a reserved name, such as a/index-page.md."""
-    stem = path.removesuffix(".md")
-    name = f"{stem}-page.md"
-    number = 1
-    while name in taken:
-        number += 1
-        name = f"{stem}-page-{number}.md"
-    return name
 
 
 def sealed(listing: str, page: str) -> str:
