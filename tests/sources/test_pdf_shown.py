@@ -293,6 +293,8 @@ def drawn_glyphs(glyphs, order):
         content = f"400 600 Td [{' 1200 '.join(f'<{code}>' for code in reversed(shown))}] TJ"
     else:
         steps = [f"1 0 0 1 {72 + 6 * at} 600 Tm <{code}> Tj" for at, code in enumerate(shown)]
+        if order == "with a raised mark and its word last":
+            steps = [*steps[:3], *steps[7:], steps[3].replace(" 600 ", " 604 "), *steps[4:7]][::-1]
         content = " ".join(reversed(steps))
     return read(f"BT /G 10 Tf {content} ET", objects=[font, stream(cmap)])
 
@@ -326,6 +328,11 @@ def test_any_line_of_hebrew_words_numbers_and_names_comes_back():
             words += [chance.choice(["30", "4.25", "12%", "Linux", "Debian 12", "1,200"]), "ימים"]
         shown = " ".join(word if word.isascii() else word[::-1] for word in reversed(words))
         assert lines(drawn_glyphs(shown, chance.choice(ORDERS))) == [" ".join(words)]
+
+
+def test_a_word_that_is_drawn_after_its_line_returns_to_it():
+    drawn = drawn_glyphs("يف ًادغ لصي", "with a raised mark and its word last")
+    assert lines(drawn) == ["يصل غداً في"]
 
 
 def test_hebrew_from_a_program_that_writes_it_from_the_left():

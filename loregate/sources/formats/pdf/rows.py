@@ -63,8 +63,8 @@ class Row:
     def take(self, other: "Row") -> bool:
         """Join the next row to this one if it is a part of it, and return whether it was.
 
-        PDFium often ends a line before or after raised or lowered text. In a right-to-left line
-        it may leave a word with a vowel mark, or a bracket in another font, for a row of its own.
+        PDFium often ends a line before or after raised or lowered text. It cuts a right-to-left
+        line at its vowel marks, into pieces that come in any order and may lie inside one another.
         """
         size = max(self.size, other.size)
         if self.text.endswith(BROKEN) or (self.is_upright and abs(self.y - other.y) > 0.7 * size):
@@ -72,9 +72,9 @@ class Row:
         left, right = sorted((self.glyphs, other.glyphs), key=lambda row: min(g.x for g in row))
         last, first = max(left, key=lambda g: g.x), min(right, key=lambda g: g.x)
         gap = first.x - last.end
-        is_inside = gap < 0 and (self.has_right_to_left or other.has_right_to_left)
-        if is_inside and abs(self.y - other.y) < 0.4 * size:  # `direction.py` puts them in order
-            self.absorb(other, left + right)
+        is_turned = self.is_upright and (self.has_right_to_left or other.has_right_to_left)
+        if is_turned and gap < size and abs(self.y - other.y) < 0.5 * size:
+            self.absorb(other, left + right)  # `direction.py` puts them in order
             return True
         if not -2.5 * size < gap < size or abs(first.y - last.y) > 0.8 * size:
             return False
@@ -108,6 +108,8 @@ def read_rows(layer: TextLayer, steps: Sequence[float]) -> list[Row]:
         row = Row(layer, match.start(), match[0].rstrip(), steps)
         if not (rows and rows[-1].take(row)):
             rows.append(row)
+        while len(rows) > 1 and rows[-1].has_right_to_left and rows[-2].take(rows[-1]):
+            rows.pop()
     return rows
 
 
