@@ -208,7 +208,7 @@ def _as_incoming(wiki: Wiki, given: str, raw: _Original, document: Document) -> 
 
 def _masked(sheet: Sheet, allowed: Collection[str]) -> Sheet:
     body, head, foot = (mask(text, allowed) for text in sheet[:3])
-    return Sheet(body, head, foot, sheet.unread)
+    return sheet._replace(body=body, head=head, foot=foot)
 
 
 def _why_local_only(wiki: Wiki, data: bytes, allowed: Collection[str]) -> str:

@@ -6,12 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from loregate.sources.formats import TITLES
 from loregate.sources.text import Sheet
 from vault.errors import LoreError
 from vault.text import first_invalid_line, text_as_saved
 
-UNSUPPORTED = f"not a {TITLES} file"
 LOCKED = "it is password-protected", "Save a copy without the password."
 
 T = TypeVar("T")
@@ -98,7 +96,7 @@ def to_text(data: bytes, *declared: str | None) -> tuple[str, list[str]]:
 
     guess = from_bytes(data, cp_isolation=_CANDIDATES.split()).best()
     if guess is None:
-        raise NotText(UNSUPPORTED, "If it is text, save it as UTF-8.")
+        raise NotText("it is in no known encoding")
     note = f"its encoding is not declared or not valid, and was read as {guess.encoding}"
     return _not_binary(str(guess)), [note]
 
@@ -112,5 +110,5 @@ def is_unicode(data: bytes) -> bool:
 def _not_binary(text: str) -> str:
     """Return the text, unless its control characters show that it is no text at all."""
     if len(_BINARY.findall(text, 0, 8192)) * 100 > min(len(text), 8192):
-        raise NotText(UNSUPPORTED)
+        raise NotText("it is not text")
     return text

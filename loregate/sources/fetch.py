@@ -4,14 +4,14 @@ At every redirect, each address of the host must be public, and the connection g
 that was checked. That is why no proxy is used.
 """
 
-import contextlib
 import mimetypes
 import socket
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
+from contextlib import closing
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any, NamedTuple
 
@@ -41,25 +41,15 @@ class Download(NamedTuple):
     last_modified: str = ""
 
 
-class _Response(NamedTuple):
-    """What a server answered to one request."""
-
-    status: int
-    location: str
-    charset: str
-    media_type: str
-    last_modified: str
-    body: bytes  # only of a success; it stops one byte past the limit
-
-
 def download(url: str, settings: Mapping[str, Any]) -> Download:
     """Fetch a URL within the limits of the [ingest] settings. Any failure is a `Refusal`."""
     result: Future[Download] = Future()
 
     def work() -> None:
         try:
-            with contextlib.closing(_Connection(settings)) as connection:
-                result.set_result(_Downloader(connection, settings).download(httpx.URL(url)))
+            # A bare transport uses no proxy, cookie or .netrc, and follows no redirect by itself.
+            with httpx.HTTPTransport() as transport:
+                result.set_result(_Downloader(transport, settings).download(httpx.URL(url)))
         except Exception as error:
             result.set_exception(error)
 
@@ -90,27 +80,65 @@ def may_connect(host: str, address: str, allowed: Iterable[str] = ()) -> bool:
     return _is_public(ip) or any(_is_allowed_by(entry, host, ip) for entry in allowed)
 
 
-class _Connection:
-    """Makes requests to checked addresses, all within one deadline."""
+class _Downloader:
+    """Follows a URL to its document by checked addresses, all within one deadline."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        self._allowed = settings["allow_private"]
+    def __init__(self, transport: httpx.HTTPTransport, settings: Mapping[str, Any]) -> None:
+        self._transport = transport
+        self._settings = settings
         self._deadline: float = time.monotonic() + settings["fetch_seconds"]
-        # A bare transport uses no proxy, cookie or .netrc, and follows no redirect by itself.
-        self._transport = httpx.HTTPTransport()
+        self._robots: dict[httpx.URL, Protego] = {}
 
-    def close(self) -> None:
-        self._transport.close()
+    def download(self, url: httpx.URL) -> Download:
+        megabytes = self._settings["max_download_mb"]
+        limit = int(megabytes * 10**6)
+        url, response, body = self._follow(url, limit, asks_robots=True)
+        if response.status_code != 200:
+            raise Refusal(f"the server answered with status {response.status_code}")
+        if len(body) > limit:
+            raise over_limit(f"it is larger than {megabytes} MB", "max_download_mb")
+        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        modified = response.headers.get("last-modified", "")
+        if modified == response.headers.get("date"):  # a page that is made for each request
+            modified = ""
+        name = _file_name(url, media_type)
+        return Download(body, name, response.charset_encoding or "", modified)
 
-    def get(self, url: httpx.URL, limit: int) -> _Response:
+    def _follow(
+        self, url: httpx.URL, limit: int, *, asks_robots: bool
+    ) -> tuple[httpx.URL, httpx.Response, bytes]:
+        """Follow redirects. Return the last URL, its response, and the body of a success."""
+        for _ in range(self._settings["max_redirects"] + 1):
+            if asks_robots:
+                self._obey_robots(url)
+            with closing(self._get(url)) as response:
+                if not (response.has_redirect_location and response.headers["location"]):
+                    body = self._body(response, limit) if response.is_success else b""
+                    return url, response, body
+            url = next_hop(url, response.headers["location"])
+        cause = f"it redirects more than {self._settings['max_redirects']} times"
+        raise over_limit(cause, "max_redirects")
+
+    def _obey_robots(self, url: httpx.URL) -> None:
+        file = url.join("/robots.txt")
+        if file not in self._robots:
+            _, response, body = self._follow(file, _ROBOTS_LIMIT, asks_robots=False)
+            # RFC 9309: missing allows all, unreachable forbids all.
+            if (status := response.status_code) >= 500:
+                raise Refusal(f"the site's robots.txt is unreachable ({status})", _SAVE_IT)
+            self._robots[file] = Protego.parse(body.decode("utf-8-sig", "replace"))
+        if not self._robots[file].can_fetch(str(url), _USER_AGENT):
+            raise Refusal("the site's robots.txt forbids it", _SAVE_IT)
+
+    def _get(self, url: httpx.URL) -> httpx.Response:
         """Request a URL from the first of its host's addresses that accepts a connection."""
         *others, last = self._checked_addresses(url)
         for address in others:
             try:
-                return self._get_from(address, url, limit)
+                return self._get_from(address, url)
             except (httpx.ConnectError, httpx.ConnectTimeout):
                 continue
-        return self._get_from(last, url, limit)
+        return self._get_from(last, url)
 
     def _checked_addresses(self, url: httpx.URL) -> list[str]:
         """Return the host's addresses. Refuse it if any one of them is private."""
@@ -120,12 +148,12 @@ class _Connection:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
         addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
         for address in addresses:
-            if not may_connect(host, address, self._allowed):
+            if not may_connect(host, address, self._settings["allow_private"]):
                 hint = f'To fetch it, add "{host}" to `allow_private` under [ingest] in lore.toml.'
                 raise Refusal(f"{host} is a private or loopback address ({address})", hint)
         return addresses
 
-    def _get_from(self, address: str, url: httpx.URL, limit: int) -> _Response:
+    def _get_from(self, address: str, url: httpx.URL) -> httpx.Response:
         """Request a URL from this very address, so that its name is not looked up again."""
         left = self._time_left()
         request = httpx.Request(
@@ -139,21 +167,10 @@ class _Connection:
         )
         if url.userinfo:
             request = next(httpx.BasicAuth(url.username, url.password).auth_flow(request))
-        response = self._transport.handle_request(request)
-        try:
-            body = self._body(response, limit) if response.is_success else b""
-        finally:
-            response.close()
-        location = response.headers["location"] if response.has_redirect_location else ""
-        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-        charset = response.charset_encoding or ""
-        modified = response.headers.get("last-modified", "")
-        if modified == response.headers.get("date"):  # a page that is made for each request
-            modified = ""
-        return _Response(response.status_code, location, charset, media_type, modified, body)
+        return self._transport.handle_request(request)
 
     def _body(self, response: httpx.Response, limit: int) -> bytes:
-        """Return the body, unpacked here since httpx would inflate a chunk without bound."""
+        """Return the body, to one byte past the limit. httpx would inflate it without bound."""
         packed = response.headers.get("content-encoding", "").lower() in ("gzip", "x-gzip")
         inflater = zlib.decompressobj(16 + zlib.MAX_WBITS)  # the 16 asks for gzip
         body = bytearray()
@@ -170,49 +187,6 @@ class _Connection:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
         return left
-
-
-class _Downloader:
-    """Follows a URL to its document, asking each site's robots.txt on the way."""
-
-    def __init__(self, connection: _Connection, settings: Mapping[str, Any]) -> None:
-        self._connection = connection
-        self._settings = settings
-        self._robots: dict[httpx.URL, Protego] = {}
-
-    def download(self, url: httpx.URL) -> Download:
-        megabytes = self._settings["max_download_mb"]
-        limit = int(megabytes * 10**6)
-        url, reply = self._follow(url, limit, self._obey_robots)
-        if reply.status != 200:
-            raise Refusal(f"the server answered with status {reply.status}")
-        if len(reply.body) > limit:
-            raise over_limit(f"it is larger than {megabytes} MB", "max_download_mb")
-        name = _file_name(url, reply.media_type)
-        return Download(reply.body, name, reply.charset, reply.last_modified)
-
-    def _follow(
-        self, url: httpx.URL, limit: int, before: Callable[[httpx.URL], None]
-    ) -> tuple[httpx.URL, _Response]:
-        """Follow redirects, calling `before` on each URL. Return the last, and its response."""
-        for _ in range(self._settings["max_redirects"] + 1):
-            before(url)
-            reply = self._connection.get(url, limit)
-            if not reply.location:
-                return url, reply
-            url = next_hop(url, reply.location)
-        cause = f"it redirects more than {self._settings['max_redirects']} times"
-        raise over_limit(cause, "max_redirects")
-
-    def _obey_robots(self, url: httpx.URL) -> None:
-        file = url.join("/robots.txt")
-        if file not in self._robots:
-            _, reply = self._follow(file, _ROBOTS_LIMIT, lambda url: None)
-            if reply.status >= 500:  # RFC 9309: missing allows all, unreachable forbids all
-                raise Refusal(f"the site's robots.txt is unreachable ({reply.status})", _SAVE_IT)
-            self._robots[file] = Protego.parse(reply.body.decode("utf-8-sig", "replace"))
-        if not self._robots[file].can_fetch(str(url), _USER_AGENT):
-            raise Refusal("the site's robots.txt forbids it", _SAVE_IT)
 
 
 def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from loregate.sources.document import UNSUPPORTED, Refusal, is_unicode
-from loregate.sources.formats import FORMATS, Format, is_mail
+from loregate.sources.document import Refusal, is_unicode
+from loregate.sources.formats import FORMATS, TITLES, Format, is_mail
 
 
 class _Kind(NamedTuple):
@@ -150,15 +150,7 @@ _MAILBOX = _Kind("", "a mailbox of several messages (mbox)", "Save each message 
 _NEXT_MESSAGE = rb"\nFrom \S+ [^\n]*\d\d:\d\d[^\n]*\n[\w-]+:"
 _OPENING = 4096  # bytes
 
-_OTHER_NAMES = {
-    ".doc": "DOC",
-    ".xls": "XLS",
-    ".ppt": "PPT",
-    ".msg": "MSG",
-    ".png": "PNG",
-    ".jpg": "JPEG",
-    ".zip": "ZIP",
-}
+_OTHER_SUFFIXES = (".doc", ".xls", ".ppt", ".msg", ".png", ".jpg", ".zip")
 
 
 def refuse_other_kinds(data: bytes, name: str) -> None:
@@ -193,7 +185,8 @@ def not_text(name: str) -> Refusal:
     if named := _named_format(name):
         cause = f"it is not what its name says ({named}): it is damaged, or of an unknown kind"
         return Refusal(cause, _FETCH_AGAIN)
-    return Refusal(f"it is {UNSUPPORTED}", "Export it as PDF or, if it is text, save it as UTF-8.")
+    hint = "Export it as PDF or, if it is text, save it as UTF-8."
+    return Refusal(f"it is not a {TITLES} file", hint)
 
 
 def misnamed(name: str, found: Format) -> list[str]:
@@ -235,7 +228,7 @@ def _ole_kind(data: bytes, suffix: str) -> _Kind:
 
 
 def _refusal(kind: _Kind, name: str) -> Refusal:
-    named = _named_format(name) if PurePath(name).suffix.lower() not in _OTHER_NAMES else ""
+    named = "" if name.lower().endswith(_OTHER_SUFFIXES) else _named_format(name)
     fits_any_name = re.search("password|damaged|pointer|zeros|lock|macOS", kind.what)
     despite = f", although it is named as {named}" if named and not fits_any_name else ""
     return Refusal(f"it is {kind.what}{despite}", kind.remedy)
@@ -245,4 +238,4 @@ def _named_format(name: str) -> str:
     """Return the format that a file's name promises, or ""."""
     suffix = PurePath(name).suffix.lower()
     titles = (known.title for known in FORMATS if suffix in known.suffixes)
-    return next(titles, _OTHER_NAMES.get(suffix, ""))
+    return next(titles, suffix[1:].upper() if suffix in _OTHER_SUFFIXES else "")

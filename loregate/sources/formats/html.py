@@ -78,19 +78,10 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
         if element.has_attr(HIDDEN_TEXT):
             omissions.count_hidden(str(element[HIDDEN_TEXT]))
     for element in named(root, *_EMBEDDED):
-        source = element.find("source") or element
-        address = storable(str(source.get("src") or source.get("data") or "")).partition("?")[0]
-        is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
-        kind = _EMBEDDED[element.name]
-        if element.name != "embed":  # which has no content, but the parser puts what follows in it
-            element.clear()
-        element.name = "span"
-        if address and not is_speck and not address.startswith(("about:", "javascript:")):
-            name = "" if address.startswith("data:") else address
-            element.insert(0, omissions.placeholder(f"embedded {kind}", name))
-    for drawing in filter(_is_drawn_formula, named(root, "img", "mjx-container", "span")):
-        drawing.name = "span"
-        drawing.string = str(drawing.get("aria-label") or omissions.placeholder("equation"))
+        _name_embedded(element, omissions)
+    for drawing in named(root, "mjx-container", "span"):  # of a formula whose source is not given
+        if drawing.name != "span" or "katex" in drawing.get_attribute_list("class"):
+            set_text(drawing, str(drawing.get("aria-label") or omissions.placeholder("equation")))
     for icon in named(root, "svg", "i", "span"):  # such as the ticks in a table of features
         is_shown = icon.has_attr("aria-label") and not icon.has_attr(HIDDEN_TEXT)
         if is_shown and not icon.text.strip() and icon.find_parent("td"):
@@ -101,6 +92,20 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
     strings = (text for text in root.strings if text.parent and text.parent.name != "option")
     reading = "\n".join(strings)
     return Sheet(to_markdown(root, omissions), reading=reading)
+
+
+def _name_embedded(element: Tag, omissions: Omissions) -> None:
+    """Put a placeholder in the place of a frame, an object or a recording."""
+    source = element.find("source") or element
+    address = storable(str(source.get("src") or source.get("data") or "")).partition("?")[0]
+    is_speck = {element.get("width"), element.get("height")} & {"0", "1"}  # it only tracks
+    kind = _EMBEDDED[element.name]
+    if element.name != "embed":  # which has no content, but the parser puts what follows in it
+        element.clear()
+    element.name = "span"
+    if address and not is_speck and not address.startswith(("about:", "javascript:")):
+        name = "" if address.startswith("data:") else address
+        element.insert(0, omissions.placeholder(f"embedded {kind}", name))
 
 
 def _write_formulas(root: Tag) -> None:
@@ -156,16 +161,6 @@ def _label_tabs(elements: list[Tag]) -> None:
         if panel and panel is not tab and not any(each is tab for each in panel.parents):
             tab.name = "p"
             panel.insert(0, tab)
-
-
-def _is_drawn_formula(element: Tag) -> bool:
-    """Return whether an element draws a formula whose source the page does not give."""
-    classes = element.get_attribute_list("class")
-    if element.name == "img":
-        return not element.get("alt") and not {"math", "latex", "tex", "equation"}.isdisjoint(
-            classes
-        )
-    return element.name == "mjx-container" or "katex" in classes
 
 
 def _is_not_content(element: Tag) -> bool:

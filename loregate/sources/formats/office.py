@@ -27,6 +27,11 @@ def attribute(element: Element, name: str = "val", default: str = "") -> str:
     return next((value for key, value in pairs if key.rpartition("}")[2] == name), default)
 
 
+def is_on(setting: Element) -> bool:
+    """Return whether a switch such as `<w:strike/>` is there and is not turned off."""
+    return setting is not None and attribute(setting) not in ("0", "false", "off")
+
+
 def relationships(members: Mapping[str, bytes], part: str) -> dict[str, str]:
     """Return the path or the address of all that a part refers to, by the reference's id."""
     folder, name = posixpath.split(part)

@@ -30,7 +30,7 @@ from loregate.sources.formats.office import (
     related_parts,
     words,
 )
-from loregate.sources.formats.xlsx_cells import CellStyles, is_on, rich_text
+from loregate.sources.formats.xlsx_cells import CellStyles, is_true, rich_text
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown
 from loregate.sources.numbering import integer
@@ -69,9 +69,9 @@ class _Workbook:
         self._members = members
         self._parts = related_parts(members, main_part)
         self._strings = self._shared_part("sharedstrings").findall("{*}si")
-        is_1904 = is_on(attribute(self.root.find("{*}workbookPr"), "date1904"))
+        is_1904 = is_true(attribute(self.root.find("{*}workbookPr"), "date1904"))
         self._styles = CellStyles(self._shared_part("styles"), is_1904)
-        self._awaits_calculation = is_on(attribute(self.root.find("{*}calcPr"), "fullCalcOnLoad"))
+        self._awaits_calculation = is_true(attribute(self.root.find("{*}calcPr"), "fullCalcOnLoad"))
 
     def read_sheet(self, entry: Element) -> Sheet:
         """Return the sheet that an entry in the workbook's list stands for."""
@@ -99,7 +99,7 @@ class _Workbook:
         uncalculated = []
         for _, row in rows:
             number, cells = reader.parse_row(row)
-            if is_on(row.get("hidden")) or row.get("ht") == "0":
+            if is_true(row.get("hidden")) or row.get("ht") == "0":
                 grid.hidden_rows.add(number)
             for element, cell in zip(row, cells, strict=True):
                 if self._lacks_result(element):
@@ -165,7 +165,7 @@ class _Workbook:
 
 def _hidden_columns(root: Element) -> Iterator[int]:
     for columns in root.iter("{*}col"):
-        if is_on(columns.get("hidden")) or columns.get("width") == "0":
+        if is_true(columns.get("hidden")) or columns.get("width") == "0":
             first, last = (integer(columns.get(end), 0) for end in ("min", "max"))
             yield from range(max(first, 1), min(last, LAST_COLUMN) + 1)
 

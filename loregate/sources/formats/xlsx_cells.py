@@ -11,7 +11,7 @@ from xlfmt import format_value
 
 from loregate.sources.archive import Element
 from loregate.sources.formats.grid import Cell, escaped
-from loregate.sources.formats.office import attribute
+from loregate.sources.formats.office import attribute, is_on
 from loregate.sources.numbering import integer
 from loregate.sources.text import lowered, raised, struck
 
@@ -88,7 +88,7 @@ def rich_text(element: Element, is_struck: bool = False) -> str:
     return "".join(runs).replace("~~~~", "")
 
 
-def is_on(value: str | None) -> bool:
+def is_true(value: str | None) -> bool:
     """Return whether an attribute's value is XML's true."""
     return value in ("1", "true")
 
@@ -99,8 +99,7 @@ def _pieces(element: Element) -> list[Element]:
 
 
 def _is_struck(font: Element) -> bool:
-    strike = None if font is None else font.find("{*}strike")
-    return strike is not None and is_on(strike.get("val", "1"))
+    return font is not None and is_on(font.find("{*}strike"))
 
 
 @cache

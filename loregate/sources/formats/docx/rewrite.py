@@ -10,8 +10,8 @@ from lxml import etree
 
 from loregate.sources.archive import Element, parse
 from loregate.sources.formats import office
-from loregate.sources.formats.docx.styles import Numbering, Styles, is_on
-from loregate.sources.formats.office import MIN_SHIFT, attribute
+from loregate.sources.formats.docx.styles import Numbering, Styles
+from loregate.sources.formats.office import MIN_SHIFT, attribute, is_on
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer

@@ -5,15 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from loregate.sources.archive import Element, parse
-from loregate.sources.formats.office import attribute, in_unicode
+from loregate.sources.formats.office import attribute, in_unicode, is_on
 from loregate.sources.numbering import Counters, integer, numeral
 
 _LEVELS = range(9)
-
-
-def is_on(setting: Element) -> bool:
-    """Return whether a switch such as `<w:strike/>` is there and is not turned off."""
-    return setting is not None and attribute(setting) not in ("0", "false", "off")
 
 
 class Styles:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import pypdfium2_raw as pdfium
 
 from loregate.sources.formats.pdf.drawing import Shape
-from loregate.sources.formats.pdf.glyphs import BROKEN, Box, Glyph
+from loregate.sources.formats.pdf.glyphs import BROKEN, Box, Glyph, box_of
 from loregate.sources.formats.pdf.handles import Page, text_from
 from loregate.sources.formats.pdf.rows import Row
 from loregate.sources.text import check_box, struck
@@ -234,7 +234,7 @@ def _words_under(mark: Mark, rows: Sequence[Row]) -> str:
 def _box(handle: Any) -> Box:
     rect = pdfium.FS_RECTF()
     pdfium.FPDFAnnot_GetRect(handle, rect)
-    return _box_of_points((rect.left, rect.right), (rect.bottom, rect.top))
+    return box_of([(rect.left, rect.bottom), (rect.right, rect.top)])
 
 
 def _spans(handle: Any) -> list[Box]:
@@ -243,12 +243,8 @@ def _spans(handle: Any) -> list[Box]:
     for index in range(pdfium.FPDFAnnot_CountAttachmentPoints(handle)):
         if pdfium.FPDFAnnot_GetAttachmentPoints(handle, index, quad):
             xs, ys = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
-            spans.append(_box_of_points(xs, ys))
+            spans.append(box_of(zip(xs, ys, strict=True)))
     return spans
-
-
-def _box_of_points(xs: Sequence[float], ys: Sequence[float]) -> Box:
-    return Box(min(xs), min(ys), max(xs), max(ys))
 
 
 def _entry(handle: Any, key: str) -> str:

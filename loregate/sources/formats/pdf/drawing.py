@@ -5,14 +5,15 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import product, repeat
 from typing import Any, NamedTuple
 
 import pypdfium2_raw as pdfium
 
-from loregate.sources.formats.pdf.glyphs import LEVEL, Box, box_around, quick
+from loregate.sources.formats.pdf.glyphs import LEVEL, Box, box_around, box_of, quick
 
 Colour = tuple[int, int, int, int]  # red, green, blue and opacity, each up to 255
+Groups = tuple[Any, ...]  # the matrices of the groups around an object, the innermost first
 
 WHITE = (255, 255, 255, 255)
 
@@ -52,28 +53,6 @@ class Shape(NamedTuple):
     baseline: float = 0
 
 
-class _Matrix:
-    """How a group is moved, scaled and turned, in the six numbers that a PDF gives."""
-
-    def __init__(self, *numbers: float) -> None:
-        self._numbers = numbers
-
-    def inside(self, outer: "_Matrix") -> "_Matrix":
-        """Return what this one does, followed by an outer group's."""
-        a, b, c, d, e, f = self._numbers
-        turn = _Matrix(*outer._numbers[:4], 0, 0)
-        return _Matrix(*turn.on_point(a, b), *turn.on_point(c, d), *outer.on_point(e, f))
-
-    def on_point(self, x: float, y: float) -> tuple[float, float]:
-        a, b, c, d, e, f = self._numbers
-        return a * x + c * y + e, b * x + d * y + f
-
-    def on_rect(self, left: float, bottom: float, right: float, top: float) -> tuple[float, ...]:
-        corners = (self.on_point(x, y) for x in (left, right) for y in (bottom, top))
-        xs, ys = zip(*corners, strict=True)
-        return min(xs), min(ys), max(xs), max(ys)
-
-
 class Drawing:
     """A page's shapes by kind. `texts` leaves out those in `clipped`."""
 
@@ -97,7 +76,7 @@ class Drawing:
         self._matrix = pdfium.FS_MATRIX()
         count = pdfium.FPDFPage_CountObjects(page)
         handles = map(_get_object, repeat(page.raw), range(count))
-        self._add_all(handles, None, self.area, "")
+        self._add_all(handles, (), self.area, "")
         self.steps.sort()
 
     @property
@@ -161,42 +140,43 @@ class Drawing:
         texts = sorted(self.texts, key=lambda text: text.box.bottom + text.box.top)
         return texts, [(text.box.bottom + text.box.top) / 2 for text in texts]
 
-    def _add_all(self, handles: Iterator[Any], matrix: Any, frame: Box, layer: int | str) -> None:
-        """Add the objects of the page or of a group, which `matrix` places and `frame` clips."""
+    def _add_all(
+        self, handles: Iterator[Any], groups: Groups, frame: Box, layer: int | str
+    ) -> None:
+        """Add the objects of the page or of a group, which `groups` place and `frame` clips."""
         left, bottom, right, top = self._sides
         for handle in handles:
             self._order += 1
             kind = _get_type(handle)
             _get_bounds(handle, *self._to_sides)
             sides = left.value, bottom.value, right.value, top.value
-            box = _new(Box, matrix.on_rect(*sides) if matrix else sides)
+            box = _placed_box(Box(*sides), groups) if groups else _new(Box, sides)
             if kind == pdfium.FPDF_PAGEOBJ_PATH:
                 self._add_path(handle, box)
                 continue
             clip = _get_clip(handle)
-            shown = self._clipped(frame, clip, matrix) if _count_clip_paths(clip) > 0 else frame
+            shown = self._clipped(frame, clip, groups) if _count_clip_paths(clip) > 0 else frame
             if kind == pdfium.FPDF_PAGEOBJ_TEXT:
-                self._add_text(handle, box, self._baseline(handle, box, matrix), shown, layer)
+                self._add_text(handle, box, self._baseline(handle, box, groups), shown, layer)
             elif kind == pdfium.FPDF_PAGEOBJ_FORM:
-                self._add_group(handle, matrix, shown)
+                self._add_group(handle, groups, shown)
             else:
                 self.fills.append(Shape(self._order, box.within(shown)))
                 if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
                     self.pictures.append(self.fills[-1])
 
-    def _add_group(self, group: Any, outer: Any, frame: Box) -> None:
+    def _add_group(self, group: Any, outer: Groups, frame: Box) -> None:
         own = pdfium.FS_MATRIX()
         pdfium.FPDFPageObj_GetMatrix(group, own)
-        matrix = _Matrix(own.a, own.b, own.c, own.d, own.e, own.f)
         count = pdfium.FPDFFormObj_CountObjects(group)
         handles = (pdfium.FPDFFormObj_GetObject(group, index) for index in range(count))
-        self._add_all(handles, matrix.inside(outer) if outer else matrix, frame, self._order)
+        self._add_all(handles, (own, *outer), frame, self._order)
 
-    def _baseline(self, handle: Any, box: Box, matrix: Any) -> float:
+    def _baseline(self, handle: Any, box: Box, groups: Groups) -> float:
         """Return a text's baseline, and note it in `steps` if it is one."""
         own = self._matrix
         _get_matrix(handle, ctypes.byref(own))
-        baseline: float = matrix.on_point(own.e, own.f)[1] if matrix else own.f
+        baseline: float = _placed(own.e, own.f, groups)[1] if groups else own.f
         last_right, last_baseline = self._last_end
         rise = abs(baseline - last_baseline)
         if rise > LEVEL and (rise < _NEAR / 2 or abs(box.left - last_right) < _NEAR):
@@ -241,7 +221,7 @@ class Drawing:
             return 0, 0, 0, 255
         return red.value, green.value, blue.value, opacity.value
 
-    def _clipped(self, frame: Box, clip: Any, matrix: Any) -> Box:
+    def _clipped(self, frame: Box, clip: Any, groups: Groups) -> Box:
         """Return the part of a frame that an object's clipping paths leave."""
         for path in range(_count_clip_paths(clip)):
             first = _get_clip_segment(clip, path, 0)
@@ -249,8 +229,7 @@ class Drawing:
                 continue
             key = bytes(first)  # its address: many objects share one path
             if key not in self._clips:
-                box = _clip_box(clip, path)
-                self._clips[key] = Box(*matrix.on_rect(*box)) if matrix else box
+                self._clips[key] = _placed_box(_clip_box(clip, path), groups)
             frame = _overlap(frame, self._clips[key])
         return frame
 
@@ -260,8 +239,20 @@ def _clip_box(clip: Any, path: int) -> Box:
     points = []
     for index in range(pdfium.FPDFClipPath_CountPathSegments(clip, path)):
         pdfium.FPDFPathSegment_GetPoint(pdfium.FPDFClipPath_GetPathSegment(clip, path, index), x, y)
-        points.append(Box(x.value, y.value, x.value, y.value))
-    return box_around(points)
+        points.append((x.value, y.value))
+    return box_of(points)
+
+
+def _placed(x: float, y: float, groups: Groups) -> tuple[float, float]:
+    """Return where a point lies on the page, once its groups are moved, scaled and turned."""
+    for it in groups:
+        x, y = it.a * x + it.c * y + it.e, it.b * x + it.d * y + it.f
+    return x, y
+
+
+def _placed_box(box: Box, groups: Groups) -> Box:
+    corners = product((box.left, box.right), (box.bottom, box.top))
+    return box_of(_placed(x, y, groups) for x, y in corners)
 
 
 def _layer_name(mark: Any) -> str:

@@ -5,6 +5,7 @@ short PDF's time. A `Pdf` or a `Page` can be passed to any of PDFium's functions
 """
 
 import ctypes
+from collections.abc import Sequence
 from typing import Any
 
 import pypdfium2_raw as pdfium
@@ -56,25 +57,17 @@ class Page:
         self._text_layers.append(_checked(pdfium.FPDFText_LoadPage(self)))
         return self._text_layers[-1]
 
-    def in_colour(self, width: int, height: int, place: tuple[int, ...]) -> bytes:
-        """Return a picture with four bytes for each pixel.
+    def render(self, width: int, height: int, place: Sequence[int], *, grey: bool = False) -> bytes:
+        """Return a picture with four bytes for each pixel, or one in grey.
 
         `place` is the page's left, top, width and height in it, and its quarter turns.
         """
-        pixels = bytearray(b"\xff") * (4 * width * height)
-        bitmap = _bitmap(pixels, width, height, pdfium.FPDFBitmap_BGRx)
+        row = width if grey else 4 * width
+        pixels = bytearray(b"\xff") * (row * height)
+        buffer = (ctypes.c_ubyte * len(pixels)).from_buffer(pixels)
+        kind = pdfium.FPDFBitmap_Gray if grey else pdfium.FPDFBitmap_BGRx
+        bitmap = _checked(pdfium.FPDFBitmap_CreateEx(width, height, kind, buffer, row))
         pdfium.FPDF_RenderPageBitmap(bitmap, self, *place, pdfium.FPDF_ANNOT)
-        pdfium.FPDFBitmap_Destroy(bitmap)
-        return bytes(pixels)
-
-    def in_grey(self, width: int, height: int) -> bytes:
-        """Return a picture of the whole page and its form, with one byte for each pixel."""
-        pixels = bytearray(b"\xff") * (width * height)
-        bitmap = _bitmap(pixels, width, height, pdfium.FPDFBitmap_Gray)
-        how = bitmap, self, 0, 0, width, height, 0, pdfium.FPDF_ANNOT | pdfium.FPDF_GRAYSCALE
-        pdfium.FPDF_RenderPageBitmap(*how)
-        if self.pdf.form:
-            pdfium.FPDF_FFLDraw(self.pdf.form, *how)
         pdfium.FPDFBitmap_Destroy(bitmap)
         return bytes(pixels)
 
@@ -92,12 +85,6 @@ def text_from(ask: Any, *arguments: Any) -> str:
     buffer = (ctypes.c_ushort * (size // 2 + 1))()
     ask(*arguments, buffer, size)
     return bytes(buffer).decode("utf-16-le", "replace").rstrip("\0")
-
-
-def _bitmap(pixels: bytearray, width: int, height: int, kind: int) -> Any:
-    """Return the handle through which PDFium draws into `pixels`."""
-    buffer = (ctypes.c_ubyte * len(pixels)).from_buffer(pixels)
-    return _checked(pdfium.FPDFBitmap_CreateEx(width, height, kind, buffer, len(pixels) // height))
 
 
 def _checked(answer: Any) -> Any:

@@ -184,7 +184,7 @@ class _Comparison:
         size = whole.width * scale, whole.height * scale
         upright = -page.quarter_turns % 4  # boxes are on the page before it is turned
         place = map(round, (*corner, *size))
-        return page.in_colour(self._width, self._height, (*place, upright))
+        return page.render(self._width, self._height, (*place, upright))
 
 
 @cache

@@ -93,4 +93,5 @@ def _picture(page: Page) -> bytes:
     size = pdfium.FPDF_GetPageWidthF(page), pdfium.FPDF_GetPageHeightF(page)
     scale = min(_DPI / 72, _MAX_SIDE / max(*size, 1))
     width, height = (math.ceil(side * scale) for side in size)
-    return b"P5 %d %d 255\n" % (width, height) + page.in_grey(width, height)
+    pixels = page.render(width, height, (0, 0, width, height, 0), grey=True)
+    return b"P5 %d %d 255\n" % (width, height) + pixels
