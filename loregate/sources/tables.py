@@ -1,5 +1,6 @@
 """HTML tables, reduced to what a Markdown table can hold."""
 
+import re
 from collections.abc import Iterable
 
 from bs4 import Tag
@@ -8,7 +9,7 @@ from loregate.sources.numbering import integer
 
 _CELLS = ["td", "th"]
 _ROW_GROUPS = ["thead", "tbody", "tfoot"]
-_BLOCKS = "p h4 h5 h6 div section li ul ol dl dt dd blockquote br tr td th table"
+_BLOCK = re.compile("p|h[4-6]|div|section|li|[uod]l|dt|dd|blockquote|br|t[rdh]|table")
 _MAX_SPAN = 100
 
 
@@ -49,7 +50,7 @@ def _rows(part: Tag) -> list[Tag]:
 def _flatten(cell: Tag) -> None:
     """Turn the blocks inside a cell into running text."""
     for block in list(cell.descendants):
-        if isinstance(block, Tag) and block.name in _BLOCKS.split():
+        if isinstance(block, Tag) and _BLOCK.fullmatch(block.name):
             block.name = "span"
             block.insert(0, " ")
             block.append(" ")

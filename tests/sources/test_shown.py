@@ -404,11 +404,11 @@ def test_a_picture_with_no_description_is_counted():
 
 
 def test_word_notes_and_comments_keep_their_links():
-    marks = "".join(f'<w:r><w:{kind}Reference w:id="7"/></w:r>' for kind in ("endnote", "comment"))
-    link = paragraph(f'<w:hyperlink r:id="a">{run("Map")}</w:hyperlink>')
+    note, comment = (f'<w:r><w:{kind}Reference w:id="7"/></w:r>' for kind in ("endnote", "comment"))
+    link = paragraph(f'<w:hyperlink r:id="a">{run("Map")}</w:hyperlink>', comment)
     links = '<Relationships><Relationship Id="a" Target="https://example.org/"/></Relationships>'
     document = samples.docx(
-        paragraph("Clay", marks),
+        paragraph("Clay", note),
         {"_rels/endnotes.xml.rels": links},
         endnotes=f'<w:endnote w:id="7">{link}</w:endnote><w:endnote w:id="8">{link}</w:endnote>',
         comments=f'<w:comment w:id="7" w:author="Ana">{paragraph("Why?")}</w:comment>',

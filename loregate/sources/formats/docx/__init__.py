@@ -35,7 +35,8 @@ def extract(job: Job) -> Document:
         parts = dict.fromkeys(related[key] for key in ids if related.get(key) in members)
         pieces = (_convert([rewriter.rewrite(part)], {}, rewriter) for part in parts)
         margins.append(margin_of(map(html_to_markdown, pieces)))
-    shown = [body, *_notes(body, rewriter), *_comments(body, rewriter)]
+    shown = [body, *_notes(body, rewriter)]
+    shown += list(_comments(shown, rewriter))
     reading = "".join(rewriter.readings[each] for each in shown)
     styles = {name: members[name] for name in members.keys() & _STYLE_PARTS}
     text = html_to_markdown(_convert(shown, styles, rewriter), rewriter.omissions)
@@ -58,26 +59,29 @@ def _convert(parts: list[Element], styles: Mapping[str, bytes], rewriter: Rewrit
 
 def _notes(body: Element, rewriter: Rewriter) -> Iterator[Element]:
     """Yield the footnotes and endnotes, and number them and their marks."""
-    for number, (mark, note) in enumerate(_marked(body, rewriter, "footnote", "endnote"), 1):
+    for number, (mark, note) in enumerate(_marked([body], rewriter, "footnote", "endnote"), 1):
         put_text(mark, note_reference(number))
         open_with(note, f"{note_reference(number)}: ")
         yield note
 
 
-def _comments(body: Element, rewriter: Rewriter) -> Iterator[Element]:
-    for _, comment in _marked(body, rewriter, "comment"):
+def _comments(parts: list[Element], rewriter: Rewriter) -> Iterator[Element]:
+    for _, comment in _marked(parts, rewriter, "comment"):
         open_with(comment, f"Comment by {attribute(comment, 'author') or 'a reader'}: ")
         yield comment
 
 
-def _marked(body: Element, rewriter: Rewriter, *kinds: str) -> Iterator[tuple[Element, Element]]:
-    """Yield each mark in the body with its note or comment. One with no mark is not shown."""
+def _marked(
+    parts: list[Element], rewriter: Rewriter, *kinds: str
+) -> Iterator[tuple[Element, Element]]:
+    """Yield each mark in the parts with its note or comment. One with no mark is not shown."""
     notes = {
         (f"{kind}Reference", attribute(note, "id")): note
         for kind in kinds
         for note in rewriter.rewrite(f"word/{kind}s.xml")
     }
-    for mark in list(body.iter(*(f"{{*}}{kind}Reference" for kind in kinds))):
+    tags = [f"{{*}}{kind}Reference" for kind in kinds]
+    for mark in [mark for part in parts for mark in part.iter(*tags)]:
         note = notes.pop((local_name(mark), attribute(mark, "id")), None)
         put_text(mark, "")
         if note is not None:
