@@ -9,7 +9,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -242,6 +242,15 @@ def _is_abbreviation(text: str, dot: int) -> bool:
 def clipped(text: str, limit: int) -> str:
     """Return a text, cut to `limit` characters that end in "…" if it is longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def without_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Return a text with these stretches cut out. They come in order."""
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces.append(text[position:start])
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
 def composed(name: str) -> str:

@@ -1,12 +1,12 @@
 """The one filter between a wiki's files and anything that shows them. It fails closed."""
 
 import os
+from collections.abc import Container
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from vault.files import read_optional
-from vault.layout import IGNORE_FILE, is_hidden, is_page, is_root_file
+from vault.layout import IGNORE_FILE, TEXT_SUFFIX, is_hidden, is_page, is_root_file, is_text
 from vault.machine import device
 from vault.pages.page import Fields, Page
 from vault.patterns import Patterns
@@ -61,8 +61,7 @@ class Visibility:
         """Read a page or one of the root's own files. None if it is absent or not to be shown."""
         from vault.pages.parser import parse_page  # it loads the YAML library
 
-        is_allowed = self.allows(path) if is_root_file(path) else self.allows_page(path)
-        if not is_allowed or not os.path.isfile(self.wiki.root / path):
+        if not self.allows_page_or_root_file(path) or not os.path.isfile(self.wiki.root / path):
             return None
         data = read_optional(self.wiki.root / path)
         if data is None:
@@ -74,12 +73,22 @@ class Visibility:
         """Return whether a path is not hidden or ignored, and no symlink leads there or outside."""
         if "\0" in path or path.startswith("/") or is_hidden(path) or path in self.ignored:
             return False
-        real = Path(os.path.realpath(self.wiki.root / path))
-        if not real.is_relative_to(self.wiki.root):
+        root = os.path.join(self.wiki.root, "")  # not a `Path`, which is slow for a whole index
+        real = os.path.realpath(root + path)
+        if not real.startswith(root):
             return False
-        inside = real.relative_to(self.wiki.root).as_posix()
+        inside = real.removeprefix(root)
         return inside == path or not (is_hidden(inside) or inside in self.ignored)
 
     def allows_page(self, path: str) -> bool:
         """Return whether a path is allowed, and is a page's that `pages.exclude` does not name."""
         return is_page(path) and path not in self._excluded and self.allows(path)
+
+    def allows_page_or_root_file(self, path: str) -> bool:
+        """As `allows_page`, but one of the root's own files may be allowed too."""
+        return self.allows(path) if is_root_file(path) else self.allows_page(path)
+
+    def allows_source_text(self, path: str, files: Container[str]) -> bool:
+        """Return whether a path is allowed, and is the text of an original that is not ignored."""
+        original = path.removesuffix(TEXT_SUFFIX)
+        return is_text(path, files) and original not in self.ignored and self.allows(path)

@@ -24,7 +24,6 @@ from vault.wiki import Wiki
 
 MAX_PATH = 1000
 
-
 Value = TypeVar("Value")
 
 HIDDEN = "(hidden)"
@@ -105,12 +104,9 @@ class Access:
         return file if file and self.shows(file) else None
 
     def _allows(self, path: str) -> bool:
-        visibility = self.visibility
         if layout.is_source(path):
-            is_text = find_text(path, self) == path
-            is_ignored = path.removesuffix(TEXT_SUFFIX) in visibility.ignored
-            return is_text and not is_ignored and visibility.allows(path)
-        return (visibility.allows if layout.is_root_file(path) else visibility.allows_page)(path)
+            return self.visibility.allows_source_text(path, self)
+        return self.visibility.allows_page_or_root_file(path)
 
     def _is_relative(self, path: str) -> bool:
         is_text = len(path) <= MAX_PATH and not re.search("[\0\ud800-\udfff]", path)

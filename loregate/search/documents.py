@@ -17,7 +17,7 @@ from vault.pages.prose import find_prose
 from vault.pages.tags import tags_of
 from vault.regions import find_regions
 from vault.secrets import mask
-from vault.text import fold, one_line, well_formed
+from vault.text import fold, one_line, well_formed, without_spans
 
 LONGEST = 500
 _SHORTEST = 120
@@ -115,15 +115,11 @@ def _without_footnotes(body: str) -> tuple[str, dict[str, str]]:
     if not found:
         return body, {}
     outside_code = find_prose(body).text
+    found = [footnote for footnote in found if outside_code.startswith("[^", footnote.start(1))]
     footnotes: dict[str, list[str]] = {}
-    pieces, position = [], 0
     for footnote in found:
-        if outside_code.startswith("[^", footnote.start(1)):
-            text = body[footnote.end(1) + 1 : footnote.end()]
-            footnotes.setdefault(footnote[1], []).append(text)
-            pieces.append(body[position : footnote.start()])
-            position = footnote.end()
-    prose = "".join([*pieces, body[position:]])
+        footnotes.setdefault(footnote[1], []).append(body[footnote.end(1) + 1 : footnote.end()])
+    prose = without_spans(body, (footnote.span() for footnote in found))
     return prose, {mark: " ".join(texts) for mark, texts in footnotes.items()}
 
 
@@ -142,7 +138,7 @@ def _with_footnotes(passages: list[str], footnotes: dict[str, str]) -> list[str]
 
 def _files_named(text: str) -> list[str]:
     """Return what looks like a path or a file's name. A citation of code has its project first."""
-    chunks = (one for one in text.split() if "." in one[:-1] or "/" in one or "file" in one)
+    chunks = (one for one in text.split() if "." in one or "/" in one or "file" in one)
     words = _PATH.findall(" ".join(chunk for chunk in chunks if "://" not in chunk))
     paths = {word.rstrip("./").removeprefix("./") for word in words if len(word) <= _LONGEST_PATH}
     return sorted(path for path in paths if "/" in path or _FILE_NAME.fullmatch(path))
@@ -223,11 +219,11 @@ def _properties(fields: Fields) -> Iterator[str]:
 
 def _without_regions(body: str) -> str:
     """A generated region repeats other pages, and would answer for them."""
-    pieces, position = [], 0
-    for region in find_regions(body):
-        pieces.append(body[position : body.rfind("<!--", 0, region.start)])
-        position = body.index("-->", region.end) + 3
-    return "".join([*pieces, body[position:]])
+    with_markers = (
+        (body.rfind("<!--", 0, region.start), body.index("-->", region.end) + 3)
+        for region in find_regions(body)
+    )
+    return without_spans(body, with_markers)
 
 
 def _links(page: Page) -> str:

@@ -8,6 +8,7 @@ from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
 from loregate.search.index import SOURCES, Index, View
 from loregate.search.language import Analyzer, fold, name_words
 from loregate.search.search import LIKENESS, search, spelt_like
+from loregate.search.tables import IS_RETIRED
 from vault.text import well_formed
 from vault.wiki import Wiki
 
@@ -21,9 +22,8 @@ _TERMS_STARTING_WITH = (
 )
 _TEXTS_WITH_TERM = """SELECT title, passages FROM documents JOIN texts USING (id)
     WHERE id IN (SELECT rowid FROM terms(?) LIMIT 3)"""
-_BEST_NAME_FIRST = """instr(words, :words) != 1, is_file_name, instr(folded, :typed) != 1,
-    words != :words, instr(words, :words) = 0,
-    replaced OR status IN ('superseded', 'deprecated', 'archived'), length(words), path"""
+_BEST_NAME_FIRST = f"""instr(words, :words) != 1, is_file_name, instr(folded, :typed) != 1,
+    words != :words, instr(words, :words) = 0, {IS_RETIRED}, length(words), path"""
 
 
 class Found(NamedTuple):

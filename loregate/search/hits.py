@@ -12,12 +12,10 @@ from vault.wiki import Wiki
 
 _DEMOTION = {"superseded": 0.5, "deprecated": 0.5, "archived": 0.6, "overdue": 0.8}
 
-
 # Only a file that could not be read has no title.
 _ALL_PAGES = "FROM documents WHERE title != ''"
 _OWN = tables.in_project(":project")
-_PAGES_IN_FORCE = f"""{_ALL_PAGES} AND NOT replaced
-    AND status NOT IN ('superseded', 'deprecated', 'archived')
+_PAGES_IN_FORCE = f"""{_ALL_PAGES} AND NOT {tables.IS_RETIRED}
     AND (type != 'feedback' OR projects = '' OR {_OWN})"""
 _NEWEST_FIRST = "updated DESC, path"
 _OWN_FIRST = f"""{_OWN} DESC, {_OWN} AND type IN ('adr', 'learning', 'postmortem', 'playbook') DESC,

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loregate.search.language import Analyzer, fold, without_unspaced, word_list
+from vault.text import without_spans
 
 _LONGEST, _LONGEST_TRACE = 4_000, 100_000
 _EVERYDAY_WEIGHT = 0.6
@@ -88,11 +89,8 @@ def _without_middle_frames(text: str) -> str:
     """The middle of a long stack trace is a framework's plumbing, which would drown the error."""
     if text.count("\n") <= 2 * _FRAMES_AT_EACH_END:
         return text
-    pieces, position = [], 0
-    for frame in list(re.finditer(_FRAME, text))[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END]:
-        pieces.append(text[position : frame.start()])
-        position = frame.end()
-    return "".join([*pieces, text[position:]])
+    frames = [frame.span() for frame in re.finditer(_FRAME, text)]
+    return without_spans(text, frames[_FRAMES_AT_EACH_END:-_FRAMES_AT_EACH_END])
 
 
 def _weight(term: str, everyday: set[str]) -> float:

@@ -26,7 +26,7 @@ from loregate.search.relevance import (
     chance,
     with_neighbours,
 )
-from loregate.search.tables import in_project
+from loregate.search.tables import IS_RETIRED, in_project
 from vault.text import fold, well_formed
 from vault.wiki import Wiki
 
@@ -43,8 +43,7 @@ _MOST_MENTIONS = 50
 _MENTIONS = f"""SELECT id, files.path FROM files JOIN documents USING (id)
     WHERE files.path IN (SELECT value FROM json_each(:endings))
     AND ({in_project(":project")} OR projects = '' AND instr(files.path, '/'))
-    AND NOT replaced AND status NOT IN ('superseded', 'deprecated', 'archived')
-    AND type NOT IN ('session-log', 'log')
+    AND NOT {IS_RETIRED} AND type NOT IN ('session-log', 'log')
     ORDER BY projects = '', length(files.path) DESC, updated DESC LIMIT :limit"""
 
 

@@ -36,6 +36,7 @@ CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
 """
 PASSAGE_BREAK = "\x1e"
 EVERY_PAGE = ""  # in `counts`, the term that each page holds
+IS_RETIRED = "(replaced OR status IN ('superseded', 'deprecated', 'archived'))"  # of a document
 _MOST_UNSAVED_COUNTS = 200_000
 
 

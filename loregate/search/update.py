@@ -13,7 +13,7 @@ from loregate.search.language import Analyzer
 from loregate.search.manifest import Manifest
 from loregate.search.tables import Document, Facts
 from loregate.search.workers import in_batches
-from vault.layout import TEXT_SUFFIX, is_text
+from vault.layout import TEXT_SUFFIX
 from vault.links.resolver import Resolver
 from vault.locks import Busy, locked
 from vault.pages.parser import MAX_PAGE_BYTES, parse_page
@@ -172,9 +172,7 @@ class _DocumentReader:
         return [page_document(path, data, page, fields, self.analyzer, self.dialect)]
 
     def _source(self, path: str) -> list[Document]:
-        if not is_text(path, self.files) or not self.visibility.allows(path):
-            return []
-        if path.removesuffix(TEXT_SUFFIX) in self.visibility.ignored:
+        if not self.visibility.allows_source_text(path, self.files):
             return []
         return list(source_documents(path, self._read(path, MAX_SOURCE_BYTES), self.analyzer))
 
