@@ -3,11 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from vault.text import (
-    first_invalid_line,
-    split_lines,
-    text_of,
-)
+from vault.text import first_invalid_line, split_lines, text_of
 
 
 def diff_lines(path: str, old: bytes | None, new: bytes | None) -> Iterator[str]:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from vault.secrets import mask
-
 _FINDING_FIELDS = {"path", "line", "rule", "hint"}
 
 
@@ -34,4 +32,6 @@ def _masked(fields: dict[str, Any]) -> dict[str, Any]:
     """Mask the fields of a finding that can repeat a file's name."""
     if not _FINDING_FIELDS.issubset(fields):
         return fields
+    from vault.secrets import mask  # slow to import, and an extractor needs only `count`
+
     return fields | {"path": mask(fields["path"]), "hint": mask(fields["hint"])}

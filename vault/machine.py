@@ -13,12 +13,12 @@ CODE_ROOT = Path(__file__).parent.parent
 def cache_dir() -> Path:
     """Return the folder of environments and logs. It may be deleted at any time."""
     chosen = os.environ.get("LORE_CACHE")
-    return Path(chosen) if chosen else _user_folder("XDG_CACHE_HOME", "~/.cache")
+    return Path(chosen) if chosen else folder_from("XDG_CACHE_HOME", "~/.cache") / "lore"
 
 
 def data_dir() -> Path:
     """Return the folder of the install receipt and the list of known wikis."""
-    return _user_folder("XDG_DATA_HOME", "~/.local/share")
+    return folder_from("XDG_DATA_HOME", "~/.local/share") / "lore"
 
 
 def portable_path(path: Path) -> str:
@@ -64,10 +64,6 @@ def set_installed_wiki(root: Path | None) -> None:
         (data_dir() / "installed.json").unlink(missing_ok=True)
     elif installed_wiki() != root.resolve():
         write_json(data_dir() / "installed.json", str(root.resolve()))
-
-
-def _user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or os.path.expanduser(default)) / "lore"
 
 
 def _host_name() -> str:

@@ -10,14 +10,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from vault.text import (
-    blank_line_after,
-    digest,
-    split_lines,
-    text_of,
-    with_newlines,
-    with_text,
-)
+from vault.text import blank_line_after, digest, split_lines, text_of, with_newlines, with_text
 
 _ANY_MARKER = r"<!--\s*(LORE|HYPO):([A-Z-]+):(START|END)\b([^<>]*)-->"
 _REGION_MARKER = r"(?<![^\r\n])<!-- LORE:([A-Z-]+):(START|END) -->[ \t]*(?:\r\n?|\n|\Z)"

@@ -10,7 +10,7 @@ import schema
 from vault.cache import Cache
 from vault.errors import Problem
 from vault.layout import IGNORE_FILE, SETTINGS_FILE
-from vault.text import first_invalid_line, text_of
+from vault.text import first_invalid_line, line_at, text_of
 
 Settings = dict[str, dict[str, Any]]
 
@@ -43,7 +43,7 @@ def line_of_setting(path: tuple[str | int, ...], content: str) -> int:
         start = re.compile(rf"""^[ \t\["']*{re.escape(str(name))}\b""", re.I | re.M)
         if isinstance(name, str) and (found := start.search(content, position)):
             position = found.start()
-    return content.count("\n", 0, position) + 1
+    return line_at(content, position)
 
 
 def is_blank(data: bytes | None) -> bool:

@@ -261,7 +261,7 @@ def composed(name: str) -> str:
 def few(names: Sequence[str], limit: int) -> str:
     """Return the first `limit` names, and how many more there are."""
     rest = len(names) - limit
-    return ", ".join(names[:limit]) + (f" and {rest} more" if rest > 0 else "")
+    return ", ".join(names[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def fold(name: str) -> str:

@@ -1,6 +1,5 @@
 """Mermaid's script, which draws diagrams. The user's npm fetches it once for this machine."""
 
-import hashlib
 import os
 import subprocess
 import tarfile
@@ -13,6 +12,7 @@ from vault.files import read_optional, write_atomic
 from vault.locks import locked
 from vault.machine import cache_dir
 from vault.processes import run_bounded
+from vault.text import digest
 
 VERSION = "13.0.0"
 SHA256 = "bf855332d909c8a5ec994c173e012110dea009ff1fc5d562cd736a76d4971bc5"  # of the script
@@ -36,7 +36,7 @@ def script() -> bytes:
 
 
 def _is_pinned(data: bytes) -> bool:
-    return hashlib.sha256(data).hexdigest() == SHA256
+    return digest(data) == SHA256
 
 
 def _fetch() -> bytes:

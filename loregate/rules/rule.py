@@ -1,6 +1,5 @@
 """A rule, the gates between it and the global layer, and its rank."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +9,7 @@ from vault.invisible import first_invisible
 from vault.layout import FEEDBACK_FOLDER, is_feedback
 from vault.pages.page import SUMMARIES
 from vault.snapshot import Snapshot
-from vault.text import split_lines
+from vault.text import composed, split_lines
 
 # The two layers, as `targets` names them.
 GLOBAL = "claude-learned"
@@ -118,7 +117,7 @@ class Skipped(NamedTuple):
 
 def slug_of(path: str) -> str:
     """Return the name of the rule at a path."""
-    return unicodedata.normalize("NFC", path.removeprefix(FEEDBACK_FOLDER)[: -len(".md")])
+    return composed(path.removeprefix(FEEDBACK_FOLDER)[: -len(".md")])
 
 
 def ranked(rules: Iterable[Rule]) -> list[Rule]:

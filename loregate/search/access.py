@@ -84,15 +84,12 @@ class Access:
             return False
         return self.shows(path) or not os.path.lexists(self.wiki.root / path)
 
-    def fields(self, path: str) -> Fields:
-        """Return the tidied front matter of a file."""
-        return self._types.tidy(self._parsed(path).written)
-
     def _parsed(self, path: str) -> Page:
         with open(self.wiki.root / path, "rb") as file:
             return parse_page(file.read(MAX_PAGE_BYTES + 2))
 
     def fields_of(self, data: bytes) -> Fields:
+        """Return the tidied front matter of a page."""
         return self._types.tidy(parse_page(data).written)
 
     @cached_property

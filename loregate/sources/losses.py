@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
 from loregate.sources.text import Sheet
-from vault.text import UNSPACED, clipped, few
+from vault.display import count
+from vault.text import UNSPACED, clipped, few, one_line
 
 # A run of letters, a run of digits, or one character of a script that has no spaces.
 _WORD = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[^\W_]")
@@ -51,7 +52,7 @@ class Omissions:
         phrases = []
         for kind, names in self._names.items():
             examples = few(list(dict.fromkeys(filter(None, names))), MOST_NAMED)
-            phrase = f"{len(names)} {kind}{'' if len(names) == 1 else 's'}"
+            phrase = count(len(names), kind)
             phrases.append(f"{phrase} ({examples})" if examples else phrase)
         if self._hidden_words >= _FEWEST_HIDDEN:
             phrases.append(f"{self._hidden_words} words of hidden text")
@@ -77,9 +78,9 @@ def lost_text(sheets: Sequence[Sheet]) -> list[str]:
     for page, line, _ in lost[:_EXAMPLES]:
         short = clipped(line, _EXAMPLE_LENGTH)
         examples.append(f'"{short}" (page {page})' if len(sheets) > 1 else f'"{short}"')
-    total = sum(count for _, _, count in lost)
+    total = sum(words for _, _, words in lost)
     others = " and elsewhere" if len(lost) > _EXAMPLES else ""
-    return [f"{total} word{'' if total == 1 else 's'} in {', '.join(examples)}{others}"]
+    return [f"{count(total, 'word')} in {', '.join(examples)}{others}"]
 
 
 def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
@@ -102,7 +103,7 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
         if place >= 0:
             found_at = place
             continue
-        count = 0
+        lost = 0
         for index, word in enumerate(words):
             if scarce[word] <= 0:
                 continue
@@ -112,9 +113,9 @@ def _lost_lines(reading: str, stored: str) -> Iterator[tuple[str, int]]:
             else:
                 scarce[word] -= 1
                 searched += 1
-                count += 1
-        if count:
-            yield " ".join(line.split()), count
+                lost += 1
+        if lost:
+            yield one_line(line), lost
 
 
 def _scarce_words(reading: str, stored: str) -> Counter[str]:

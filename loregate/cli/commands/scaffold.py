@@ -22,6 +22,7 @@ from loregate.scaffold.export.bundle import export_okf
 from loregate.scaffold.template import fetched
 from vault.display import count, json_data
 from vault.layout import LAUNCHER
+from vault.text import few
 from vault.wiki import Wiki, find_wiki
 
 _MOST_VALUES_SHOWN = 8
@@ -177,10 +178,7 @@ def _setting_text(value: Any) -> str:
     """Return a setting's text, or the first few entries of its list."""
     if isinstance(value, bool):
         return str(value).lower()
-    words = [value] if isinstance(value, str) else list(value)
-    shown = ", ".join(words[:_MOST_VALUES_SHOWN])
-    hidden = len(words) - _MOST_VALUES_SHOWN
-    return f"{shown} and {hidden:,} more" if hidden > 0 else shown
+    return value if isinstance(value, str) else few(list(value), _MOST_VALUES_SHOWN)
 
 
 def _steps_after_adoption(root: Path, plan: AdoptionPlan) -> Lines:

@@ -108,8 +108,7 @@ def _show(visit: Visit, name: str, notices: list[Notice], status: int = 200) -> 
 def _subject(visit: Visit, item: ReviewItem) -> str:
     """Return an item's heading: the title of the page that it changes, or else its own."""
     if item.files:
-        others = f" and {len(item.files) - 1:,} more" if item.files[1:] else ""
-        return visit.title(item.files[0]) + others
+        return few([visit.title(item.files[0]), *item.files[1:]], 1)
     if not (is_markdown(item.path) and item.path in visit.snapshot.files):
         return item.id
     page = visit.snapshot.page(item.path)

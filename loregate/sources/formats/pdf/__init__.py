@@ -14,6 +14,7 @@ from loregate.sources.formats.pdf.page import PageText
 from loregate.sources.formats.pdf.scans import STAMP_LETTERS, Scanner, is_scan, letters_in
 from loregate.sources.losses import MOST_NAMED
 from loregate.sources.text import Sheet
+from vault.display import count
 from vault.text import few
 
 MAX_PAGES = 10_000
@@ -92,8 +93,7 @@ def _parts_not_read(pdf: Pdf, pages: Sequence[PageText]) -> list[str]:
     files = [_file_name(pdf, index) for index in range(pdfium.FPDFDoc_GetAttachmentCount(pdf))]
     files += [name for page in pages for name in page.files if name not in files]
     if files:
-        count = "1 attached file" if len(files) == 1 else f"{len(files)} attached files"
-        parts.append(f"{count} ({few(files, MOST_NAMED)})")
+        parts.append(f"{count(len(files), 'attached file')} ({few(files, MOST_NAMED)})")
     if pdfium.FPDF_GetFormType(pdf) in (pdfium.FORMTYPE_XFA_FULL, pdfium.FORMTYPE_XFA_FOREGROUND):
         parts.append("an XFA form, whose fields may show more in Adobe Reader")
     return parts
