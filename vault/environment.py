@@ -57,7 +57,8 @@ def python_command(module: str, *args: str) -> list[str]:
 
 def lore_command(*args: str) -> list[str]:
     """Return the command that runs `lore ARGS`, with our code and libraries."""
-    return _child_command("from loregate.cli.app import start; start()", args)
+    collect_seldom = "import gc; gc.set_threshold(100_000)"  # as the launcher does
+    return _child_command(f"{collect_seldom}; from loregate.cli.app import start; start()", args)
 
 
 def _child_command(statement: str, args: tuple[str, ...]) -> list[str]:

@@ -154,6 +154,8 @@ def decode(data: bytes) -> Text:
 
 def undecodable_line(text: Text) -> int | None:
     """The first line that is not valid in the file's encoding."""
+    if text.content.isascii() and "\0" not in text.content:
+        return None
     bad = re.search(_UNDECODED + "|\0", text.content)
     return len(split_lines(text.content[: bad.end()])) if bad else None
 
@@ -192,6 +194,11 @@ def digest(content: str | bytes, length: int = 64) -> str:
 
     data = content.encode(errors="replace") if isinstance(content, str) else content
     return hashlib.sha256(data).hexdigest()[:length]
+
+
+def utf16_length(text: str) -> int:
+    """Return a text's length as JavaScript counts it."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def one_line(value: object) -> str:

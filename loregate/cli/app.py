@@ -29,11 +29,8 @@ def start() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     _hand_over(sys.argv[1:])
-    # Nearly all that a hook allocates is its imports. Searching those for garbage, as they load
-    # and again at exit, would take a sixth of its time.
-    gc.set_threshold(100_000)
     exit_code = main(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # or Python would search every import for garbage at exit
     sys.exit(exit_code)
 
 

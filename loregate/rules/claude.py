@@ -9,6 +9,7 @@ from typing import Any
 from vault import posix
 from vault.files import read_optional
 from vault.machine import folder_from
+from vault.text import utf16_length
 
 MEMORY_INDEX = "MEMORY.md"
 MEMORY_LINES = 200
@@ -126,11 +127,6 @@ def path_id(path: str) -> str:
     """
     name = re.sub("[^A-Za-z0-9]", lambda found: "-" * utf16_length(found[0]), path)
     return name if len(name) <= _LONGEST_ID else f"{name[:_LONGEST_ID]}-{_base36(_hash(path))}"
-
-
-def utf16_length(text: str) -> int:
-    """Return a text's length as JavaScript counts it."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def _main_checkout(top: Path) -> Path:

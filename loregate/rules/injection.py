@@ -7,10 +7,10 @@ import contextlib
 from pathlib import Path
 
 from loregate.rules.blocks import entry_for, find_blocks, read_lines
-from loregate.rules.claude import utf16_length
 from loregate.rules.rule import Rule
 from loregate.rules.rulebook import Rulebook
 from loregate.rules.targets import read_target
+from vault.text import utf16_length
 
 MAX_INJECTED = 5_000  # characters: half of all that a hook may inject
 

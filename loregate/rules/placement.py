@@ -10,9 +10,8 @@ from loregate.rules.blocks import (
     find_container,
     read_lines,
 )
-from loregate.rules.claude import utf16_length
 from loregate.rules.targets import ReadLimit
-from vault.text import Text, split_lines
+from vault.text import Text, split_lines, utf16_length
 
 # Blocks may stay under a heading or a short preface; pushed further down, they move to the top.
 _PREFACE_LINES = 20

@@ -49,7 +49,7 @@ class Index:
     def __init__(self, wiki: Wiki, corpus: str = PAGES, progress: Progress | None = None) -> None:
         self.wiki, self.corpus, self.progress = wiki, corpus, progress
         self.file = _folder(wiki) / f"{corpus}.db"
-        self.identity = _identity(wiki)
+        self.identity = _identity(wiki, corpus)
 
     def ask(self, question: Callable[[View], Answer], *, wait: bool = True) -> Answer:
         """Answer from the index. Unless `wait`, do only a little work to bring it up to date."""
@@ -142,10 +142,11 @@ def _folder(wiki: Wiki) -> Path:
     return cache_dir() / "indexes" / f"{zlib.crc32(bytes(wiki.root)):08x}"
 
 
-def _identity(wiki: Wiki) -> str:
+def _identity(wiki: Wiki, corpus: str) -> str:
     """Everything but the files themselves that decides what an index holds."""
     settings = wiki.settings
-    versions = code_stamp("loregate/search", "loregate/sources"), language.VERSION
+    code = ["loregate/search", "loregate/sources"] if corpus == SOURCES else ["loregate/search"]
+    versions = code_stamp(*code), language.VERSION
     ignored = read_optional(wiki.root / layout.IGNORE_FILE)
     folders = os.walk(wiki.root / "types")
     files = sorted(Path(folder, name) for folder, _, names in folders for name in names)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from loregate.rules.claude import utf16_length
 from loregate.sessions.events import Section
 from vault.invisible import without_invisible
 from vault.secrets import mask
-from vault.text import one_line
+from vault.text import one_line, utf16_length
 
 _TAG = "wiki-reference"
 _PREFACE = (

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from loregate.rules.claude import utf16_length
 from loregate.scaffold import upgrade
 from loregate.search.hits import refresh
 from loregate.sessions import handoff
@@ -18,6 +17,7 @@ from loregate.sessions.context import compose
 from loregate.sessions.events import Section
 from tests.support.lifecycle import add_project
 from tests.wikis import TOKEN, SampleWiki, page
+from vault.text import utf16_length
 
 STATE = "projects/shop/session-state.md"
 

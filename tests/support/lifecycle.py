@@ -9,9 +9,9 @@ from typing import NamedTuple
 import jsonschema
 import pytest
 
-from loregate.rules.claude import utf16_length
 from loregate.sessions import background, notices
 from tests.wikis import REPOSITORY, page
+from vault.text import utf16_length
 
 OUTPUT = jsonschema.Draft202012Validator(
     json.loads((REPOSITORY / "tests/hooks/output.schema.json").read_text())

@@ -21,7 +21,8 @@ Span = tuple[int, int]
 
 # Without one of these there is no code block or table, and no need to load a Markdown parser.
 _BLOCK_SIGNS = ("```", "~~~", "    ", "\t", "-|", "- |", ":|", ": |", "|-", "| -")
-_OPENER = re.compile(r"\\[\\`\[<%]|`+|<!--|%%|\$+|<(?i:code):")
+# Each choice starts with a plain sign and not a repeated one, so `re` can skip ahead to it.
+_OPENER = re.compile(r"\\[\\`\[<%]|``*|<!--|%%|\$\$*|<(?i:code):")
 _NEW_BLOCK = re.compile(r"\n[ \t>]*(?:\r?\n|[-*+] |\d{1,9}[.)] |#{1,6} |\||\0|\[\^)")
 _COMMENT_ENDS = {"<!--": "-->", "%%": "%%"}
 # The group is a sign that may belong to a formula: not escaped, and not in a link or an address.
