@@ -48,7 +48,7 @@ class Index:
 
     def __init__(self, wiki: Wiki, corpus: str = PAGES, progress: Progress | None = None) -> None:
         self.wiki, self.corpus, self.progress = wiki, corpus, progress
-        self.file = _folder(wiki) / f"{corpus}.db"
+        self.file = index_file(wiki, corpus)
         self.identity = _identity(wiki, corpus)
 
     def ask(self, question: Callable[[View], Answer], *, wait: bool = True) -> Answer:
@@ -135,11 +135,12 @@ def _answer(question: Callable[[View], Answer], view: View) -> Answer:
         return question(view)
 
 
-def _folder(wiki: Wiki) -> Path:
+def index_file(wiki: Wiki, name: str) -> Path:
+    """Return where an index lies: with the wiki's state, or in the cache if that is read-only."""
     folder = wiki.state / "index"
-    if os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
-        return folder
-    return cache_dir() / "indexes" / f"{zlib.crc32(bytes(wiki.root)):08x}"
+    if not os.access(next(path for path in (folder, *folder.parents) if path.exists()), os.W_OK):
+        folder = cache_dir() / "indexes" / f"{zlib.crc32(bytes(wiki.root)):08x}"
+    return folder / f"{name}.db"
 
 
 def _identity(wiki: Wiki, corpus: str) -> str:

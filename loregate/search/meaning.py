@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from loregate.search import tables
 from loregate.search.embedding import Embedder, installed_model, load_model
-from loregate.search.index import Index, Progress, View
+from loregate.search.index import PAGES, Index, Progress, View, index_file
 from vault.errors import LoreError
 from vault.locks import Busy, locked
 from vault.text import well_formed
@@ -174,13 +174,13 @@ def _is_sound(file: Path) -> bool:
 
 def _vector_file(wiki: Wiki, model_folder: Path) -> Path:
     """Return where a model's vectors lie. Those of two models cannot be compared."""
-    return Index(wiki).file.with_name(f"vectors-{zlib.crc32(bytes(model_folder)):08x}.db")
+    return index_file(wiki, f"vectors-{zlib.crc32(bytes(model_folder)):08x}")
 
 
 def _index_stamp(wiki: Wiki) -> str:
     """Return a text that changes whenever the index of pages is written."""
     try:
-        status = Index(wiki).file.stat()
+        status = index_file(wiki, PAGES).stat()
     except FileNotFoundError:
         return ""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

@@ -17,7 +17,7 @@ from loregate.search.embedding import installed_model
 from loregate.search.hits import Hit, hit_for, passages_of, with_code_marks
 from loregate.search.index import Index, View
 from loregate.search.language import Analyzer
-from loregate.search.prompt import Prompt, error_message, read_prompt
+from loregate.search.prompt import error_message, read_prompt
 from loregate.search.relevance import (
     MOST_PAGES,
     Match,
@@ -76,11 +76,14 @@ def recall(
 
     def answer(view: View) -> Recall:
         matches = candidates(view, read, project, seen)
-        hits = [_with_passage(view, one) for one in matches if chance(one.features) >= SURE]
-        pointers = [one.hit for one in matches if LIKELY <= chance(one.features) < SURE]
+        hits, pointers = _graded(view, [(one, chance(one.features)) for one in matches], LIKELY)
         needs_model = has_model and not hits and not read.is_chatter
         if needs_model and (near := meaning.nearness(wiki, prompt)):
-            hits, pointers = _with_meaning(view, read, matches, near, project)
+            from loregate.search import fusion  # late: it loads the ranker, which words do not need
+
+            fused = fusion.fused_matches(view, read, matches, near, project)
+            chances = [(one, fusion.chance(one.features)) for one in fused]
+            hits, pointers = _graded(view, chances, fusion.LIKELY)
         return _new(wiki, view, hits, pointers, seen, folder)
 
     found = Index(wiki).ask(answer, wait=False)
@@ -89,23 +92,12 @@ def recall(
     return found
 
 
-def _with_meaning(
-    view: View,
-    prompt: Prompt,
-    matches: list[Match],
-    near: dict[str, meaning.Nearness],
-    project: str,
+def _graded(
+    view: View, chances: Sequence[tuple["Match | FusedMatch", float]], likely: float
 ) -> tuple[list[Hit], list[Hit]]:
-    """Return the passages and the pointers for a prompt whose words alone left us unsure."""
-    from loregate.search import fusion  # late: it loads the ranker, which words alone do not need
-
-    hits, pointers = [], []
-    for match in fusion.fused_matches(view, prompt, matches, near, project):
-        likelihood = fusion.chance(match.features)
-        if likelihood >= SURE:
-            hits.append(_with_passage(view, match))
-        elif likelihood >= fusion.LIKELY:
-            pointers.append(match.hit)
+    """Return a passage for each sure match, and a pointer for each that is at least `likely`."""
+    hits = [_with_passage(view, match) for match, value in chances if value >= SURE]
+    pointers = [match.hit for match, value in chances if likely <= value < SURE]
     return hits, pointers
 
 
@@ -165,15 +157,18 @@ def recall_file(
 
 
 def _with_passage(view: View, match: "Match | FusedMatch") -> Hit:
-    passages = with_neighbours(passages_of(view, match.id), match.passage)
-    return match.hit._replace(snippet="\n\n".join(passages))
+    return match.hit._replace(snippet=_stretch(view, match.id, match.passage))
 
 
 def _passage_with(view: View, key: int, terms: list[str]) -> str:
     """The stretch of a page that has the most of these terms, in its prose or its footnotes."""
     (body,) = view.db.execute("SELECT body FROM terms WHERE rowid = ?", (key,)).fetchone()
     best = best_passage(body.split("\n"), dict.fromkeys(terms, 1.0))
-    return "\n\n".join(with_neighbours(passages_of(view, key), best))
+    return _stretch(view, key, best)
+
+
+def _stretch(view: View, key: int, passage: int) -> str:
+    return "\n\n".join(with_neighbours(passages_of(view, key), passage))
 
 
 def _new(
