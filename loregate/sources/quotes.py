@@ -68,7 +68,7 @@ _FLAT_WHEN_COPIED = re.compile(
     rf"(?:[{RAISED_SIGNS}]++(?![.,]?\d)|\^\([^()\n]+\)|\^\w+)"
 )
 _FLAT = str.maketrans(RAISED_SIGNS, PLAIN_SIGNS, "^()")
-_ESCAPE = re.compile(r"\\(?=[*^|#])")
+_ESCAPE = re.compile(r"\\(?=[*^|#~])")
 # A link to a page, which the quoter may add. A web address is a part of what is quoted.
 _LINK_IN_A_QUOTE = re.compile(
     r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]|\[([^\[\]]*)\]\([^():\s]*\.md(?:#[^()\s]*)?\)"

@@ -125,3 +125,9 @@ def test_a_quote_of_struck_words_is_shown_how_they_stand(before):
     after = with_page(before, 'No.[^1]\n\n[^1]: § "The deposit is not refundable"\n')
     (finding,) = citations.run(Scope(after, before))
     assert "strikes out some of it" in finding.hint and "is ~~not~~ refundable" in finding.hint
+
+
+def test_marks_of_struck_words_may_be_escaped_as_drafts_have_them(before):
+    before = before.changed({"sources/a.txt": b"The deposit is ~~not~~ refundable on request."})
+    after = with_page(before, 'No.[^1]\n\n[^1]: § "The deposit is ~\\~not~\\~ refundable"\n')
+    assert not list(citations.run(Scope(after, before)))
