@@ -144,8 +144,8 @@ def test_everything_works_straight_after_an_upgrade(old, home, pristine_wiki, up
 
     # These come first, because a session's start or a commit would repair the skills.
     assert_skills_work(old, home, skills)
-    for agent in ("claude", "codex"):
-        old.lore("doctor", f"{agent}-hooks", check=True)
+    for area in ("git", "claude-hooks", "codex-hooks"):
+        old.lore("doctor", area, check=True)
     assert {path: (old.root / path).read_bytes() for path in own} == own
     assert code_files(old.root) == code_files(pristine_wiki)
     if upgrade not in (by_pull, by_sync):  # git leaves a folder that still holds Python's caches

@@ -8,6 +8,7 @@ from loregate.agents.install import refresh
 from loregate.cli.asking import can_ask, confirm
 from loregate.cli.command import DRY_RUN, JSON, command, one_of, switch
 from loregate.cli.output import print_result, say, say_paged, warn
+from loregate.gate import git_hooks
 from loregate.rules.postponed import postpone_projection
 from loregate.sync.acceptance import show_changes
 from loregate.sync.run import has_new_code, preview, sync
@@ -96,10 +97,11 @@ def _restart_with_new_code(wiki: Wiki, args: Namespace) -> NoReturn:
 
 
 def _refresh_agents(wiki: Wiki) -> list[str]:
-    """Bring the agents' files up to date, and return what the user should know of it."""
+    """Bring git's hooks and the agents' files up to date. Return what the user should know."""
     if postpone_projection(wiki):
         return []
     try:
+        git_hooks.renew(wiki)  # a sync runs no git hook, so none has renewed itself
         return refresh(wiki)
     except LoreError as error:  # such as a fault in lore.toml, which is reported as held back
         return [f"The rules were not projected. {error.message}"]
