@@ -1,6 +1,7 @@
 """Search as a person types: by the beginning of a page's name first, and past a typo."""
 
 import difflib
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -62,6 +63,28 @@ def find_sources(wiki: Wiki, typed: str, limit: int) -> Found:
 
 
 def _named(view: View, typed: str, limit: int) -> dict[int, str]:
+    """Return the best pages for a name, or for a path such as `Study/ma`, with their names."""
+    typed = typed.strip().removesuffix(".md")
+    named = _with_name(view, typed, limit)
+    folder, _, name = typed.rpartition("/")
+    is_title = any(fold(typed) in fold(each) for each in named.values())  # such as "A/B tests"
+    if not name_words(folder) or is_title:
+        return named
+    return _with_name(view, name, limit, _in_folder(view, folder)) or named
+
+
+def _in_folder(view: View, typed: str) -> list[int]:
+    """Return the pages that lie, at any depth, in a folder whose name begins so."""
+    rows = view.db.execute("SELECT id, path FROM documents")
+    folders = {key: path.rpartition("/")[0] for key, path in rows}
+    words = name_words(typed)
+    fitting = {folder for folder in set(folders.values()) if words in name_words(folder)}
+    return [key for key, folder in folders.items() if folder in fitting]
+
+
+def _with_name(
+    view: View, typed: str, limit: int, among: list[int] | None = None
+) -> dict[int, str]:
     """Return the best pages that have a name with words that begin as the typed ones do."""
     words = name_words(typed)
     values = {"typed": well_formed(fold(typed.strip())), "words": words}
@@ -71,6 +94,9 @@ def _named(view: View, typed: str, limit: int) -> dict[int, str]:
         values |= each | {"solid": words.replace(" ", "")}
         fits = " AND ".join(f"instr(words, :{name})" for name in each)
         fits += " OR instr(replace(words, ' ', ''), :solid) = 1"  # "email" for "E-mail"
+    if among is not None:
+        values["among"] = json.dumps(among)
+        fits = f"({fits}) AND id IN (SELECT value FROM json_each(:among))"
     sql = f"""SELECT id, name FROM names JOIN documents USING (id)
         WHERE {fits} ORDER BY {_BEST_NAME_FIRST} LIMIT {10 * limit}"""
     named: dict[int, str] = {}

@@ -43,6 +43,18 @@ def test_a_beginning_or_a_typo_finds_the_page_first(studio, site):
         assert "unseen" not in view(site, "search", q=typed).text
 
 
+def test_a_path_finds_the_pages_of_its_folder(studio, site):
+    for path in ("Études/Maths", "Études/Year 2/Matrices", "Work/Maths", "about/Bats"):
+        studio.write(f"{path}.md", "Text.\n")
+    studio.write("pages/split.md", page("A/B tests", "Études, ma, work, maths, md."))
+    first = {
+        **{"etudes/ma": "Études/Maths.md", "wo/ma": "Work/Maths.md", "work/": "Work/Maths.md"},
+        **{"Études/Year 2/": "Études/Year 2/Matrices.md", "Work/Maths.md": "Work/Maths.md"},
+        **{"bats.md": "about/Bats.md", "a/b": "pages/split.md"},
+    }
+    assert {it: texts(view(site, "search", q=it), ".hit .quiet")[0] for it in first} == first
+
+
 def test_a_hit_far_into_a_source_opens_that_part(studio, site):
     add_source(studio, "sources/long.txt", "Some words.\n\n" * (PART_LENGTH // 6) + "A saggar.\n")
     hit = view(site, "search", q="saggar").select_one(".hit")
