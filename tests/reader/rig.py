@@ -65,5 +65,5 @@ def texts(tree, selector):
 
 
 def submit(client, form, action=None, **fields):
-    given = {it["name"]: it.get("value", "") for it in form.select("input")}
+    given = {it["name"]: it.get("value", "") for it in form.select("input[name]")}
     return client.post(client.origin + (action or form["action"]), data=given | fields)

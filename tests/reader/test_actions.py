@@ -79,6 +79,16 @@ def test_a_decision_is_made_once_and_any_later_request_is_told_it(studio, site, 
     assert "Nothing was chosen" in parsed(site.post("review/accept"), 400).text
 
 
+def test_a_second_tab_is_told_once_of_many_and_of_no_other_item(studio, site):
+    for name in ("ash", "bisque"):
+        studio.write(f"review/{name}.md", "A draft.\n")
+    form = view(site, "review", kind="all").select_one("form.together")
+    parsed(submit(site, form))
+    studio.write("review/ash-glaze.md", "A draft.\n")
+    assert texts(parsed(submit(site, form)), ".banner b") == ["Already rejected."]
+    assert [item.id for item in waiting(studio)] == ["ash-glaze"]
+
+
 def test_a_rule_needs_its_scope_and_is_live_once_accepted(installable, open_reader, home, lore):
     assert lore("install").code == 0
     with editing(installable) as change:
@@ -138,6 +148,14 @@ def test_a_conversation_marks_what_failed_and_saves_what_holds(studio, model, si
     sent = site.get(site.origin + run.select("details a")[1]["href"])
     assert sent.headers["Content-Type"].startswith("text/plain")
     assert sent.json()["question"] == "How hot is the kiln?"
+
+
+def test_a_run_with_no_usable_reply_has_failed(model, site, monkeypatch):
+    monkeypatch.setenv("LORE_TRACE", "1")
+    model.on("ask", "No JSON.")
+    answer = parsed(site.post("ask", data={"question": "How hot is the kiln?"}))
+    assert "pages/kiln.md" in texts(answer, ".note .quiet")
+    assert texts(view(site, "traces"), ".entry .pill") == ["failed"]
 
 
 def test_with_no_model_an_answer_is_passages_and_cannot_be_saved(site):
@@ -240,6 +258,17 @@ def test_health_shows_findings_sync_and_where_each_rule_is(tmp_path, home, open_
     file = home / ".claude/CLAUDE.md"
     file.write_text(file.read_text().replace("Run the tests", "Skip the tests"))
     assert texts(view(site, "health"), ".rule .pill")[0] == "edited by hand"
+
+
+def test_a_project_shows_no_rule_of_another_folder(tmp_path, home, open_reader):
+    wiki = example_wiki(tmp_path / "example")
+    rule = wiki.read("pages/feedback/always-set-timeouts.md")
+    wiki.write("pages/feedback/other.md", rule.replace("project:courier", "project:-code-other"))
+    (home / ".claude/projects/-code-other/memory").mkdir(parents=True)
+    project_rules(wiki, write=True)
+    site = open_reader(wiki)
+    assert "-code-other/memory" in view(site, "health").text
+    assert "-code-other" not in view(site, "projects/courier").text
 
 
 def test_an_empty_wiki_says_what_to_do_next(wiki, open_reader):

@@ -1,8 +1,7 @@
 """The review queue: each item's diff, and the decision on one item or on many."""
 
 import secrets
-from collections import Counter
-from contextlib import suppress
+from collections import Counter, defaultdict
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +19,6 @@ from loregate.upkeep.review import (
     check_still_applies,
     is_setting,
     item_diff,
-    item_named,
     lacks_scope,
     past_decision,
     waiting,
@@ -28,6 +26,7 @@ from loregate.upkeep.review import (
 from vault.errors import LoreError
 from vault.layout import is_markdown
 from vault.pages.cards import shown
+from vault.secrets import mask
 from vault.text import digest, few
 
 MAX_AT_ONCE = 100
@@ -85,10 +84,10 @@ def _show(visit: Visit, name: str, notices: list[Notice], status: int = 200) -> 
     chosen = [item for item in items if visit["kind"] in (item.group, "all")]
     is_many = bool(chosen)
     if not is_many:
-        asked = _find(items, name)
+        asked = _by_name(items).get(name) if name else None
         chosen = [asked] if asked else items[:1]
         if name and not asked and not notices:
-            notices = [_already_decided(visit, name)]
+            notices = _already_decided(visit, [name])
     return visit.show(
         "review.html",
         status,
@@ -116,10 +115,9 @@ def _subject(visit: Visit, item: ReviewItem) -> str:
     return shown(page.written.get("title") or heading) or item.id
 
 
-def _find(items: list[ReviewItem], name: str) -> ReviewItem | None:
-    with suppress(LoreError):
-        return item_named(items, name)
-    return None
+def _by_name(items: list[ReviewItem]) -> dict[str, ReviewItem]:
+    """Return the items by whole id and path. A part of one could name another, which is unread."""
+    return {name: it for it in items for name in (mask(it.id), mask(it.path), it.id, it.path)}
 
 
 def _open(visit: Visit, item: ReviewItem) -> OpenItem:
@@ -142,13 +140,14 @@ def _decide(visit: Visit, decision: str) -> Response:
         return _show(visit, "", [Notice("warning", "Nothing was chosen.", "Tick the items.")], 400)
     notices = []
     ready = []
+    gone = []
     # Under the lock, so that of two requests for one item the second finds it gone.
     with visit.wiki.lock():
         items = waiting(visit.wiki)
-        gone = [name for name in read if not _find(items, name)]
+        by_name = _by_name(items)
         for name, seen in read.items():
-            if not (item := _find(items, name)):
-                notices.append(_already_decided(visit, name))
+            if not (item := by_name.get(name)):
+                gone.append(name)
             elif obstacle := _obstacle(visit, _open(visit, item), seen, decision):
                 notices.append(Notice("bad", f"Not {decision}: {_name_of(item)}.", obstacle))
             else:
@@ -157,7 +156,7 @@ def _decide(visit: Visit, decision: str) -> Response:
             done = accept_items(visit.wiki, ready, scope=visit["scope"])
         else:
             done = reject_items(visit.wiki, ready)
-    notices = _told(visit, decision, ready, done) + notices
+    notices = _told(visit, decision, ready, done) + notices + _already_decided(visit, gone)
     if not done.decided and not gone:
         return _show(visit, visit["item"], notices, 409)
     key = secrets.token_hex(6)
@@ -185,11 +184,17 @@ def _obstacle(visit: Visit, opened: OpenItem, seen: str, decision: str) -> str:
     return ""
 
 
-def _already_decided(visit: Visit, name: str) -> Notice:
-    """Return what became of an item that no longer waits."""
-    if decision := past_decision(visit.wiki, name):
-        return Notice("warning", f"Already {decision}.", f"`{name}` is not decided again.")
-    return Notice("warning", "No longer waiting.", f"`{name}` was removed or replaced.")
+def _already_decided(visit: Visit, names: list[str]) -> list[Notice]:
+    """Return what became of items that no longer wait: one notice for each outcome."""
+    by_decision = defaultdict(list)
+    for name in names:
+        by_decision[past_decision(visit.wiki, name)].append(f"`{name}`")
+    notices = []
+    for decision, each in by_decision.items():
+        heading = f"Already {decision}." if decision else "No longer waiting."
+        cause = "Not decided again" if decision else "Removed or replaced"
+        notices.append(Notice("warning", heading, f"{cause}: {few(each, 3)}."))
+    return notices
 
 
 def _told(visit: Visit, decision: str, items: list[ReviewItem], done: Decisions) -> list[Notice]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loregate.reader.visit import Visit
+from loregate.rules import claude
 from loregate.rules.conflicts import REMEDY
 from loregate.rules.listing import deny_warnings
 from loregate.rules.projection import ProjectionReport, TargetReport, project_rules
-from loregate.rules.rule import Rule, slug_of
+from loregate.rules.rule import GLOBAL, Rule, slug_of
 from loregate.rules.rulebook import rulebook_of
 from vault import layout
 from vault.errors import LoreError
@@ -58,7 +59,7 @@ def rules_shown(visit: Visit, project: str = "") -> ShownRules:
     except LoreError as error:
         return ShownRules([], [visit.redactor.scrubbed(error.with_hint)])
     if project:
-        reaching = [it for it in report.targets if not it.projects or project in it.projects]
+        reaching = [it for it in report.targets if _is_read_in(project, it)]
         report = report._replace(targets=reaching)
     valid = {rule.slug: rule for rule in book.rules}
     paths = {slug_of(path): path for path in visit.cards if layout.is_feedback(path)}
@@ -76,6 +77,12 @@ def rules_shown(visit: Visit, project: str = "") -> ShownRules:
         rows.append(visit.redactor.scrubbed(row))
     cap = (sum(rule.is_global for rule in book.rules), book.cap)
     return ShownRules(rows, visit.redactor.scrubbed(list(_notices(report))), cap)
+
+
+def _is_read_in(project: str, target: TargetReport) -> bool:
+    """Whether a session in a project reads this file."""
+    is_for_all = target.layer == GLOBAL or bool(claude.shared_memory_dir(claude.config_dir()))
+    return is_for_all or project in target.projects
 
 
 def _held(target: TargetReport) -> list[str]:

@@ -80,7 +80,7 @@ class Model(NamedTuple):
                     retry = {"problems": [error.message]}
                     failure = failure if isinstance(failure, Rejected) else _unusable(error)
                 traces.record("refused", task=task, problems=retry["problems"])
-        raise failure or AssertionError("`tries` is at least 1")
+            raise failure or AssertionError("`tries` is at least 1")
 
     def _try(self, request: Request, check: Check | None) -> Json:
         """Send one request, trace it, and return its checked answer."""
