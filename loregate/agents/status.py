@@ -8,6 +8,8 @@ from shlex import quote
 from typing import NamedTuple
 
 from loregate.agents.companion.files import uncommitted
+from loregate.agents.receipt import receipt_of
+from loregate.rules.projection import project_rules
 from loregate.sessions.notices import failures
 from loregate.sessions.record import excerpt
 from loregate.sessions.unsaved import UnsavedSession, unsaved_sessions
@@ -71,6 +73,14 @@ def _in_inbox(wiki: Wiki) -> Iterator[StatusItem]:
         details = [each.removeprefix(f"{wiki.root}/") for each in inputs]
         summary = f"{count(len(inputs), 'document')} in the inbox"
         yield StatusItem("waiting", summary, "lore ingest", details)
+
+
+def _edited_rules(wiki: Wiki) -> Iterator[StatusItem]:
+    """Yield the rules that were edited in an agent's file, where the wiki cannot update them."""
+    if receipt_of(wiki) and (conflicts := project_rules(wiki, source="head").conflicts):
+        details = [f"{conflict.path}:{conflict.line}" for conflict in conflicts]
+        summary = f"{count(len(conflicts), 'hand edit')} of the rules in an agent's file"
+        yield StatusItem("waiting", summary, "lore feedback-sync --check", details)
 
 
 def _unsaved(wiki: Wiki) -> Iterator[StatusItem]:
@@ -172,6 +182,7 @@ def _failed_hooks(wiki: Wiki) -> Iterator[StatusItem]:
 _PARTS: tuple[Callable[[Wiki], Iterable[StatusItem]], ...] = (
     _in_review,
     _in_inbox,
+    _edited_rules,
     _unsaved,
     _stale_pages,
     _uncommitted,

@@ -260,3 +260,14 @@ def test_a_commit_or_a_pull_makes_a_rule_live(installable, wiki, rules, home, lo
 def test_the_entry_for_claude_desktop_is_printed_once(installable, lore):
     assert "claude_desktop_config.json" in lore("install").out
     assert len(lore("install").out.splitlines()) == 1
+
+
+def test_status_names_a_rule_that_was_edited_by_hand(settings, wiki, rules, lore):
+    rules.add("gloves")
+    wiki.commit()
+    assert lore("install").code == 0
+    assert lore("status", "--json").json["waiting"] == []
+    rules.edit("mind gloves", "mind mittens")
+    (item,) = lore("status", "--json").json["waiting"]
+    assert item["details"][0].startswith(f"{rules.claude_md}:")
+    assert "--import" in "".join(lore(*item["command"].split()[1:])[1:])
