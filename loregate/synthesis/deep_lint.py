@@ -28,7 +28,7 @@ from loregate.synthesis.sentences import sentences, sources_of
 from vault.links.graph import link_graph
 from vault.pages.types import SUMMARY_TYPE
 from vault.snapshot import Snapshot, working_tree
-from vault.text import line_at, one_line, text_as_saved
+from vault.text import few, line_at, one_line, text_as_saved
 from vault.wiki import Wiki
 
 GROUP_SIZE = 5
@@ -97,7 +97,7 @@ def audit(
     seeds = [path for path in pages if f"{path}/".startswith(within)]
     allowance = model.wiki.settings["model"]["deep_questions"]
     found = {}
-    with traces.run(model.wiki, "audit"):
+    with traces.run(model.wiki, "audit", few(seeds, 3)):
         for seed, group in _groups(now, pages, seeds):
             if progress:
                 progress(seeds.index(seed), len(seeds))

@@ -32,7 +32,7 @@ class Run(NamedTuple):
     started: str
     questions: int
     outcome: str  # "done", the error, or "unfinished" if it was killed or is still going
-    subject: str = ""  # its question, or its documents
+    subject: str = ""  # its question, its pages or its documents
 
 
 @contextlib.contextmanager

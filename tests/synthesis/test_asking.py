@@ -198,7 +198,7 @@ def test_an_error_page_is_limited_too(wiki, model):
 def test_a_server_that_has_stopped_is_unreachable(wiki, model):
     model.shutdown()
     model.server_close()
-    with pytest.raises(Unreachable, match=r"cannot be reached: .*refused"):
+    with pytest.raises(Unreachable, match=r"cannot be reached: Connection refused"):
         ask(wiki)
 
 

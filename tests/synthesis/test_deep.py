@@ -2,6 +2,7 @@
 
 import pytest
 
+from loregate.synthesis import traces
 from loregate.synthesis.deep_lint import deep_findings
 from loregate.synthesis.deep_repair import deep_repair
 from loregate.upkeep.review import waiting
@@ -52,6 +53,13 @@ def test_lint_reports_each_kind_at_its_line_and_asks_only_once(wiki, model):
     assert "Private" not in str(model.asked[0].material)
     assert deep_findings(wiki) == found and len(model.asked) == 1
     assert wiki.git("status", "--porcelain") == ""
+
+
+def test_its_trace_names_the_pages_that_it_started_from(wiki, monkeypatch):
+    monkeypatch.setenv("LORE_TRACE", "1")
+    deep_findings(wiki)
+    (run,) = traces.runs(wiki)
+    assert KILN in run.subject and "hidden" not in run.subject
 
 
 def test_the_remedy_says_which_source_is_the_later(wiki, model):

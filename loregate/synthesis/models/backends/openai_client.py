@@ -73,7 +73,7 @@ def complete(settings: ModelSettings, body: Json) -> bytes:
     except openai.APIStatusError as error:
         raise _failure(settings, error) from None
     except (openai.APIConnectionError, httpx2.InvalidURL, ValueError) as error:
-        cause = str(error.__cause__ or error).rstrip(".")
+        cause = re.sub(r"\[Errno -?\d+\] ", "", str(error.__cause__ or error)).rstrip(".")
         raise MaybeUnreachable(f"{endpoint} cannot be reached: {cause}.", HINT) from None
 
 
