@@ -50,7 +50,9 @@ class _CodeCheck:
             # A log tells of its own day, and a retired page is known to be out of date.
             is_history = is_log(path) or self._is_retired(path)
             return None if is_history else code.drift_problem(citation, state)
-        if not self.checkouts.knows(citation.project):
+        # A project that this change renames is not on disk yet.
+        is_added = f"projects/{citation.project}/index.md" in self.scope.changed
+        if not (is_added or self.checkouts.knows(citation.project)):
             message = f"<code:{citation.address}> names no project of this wiki, so is not checked."
             return Problem(citation.line, "unchecked-code", message, _FORM)
         if not citation.quote:

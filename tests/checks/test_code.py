@@ -222,7 +222,8 @@ def test_a_renamed_project_keeps_its_pages_and_citations(shop, wiki, lore):
     shop.cite(f'{AT} "MAX_TRIES = 3" and "return url"', project="shop")
     wiki.commit()
     shop.drift()
-    assert lore("mv", "projects/shop", "projects/store").code == 0
+    moved = lore("mv", "projects/shop", "projects/store")
+    assert moved.code == 0 and "unchecked-code" not in moved.err
     assert '<code:store/src/retry.py> "MAX_TRIES = 3" and' in wiki.read(PAGE)
     assert "project: store" in wiki.read(PAGE)
     forget(wiki)
