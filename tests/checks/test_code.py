@@ -164,7 +164,7 @@ def test_drift_refuses_no_edit_move_or_merge(shop, wiki, lore):
         assert lore(*command).code == 0
         assert ("error", "unverified-code") not in rules(wiki)
         wiki.commit()
-    assert f'[^1b]: {AT} "MAX_TRIES\n    = 3"' in wiki.read("pages/limits.md")
+    assert f'[^2]: {AT} "MAX_TRIES\n    = 3"' in wiki.read("pages/limits.md")
     assert "pages/limits.md" in lore("verify").out
 
 
