@@ -211,3 +211,11 @@ def test_real_documents_get_drafts_with_quotes(wiki, lore, shared, name):
     result = lore("ingest", "--no-model", "--json", shared / "data/documents" / name)
     assert result.code == 0
     assert re.search(r'^\[\^1\]: .* ".+"$', wiki.read(result.json["sources"][0]["summary"]), re.M)
+
+
+def test_the_parts_of_a_saved_page_are_no_documents(wiki):
+    parts = ["Tariff_files/f.txt", "Ingested-Dateien/site.css"]
+    documents = ["Tariff.html", "tax_files/notes.txt"]
+    for name in parts + documents:
+        wiki.write(f"inbox/{name}", "Words")
+    assert waiting(wiki) == [str(wiki.root / "inbox" / name) for name in documents]

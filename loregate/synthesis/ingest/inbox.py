@@ -26,6 +26,10 @@ MAX_FOLDER_FILES = 10_000
 # A download that is still going, an editor's lock or backup, a file manager's own.
 _JUNK_ENDS = (".crdownload", ".part", ".download", "~", "thumbs.db", "desktop.ini")
 _JUNK_STARTS = (".", "~$", "__MACOSX")
+# Where a browser or Word puts a saved page's scripts, styles and pictures, in several languages.
+_PAGE_PARTS = re.compile(
+    r"(.+)[_.-](?:files|fld|Dateien|fichiers|archivos|arquivos|ficheiros|bestanden|file|filer|pliki)"
+)
 URLS_FILE = "urls.txt"
 _LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?")
 _WRAPPED = re.compile(r"""\[[^\]]*\]\(((?:[^\s()]|\([^\s()]*\))+)\)|[<"']([^\s<>"']+)[>"']""")
@@ -78,7 +82,7 @@ def _entries(wiki: Wiki, top: Path) -> Iterator[str | SourceOutcome]:
             if os.path.islink(path):
                 yield _refusal(path, "it is a symbolic link", "Name it by itself to ingest it.")
             elif os.path.isdir(path):
-                if path.resolve() != wiki.root:
+                if path.resolve() != wiki.root and not _is_part_of_a_page(wiki, path):
                     inner.append(path)
             elif not _is_extracted_text(wiki, path):
                 yield str(path)
@@ -89,6 +93,18 @@ def _is_junk(name: str) -> bool:
     if name.endswith(".icloud"):  # it stands for a file, and its refusal says how to get that
         return False
     return name.startswith(_JUNK_STARTS) or name.lower().endswith(_JUNK_ENDS)
+
+
+def _is_part_of_a_page(wiki: Wiki, folder: Path) -> bool:
+    """Return whether a folder only holds what a saved web page needs to be shown."""
+    page = _PAGE_PARTS.fullmatch(folder.name)
+    if not page:
+        return False
+    if any(os.path.isfile(folder.with_name(page[1] + end)) for end in (".html", ".htm")):
+        return True
+    # An ingested page has left the inbox, and its folder has stayed.
+    is_in_inbox = folder.resolve().is_relative_to(wiki.root / INBOX_FOLDER)
+    return is_in_inbox and any(any(folder.glob(kind)) for kind in ("*.css", "*.js"))
 
 
 def _is_extracted_text(wiki: Wiki, path: Path) -> bool:
