@@ -31,6 +31,18 @@ def test_a_lone_line_near_the_edge_is_the_body():
     assert [sheet.body for sheet in sheets] == ["Only this"] * 2
 
 
+def test_a_short_documents_last_line_is_no_foot():
+    first = prose(*LINES, top=95) + at(56, "4. Four") + at(15, "Kiln Notes")
+    sheet = extract(job(pdf(first, prose(*LINES)))).sheets[0]
+    assert sheet.body.endswith("4. Four") and sheet.foot == "Kiln Notes"
+
+
+def test_the_lines_of_a_landscape_page_are_no_headings():
+    data = pdf(prose(*LINES, top=400), prose(*LINES, *LINES))
+    data = data.replace(b"/Type /Page ", b"/Type /Page /MediaBox [0 0 792 612] ", 1)
+    assert extract(job(data)).sheets[0].body == "\n".join(LINES)
+
+
 def test_a_broken_word_is_joined_only_when_the_document_has_it_whole():
     page = prose("a corrective and a correc-", "tive step of the well-", "known kind")
     assert (

@@ -187,10 +187,17 @@ def test_raised_and_lowered_text(placed, base, size, rise, script, stored):
     assert not document.losses
 
 
-def test_a_fraction_is_named():
-    fraction = at(607, "a+b", x=101) + "100 603 m 121 603 l S " + at(592, "2", x=107.5)
-    document = read(at(600, "F =", x=80) + fraction)
+@pytest.mark.parametrize("before", ["F =", "Use", ""])
+def test_a_fraction_is_named(before):
+    fraction = at(607, "abc", x=101.5) + "100 603 m 121 603 l S " + at(592, "2", x=107.5)
+    document = read(at(600, before, x=80) + fraction)
     assert document.losses == ["the layout of formulas (fractions, roots, limits) on page 1"]
+
+
+def test_an_underlined_word_over_another_is_no_fraction():
+    assert not read(
+        at(605, "abc", x=101.5) + "100 603 m 121 603 l S " + at(592, "2", x=107.5)
+    ).losses
 
 
 LAYERS = {

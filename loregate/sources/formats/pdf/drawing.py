@@ -22,7 +22,6 @@ _WIDEST_FRACTION = 300
 _NEAR = 16
 _MORE_THAN_A_LOGO = 0.04  # of a page with its margins
 _UNINKED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
-_SIGN = re.compile("[=+<>±×−≤≥≈\ud835]")  # the last opens a mathematical letter
 _TALL_SIGN = re.compile("[∑∏∫-∳√⋀-⋃⎛-⎳]")
 
 _new = tuple.__new__  # makes a named tuple in a third of the time
@@ -109,31 +108,30 @@ class Drawing:
 
     def has_formula(self, text: str) -> bool:
         """Return whether the page has mathematics that one line of text cannot hold."""
-        if _TALL_SIGN.search(text):
-            return True
-        return bool(_SIGN.search(text)) and any(map(self._is_fraction_bar, self.rules))
+        return bool(_TALL_SIGN.search(text)) or any(map(self._is_fraction_bar, self.rules))
 
     def _is_fraction_bar(self, rule: Box) -> bool:
         """Return whether a rule just parts two centred texts."""
         if rule.width > _WIDEST_FRACTION:
             return False
         x, y = rule.middle
-        # Beside a bar the line's text stands lower, and beside an underline higher.
-        near = self.texts_across(Box(rule.left - 10, y - 3, rule.right + 10, y + 6))
-        if not any(text.baseline < y - 1 for text in near):
-            return False
+        # A bar in a line has that line's text beside it and lower, which no other rule has.
+        near = self.texts_across(Box(rule.left - 10, y - 2.5, rule.right + 10, y + 6))
+        is_in_a_line = any(text.baseline < y - 1 for text in near)
+        slack = max(3 + 1.5 * rule.height, 0.3 * rule.width if is_in_a_line else 0)
         widths = []
         for bottom, top in ((y + 2.5, y + 11), (y - 11, y - 2.5)):
             # Wider than the rule: the lines around an underline run on past its ends.
             texts = self.texts_across(Box(rule.left - 3, bottom, rule.right + 3, top))
-            if not texts:
+            is_underline = not is_in_a_line and any(-1 < it.baseline - y < 2.5 for it in texts)
+            if not texts or is_underline:
                 return False
             part = box_around([text.box for text in texts])
             gap = max(part.bottom - y, y - part.top)
-            if abs(part.middle[0] - x) > 1.5 or not 0.5 < gap < 7:
+            if abs(part.middle[0] - x) > max(1.5, slack / 4) or not 0 < gap < 7:
                 return False
             widths.append(part.width)
-        return -1 < rule.width - max(widths) < 3 + 1.5 * rule.height
+        return -1 < rule.width - max(widths) < slack
 
     @cached_property
     def _by_height(self) -> tuple[list[Shape], list[float]]:

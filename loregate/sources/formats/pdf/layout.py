@@ -19,7 +19,7 @@ def lay_out(pages: Sequence[Sequence[Line]]) -> list[Sheet]:
     sizes: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
-            sizes[round(line.size, 4)] += len(line.text)
+            sizes[round(line.points, 1)] += len(line.text)
     body_size = max(sizes, key=sizes.__getitem__, default=0)
     margins = Margins(pages, body_size)
     text = "\n".join(line.text for lines in pages for line in lines)
@@ -95,11 +95,11 @@ def _escaped(line: Line) -> str:
 
 def _heading_mark(line: Line, body_size: float) -> str:
     """Return the `#` marks that a line's type size earns it, or ""."""
-    if line.size < 1.18 * body_size or len(line.text) > 120 or not re.search(r"\w\w", line.text):
+    if line.points < 1.18 * body_size or len(line.text) > 120 or not re.search(r"\w\w", line.text):
         return ""
-    if line.size > 1.7 * body_size:
+    if line.points > 1.7 * body_size:
         return "# "
-    return "## " if line.size > 1.35 * body_size else "### "
+    return "## " if line.points > 1.35 * body_size else "### "
 
 
 def _ends_paragraph(above: Line, line: Line, leading: float, width: float) -> bool:

@@ -27,12 +27,13 @@ class Line(NamedTuple):
     x: float  # of its middle, as a share of the page's width
     y: float  # of its baseline from the bottom, as a share of the page's height
     size: float  # also as a share of the page's height
+    points: float  # its size again, to compare it with lines on pages of another height
 
 
 def line_at(text: str, x: float, y: float, size: float, page: Box) -> Line:
     """Return a line whose place and size are given in points."""
     width, height = max(page.width, 1), max(page.height, 1)
-    return Line(text, (x - page.left) / width, (y - page.bottom) / height, size / height)
+    return Line(text, (x - page.left) / width, (y - page.bottom) / height, size / height, size)
 
 
 def text_of_row(row: Row) -> str:

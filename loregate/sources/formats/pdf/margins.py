@@ -52,7 +52,7 @@ class Margins:
     def _is_running(self, line: Line, rising: Sequence[Line]) -> bool:
         """Return whether a line belongs to the running head or foot."""
         edge = _from_edge(line)
-        if edge >= _INNER_BAND or line.size > 1.3 * self._body_size:
+        if edge >= _INNER_BAND or line.points > 1.3 * self._body_size:
             return False
         block = _block(line, rising)
         is_repeated = all(self._repeats[_repeat_key(other)] >= self._often for other in block)
@@ -63,11 +63,15 @@ class Margins:
         if PAGE_NUMBER.fullmatch(line.text):
             return True
         slack = line.size / 2
-        is_legible = line.size > 0.65 * self._body_size
+        is_legible = line.points > 0.65 * self._body_size
         if is_legible and self._lowest - slack < line.y < self._highest + slack:
             return False  # a heading, a list item or a paragraph's last line, alone at the edge
-        is_a_sentence = line.size > 0.95 * self._body_size and line.text.endswith((".", ":", "?"))
-        return (edge < _OUTER_BAND and not is_a_sentence) or self._repeats[_repeat_key(line)] > 1
+        if self._repeats[_repeat_key(line)] > 1:
+            return True
+        may_be_body = line.text.endswith((".", ":", "?"))
+        if self._lowest > self._highest:  # too few pages to tell where the body ends
+            may_be_body |= _is_next_paragraph(line, rising)
+        return edge < _OUTER_BAND and not (may_be_body and line.points > 0.95 * self._body_size)
 
     def _text_area(self, pages: Sequence[Sequence[Line]]) -> tuple[float, float]:
         """Return how low and how high the paragraphs of the fuller pages reach."""
@@ -89,7 +93,7 @@ class Margins:
         return self._repeats[_repeat_key(line)] < 2
 
     def _is_small(self, line: Line) -> bool:
-        return line.size < 0.88 * self._body_size
+        return line.points < 0.88 * self._body_size
 
     def _notes_start(self, run: Sequence[Line], lines: Sequence[Line]) -> int:
         """Return where the footnotes start in a run of small lines, or its length.
@@ -123,6 +127,12 @@ def _block(line: Line, rising: Sequence[Line]) -> list[Line]:
         if len(block) > _MOST_LINES:
             break
     return block
+
+
+def _is_next_paragraph(line: Line, lines: Sequence[Line]) -> bool:
+    """Return whether a line is as near to another, in no smaller type, as paragraphs are."""
+    others = (other for other in lines if other is not line and other.size > 0.85 * line.size)
+    return any(abs(other.y - line.y) < 3.5 * line.size for other in others)
 
 
 def _same_type(one: Line, other: Line) -> bool:
