@@ -1,4 +1,4 @@
-"""Apply the styles that change what a web page says: hidden, struck, raised, lowered, numbered."""
+"""Apply the styles that change what a web page says: what is hidden, struck, raised or added."""
 
 import re
 from collections import defaultdict
@@ -12,10 +12,16 @@ import tinycss2
 from bs4 import BeautifulSoup, Tag
 
 from loregate.sources.markdown import discard
+from loregate.sources.symbols import SYMBOL_FONTS, in_unicode
 
 HIDDEN_TEXT = "data-hidden-text"  # the attribute in which an emptied element keeps its words
 TAB_NAME = r"(?<![a-z])tab(?:s|bed|set|item|content|panel?)?(?![a-z])"
-_RELEVANT = re.compile("display|visibility|text-decoration|vertical-align|list-style|font-size")
+_RELEVANT = re.compile(
+    "display|visibility|text-decoration|vertical-align|list-style|font-size|font-family"
+    "|(?<!-)content"
+)
+_PSEUDO_ELEMENT = re.compile(r"(?<=[^\s:>+~])::?(before|after)$")
+_INLINE = ("span", "a", "b", "strong", "i", "em", "small", "font", "time")
 _ALIASES = {"text-decoration-line": "text-decoration", "list-style-type": "list-style"}
 # A rule under one of these does not hold on a wide screen.
 _OTHER_MEDIA = re.compile(r"^(?!.*(?:screen|all)\s*(?:,|$)).*(?:print|speech|max-|width\s*<|amzn)")
@@ -34,6 +40,7 @@ class _Rule(NamedTuple):
     rank: tuple[int, ...]  # the selector's specificity, then its place
     selector: soupsieve.SoupSieve | None  # None if it is only the key that the rule is found by
     declarations: list[Any]
+    prefix: str  # "before " or "after " if it styles what is added there, and otherwise ""
 
 
 def apply_styles(page: BeautifulSoup, sheets: Iterable[str] = ()) -> None:
@@ -116,13 +123,44 @@ def _as_tags(page: BeautifulSoup, element: Tag, style: dict[str, str], has_count
             element.name = script
         else:
             element.wrap(page.new_tag(script))
-    if re.search("flex|grid", style.get("display", "")) and not element.find_parent("pre"):
-        for child in element.find_all("span", recursive=False):
-            child.append(" ")  # each has a place of its own
+    _set_apart(element, style.get("display", ""))
+    font = style.get("font-family", "").split(",")[0].strip("\"' ").title()
+    if font in SYMBOL_FONTS:
+        for text in element.find_all(string=True, recursive=False):
+            text.replace_with(in_unicode(text.text, font))
+    if before := _added_text(style, "before"):
+        element.insert(0, f"{before} ")
+    if after := _added_text(style, "after"):
+        element.append(f" {after}")
     kind = _NUMERAL.search(style.get("list-style", ""))
     # Where a page has counters, a list with no markers mostly draws the same numbers with one.
     if kind and element.name in ("ol", "ul", "li") and not (kind[0] == "none" and has_counters):
         element["type"] = kind[0]
+
+
+def _set_apart(element: Tag, display: str) -> None:
+    """Put spaces around the inline elements that a style gives places of their own."""
+    is_block = display in ("block", "table-cell") and element.name in _INLINE
+    has_boxes = re.search("flex|grid", display)
+    if (is_block or has_boxes) and not element.find_parent("pre"):
+        if is_block and element.previous_sibling and element.previous_sibling.text[-1:].strip():
+            element.insert(0, " ")
+        for box in [element] if is_block else element.find_all(_INLINE, recursive=False):
+            box.append(" ")
+
+
+def _added_text(style: dict[str, str], side: str) -> str:
+    """Return the words, or the tick or cross, that a style writes before or after an element."""
+    tokens = tinycss2.parse_component_value_list(style.get(f"{side} content", ""))
+    is_literal = all(token.type in ("string", "whitespace") for token in tokens)
+    is_icon = f"{side} font-family" in style  # such a font draws a word as a picture
+    is_hidden = (
+        style.get(f"{side} display") == "none" or style.get(f"{side} visibility") == "hidden"
+    )
+    if not is_literal or is_icon or is_hidden:
+        return ""
+    text = "".join(token.value for token in tokens).strip()
+    return text if re.search(r"\w|[✓-✘$€£%]", text) else ""
 
 
 def _strike(page: BeautifulSoup, element: Tag) -> None:
@@ -147,12 +185,13 @@ def _style_of(element: Tag, rules: dict[str, list[_Rule]]) -> dict[str, str]:
     candidates = (rule for key in _keys(element) for rule in rules.get(key, ()))
     matching = [rule for rule in candidates if not rule.selector or rule.selector.match(element)]
     matching.sort(key=lambda rule: rule.rank)
-    declarations = [each for rule in matching for each in rule.declarations]
-    declarations += _declarations(str(element.get("style", "")))
+    declarations = [(rule.prefix, each) for rule in matching for each in rule.declarations]
+    declarations += [("", each) for each in _declarations(str(element.get("style", "")))]
     style = {}
-    for each in sorted(declarations, key=lambda each: each.important):
+    for prefix, each in sorted(declarations, key=lambda pair: pair[1].important):
         name = _ALIASES.get(each.lower_name, each.lower_name)
-        style[name] = tinycss2.serialize(each.value).strip().lower()
+        value = tinycss2.serialize(each.value).strip()
+        style[prefix + name] = value if name == "content" else value.lower()
     return style
 
 
@@ -164,17 +203,19 @@ def _rules_by_key(sheets: Iterable[str], in_page: set[str]) -> dict[str, list[_R
     rules = defaultdict(list)
     parsed = (rule for sheet in sheets for rule in _relevant_rules(sheet))
     for place, (selectors, declarations) in enumerate(parsed):
-        for selector in filter(None, map(str.strip, re.split(r",(?![^(]*\))", selectors))):
+        for whole in filter(None, map(str.strip, re.split(r",(?![^(]*\))", selectors))):
+            selector, *side = _PSEUDO_ELEMENT.split(whole)
             bare = re.sub(r"\[[^\]]*\]|\([^)]*\)", "[]", selector)
             if not in_page.issuperset(_classes_and_ids(bare)):
                 continue
             last = re.split(r"[\s>+~]", bare)[-1]
             key = [*_classes_and_ids(last), re.split(r"[^\w-]", last.lower())[0]][0]
             counts = (len(re.findall(kind, bare)) for kind in ("#", r"[.:\[]", r"(?:^|[\s>+~])\w"))
-            # A selector such as `::before` matches no element.
+            # A selector such as `::marker` matches no element.
             with suppress(soupsieve.SelectorSyntaxError, NotImplementedError):
                 compiled = None if selector == key else soupsieve.compile(selector)
-                rules[key].append(_Rule((*counts, place), compiled, declarations))
+                prefix = " ".join(side)
+                rules[key].append(_Rule((*counts, place), compiled, declarations, prefix))
     return rules
 
 

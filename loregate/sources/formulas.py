@@ -50,10 +50,10 @@ def _mathml_layout(name: str, element: Element, parts: list[str]) -> str:
         case "mfrac":
             has_bar = not re.fullmatch(r"0[a-z]*", element.get("linethickness", ""))
             return _fraction(first, second, has_bar)
-        case "msqrt":
-            return _root("".join(parts))
-        case "mroot":
-            return _root(first, second)
+        case "msqrt" | "mroot":
+            return _root(first, second) if name == "mroot" else _root("".join(parts))
+        case "menclose" if "strike" in element.get("notation", ""):
+            return f" cancel({''.join(parts)})"
         case "msub" | "munder":
             return _scripts(first, second, "")
         case "msup" | "mover":

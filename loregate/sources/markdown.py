@@ -12,10 +12,11 @@ from bs4 import BeautifulSoup, Tag
 from bs4.element import PageElement, Script, Stylesheet, TemplateString
 from markdownify import MarkdownConverter
 
+from loregate.sources.controls import CONTROLS, shown_by_control
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer, numeral
 from loregate.sources.tables import simplify_table
-from loregate.sources.text import check_box, lowered, note_reference, raised, struck
+from loregate.sources.text import lowered, note_reference, raised, struck
 from loregate.sources.urls import storable
 from vault.text import one_line
 
@@ -25,7 +26,6 @@ _INLINE = ("span", "font", "a", "b", "strong", "i", "em", "u", "s", "sub", "sup"
 _MAX_SCRIPT = 40  # characters; longer text is set in `sub` or `sup` only to make it small
 
 UNSEEN = ("head", "title", "desc", "metadata", "script", "style", "template", "datalist", "rp")
-_UNSHOWN_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file", "checkbox")
 
 # What programs put in for a picture's description.
 _NO_DESCRIPTION = re.compile(r"(?i)(?:picture|image)[\s\d]*|\S+\.(?:png|jpe?g|gif|svg|[ew]mf|webp)")
@@ -68,7 +68,8 @@ def to_markdown(root: Tag, omissions: Omissions | None = None) -> str:
             _name_picture(picture, omissions)
     for block in named(root, *_OTHER_BLOCKS.split()):
         block.name = "div"
-    _write_controls(root)
+    for control in named(root, *CONTROLS):
+        set_text(control, f" {shown_by_control(control)} ")
     _write_numbers(root)
     ruby = _take_ruby(root)
     for table in root.find_all("table"):
@@ -143,6 +144,9 @@ class _Converter(MarkdownConverter):
         return f" {text} "  # a label, which styles or its place in a drawing set apart
 
     convert_label = convert_button = convert_text
+
+    def convert_tspan(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f" {text}" if el.has_attr("x") and {"y", "dy"} & el.attrs.keys() else text  # a line
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         text = text.strip()
@@ -264,25 +268,6 @@ def _first_block(item: Tag) -> Tag:
     first = _opening(item)
     is_block = isinstance(first, Tag) and re.fullmatch(r"p|div|dl|dt|h\d", first.name)
     return _first_block(first) if is_block and isinstance(first, Tag) else item
-
-
-def _write_controls(root: Tag) -> None:
-    """Put in each form field's place what it shows: its value, its choice or its tick."""
-    for control in named(root, "input", "select", "textarea"):
-        kind = str(control.get("type", "")).lower()
-        if control.name == "select":
-            options = control.find_all("option")
-            chosen = [option for option in options if option.has_attr("selected")]
-            if not control.has_attr("multiple"):
-                chosen = chosen[-1:] or options[:1]
-            shown = ", ".join(str(each.get("label") or each.text).strip() for each in chosen)
-        elif control.name == "textarea":
-            shown = control.get_text()
-        elif kind in ("checkbox", "radio") and not control.find_parent("pre"):
-            shown = check_box(control.has_attr("checked"))
-        else:
-            shown = "" if kind in _UNSHOWN_INPUTS else str(control.get("value", ""))
-        set_text(control, f" {shown} ")
 
 
 def _take_ruby(root: Tag) -> list[str]:

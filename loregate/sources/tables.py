@@ -23,6 +23,7 @@ def simplify_table(table: Tag) -> None:
     """Make a table one that Markdown can hold, or plain blocks if it only lays out a page."""
     if table.name != "table":  # an outer table has made it part of a cell
         return
+    table.extend(table.find_all("tfoot", recursive=False))  # shown last, wherever it is written
     groups = table.find_all(_ROW_GROUPS, recursive=False)
     rows = [row for part in table.find_all(True, recursive=False) for row in _rows(part)]
     grid = [row.find_all(_CELLS, recursive=False) for row in rows]
@@ -40,6 +41,9 @@ def simplify_table(table: Tag) -> None:
     for part in table.find_all(["caption", "colgroup", "col"], recursive=False):
         part.name = "div"
         table.insert_before(part)
+    for text in table.find_all(string=True, recursive=False):
+        if text.isspace():  # where several meet, they would end the table with a blank line
+            text.extract()
     _fill_spans(rows)
 
 

@@ -52,7 +52,8 @@ def best_title(stated: str, heading: str, file_stem: str) -> str:
 def first_heading(markdown: str) -> str:
     """Return the words of a heading near the start of a text, or ""."""
     found = _HEADING.search(_FENCED.sub("", markdown[:_OPENING]))
-    heading = (found[1] or found[2]) if found else ""
+    is_own = found and found[0] != "### Notes"  # which the readers of slides add
+    heading = (found[1] or found[2]) if found and is_own else ""
     heading = re.sub(r"\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?|\[\^\w+\]| #+ *$", "", heading)
     return re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", heading).replace("\\*", "").replace("*", "")
 

@@ -160,6 +160,7 @@ SHOWN = [
     (2.675, "0.00", "2.68"),
     (-1234.5, '"$"#,##0.00_);[Red]("$"#,##0.00)', "($1,234.50)"),
     (1234.5, "#,##0.00\\ [$€-40C]", "1,234.50 €"),
+    (-5, "0.00;[Red]0.00", "-5.00"),
     (501, "00000", "00501"),
     (1500000, '0.0,,"M"', "1.5M"),
     (0.1 + 0.2, "General", "0.3"),
@@ -227,6 +228,15 @@ def test_a_workbook_shows_its_visible_parts_and_names_the_rest():
         "1 hidden sheet (Pay)",
     ]
     assert "recalculate" in document.notes[0]
+
+
+def test_a_tick_in_a_symbol_font_and_a_picture_in_a_cell():
+    book = openpyxl.Workbook()
+    book.active["A1"].font = openpyxl.styles.Font(name="Wingdings")
+    cells = '<c s="1" t="inlineStr"><is><t>ü</t></is></c><c t="e" vm="1"><v>#VALUE!</v></c>'
+    document = with_sheet(f"<sheetData><row>{cells}</row></sheetData>", book)
+    assert "| ✓ |" in document.sheets[0].body
+    assert document.losses == ["1 picture or linked value (B1 in Sheet)"]
 
 
 def test_a_huge_sheet_costs_only_its_cells():

@@ -124,6 +124,30 @@ def test_word_text_is_as_shown():
     )
 
 
+def test_word_headings_by_outline_level():
+    second = '<w:outlineLvl w:val="1"/>'
+    styles = f'<w:style w:type="paragraph" w:styleId="A"><w:pPr>{second}</w:pPr></w:style>'
+    body = paragraph("Terms", settings='<w:outlineLvl w:val="0"/>')
+    for text in ("Rent", "It is due monthly.", ""):
+        body += paragraph(text, settings='<w:pStyle w:val="A"/>')
+    body += paragraph("Body", settings='<w:pStyle w:val="A"/><w:outlineLvl w:val="9"/>')
+    lines, _ = read(samples.docx(body, styles=styles))
+    assert lines == ["# Terms", "## Rent", "It is due monthly.", "Body"]
+
+
+def test_word_drop_caps_fields_and_rows_that_start_late():
+    body = paragraph("D", settings='<w:framePr w:dropCap="drop"/>')
+    body += paragraph("ose 5 ", form_field("", 'SYMBOL 109 \\f "Symbol"'), "g")
+    body += paragraph(form_field("", "LISTNUM"), "Rest")
+    low, high = (f"<w:tc>{paragraph(text)}</w:tc>" for text in ("Low", "High"))
+    late = '<w:trPr><w:gridBefore w:val="1"/></w:trPr>'
+    body += f"<w:tbl><w:tr>{low}{high}</w:tr><w:tr>{late}{high}</w:tr></w:tbl>"
+    assert read(samples.docx(body)) == (
+        ["Dose 5 μg", "[number not stored] Rest", "| Low | High |", "| --- | --- |", "| | High |"],
+        ["1 number (LISTNUM field)"],
+    )
+
+
 def test_word_names_what_it_cannot_store():
     equation = '<w:r><w:object><o:OLEObject ProgID="Equation.3"/></w:object></w:r>'
     body = paragraph("When ", equation, " holds") + f"<x:new>{paragraph('Rent is due')}</x:new>"
@@ -167,6 +191,18 @@ def test_word_names_what_it_cannot_store():
         (
             "<table><caption>Cones</caption><col><thead><tr><td>a<td>b</thead></table>",
             ["Cones", "| a | b |", "| --- | --- |"],
+        ),
+        ("<style>.a::before{content:'Not'} .a:after{content:'»'}</style><p class=a>b", ["Not b"]),
+        ("<style>p::after{content:'home';font-family:Icons}</style><p>a", ["a"]),
+        ("<p>12<span style='display:block'>34</span>56", ["12 34 56"]),
+        ("<p>5 <span style='font-family:Symbol'>m</span>g", ["5 μg"]),
+        ("<svg><text>1<tspan x=0 dy=9>2</tspan><tspan>3</tspan></text></svg>", ["1 23"]),
+        ("<template shadowrootmode=open><p>a</p></template><template>b</template>", ["a"]),
+        ("<progress value=7 max=9></progress><select size=2><option>a</select>", ["7/9"]),
+        ("<math><menclose notation=updiagonalstrike><mi>x</mi></menclose></math>", ["cancel(x)"]),
+        (
+            "<table><tfoot><tr><td>sum</tfoot><tbody><tr><td>a</table>",
+            ["| a |", "| --- |", "| sum |"],
         ),
         ("<details><summary>Dogs?</summary>Yes</details>", ["Dogs?", "Yes"]),
         ("<div style='display:flex'><span>12</span><span>50</span></div>", ["12 50"]),
@@ -214,6 +250,18 @@ def test_opendocument_is_as_shown():
     )
 
 
+def test_opendocument_symbol_fonts():
+    style = '<style:style style:family="paragraph" style:name="W">'
+    style += '<style:text-properties style:font-name="Wingdings1"/></style:style>'
+    body = '<text:p>Paid</text:p><text:p text:style-name="W">ü</text:p>'
+    assert read(samples.odt(body, style)) == (["Paid", "✓"], [])
+
+
+def test_a_canvas_and_a_picture_with_no_length_in_rich_text_are_counted():
+    for data in ("<p>Sales</p><canvas></canvas>", r"{\rtf1 Sales\par {\pict\bin ffd8}}"):
+        assert read(data) == (["Sales"], ["1 picture"])
+
+
 def test_opendocument_slides_are_pages():
     title = '<draw:frame presentation:class="title"><text:p>Glazes</text:p></draw:frame>'
     notes = "<presentation:notes><text:p>Say hello</text:p></presentation:notes>"
@@ -221,6 +269,18 @@ def test_opendocument_slides_are_pages():
     document = extract(job(samples.odt(pages, kind="presentation")))
     assert document.format == "odp"
     assert document.sheets == [Sheet("## Glazes\n\n### Notes\n\nSay hello"), Sheet("", unread=True)]
+
+
+def test_a_slides_numbers_run_on_over_adjacent_lists():
+    styles = "".join(
+        f'<text:list-style style:name="{name}"><text:list-level-style-number text:level="1" '
+        f'style:num-format="{kind}" style:num-suffix="."/></text:list-style>'
+        for name, kind in (("A", "1"), ("B", "1"), ("C", "a"))
+    )
+    one = "<text:list-item><text:p>x</text:p></text:list-item>"
+    lists = "".join(f'<text:list text:style-name="{name}">{one}</text:list>' for name in "ABC")
+    data = samples.odt(f"<draw:page>{lists}</draw:page>", styles, "presentation")
+    assert read(data)[0] == ["1. x", "2. x", "- a. x"]
 
 
 def test_powerpoint_is_as_shown():

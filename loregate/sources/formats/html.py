@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import lxml.html
 from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
+from bs4.element import TemplateString
 
 from loregate.sources.css import HIDDEN_TEXT, TAB_NAME, apply_styles, is_for_screen, text_length
 from loregate.sources.document import Document, Job, to_text
@@ -64,6 +65,9 @@ def keep_what_shows(page: BeautifulSoup, linked: Callable[[str], str] = lambda h
         frame.clear()
         frame.name = "div"
         frame.append(inner)
+    for template in named(page, "template"):
+        if template.has_attr("shadowrootmode"):  # a component, which shows with no script
+            _unwrap_component(template)
     _write_formulas(page)  # first, since pages hide the MathML and show a drawing of it
     elements = page.find_all(True)
     for element in filter(_is_furniture, elements):
@@ -79,6 +83,7 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
             omissions.count_hidden(str(element[HIDDEN_TEXT]))
     for element in named(root, *_EMBEDDED):
         _name_embedded(element, omissions)
+    _as_pictures(named(root, "canvas"))
     for drawing in named(root, "mjx-container", "span"):  # of a formula whose source is not given
         if drawing.name != "span" or "katex" in drawing.get_attribute_list("class"):
             set_text(drawing, str(drawing.get("aria-label") or omissions.placeholder("equation")))
@@ -92,6 +97,24 @@ def read_content(root: Tag, omissions: Omissions) -> Sheet:
     strings = (text for text in root.strings if text.parent and text.parent.name != "option")
     reading = "\n".join(strings)
     return Sheet(to_markdown(root, omissions), reading=reading)
+
+
+def _unwrap_component(template: Tag) -> None:
+    """Make a template's content part of the page, without the styles that hold only inside it."""
+    template.name = "span"
+    for element in named(template, "style", "script"):
+        discard(element)
+    for text in list(template.descendants):
+        if isinstance(text, TemplateString):
+            text.replace_with(str(text))
+
+
+def _as_pictures(canvases: list[Tag]) -> None:
+    """Turn each canvas with no text into a picture. A script draws on it, often a chart."""
+    for canvas in (each for each in canvases if not each.text.strip()):
+        canvas.name = "img"
+        if canvas.has_attr("aria-label"):
+            canvas["alt"] = canvas["aria-label"]
 
 
 def _name_embedded(element: Tag, omissions: Omissions) -> None:

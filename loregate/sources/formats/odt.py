@@ -15,6 +15,7 @@ from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, styled
 from loregate.sources.numbering import integer
+from loregate.sources.symbols import in_unicode
 from loregate.sources.text import HIDDEN_SLIDE, Sheet, check_box, margin_of, note_reference
 
 _FAMILIES = {"text:p": "paragraph", "text:h": "paragraph", "text:span": "text", "text:a": "text"}
@@ -72,7 +73,7 @@ def _margin(package: odfdo.Document, writer: "HtmlWriter", kind: str) -> str:
 def _plain_reading(page: Element, styles: Styles) -> str:
     """Return the text of every paragraph that is not hidden or deleted, a piece on each line."""
     tests = ["@text:display='none'", *(f"self::{name}" for name in _NOT_READ.split())]
-    tests += (f"@text:style-name='{name}'" for name in styles.hidden if "'" not in name)
+    tests += (f"@text:style-name='{name}'" for name in styles.altering if "'" not in name)
     hidden = " or ".join(tests)
     shown = f"(.//text:p | .//text:h)//text()[not(ancestor::*[{hidden}])]"
     return "\n".join(map(str, page.xpath(shown)))
@@ -143,9 +144,10 @@ class HtmlWriter:
         return "".join(html)
 
     def _text(self, text: str | None, look: Look) -> str:
-        if text and look.hidden:
-            self.omissions.count_hidden(text)
-        return styled(escape(text), look.struck, look.height) if text and not look.hidden else ""
+        if not text or look.hidden:
+            self.omissions.count_hidden(text or "")
+            return ""
+        return styled(escape(in_unicode(text, look.font)), look.struck, look.height)
 
     def _paragraph(self, paragraph: Element, look: Look) -> str:
         label, self._label = self._label, ""

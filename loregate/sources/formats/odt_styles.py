@@ -1,5 +1,6 @@
 """What an OpenDocument's styles make of its text, its lists and its headings."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -7,8 +8,10 @@ import odfdo
 
 from loregate.sources.archive import Element
 from loregate.sources.numbering import Counters, integer, numeral
+from loregate.sources.symbols import SYMBOL_FONTS
 
 _MAX_LEVEL = 10
+_AFTER_A_SLIDES_LIST = "self::*[ancestor::draw:page]/preceding-sibling::*[1][self::text:list]"
 
 
 class Look(NamedTuple):
@@ -17,6 +20,7 @@ class Look(NamedTuple):
     struck: bool = False
     hidden: bool = False
     height: int = 0
+    font: str = ""
     lists: tuple["NumberedList", ...] = ()
 
 
@@ -31,6 +35,7 @@ class NumberedList:
     def __init__(self, style: Element, counters: Counters) -> None:
         self.counters = counters
         self.style = style
+        self.kinds: dict[int, tuple[str, int]] = {}  # each level's last format and start
         levels = style.children if style is not None else []
         self._levels = {integer(setting(each, "text:level"), 1) - 1: each for each in levels}
 
@@ -42,8 +47,12 @@ class NumberedList:
             n: integer(setting(each, "text:start-value"), 1) for n, each in self._levels.items()
         }
         restart = setting(item, "text:start-value")
-        self.counters.advance(level, starts, integer(restart, 1) if restart else None)
         own = self._levels[level]
+        counted = setting(own, "style:num-format"), starts[level]
+        if self.kinds.get(level, counted) != counted:
+            restart = restart or str(starts[level])
+        self.kinds[level] = counted
+        self.counters.advance(level, starts, integer(restart, 1) if restart else None)
         if not setting(own, "style:num-format"):
             return ""
         first = max(level + 1 - integer(setting(own, "text:display-levels"), 1), 0)
@@ -62,7 +71,7 @@ class Styles:
     """A document's styles, and the count of its lists, which must be entered in order."""
 
     def __init__(self, package: odfdo.Document) -> None:
-        self.hidden: set[str] = set()  # the names of the hiding styles that have been met
+        self.altering: set[str] = set()  # the styles met so far that hide or replace letters
         # Both parts name their automatic styles alike, and the body means its own.
         parts = (package.styles, package.content)
         self._styles = {
@@ -74,6 +83,7 @@ class Styles:
         outline = package.styles.get_element("//text:outline-style")
         self._headings = NumberedList(outline, Counters())
         self._earlier_lists: dict[str, Counters] = {}  # by their ids, and by their styles' names
+        self._last_list = self._headings
 
     def look(self, family: str, name: str, around: Look) -> Look:
         """Return the look of text in a style, given that of the text around it."""
@@ -83,8 +93,8 @@ class Styles:
             for style in reversed(self._lineage(*key)):
                 for properties in style.get_elements("style:text-properties"):
                     self._changes[key].update(_changes(properties))
-            if self._changes[key].get("hidden"):
-                self.hidden.add(name)
+            if self._changes[key].get("hidden") or self._changes[key].get("font") in SYMBOL_FONTS:
+                self.altering.add(name)
         return around._replace(**self._changes[key])
 
     def hides(self, family: str, name: str) -> bool:
@@ -100,15 +110,22 @@ class Styles:
             first = element.get_element(".//text:p | .//text:h")
             name = "" if first is None else self._list_style_of(first) or ""
         style = self._styles.get(("list", name), outer.style if outer else None)
-        if outer:
-            counters = outer.counters
-        else:
-            goes_on = setting(element, "text:continue-numbering") == "true"
-            earlier = setting(element, "text:continue-list") or (f"style {name}" if goes_on else "")
-            counters = self._earlier_lists.get(earlier) or Counters()
-            for key in filter(None, (setting(element, "xml:id"), f"style {name}")):
-                self._earlier_lists[key] = counters
-        return NumberedList(style, counters)
+        # On a slide the count follows the paragraphs, which are cut into lists by their looks.
+        before = outer or (self._last_list if element.xpath(_AFTER_A_SLIDES_LIST) else None)
+        counters = before.counters if before else self._counters(element, name)
+        self._last_list = NumberedList(style, counters)
+        if before:
+            self._last_list.kinds = before.kinds
+        return self._last_list
+
+    def _counters(self, element: Element, style: str) -> Counters:
+        """Return an outermost list's count: new, or that of the list which it continues."""
+        goes_on = setting(element, "text:continue-numbering") == "true"
+        earlier = setting(element, "text:continue-list") or (f"style {style}" if goes_on else "")
+        counters = self._earlier_lists.get(earlier) or Counters()
+        for key in filter(None, (setting(element, "xml:id"), f"style {style}")):
+            self._earlier_lists[key] = counters
+        return counters
 
     def heading_label(self, heading: Element, level: int) -> str:
         """Count a heading that stands in no list, and return its number as shown or ""."""
@@ -131,12 +148,14 @@ class Styles:
         return list(found.values())
 
 
-def _changes(properties: Element) -> Iterator[tuple[str, bool | int]]:
+def _changes(properties: Element) -> Iterator[tuple[str, bool | int | str]]:
     """Yield each field of `Look` that a style sets, with its value."""
     if line := setting(properties, "style:text-line-through-style", "style:text-line-through-type"):
         yield "struck", line != "none"
     if display := setting(properties, "text:display"):
         yield "hidden", display == "none"
+    if font := setting(properties, "style:font-name"):
+        yield "font", re.sub(r"(?<! )\d+$", "", font)  # a font's second declaration is numbered
     if position := setting(properties, "style:text-position").strip():
         shift = position.split()[0]
         percent = integer(shift.rstrip("%").partition(".")[0], 0)

@@ -1,11 +1,10 @@
-"""What Word, PowerPoint and Excel files share: parts, symbol fonts, charts and SmartArt."""
+"""What Word, PowerPoint and Excel files share: parts, charts and SmartArt."""
 
 import posixpath
 from collections.abc import Mapping
 from html import escape
 
 from lxml import etree
-from mammoth.docx.dingbats import dingbats
 
 from loregate.sources.archive import Element, normal_name, parse
 from loregate.sources.formulas import local_name
@@ -15,10 +14,6 @@ from loregate.sources.tables import table_html
 from vault.text import one_line
 
 MIN_SHIFT = 4  # half-points; text is moved less than this to line it up, and not to raise it
-
-_SYMBOL_FONTS = {font for font, _ in dingbats}
-_USUAL_SIGNS = str.maketrans("🗹🗷🗸🗶", "☑☒✓✗")  # few fonts have the exact ones
-_PRIVATE_USE = 0xF000  # where Office keeps a symbol font's characters
 
 
 def attribute(element: Element, name: str = "val", default: str = "") -> str:
@@ -56,14 +51,6 @@ def choose_alternatives(root: Element) -> None:
         chosen = new if says_more or old is None else old
         both[:] = [] if chosen is None else list(chosen)
     etree.strip_tags(root, "{*}AlternateContent")
-
-
-def in_unicode(text: str, font: str) -> str:
-    """Return what text shows in a font such as Symbol, where m is μ. Other fonts change nothing."""
-    if font not in _SYMBOL_FONTS:
-        return text
-    codes = (ord(char) - _PRIVATE_USE if ord(char) >> 8 == 0xF0 else ord(char) for char in text)
-    return "".join(chr(dingbats.get((font, code), code)) for code in codes).translate(_USUAL_SIGNS)
 
 
 def graphic_html(graphic: Element, parts: Mapping[str, bytes], omissions: Omissions) -> str:

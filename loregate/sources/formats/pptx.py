@@ -14,6 +14,7 @@ from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, nested_list, styled
 from loregate.sources.numbering import Counters, integer, numeral
+from loregate.sources.symbols import in_unicode
 from loregate.sources.tables import table_html
 from loregate.sources.text import HIDDEN_SLIDE, Sheet
 
@@ -49,7 +50,7 @@ def _keep_what_shows(slide: Element, omissions: Omissions) -> None:
     for text in slide.iter("{*}t"):
         is_symbol = re.search("[\uf020-\uf0ff]", text.text or "")
         font = text.getparent().find("{*}rPr/{*}sym" if is_symbol else "{*}rPr/{*}latin")
-        text.text = office.in_unicode(text.text or "", office.attribute(font, "typeface"))
+        text.text = in_unicode(text.text or "", office.attribute(font, "typeface"))
 
 
 def _slide_html(slide: Any, omissions: Omissions) -> Iterator[str]:

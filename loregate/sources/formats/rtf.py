@@ -14,11 +14,12 @@ from xml.etree.ElementTree import Element, SubElement
 from striprtf.striprtf import destinations, font_table_group, remove_pict_groups, rtf_to_text
 
 from loregate.sources.document import Document, Job
-from loregate.sources.formats.office import MIN_SHIFT, in_unicode
+from loregate.sources.formats.office import MIN_SHIFT
 from loregate.sources.formulas import formula_text
 from loregate.sources.losses import Omissions
 from loregate.sources.markdown import html_to_markdown, styled
 from loregate.sources.numbering import integer
+from loregate.sources.symbols import in_unicode
 from loregate.sources.tables import table_html
 from loregate.sources.text import Sheet, check_box, margin_of, note_reference, whole_characters
 
@@ -79,7 +80,9 @@ class _Look(NamedTuple):
 
 def extract(job: Job) -> Document:
     """Return the whole document as one page, with text boxes, notes and comments at the end."""
-    rtf = remove_pict_groups(job.data.decode("cp1252", "replace").strip("\0\r\n "))  # type: ignore[no-untyped-call]
+    rtf = job.data.decode("cp1252", "replace").strip("\0\r\n ")
+    # Pandoc has written `\bin` with no length, at which striprtf fails.
+    rtf = remove_pict_groups(re.sub(r"(?<!\\)\\bin ", " ", rtf))  # type: ignore[no-untyped-call]
     writer = _Rewriter(dict(_FONT.findall(font_table_group(rtf))))  # type: ignore[no-untyped-call]
     root = next(_parse(rtf).find("rtf"), _Group())
     body = writer.content(root, _Look())

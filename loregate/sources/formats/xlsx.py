@@ -96,14 +96,16 @@ class _Workbook:
         file = io.BytesIO(xml.replace(_STRICT_NAMESPACE, _NAMESPACE, 1))
         rows = etree.iterparse(file, tag="{*}row", resolve_entities=False, remove_comments=True)
         reader = WorkSheetParser(None, self._strings, data_only=True)
-        uncalculated = []
+        unread = []
         for _, row in rows:
             number, cells = reader.parse_row(row)
             if is_true(row.get("hidden")) or row.get("ht") == "0":
                 grid.hidden_rows.add(number)
             for element, cell in zip(row, cells, strict=True):
                 if self._lacks_result(element):
-                    uncalculated.append((number, cell["column"]))
+                    unread.append((number, cell["column"], UNCALCULATED))
+                elif cell["value"] == "#VALUE!" and element.get("vm"):  # only old programs show it
+                    unread.append((number, cell["column"], "picture or linked value"))
                 elif cell["value"] is not None:
                     if element.get("t") == "inlineStr":
                         cell["value"] = element.find("{*}is")
@@ -114,9 +116,9 @@ class _Workbook:
         root = rows.root
         choose_alternatives(root)
         grid.hidden_columns.update(_hidden_columns(root))
-        for number, column in uncalculated:
+        for number, column, kind in unread:
             name = f"{address(number, column)} in {grid.name}"
-            grid.rows[number][column] = Cell(self.omissions.placeholder(UNCALCULATED, name))
+            grid.rows[number][column] = Cell(self.omissions.placeholder(kind, name))
         areas = (range_boundaries(each.get("ref")) for each in root.iter("{*}mergeCell"))
         grid.merge(area for area in areas if None not in area)
         grid.drop_hidden(self.omissions)

@@ -13,6 +13,7 @@ from loregate.sources.archive import Element
 from loregate.sources.formats.grid import Cell, escaped
 from loregate.sources.formats.office import attribute, is_on
 from loregate.sources.numbering import integer
+from loregate.sources.symbols import SYMBOL_FONTS, in_unicode
 from loregate.sources.text import lowered, raised, struck
 
 _GENERAL = "General"
@@ -44,17 +45,24 @@ class CellStyles:
         self._counts_from_1904 = counts_from_1904
         self._codes: dict[int, str] = {}
         self._struck: set[int] = set()
+        self._symbol_fonts: dict[int, str] = {}
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
             self._codes[number] = codes.get(integer(style.get("numFmtId"), 0)) or _GENERAL
-            if _is_struck(fonts.get(integer(style.get("fontId"), 0))):
+            font = fonts.get(integer(style.get("fontId"), 0))
+            if _is_struck(font):
                 self._struck.add(number)
+            if font is not None and (name := attribute(font.find("{*}name"))) in SYMBOL_FONTS:
+                self._symbol_fonts[number] = name
 
     def shown(self, cell: Mapping[str, Any]) -> Cell:
         """Return what a cell from openpyxl shows. A text's value is its element."""
         value, style = cell["value"], cell["style_id"] or 0
         code, is_struck = self._codes.get(style, _GENERAL), style in self._struck
+        font = self._symbol_fonts.get(style, "")
+        if font and hasattr(value, "tag") and value.find("{*}r") is None:
+            value = value.findtext("{*}t", "")
         if not hasattr(value, "tag"):
-            value = unescape(value) if isinstance(value, str) else value
+            value = in_unicode(unescape(value), font) if isinstance(value, str) else value
             text = value if cell["data_type"] == "e" else self._formatted(value, code)
             return Cell(struck(escaped(text)) if is_struck else escaped(text))
         markdown = rich_text(value, is_struck)
@@ -63,7 +71,7 @@ class CellStyles:
         plain = "".join(piece.text or "" for piece in _pieces(value))
         return Cell(markdown, unescape(plain))
 
-    def _formatted(self, value: object, code: str) -> str:
+    def _formatted(self, value: Any, code: str) -> str:
         is_whole = isinstance(value, int) and not isinstance(value, bool)
         if code == _GENERAL and is_whole and len(str(value)) <= _EXACT_DIGITS:
             return str(value)  # an account number, which Excel would round to 1.23457E+11
@@ -71,6 +79,9 @@ class CellStyles:
             text = str(format_value(value, _for_xlfmt(code), self._counts_from_1904)).strip()
         except (ArithmeticError, ValueError, TypeError):  # no number or date that it can show
             return str(value)
+        is_negative = isinstance(value, int | float) and value < 0
+        if is_negative and ";[red]" in code.lower() and text == self._formatted(-value, code):
+            return f"-{text}"  # only its colour showed the sign
         return str(value) if text.startswith("####") else text
 
 

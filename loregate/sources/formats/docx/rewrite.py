@@ -10,17 +10,20 @@ from lxml import etree
 
 from loregate.sources.archive import Element, parse
 from loregate.sources.formats import office
+from loregate.sources.formats.docx.fields import shown_by_fields
 from loregate.sources.formats.docx.styles import Numbering, Styles
 from loregate.sources.formats.office import MIN_SHIFT, attribute, is_on
 from loregate.sources.formulas import formula_text, local_name
 from loregate.sources.losses import Omissions
 from loregate.sources.numbering import integer
+from loregate.sources.symbols import in_unicode
 
 # HTML passes through mammoth as its number between two characters that no text may hold.
 _FRAGMENT = re.compile("\ufdd8([0-9]+)\ufdd9")
 # Mammoth would drop these with their text, or look for what they refer to.
 _WRAPPERS = ("{*}fldSimple", "{*}dir", "{*}bdo", "{*}hyperlink")
 _MAX_SHIFTED = 12  # characters; a longer run is moved for the layout's sake
+_MAX_HEADING = 120  # characters
 
 
 class Rewriter:
@@ -46,14 +49,18 @@ class Rewriter:
         self.readings.update((each, _plain_reading(each)) for each in root)
         self._write_links(root, office.relationships(self._members, part))
         etree.strip_tags(root, *_WRAPPERS)
-        self._write_fields(root)
+        for code, shown in shown_by_fields(root, self.omissions):
+            put_text(code, shown)
         self._write_inline_parts(root)
         self._write_graphics(root, parts)
         for chunk in list(root.iter("{*}altChunk")):
             key = attribute(chunk, "id")
             html = self._imported(parts.get(key, b""), related.get(key, ""))
             put_text(chunk, self._fragment(html), "p", "r")
+        _join_drop_caps(root)
+        _fill_short_rows(root)
         self._write_numbers(root)
+        self._mark_headings(root)
         return root
 
     def with_fragments(self, html: str) -> str:
@@ -74,7 +81,7 @@ class Rewriter:
             return
         texts = run.findall("{*}t")
         for text in texts:
-            text.text = office.in_unicode(text.text or "", attribute(look.get("rFonts"), "ascii"))
+            text.text = in_unicode(text.text or "", attribute(look.get("rFonts"), "ascii"))
         settings = {}
         if is_on(look.get("strike")) or is_on(look.get("dstrike")):
             settings["strike"] = "1"
@@ -95,25 +102,12 @@ class Rewriter:
                 link.insert(0, _run(link, self._fragment(f'<a href="{escape(address)}">')))
                 link.append(_run(link, self._fragment("</a>")))
 
-    def _write_fields(self, root: Element) -> None:
-        """Write out the fields that keep what they show in their code."""
-        for choices in list(root.iter("{*}ddList")):
-            entries = dict(enumerate(map(attribute, choices.iterfind("{*}listEntry"))))
-            chosen = attribute(choices.find("{*}result")) or attribute(choices.find("{*}default"))
-            start = choices.getparent().getparent()
-            start.getparent().addnext(_run(start, entries.get(integer(chosen, 0), "")))
-        for code in list(root.iter("{*}instrText")):
-            if re.match(r"\s*EQ\b", code.text or ""):
-                put_text(code, self.omissions.placeholder("equation", "EQ field"))
-            elif button := re.match(r"\s*MACROBUTTON\s+\S+\s+(.+)", code.text or ""):
-                put_text(code, button[1])
-
     def _write_inline_parts(self, root: Element) -> None:
         """Write out symbols, breaks, formulas and ruby."""
         for symbol in list(root.iter(_w(root, "sym"))):
             font, code = attribute(symbol, "font"), attribute(symbol, "char")
             char = chr(int(code, 16)) if re.fullmatch("[0-9A-Fa-f]{2,4}", code) else "\uf000"
-            shown = office.in_unicode(char, font)
+            shown = in_unicode(char, font)
             is_known = shown.isprintable()
             put_text(symbol, shown if is_known else self.omissions.placeholder("symbol", font))
         for gap in root.iter(*(_w(root, name) for name in ("br", "cr", "ptab"))):
@@ -176,6 +170,38 @@ class Rewriter:
                 continue
             if label := self._numbering.label(paragraph):
                 open_with(paragraph, f"{label} ")
+
+    def _mark_headings(self, root: Element) -> None:
+        """Give a heading's style to each paragraph that is one by its outline level."""
+        for settings in root.iterfind("{*}body//{*}p/{*}pPr"):
+            paragraph = settings.getparent()
+            level = integer(self._styles.of_paragraph(paragraph, "{*}outlineLvl"), 9) + 1
+            if level > 6 or local_name(paragraph.getparent()) == "tc":
+                continue
+            # Contracts give a level to whole clauses too.
+            text = _text_in(paragraph).strip()
+            if 0 < len(text) <= _MAX_HEADING and not text.endswith((".", ";", ",")):
+                style = {_w(root, "val"): f"Heading{level}"}
+                settings.insert(0, root.makeelement(_w(root, "pStyle"), style))
+
+
+def _join_drop_caps(root: Element) -> None:
+    """Put each large initial back into its word. Word keeps it in a paragraph of its own."""
+    for frame in list(root.iter("{*}framePr")):
+        initial = frame.getparent().getparent()
+        rest = next(initial.itersiblings("{*}p"), None)
+        if attribute(frame, "dropCap", "none") != "none" and rest is not None:
+            rest[:0] = initial.findall("{*}r")
+
+
+def _fill_short_rows(root: Element) -> None:
+    """Put an empty cell where a row starts late, or its values would slide to the left."""
+    for gap in list(root.iterfind(".//{*}tr/{*}trPr/{*}gridBefore")):
+        if integer(attribute(gap), 0) > 0:
+            cell = root.makeelement(_w(root, "tc"))
+            gap.getparent().addnext(cell)
+            gap.tag = _w(root, "gridSpan")
+            etree.SubElement(cell, _w(root, "tcPr")).append(gap)
 
 
 def _accept_changes(root: Element) -> None:

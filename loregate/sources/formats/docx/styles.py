@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from loregate.sources.archive import Element, parse
-from loregate.sources.formats.office import attribute, in_unicode, is_on
+from loregate.sources.formats.office import attribute, is_on
 from loregate.sources.numbering import Counters, integer, numeral
+from loregate.sources.symbols import in_unicode
 
 _LEVELS = range(9)
 
@@ -24,6 +25,12 @@ class Styles:
         styles = [style for name in names for style in reversed(self.lineage(attribute(name)))]
         settings = (each for owner in (*styles, run) for each in owner.iterfind("{*}rPr/*"))
         return {each.tag.rpartition("}")[2]: each for each in settings}
+
+    def of_paragraph(self, paragraph: Element, path: str) -> str:
+        """Return the nearest value of a property, among a paragraph and its styles."""
+        styles = self.lineage(attribute(paragraph.find("{*}pPr/{*}pStyle")))
+        values = (attribute(owner.find("{*}pPr/" + path)) for owner in (paragraph, *styles))
+        return next(filter(None, values), "")
 
     def lineage(self, name: str) -> list[Element]:
         """Return a style and those that it is based on, the nearest first."""
@@ -54,13 +61,14 @@ class Numbering:
     def label(self, paragraph: Element) -> str:
         """Count a paragraph and return its number as shown, such as "2.1" or "(b)", or ""."""
         styles = self._styles.lineage(attribute(paragraph.find("{*}pPr/{*}pStyle")))
-        numbered = self._lists.get(_setting([paragraph, *styles], "numId"))
+        numbered = self._lists.get(self._styles.of_paragraph(paragraph, "{*}numPr/{*}numId"))
         definition = None if numbered is None else self._definition(numbered)
         if numbered is None or definition is None:
             return ""
         levels = dict(_by_level(definition.iterfind("{*}lvl")))
         levels.update(_by_level(numbered.iterfind("{*}lvlOverride/{*}lvl")))
-        at = integer(_setting([paragraph, *styles], "ilvl"), _level_of_style(levels, styles))
+        given = self._styles.of_paragraph(paragraph, "{*}numPr/{*}ilvl")
+        at = integer(given, _level_of_style(levels, styles))
         if at not in levels:
             return ""
         marks = [paragraph.find("{*}pPr/{*}rPr/{*}vanish")]
@@ -115,12 +123,6 @@ def _label(levels: dict[int, Element], at: int, numbers: dict[int, int]) -> str:
         return numeral(numbers[n], "1" if in_digits else kinds[n], repeats_letters=True)
 
     return re.sub(r"%(\d)", filled, pattern)
-
-
-def _setting(owners: list[Element], name: str) -> str:
-    """Return the nearest value of a numbering property, among a paragraph and its styles."""
-    values = (attribute(owner.find("{*}pPr/{*}numPr/{*}" + name)) for owner in owners)
-    return next(filter(None, values), "")
 
 
 def _level_of_style(levels: dict[int, Element], styles: list[Element]) -> int:
