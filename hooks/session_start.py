@@ -4,14 +4,15 @@ from hooks import projection
 from loregate.sessions import (
     background,
     offers,
-    opening,
     projects,
     record,
     reminders,
+    rules,
     running,
     unsaved,
     watch,
 )
+from loregate.sessions.catalogue import catalogue
 from loregate.sessions.events import Event, Reply, Section
 from loregate.sessions.notices import noting_failure
 from loregate.sessions.session import Session, folder_for_path
@@ -27,7 +28,7 @@ def handle(wiki: Wiki, session: Session, event: Event) -> Reply:
         reply = _begin(wiki, session, event)
     first = offers.standing_request(wiki)
     with noting_failure(wiki, "rules"):
-        first += opening.missing_rules(wiki, session, event)
+        first += rules.missing_rules(wiki, session, event)
     reply = reply._replace(context=[*first, *reply.context])
     return reply._replace(watch=watch.watched_paths(wiki, session), commands=folder_for_path(wiki))
 
@@ -52,7 +53,7 @@ def _begin(wiki: Wiki, session: Session, event: Event) -> Reply:
     with noting_failure(wiki, "projection"):
         notices += projection.project(wiki, event.folder)
     with noting_failure(wiki, "catalogue"):
-        context += opening.catalogue(wiki, session, context)
+        context += catalogue(wiki, session, context)
     with noting_failure(wiki, "offer"):
         context = projects.offer_project(wiki, session) + context
     with noting_failure(wiki, "daily"):
