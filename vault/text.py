@@ -10,7 +10,6 @@ import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 # The scripts that put no space between words, as ranges for a pattern's character class.
@@ -19,8 +18,6 @@ UNSPACED = (
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 )
 
-STOPS = ".!?。！？।؟"  # what ends a sentence
-
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -28,10 +25,6 @@ _MARKS = (
 )
 _LINE = r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+"
 _UNDECODED = "[\ud800-\udfff]"
-_CLOSERS = ("*", "_", ")", "]")
-# A footnote's mark may follow a stop at once. `vault.pages.outline` writes \x02 over each.
-_AFTER_A_STOP = (*_CLOSERS, "[^", "\x02")
-_ABBREVIATIONS = {"pp", "cf", "al", "ch", "vs", "dr", "mr", "ms", "mrs", "fig", "vol", "sec"}
 
 
 class Text(NamedTuple):
@@ -204,46 +197,6 @@ def utf16_length(text: str) -> int:
 def one_line(value: object) -> str:
     """Return a value as text, with one space for each run of white space."""
     return " ".join(str(value).split())
-
-
-def sentences_of(text: str) -> list[str]:
-    """Split a text at the end of each sentence and line."""
-    cuts = [0, *sentence_ends(text, 0, len(text)), len(text)]
-    parts = (part for start, end in pairwise(cuts) for part in text[start:end].split("\n"))
-    return [part.strip() for part in parts if part.strip()]
-
-
-def sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
-    """Yield the offset after each sentence that a stop ends, between two offsets."""
-    for at in sorted(at for stop in STOPS for at in _offsets_of(stop, text, start, end)):
-        following = text[at + 1 : min(at + 3, end)]
-        is_set_off = following[:1].isspace() or following.startswith(_AFTER_A_STOP)
-        if text[at].isascii() and not is_set_off:  # as in 1.5; "。" needs no space after it
-            continue
-        if text[at] == "." and _is_abbreviation(text, at):
-            continue
-        after = at + 1
-        while text.startswith(_CLOSERS, after, end):
-            after += 1
-        yield after
-
-
-def _offsets_of(sign: str, text: str, start: int, end: int) -> Iterator[int]:
-    """Yield each offset of a sign. Compiling a pattern would cost every prompt 0.4 ms."""
-    while (at := text.find(sign, start, end)) >= 0:
-        yield at
-        start = at + 1
-
-
-def _is_abbreviation(text: str, dot: int) -> bool:
-    """Return whether the full stop at an offset is that of "Dr.", "e.g.", "J." or "No. 5"."""
-    start = dot
-    while start and (text[start - 1].isalnum() or text[start - 1] in "'’"):
-        start -= 1
-    word = text[start:dot].lower()
-    if word == "no":
-        return text[dot + 2 : dot + 3].isdigit()
-    return word in _ABBREVIATIONS or (len(word) == 1 and word.islower())
 
 
 def clipped(text: str, limit: int) -> str:

@@ -22,7 +22,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from vault.text import fold, one_line, sentences_of
+from vault.sentences import sentences_of
+from vault.text import fold, one_line
 
 ENOUGH = 2  # the weight at which a passage is taken for a correction
 _FOLDER = os.path.join(os.path.dirname(__file__), "languages")

@@ -20,7 +20,8 @@ from loregate.rules.feedback import MAX_RULE_CHARACTERS
 from loregate.rules.targets import read_target
 from vault.regions import read_marker
 from vault.secrets import mask
-from vault.text import one_line, sentences_of, with_newlines
+from vault.sentences import sentences_of
+from vault.text import one_line, with_newlines
 
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _ITEM = re.compile(rf"{_BULLET}(?:\[\d{{4}}-\d\d-\d\d\] )?")

@@ -20,7 +20,8 @@ from loregate.sessions.session import Session, read_session, updating
 from vault import sandbox
 from vault.display import count
 from vault.projects import checkouts
-from vault.text import one_line, sentences_of
+from vault.sentences import sentences_of
+from vault.text import one_line
 from vault.wiki import Wiki
 
 ENDED = "ended"

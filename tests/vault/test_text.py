@@ -10,7 +10,8 @@ from loregate.rules.blocks import after_front_matter
 from loregate.sources.text import parse_source
 from vault.pages.body import body_of, body_start, with_body
 from vault.pages.parser import parse_page
-from vault.text import sentences_of, text_as_saved, text_of, with_text
+from vault.sentences import sentences_of
+from vault.text import text_as_saved, text_of, with_text
 
 PIECES = [b"a", b"b: c", b"---", b"\n", b"\r\n", b"\r", b"\xff", b"\xe9", "é".encode()]
 files = st.lists(st.sampled_from(PIECES), max_size=30).map(b"".join)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vault.pages.prose import HIDDEN, Span
-from vault.text import sentence_ends
+from vault.sentences import sentence_ends
 
 NOTE, QUOTE, ITEM, TEXT = "footnote", "block quote", "list item", "paragraph"
 # What a caller writes over links and footnote marks, so that patterns can name them.

@@ -7,7 +7,8 @@ import regex
 from markupsafe import Markup, escape
 
 from loregate.search.language import Analyzer
-from vault.text import clipped, one_line, sentence_ends
+from vault.sentences import sentence_ends
+from vault.text import clipped, one_line
 
 # Two noncharacters, put around a quote before its text is rendered.
 START, END = "\ufdd2", "\ufdd3"

@@ -26,8 +26,9 @@ from vault.pages.body import body_start
 from vault.pages.edits import needs_marks_below
 from vault.pages.prose import Span
 from vault.pages.quotations import NOTE_MARK
+from vault.sentences import STOPS
 from vault.snapshot import Snapshot
-from vault.text import STOPS, fold, line_at, text_of, with_text
+from vault.text import fold, line_at, text_of, with_text
 
 _EARLIER = "An earlier source disagrees"
 _ANOTHER = "Another source disagrees"

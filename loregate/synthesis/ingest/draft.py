@@ -14,8 +14,9 @@ from loregate.synthesis.ingest.related import key_terms, probably_affected
 from loregate.synthesis.ingest.subject import Footnotes, Subject, summary_page
 from loregate.synthesis.page_access import PageNames
 from vault.pages.escape import as_text
+from vault.sentences import STOPS, sentences_of
 from vault.snapshot import Snapshot
-from vault.text import STOPS, one_line, sentences_of
+from vault.text import one_line
 
 MOST_PASSAGES = 8
 _MOST_WEIGHED = 800
