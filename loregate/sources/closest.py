@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from loregate.sources.quotes import LONG_TEXT, MAX_QUOTE, Passage, passage, stretch_of
+from loregate.sources.quotes import MAX_QUOTE, Passage, passage
+from loregate.sources.stretches import LONG_TEXT, stretch_of
 from loregate.sources.text import SourceText
 from loregate.sources.words import GRAM, Words
 
