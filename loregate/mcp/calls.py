@@ -104,14 +104,15 @@ def handler(tool: Tool, root: Path, folders: Sequence[Path]) -> Callable[..., Ca
     parameters = inspect.signature(tool.run).parameters
     ours = {"folders": folders} if "folders" in parameters else {}
     theirs = [parameter for name, parameter in parameters.items() if name not in ("wiki", *ours)]
+    result_type = get_type_hints(tool.run)["return"]
 
     def call(**arguments: Any) -> CallToolResult:
         try:
-            return _success(tool, _run(tool, Wiki(root), arguments | ours))
+            return _success(result_type, _run(tool, Wiki(root), arguments | ours))
         except Exception as error:
             return _failure(explain(error, "try again", name_file=False))
 
-    returns = Annotated[CallToolResult, _published(get_type_hints(tool.run)["return"])]
+    returns = Annotated[CallToolResult, _published(result_type)]
     call.__name__ = tool.run.__name__.rstrip("_")
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in theirs}
     vars(call)["__signature__"] = inspect.Signature(theirs, return_annotation=returns)
@@ -175,11 +176,10 @@ def _without_hidden(data: Any, hider: Redactor) -> Any:
     return hider.scrubbed(data)
 
 
-def _success(tool: Tool, data: Any) -> CallToolResult:
+def _success(result_type: type, data: Any) -> CallToolResult:
     """Return a result both as data and as text. The text of a read is the page, not its JSON."""
     data = _encodable(data)
-    is_read = get_type_hints(tool.run)["return"] is Reading
-    text = _reading_text(Reading(**data)) if is_read else _json_text(data)
+    text = _reading_text(Reading(**data)) if result_type is Reading else _json_text(data)
     return CallToolResult(content=[TextContent(type="text", text=text)], structured_content=data)
 
 

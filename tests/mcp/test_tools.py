@@ -30,7 +30,7 @@ def test_every_tool_is_typed_and_annotated(mcp):
 
 def test_the_tools_cost_a_session_little(mcp):
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in mcp.tools().values()]
-    assert len(json.dumps(listed, separators=(",", ":"))) < 14_000
+    assert len(json.dumps(listed, separators=(",", ":"))) < 13_700
     assert "title" in mcp.tools()["write_note"].input_schema["properties"]
 
 
