@@ -18,7 +18,7 @@ def run(scope: Scope) -> Iterator[Finding]:
     """Yield the broken links in the files to check, and those that the change breaks."""
     now = scope.now
     origin = cache(scope.origin)
-    kept_whole = cache(lambda path: _kept_whole(now, path))
+    mendable = cache(lambda path: _mendable_links(now, path))
     disturbed = [] if scope.is_lint else list(_disturbed(scope))
     own = set(scope.paths)
     names = scope.link_names(disturbed)
@@ -31,7 +31,7 @@ def run(scope: Scope) -> Iterator[Finding]:
                 yield Finding(path, link.line, "table-bar", message, _BAR_HINT)
             if not _works(now, link, path):
                 old = origin(path) if scope.changed else None
-                is_new = old and _worked(scope, link, old) and link in kept_whole(path)
+                is_new = old and _worked(scope, link, old) and link in mendable(path)
                 yield _broken(scope, link, path, old if is_new else None)
 
 
@@ -73,7 +73,7 @@ def _worked(scope: Scope, link: Link, old_path: str) -> bool:
     return any(old[:2] == link[:2] for old in before.page(old_path).links)
 
 
-def _kept_whole(snapshot: Snapshot, path: str) -> set[Link]:
+def _mendable_links(snapshot: Snapshot, path: str) -> set[Link]:
     """Return the links that `lore mv` mends. To break one in a template's code is no error."""
     from vault.links.editing import editable_links  # it loads YAML, which few commits need
 

@@ -80,7 +80,7 @@ class Receipt:
             raise EditedMeanwhile(file)
 
     def discard(self) -> None:
-        """Remove the folders that we made and nobody has used, then the receipt."""
+        """Put back the files that were empty, and remove our unused folders and the receipt."""
         for file in self.changed:
             # A file goes with the last thing that we put in it, but this one was there before.
             if str(file) in self.part("empty_files") and not file.exists():
